@@ -1,0 +1,9 @@
+//! Rows of features, borrowed or owned, and the sample of them that a fit uses.
+
+mod features;
+mod sample;
+mod sparse;
+
+pub use features::{Features, Matrix};
+pub(crate) use sample::Sample;
+pub use sparse::{Indices, SparseMatrix, SparseView, Values};

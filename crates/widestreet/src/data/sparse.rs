@@ -1,0 +1,194 @@
+//! Matrices in compressed sparse row (CSR) form.
+
+use crate::{Error, Result};
+
+/// Borrowed indices of one of the usual integer types.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Indices<'a> {
+    I32(&'a [i32]),
+    I64(&'a [i64]),
+    Usize(&'a [usize]),
+}
+
+/// Borrowed values of either precision.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Values<'a> {
+    F32(&'a [f32]),
+    F64(&'a [f64]),
+}
+
+impl Indices<'_> {
+    fn len(&self) -> usize {
+        match self {
+            Self::I32(indices) => indices.len(),
+            Self::I64(indices) => indices.len(),
+            Self::Usize(indices) => indices.len(),
+        }
+    }
+
+    /// A negative index wraps around to one that is out of range.
+    #[inline]
+    fn at(&self, position: usize) -> usize {
+        match self {
+            Self::I32(indices) => indices[position] as usize,
+            Self::I64(indices) => usize::try_from(indices[position]).unwrap_or(usize::MAX),
+            Self::Usize(indices) => indices[position],
+        }
+    }
+}
+
+impl Values<'_> {
+    fn len(&self) -> usize {
+        match self {
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    #[inline]
+    fn at(&self, position: usize) -> f64 {
+        match self {
+            Self::F32(values) => f64::from(values[position]),
+            Self::F64(values) => values[position],
+        }
+    }
+}
+
+/// A borrowed CSR matrix. A row's entries may be in any order; those of one column add up.
+#[derive(Clone, Copy, Debug)]
+pub struct SparseView<'a> {
+    n_columns: usize,
+    row_starts: Indices<'a>,
+    columns: Indices<'a>,
+    values: Values<'a>,
+    /// Whether the columns of every row strictly increase.
+    sorted: bool,
+}
+
+impl<'a> SparseView<'a> {
+    /// Checks the three arrays, which SciPy calls `indptr`, `indices` and `data`.
+    pub fn new(
+        n_columns: usize,
+        row_starts: Indices<'a>,
+        columns: Indices<'a>,
+        values: Values<'a>,
+    ) -> Result<Self> {
+        let broken = |cause: String| Err(Error::Sparse(cause));
+        if row_starts.len() == 0 || row_starts.at(0) != 0 {
+            return broken("its row starts don't begin with 0".to_owned());
+        }
+        let n_entries = columns.len().min(values.len());
+        let mut sorted = true;
+        for row in 0..row_starts.len() - 1 {
+            let (start, end) = (row_starts.at(row), row_starts.at(row + 1));
+            if end < start || end > n_entries {
+                return broken(format!("row {row} spans entries {start}..{end} of {n_entries}"));
+            }
+            let mut next = 0;
+            for column in (start..end).map(|position| columns.at(position)) {
+                if column >= n_columns {
+                    return broken(format!("row {row} has a column index outside 0..{n_columns}"));
+                }
+                sorted &= column >= next;
+                next = column + 1;
+            }
+        }
+        Ok(Self { n_columns, row_starts, columns, values, sorted })
+    }
+
+    pub(super) fn shape(&self) -> (usize, usize) {
+        (self.row_starts.len() - 1, self.n_columns)
+    }
+
+    pub(super) fn n_entries(&self) -> usize {
+        self.row_starts.at(self.row_starts.len() - 1)
+    }
+
+    /// Visits each stored column of `row` once, in order.
+    #[inline]
+    pub(super) fn for_each_entry(&self, row: usize, mut visit: impl FnMut((usize, f64))) {
+        let positions = self.row_starts.at(row)..self.row_starts.at(row + 1);
+        let entries =
+            positions.map(|position| (self.columns.at(position), self.values.at(position)));
+        if self.sorted {
+            return entries.for_each(visit);
+        }
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by_key(|&(column, _)| column);
+        for repeats in entries.chunk_by(|a, b| a.0 == b.0) {
+            visit((repeats[0].0, repeats.iter().map(|&(_, value)| value).sum()));
+        }
+    }
+}
+
+/// An owned CSR matrix.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SparseMatrix {
+    n_columns: usize,
+    row_starts: Vec<usize>,
+    columns: Vec<usize>,
+    values: Vec<f64>,
+    sorted: bool,
+}
+
+impl SparseMatrix {
+    /// Checks the three arrays as [`SparseView::new`] does.
+    pub fn new(
+        n_columns: usize,
+        row_starts: Vec<usize>,
+        columns: Vec<usize>,
+        values: Vec<f64>,
+    ) -> Result<Self> {
+        let (starts, indices) = (Indices::Usize(&row_starts), Indices::Usize(&columns));
+        let sorted = SparseView::new(n_columns, starts, indices, Values::F64(&values))?.sorted;
+        Ok(Self { n_columns, row_starts, columns, values, sorted })
+    }
+
+    /// A matrix with no rows yet.
+    pub(crate) fn with_columns(n_columns: usize) -> Self {
+        Self { n_columns, row_starts: vec![0], columns: vec![], values: vec![], sorted: true }
+    }
+
+    /// Adds a row, whose entries `fill` pushes in increasing column order.
+    pub(crate) fn push_row(&mut self, fill: impl FnOnce(&mut dyn FnMut(usize, f64))) {
+        fill(&mut |column, value| {
+            self.columns.push(column);
+            self.values.push(value);
+        });
+        self.row_starts.push(self.values.len());
+    }
+
+    /// Borrows the matrix.
+    pub fn view(&self) -> SparseView<'_> {
+        SparseView {
+            n_columns: self.n_columns,
+            row_starts: Indices::Usize(&self.row_starts),
+            columns: Indices::Usize(&self.columns),
+            values: Values::F64(&self.values),
+            sorted: self.sorted,
+        }
+    }
+
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.view().shape()
+    }
+
+    /// Where each row starts in [`columns`](Self::columns) and [`values`](Self::values), and
+    /// where the last one ends.
+    pub fn row_starts(&self) -> &[usize] {
+        &self.row_starts
+    }
+
+    /// The column of each entry.
+    pub fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
+    /// The value of each entry.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+}

@@ -1,0 +1,36 @@
+//! The quadratic program behind every kernel SVM, and its solver.
+//!
+//! ```text
+//! minimise ½ βᵀKβ − pᵀβ   subject to   lower ≤ β ≤ upper   and a fixed sum of β in each group
+//! ```
+//!
+//! There are one or two groups. With g = p − Kβ, a point is optimal when, in each group, no
+//! variable that can rise has a larger g than one that can fall. The largest such difference is
+//! the *gap*, and the solver stops when the gap, plus a bound on its rounding error, is at most
+//! the tolerance.
+//!
+//! `solver` chooses the precision and vouches for the gap. `descent` closes the gap through
+//! active sets and blocks, which `select` picks. `smo` solves a block, and `newton` takes over
+//! where that grinds.
+
+mod descent;
+mod newton;
+mod problem;
+mod report;
+mod select;
+mod smo;
+mod solver;
+mod state;
+
+pub(crate) use problem::Problem;
+pub use report::{Report, Status, Stopping};
+pub(crate) use solver::{Solution, Solver, Start};
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
+            .collect()
+    });
+    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
+}

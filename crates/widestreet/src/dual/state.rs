@@ -1,0 +1,191 @@
+//! A feasible point with its gradient, for a whole problem or a part of one.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::problem::groups;
+use crate::kernel::{KernelMatrix, Reuse};
+use crate::runtime::simd::Real;
+use crate::{Error, Result};
+
+pub(super) struct State {
+    pub beta: Vec<f64>,
+    /// p − Kβ, as far as rounding lets it be.
+    pub gradient: Vec<f64>,
+    /// For each entry of the gradient, the sum of the squares of the changes that have gone into
+    /// it, weighted by their reach. Its rounding error grows with the root of that.
+    pub drift: Vec<f64>,
+    pub lower: Vec<f64>,
+    pub upper: Vec<f64>,
+    pub split: usize,
+    pub level: Level,
+}
+
+/// The extremes of a group's gradient. It is optimal when `rising` ≤ `falling`.
+#[derive(Clone, Copy)]
+pub(super) struct Extremes {
+    /// The largest among the variables that can rise, or −∞.
+    pub rising: f64,
+    /// The smallest among the variables that can fall, or ∞.
+    pub falling: f64,
+}
+
+impl Extremes {
+    pub fn gap(self) -> f64 {
+        (self.rising - self.falling).max(0.0)
+    }
+
+    /// The middle of the two, or the one that exists.
+    pub fn middle(self) -> f64 {
+        match (self.rising.is_finite(), self.falling.is_finite()) {
+            (true, true) => self.rising.midpoint(self.falling),
+            (true, false) => self.rising,
+            (false, true) => self.falling,
+            (false, false) => 0.0,
+        }
+    }
+}
+
+/// New values for some variables.
+pub(super) struct Move {
+    pub variables: Vec<u32>,
+    pub values: Vec<f64>,
+}
+
+impl State {
+    pub fn len(&self) -> usize {
+        self.beta.len()
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = Range<usize>> + Clone + use<> {
+        groups(self.split, self.len())
+    }
+
+    #[inline]
+    pub fn can_rise(&self, i: usize) -> bool {
+        self.beta[i] < self.upper[i]
+    }
+
+    #[inline]
+    pub fn can_fall(&self, i: usize) -> bool {
+        self.beta[i] > self.lower[i]
+    }
+
+    #[inline]
+    pub fn is_free(&self, i: usize) -> bool {
+        self.can_rise(i) & self.can_fall(i)
+    }
+
+    pub fn free(&self) -> Vec<u32> {
+        (0..self.len() as u32).filter(|&i| self.is_free(i as usize)).collect()
+    }
+
+    /// The problem in the `chosen` variables, which are in order, with the others held fixed.
+    pub fn part(&self, chosen: &[u32]) -> Self {
+        let gather = |values: &[f64]| chosen.iter().map(|&i| values[i as usize]).collect();
+        Self {
+            beta: gather(&self.beta),
+            gradient: gather(&self.gradient),
+            drift: gather(&self.drift),
+            lower: gather(&self.lower),
+            upper: gather(&self.upper),
+            split: chosen.partition_point(|&i| (i as usize) < self.split),
+            level: self.level,
+        }
+    }
+
+    /// The gradient of the variables from `start` on, for those that can rise (or else −∞) and
+    /// for those that can fall (or else ∞). Lanes from `end` on can do neither.
+    #[inline(always)]
+    pub fn candidates<S: Simd>(&self, simd: S, start: usize, end: usize) -> (S::f64s, S::f64s) {
+        let (beta, gradient) =
+            (load(simd, &self.beta[start..end]), load(simd, &self.gradient[start..end]));
+        let infinity = S::f64s::splat(simd, f64::INFINITY);
+        (
+            beta.simd_lt(load(simd, &self.upper[start..end])).select(gradient, -infinity),
+            beta.simd_gt(load(simd, &self.lower[start..end])).select(gradient, infinity),
+        )
+    }
+
+    /// The extremes of each group.
+    pub fn extremes(&self) -> Vec<Extremes> {
+        self.groups()
+            .map(|group| dispatch!(self.level, simd => self.extremes_in(simd, group)))
+            .collect()
+    }
+
+    #[inline(always)]
+    fn extremes_in<S: Simd>(&self, simd: S, group: Range<usize>) -> Extremes {
+        let mut falling = S::f64s::splat(simd, f64::INFINITY);
+        let mut rising = -falling;
+        for start in group.clone().step_by(S::f64s::LEN) {
+            let (up, down) = self.candidates(simd, start, group.end);
+            (rising, falling) = (rising.max(up), falling.min(down));
+        }
+        Extremes { rising: rising.reduce_max(), falling: falling.reduce_min() }
+    }
+
+    /// Makes a move, and brings the gradient of `targets` up to date. Returns the drift that it
+    /// added. On an error nothing has changed.
+    pub fn apply<T: Real>(
+        &mut self,
+        matrix: &dyn KernelMatrix<T>,
+        step: &Move,
+        targets: &[u32],
+        reuse: Reuse,
+    ) -> Result<f64> {
+        let changes = step
+            .variables
+            .iter()
+            .zip(&step.values)
+            .map(|(&i, value)| (i, value - self.beta[i as usize]));
+        let (sources, changes): (Vec<u32>, Vec<f64>) =
+            changes.filter(|&(_, change)| change != 0.0).unzip();
+        if sources.is_empty() {
+            return Ok(0.0);
+        }
+        let sums = matrix.accumulate(&sources, &changes, targets, reuse)?;
+        if !sums.iter().fold(true, |finite, sum| finite & sum.is_finite()) {
+            return Err(Error::Overflow);
+        }
+        let drift = drift_of(matrix, &sources, &changes);
+        for (&target, sum) in targets.iter().zip(sums) {
+            self.gradient[target as usize] -= sum;
+            self.drift[target as usize] += drift;
+        }
+        for (&i, &value) in step.variables.iter().zip(&step.values) {
+            self.beta[i as usize] = value;
+        }
+        Ok(drift)
+    }
+}
+
+/// The drift that summing these sources with these weights adds.
+pub(super) fn drift_of<T: Real>(
+    matrix: &dyn KernelMatrix<T>,
+    sources: &[u32],
+    weights: &[f64],
+) -> f64 {
+    sources
+        .iter()
+        .zip(weights)
+        .map(|(&i, weight)| (weight * matrix.rounding(i).as_source).powi(2))
+        .sum()
+}
+
+/// The largest gap of any group.
+pub(super) fn gap(extremes: &[Extremes]) -> f64 {
+    extremes.iter().map(|group| group.gap()).fold(0.0, f64::max)
+}
+
+/// The first values, padded with zeros.
+#[inline(always)]
+fn load<S: Simd>(simd: S, values: &[f64]) -> S::f64s {
+    if let Some(values) = values.get(..S::f64s::LEN) {
+        return S::f64s::from_slice(simd, values);
+    }
+    let mut padded = [0.0; 8];
+    padded[..values.len()].copy_from_slice(values);
+    S::f64s::from_slice(simd, &padded[..S::f64s::LEN])
+}

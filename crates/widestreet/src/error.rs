@@ -1,0 +1,110 @@
+//! What can go wrong.
+
+/// The result of anything that can refuse its input.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Input that can't be used. How a solve ended is no error: see [`Status`](crate::Status).
+///
+/// Rows and columns count from 0.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum Error {
+    #[error("{name} must be {requirement}, but is {value}")]
+    Setting { name: &'static str, requirement: &'static str, value: String },
+
+    #[error("the data has no {0}")]
+    Empty(&'static str),
+
+    #[error("expected {expected} {what}, but got {found}")]
+    Shape { what: &'static str, expected: usize, found: usize },
+
+    #[error("the feature at row {row}, column {column} is {}; it must be {requirement}", spell(*value))]
+    Feature { row: usize, column: usize, value: f64, requirement: &'static str },
+
+    #[error("the target of row {row} is {}; it must be a finite number", spell(*value))]
+    Target { row: usize, value: f64 },
+
+    #[error("the weight of row {row} is {}; it must be finite and not negative", spell(*value))]
+    Weight { row: usize, value: f64 },
+
+    #[error("every row has a weight of zero; at least one must be positive")]
+    AllWeightsZero,
+
+    #[error("row {row} was asked for, but the data has only {rows} rows")]
+    NoSuchRow { row: usize, rows: usize },
+
+    #[error("the sparse matrix is broken: {0}")]
+    Sparse(String),
+
+    #[error(
+        "a classifier needs at least two classes with a positive weight, but the data has 1 class"
+    )]
+    OneClass,
+
+    #[error(
+        "the data has {found} classes, and the limit is {limit}; is the target a quantity or an identifier?"
+    )]
+    TooManyClasses { found: usize, limit: usize },
+
+    #[error(
+        "nu = {nu} is infeasible for these class sizes; the largest nu that works is {largest}"
+    )]
+    InfeasibleNu { nu: f64, largest: f64 },
+
+    #[error(
+        "two of the classes are not separable with this kernel at working precision, \
+         so there is no hard margin; use a finite C"
+    )]
+    NotSeparable,
+
+    #[error(
+        "the kernel values are not finite: the numbers are too large for this kernel; \
+         scale the features, or lower gamma, the degree or C"
+    )]
+    Overflow,
+
+    #[error(
+        "the prediction for row {row} is not finite: its features are too large for this kernel"
+    )]
+    PredictionOverflow { row: usize },
+
+    #[error("the custom kernel failed: {0}")]
+    CustomKernel(#[source] Box<dyn std::error::Error + Send + Sync>),
+
+    #[error("{0}")]
+    Unsupported(&'static str),
+
+    #[error("the model is broken: {0}")]
+    Model(String),
+
+    #[error("there is not enough memory for another {bytes} bytes")]
+    OutOfMemory { bytes: usize },
+
+    /// The monitor stopped the work before there was anything to return.
+    #[error("cancelled")]
+    Cancelled,
+}
+
+fn spell(value: f64) -> String {
+    match value {
+        f64::INFINITY => "infinity".to_owned(),
+        f64::NEG_INFINITY => "-infinity".to_owned(),
+        _ => format!("{value:?}"),
+    }
+}
+
+/// Refuses the setting `name` unless it is `valid`.
+pub(crate) fn check_setting(
+    name: &'static str,
+    value: f64,
+    valid: bool,
+    requirement: &'static str,
+) -> Result<()> {
+    if valid { Ok(()) } else { Err(Error::Setting { name, requirement, value: spell(value) }) }
+}
+
+/// Refuses a count of `what` that isn't the expected one.
+pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::Shape { what, expected, found }) }
+}

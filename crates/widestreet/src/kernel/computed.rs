@@ -1,0 +1,191 @@
+//! The kernel matrix of a built-in kernel, computed by the tile.
+
+use super::expansion::{Expansion, Term};
+use super::formula::Extent;
+use super::panels::Panels;
+use super::points::Source;
+use super::space::Space;
+use super::{KernelMatrix, Reuse, Rounding, tile};
+use crate::Result;
+use crate::runtime::Job;
+use crate::runtime::simd::Real;
+
+/// The most batches of panels that are held at once, which bounds their memory.
+const MAX_BATCHES: usize = 16;
+/// A block with this many times more columns than rows packs its rows instead of its columns.
+const WIDE_BLOCK: usize = 2;
+
+pub(super) struct Computed<'a, T> {
+    pub space: &'a Space,
+    pub source: Source<'a, T>,
+    pub extents: &'a [Extent],
+    pub job: &'a Job<'a>,
+}
+
+impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
+    fn len(&self) -> usize {
+        self.extents.len()
+    }
+
+    fn cost(&self) -> f64 {
+        self.space.cost()
+    }
+
+    fn diagonal(&self, row: u32) -> f64 {
+        self.space.formula.diagonal(self.extents[row as usize])
+    }
+
+    fn rounding(&self, row: u32) -> Rounding {
+        self.space.rounding::<T>(self.extents[row as usize])
+    }
+
+    fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        let at_once = MAX_BATCHES * Panels::<T>::capacity(self.space);
+        if columns.len() > WIDE_BLOCK * rows.len() {
+            let mut parts = rows.chunks(at_once).zip(out.chunks_mut(at_once));
+            return parts.try_for_each(|(rows, out)| self.wide_block(rows, columns, out));
+        }
+        let mut parts = columns.chunks(at_once).enumerate();
+        parts.try_for_each(|(part, columns)| self.tall_block(rows, columns, out, part * at_once))
+    }
+
+    fn accumulate(
+        &self,
+        sources: &[u32],
+        weights: &[f64],
+        targets: &[u32],
+        _: Reuse,
+    ) -> Result<Vec<f64>> {
+        let Self { space, source, job, .. } = *self;
+        let mut sums = vec![0.0; targets.len()];
+        let (sources, weights) = interleave_signs(sources, weights);
+        // Scaled by a power of two, which is exact, so that they neither overflow nor vanish in `T`.
+        let largest =
+            weights.iter().fold(f64::MIN_POSITIVE, |largest, weight| weight.abs().max(largest));
+        let scale = largest.log2().floor().exp2();
+        let weights: Vec<f64> = weights.iter().map(|weight| weight / scale).collect();
+
+        let at_once = MAX_BATCHES * Panels::<T>::capacity(space);
+        for (sources, weights) in sources.chunks(at_once).zip(weights.chunks(at_once)) {
+            let expansion = Expansion::new(
+                space,
+                source,
+                sources,
+                &[Term { start: 0, weights, output: 0 }],
+                1,
+                job,
+            )?;
+            let (per_task, work) = self.division(sources.len(), targets.len());
+            job.map(
+                targets.chunks(per_task).zip(sums.chunks_mut(per_task)),
+                work,
+                |(targets, sums)| {
+                    source.with(space, targets, |points, targets| {
+                        expansion.add_to(space, points, targets, sums, job)
+                    })
+                },
+            )?;
+        }
+        sums.iter_mut().for_each(|sum| *sum *= scale);
+        Ok(sums)
+    }
+}
+
+impl<T: Real> Computed<'_, T> {
+    /// How many of the streamed points make a task, and the work of all tasks.
+    fn division(&self, packed: usize, streamed: usize) -> (usize, f64) {
+        let per_point = packed.next_multiple_of(16) as f64 * self.cost();
+        (tile::points_per_task(per_point), per_point * streamed as f64)
+    }
+
+    fn pack(&self, wanted: &[u32]) -> Result<Vec<Panels<T>>> {
+        let batches = wanted.chunks(Panels::<T>::capacity(self.space));
+        let work = 100.0 * wanted.len() as f64 * self.cost();
+        self.job.map(batches, work, |wanted| Panels::new(self.space, self.source, wanted))
+    }
+
+    /// Passes the kernel values of the `streamed` points with all `batches` to `consume`: the
+    /// positions of the first streamed and packed point, the values, and the length of their rows.
+    fn stream(
+        &self,
+        streamed: &[u32],
+        batches: &[Panels<T>],
+        mut consume: impl FnMut(usize, usize, &[T], usize),
+    ) -> Result<()> {
+        let capacity = Panels::<T>::capacity(self.space);
+        self.source.with(self.space, streamed, |points, streamed| {
+            batches.iter().enumerate().try_for_each(|(number, panels)| {
+                tile::stream(self.space, points, streamed, panels, |first, values| {
+                    consume(first, number * capacity, values, panels.lanes());
+                })
+            })
+        })
+    }
+
+    /// Packs the columns, whose values go to each row of `out` from `offset` on.
+    fn tall_block(
+        &self,
+        rows: &[u32],
+        columns: &[u32],
+        out: &mut [&mut [T]],
+        offset: usize,
+    ) -> Result<()> {
+        let batches = self.pack(columns)?;
+        let (per_task, work) = self.division(columns.len(), rows.len());
+        self.job.map(
+            rows.chunks(per_task).zip(out.chunks_mut(per_task)),
+            work,
+            |(rows, out)| {
+                self.stream(rows, &batches, |first_row, first_column, values, lanes| {
+                    let count = lanes.min(columns.len() - first_column);
+                    for (values, out) in values.chunks_exact(lanes).zip(&mut out[first_row..]) {
+                        out[offset + first_column..][..count].copy_from_slice(&values[..count]);
+                    }
+                })
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Packs the rows, and transposes the values.
+    fn wide_block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        let batches = self.pack(rows)?;
+        let (per_task, work) = self.division(rows.len(), columns.len());
+        let mut pieces: Vec<_> = out.iter_mut().map(|row| row.chunks_mut(per_task)).collect();
+        let tasks = columns.chunks(per_task).map(|columns| {
+            (columns, pieces.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>())
+        });
+        self.job.map(tasks, work, |(columns, mut out)| {
+            self.stream(columns, &batches, |first_column, first_row, values, lanes| {
+                for (lane, out) in (0..lanes).zip(&mut out[first_row..]) {
+                    for (out, values) in
+                        out[first_column..].iter_mut().zip(values.chunks_exact(lanes))
+                    {
+                        *out = values[lane];
+                    }
+                }
+            })
+        })?;
+        Ok(())
+    }
+}
+
+/// Reorders sources so that each lane of a sum sees both signs in turn. Partial sums then stay
+/// small, and so do their rounding errors.
+fn interleave_signs(sources: &[u32], weights: &[f64]) -> (Vec<u32>, Vec<f64>) {
+    const RUN: usize = 16;
+    let pairs = sources.iter().copied().zip(weights.iter().copied());
+    let (positive, negative): (Vec<_>, Vec<_>) = pairs.partition(|&(_, weight)| weight > 0.0);
+    let (mut positive, mut negative) = (positive.chunks(RUN), negative.chunks(RUN));
+    let mut ordered = (Vec::with_capacity(sources.len()), Vec::with_capacity(sources.len()));
+    let mut total = 0.0;
+    while let Some(run) = if total > 0.0 {
+        negative.next().or_else(|| positive.next())
+    } else {
+        positive.next().or_else(|| negative.next())
+    } {
+        total += run.iter().map(|&(_, weight)| weight).sum::<f64>();
+        ordered.extend(run.iter().copied());
+    }
+    ordered
+}

@@ -1,0 +1,109 @@
+//! The kernel matrix of a training sample, in the precisions that suit it.
+
+use fearless_simd::Level;
+
+use super::computed::Computed;
+use super::formula::Formula;
+use super::points::Source;
+use super::space::Embedding;
+use super::supplied::Supplied;
+use super::{Kernel, KernelMatrix, Submatrix};
+use crate::data::Sample;
+use crate::error::check_count;
+use crate::runtime::{Arena, Context, Job, simd};
+use crate::{Features, Result};
+
+/// One kernel matrix in two precisions, and what a solver needs to work on it.
+#[derive(Clone, Copy)]
+pub(crate) struct Matrices<'a> {
+    /// For searching; `None` where single precision is of no use.
+    pub narrow: Option<&'a dyn KernelMatrix<f32>>,
+    /// For the last word.
+    pub exact: &'a dyn KernelMatrix<f64>,
+    pub arena: &'a Arena,
+    pub job: &'a Job<'a>,
+    pub level: Level,
+}
+
+impl Matrices<'_> {
+    /// The mean size of K(x, x), which is the scale of the kernel's values.
+    pub fn mean_diagonal(&self) -> f64 {
+        let len = self.exact.len();
+        (0..len as u32).map(|row| self.exact.diagonal(row).abs()).sum::<f64>() / len as f64
+    }
+}
+
+/// The kernel matrix of a whole sample, which its subproblems share between threads.
+pub(crate) struct Gram<'a> {
+    /// The kernel's γ on this sample.
+    pub gamma: f64,
+    features: Features<'a>,
+    rows: &'a [usize],
+    values: Values<'a>,
+    arena: Arena,
+    job: &'a Job<'a>,
+    level: Level,
+}
+
+enum Values<'a> {
+    Computed(Box<Embedding>),
+    Supplied(Supplied<'a>),
+}
+
+impl<'a> Gram<'a> {
+    /// Checks the sample's features, and prepares them for `kernel`.
+    pub fn new(
+        kernel: &'a Kernel,
+        sample: &'a Sample,
+        context: &Context,
+        job: &'a Job<'a>,
+    ) -> Result<Self> {
+        let (features, rows, level) = (&sample.features, &sample.rows, simd::level()?);
+        if let Kernel::Precomputed = kernel {
+            let what = "columns in the precomputed kernel matrix, which must be square";
+            check_count(what, features.n_rows(), features.n_columns())?;
+        }
+        let gamma = kernel.resolve_gamma(features.n_columns(), sample.checked_variance(job)?)?;
+        rows.iter().try_for_each(|&row| kernel.check_domain(features, row))?;
+
+        let values = match (Formula::new(kernel, gamma), kernel) {
+            (Some(formula), _) => {
+                Values::Computed(Box::new(Embedding::new(formula, features, rows, level, job)?))
+            }
+            (None, Kernel::Custom(function)) => {
+                Values::Supplied(Supplied::new(Some(&**function), features, rows, job)?)
+            }
+            (None, _) => Values::Supplied(Supplied::new(None, features, rows, job)?),
+        };
+        let arena = Arena::new(context.cache_bytes, rows.len() * size_of::<f64>());
+        Ok(Self { gamma, features: features.reborrow(), rows, values, arena, job, level })
+    }
+
+    /// Calls `task` with the submatrix at these positions of the sample. Nothing is copied.
+    pub fn with_submatrix<R>(&self, positions: Vec<u32>, task: impl FnOnce(Matrices) -> R) -> R {
+        let Self { arena, job, level, .. } = self;
+        let call = |narrow: Option<&dyn KernelMatrix<f32>>, exact: &dyn KernelMatrix<f64>| {
+            let narrow = narrow.map(|narrow| Submatrix::new(narrow, positions.clone(), arena, job));
+            let exact = Submatrix::new(exact, positions, arena, job);
+            let narrow = narrow.as_ref().map(|narrow| narrow as _);
+            task(Matrices { narrow, exact: &exact, arena, job, level: *level })
+        };
+        match &self.values {
+            Values::Supplied(supplied) => call(None, supplied),
+            Values::Computed(embedding) => {
+                let Embedding { space, extents, narrow } = &**embedding;
+                let narrow = narrow.as_ref().map(|points| Computed {
+                    space,
+                    source: Source::Stored(points),
+                    extents,
+                    job,
+                });
+                let source = Source::Data(self.features.reborrow(), self.rows);
+                call(
+                    narrow.as_ref().map(|narrow| narrow as _),
+                    &Computed { space, source, extents, job },
+                )
+            }
+        }
+    }
+}

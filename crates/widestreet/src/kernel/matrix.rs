@@ -1,0 +1,44 @@
+//! All that a solver knows of the kernel.
+
+use crate::Result;
+use crate::runtime::simd::Real;
+
+/// A symmetric matrix K whose entries are produced on demand, in precision `T`.
+pub(crate) trait KernelMatrix<T: Real> {
+    /// The number of rows.
+    fn len(&self) -> usize;
+
+    /// The multiply-adds that producing one entry is worth.
+    fn cost(&self) -> f64;
+
+    /// K(row, row).
+    fn diagonal(&self, row: u32) -> f64;
+
+    fn rounding(&self, row: u32) -> Rounding;
+
+    /// Writes K(rows\[i\], columns\[j\]) to `out[i][j]`.
+    fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()>;
+
+    /// Returns Σⱼ weights\[j\]·K(sources\[j\], t) for each t of `targets`.
+    fn accumulate(
+        &self,
+        sources: &[u32],
+        weights: &[f64],
+        targets: &[u32],
+        reuse: Reuse,
+    ) -> Result<Vec<f64>>;
+}
+
+/// The error of K(i, j) is at most about i's `as_target` times j's `as_source`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rounding {
+    pub as_target: f64,
+    pub as_source: f64,
+}
+
+/// Whether the same sources will be asked for again, which makes their rows worth keeping.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reuse {
+    Likely,
+    Unlikely,
+}

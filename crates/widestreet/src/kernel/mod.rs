@@ -1,0 +1,29 @@
+//! Kernel functions, and everything that evaluates them.
+//!
+//! A `Space` turns rows of data into `Points`. Some points are packed into `Panels`, and the
+//! `tile` streams other points past them. An `Expansion` reduces those kernel values against
+//! coefficients; it serves training and prediction alike. Solvers see only a `KernelMatrix`.
+
+mod cache;
+mod computed;
+mod evaluator;
+mod exp;
+mod expansion;
+mod formula;
+mod function;
+mod gram;
+mod layout;
+mod matrix;
+mod panels;
+mod points;
+mod space;
+mod supplied;
+mod tile;
+mod twice;
+
+pub(crate) use cache::Submatrix;
+pub(crate) use evaluator::{Evaluator, Packing, Sums};
+pub(crate) use expansion::Term;
+pub use function::{CustomKernel, Gamma, Kernel};
+pub(crate) use gram::{Gram, Matrices};
+pub(crate) use matrix::{KernelMatrix, Reuse, Rounding};

@@ -1,0 +1,167 @@
+//! Rows of data made ready for the tile: centred, in one precision, and split into head and tail.
+
+use fearless_simd::dispatch;
+
+use super::formula::{Extent, Metric};
+use super::layout::Entry;
+use super::space::Space;
+use crate::runtime::simd::Real;
+use crate::runtime::{Buffer, Job};
+use crate::{Features, Result};
+
+pub(super) struct Points<T> {
+    width: usize,
+    /// Row-major.
+    pub heads: Buffer<T>,
+    pub offsets: Vec<T>,
+    /// Empty if the layout has no tail.
+    tail_ends: Vec<usize>,
+    tails: Vec<Entry<T>>,
+    pub extents: Vec<Extent>,
+}
+
+/// All of a run of points but their heads.
+#[derive(Default)]
+struct Run<T> {
+    tail_ends: Vec<usize>,
+    tails: Vec<Entry<T>>,
+    extents: Vec<Extent>,
+}
+
+impl<T: Real> Points<T> {
+    pub fn new(space: &Space, features: &Features, rows: &[usize]) -> Result<Self> {
+        let mut heads = Buffer::zeroed(rows.len() * space.layout.width)?;
+        let run = Run::new(space, features, rows, &mut heads);
+        Ok(Self::from_runs(space, heads, vec![run]))
+    }
+
+    pub fn in_parallel(
+        space: &Space,
+        features: &Features,
+        rows: &[usize],
+        job: &Job,
+    ) -> Result<Self> {
+        let width = space.layout.width;
+        let mut heads = Buffer::zeroed(rows.len() * width)?;
+        let mut unfilled = &mut heads[..];
+        let runs = rows.chunks(features.run_length()).map(|rows| {
+            (
+                rows,
+                unfilled.split_off_mut(..rows.len() * width).expect("there is a head for each row"),
+            )
+        });
+        let work = features.reading_work(rows.len());
+        let runs =
+            job.map(runs, work, |(rows, heads)| Ok(Run::new(space, features, rows, heads)))?;
+        Ok(Self::from_runs(space, heads, runs))
+    }
+
+    fn from_runs(space: &Space, heads: Buffer<T>, runs: Vec<Run<T>>) -> Self {
+        let mut runs = runs.into_iter();
+        let Run { mut tail_ends, mut tails, mut extents } = runs.next().unwrap_or_default();
+        for run in runs {
+            tail_ends.extend(run.tail_ends.iter().map(|end| tails.len() + end));
+            tails.extend(run.tails);
+            extents.extend(run.extents);
+        }
+        let offsets = extents.iter().map(|extent| T::from_f64(extent.offset)).collect();
+        Self { width: space.layout.width, heads, offsets, tail_ends, tails, extents }
+    }
+
+    #[inline]
+    pub fn head(&self, point: u32) -> &[T] {
+        &self.heads[point as usize * self.width..][..self.width]
+    }
+
+    #[inline]
+    pub fn tail(&self, point: u32) -> &[Entry<T>] {
+        let start = point.checked_sub(1).map_or(0, |before| self.tail_ends[before as usize]);
+        &self.tails[start..self.tail_ends[point as usize]]
+    }
+}
+
+impl<T: Real> Run<T> {
+    fn new(space: &Space, features: &Features, rows: &[usize], heads: &mut [T]) -> Self {
+        dispatch!(space.level, _ => Self::fill(space, features, rows, heads))
+    }
+
+    #[inline(always)]
+    fn fill(space: &Space, features: &Features, rows: &[usize], heads: &mut [T]) -> Self {
+        let (layout, metric, centre) = (&space.layout, space.formula.metric, space.centre::<T>());
+        let mut run = Self { extents: Vec::with_capacity(rows.len()), ..Self::default() };
+        let mut scratch = Vec::new();
+        for (position, &row) in rows.iter().enumerate() {
+            let mut extent = Extent::default();
+            let head = layout.split(features, row, &mut scratch, |column, value| {
+                extent.size += value * value;
+                extent.offset += metric.alone(value);
+                run.tails.extend(column.map(|index| Entry { index, value: T::from_f64(value) }));
+            });
+            let head_size =
+                centre_into(&mut heads[position * layout.width..][..layout.width], head, centre);
+            extent.size += head_size;
+            if metric == Metric::ExpandedSquare {
+                extent.offset -= 0.5 * head_size;
+            }
+            run.extents.push(extent);
+            if layout.tail_width > 0 {
+                run.tail_ends.push(run.tails.len());
+            }
+        }
+        run
+    }
+}
+
+/// Writes `values − centre` and returns its squared length, summed in independent chains that the
+/// compiler can vectorise.
+#[inline(always)]
+fn centre_into<T: Real>(out: &mut [T], values: &[f64], centre: &[f64]) -> f64 {
+    let write = |out: &mut T, value: f64, centre: f64| {
+        *out = T::from_f64(value - centre);
+        (value - centre).powi(2)
+    };
+    let (outs, last_outs) = out.as_chunks_mut::<8>();
+    let (values, last_values) = values.as_chunks::<8>();
+    let (centres, last_centres) = centre.as_chunks::<8>();
+    let mut sizes = [0.0; 8];
+    for ((out, values), centre) in outs.iter_mut().zip(values).zip(centres) {
+        for lane in 0..8 {
+            sizes[lane] += write(&mut out[lane], values[lane], centre[lane]);
+        }
+    }
+    let mut size = sizes.iter().sum();
+    for ((out, &value), &centre) in last_outs.iter_mut().zip(last_values).zip(last_centres) {
+        size += write(out, value, centre);
+    }
+    size
+}
+
+/// Where numbered points come from.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a, T> {
+    /// They were all prepared beforehand.
+    Stored(&'a Points<T>),
+    /// They are prepared from these rows when asked for, so that the data is never copied whole.
+    Data(Features<'a>, &'a [usize]),
+}
+
+impl<T: Real> Source<'_, T> {
+    /// Calls `task` with points, and with where the `wanted` ones are among them.
+    pub fn with<R>(
+        &self,
+        space: &Space,
+        wanted: &[u32],
+        task: impl FnOnce(&Points<T>, &[u32]) -> Result<R>,
+    ) -> Result<R> {
+        match *self {
+            Self::Stored(points) => task(points, wanted),
+            Self::Data(features, rows) => {
+                let rows: Vec<usize> = wanted.iter().map(|&point| rows[point as usize]).collect();
+                task(
+                    &Points::new(space, &features, &rows)?,
+                    &Vec::from_iter(0..wanted.len() as u32),
+                )
+            }
+        }
+    }
+}

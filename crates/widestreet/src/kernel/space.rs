@@ -1,0 +1,105 @@
+//! A kernel formula fitted to the data that it will be evaluated on.
+
+use fearless_simd::Level;
+
+use super::Rounding;
+use super::formula::{Extent, Formula, Metric};
+use super::layout::Layout;
+use super::points::Points;
+use crate::runtime::Job;
+use crate::runtime::simd::Real;
+use crate::{Features, Result};
+
+/// With an exponent's parts larger than this, an expanded square would cost `f64` more than four
+/// digits.
+const MAX_EXPANDED_EXPONENT: f64 = 1e4;
+/// `f32` is used only if it keeps this relative accuracy for every point…
+const MAX_NARROW_ERROR: f64 = 0.02;
+/// …and if the numbers that meet in its arithmetic lie within this factor of 1.
+const MAX_NARROW_SCALE: f64 = 1e15;
+/// The multiply-adds that finishing and using one kernel value is worth.
+const FINISH_COST: f64 = 12.0;
+
+/// All that is needed to turn rows into points and points into kernel values.
+pub(super) struct Space {
+    pub formula: Formula,
+    pub layout: Layout,
+    /// Subtracted from heads where that changes no kernel value, to keep the numbers small.
+    centre: Vec<f64>,
+    origin: Vec<f64>,
+    pub level: Level,
+}
+
+/// A space, and what it made of the rows that it was built from.
+pub(super) struct Embedding {
+    pub space: Space,
+    pub extents: Vec<Extent>,
+    /// The rows in single precision, if that is accurate enough to be of use.
+    pub narrow: Option<Points<f32>>,
+}
+
+impl Embedding {
+    pub fn new(
+        formula: Formula,
+        features: &Features,
+        rows: &[usize],
+        level: Level,
+        job: &Job,
+    ) -> Result<Self> {
+        let expands = formula.metric == Metric::ExpandedSquare;
+        let huge =
+            if expands { (MAX_EXPANDED_EXPONENT / formula.rate()).sqrt() } else { f64::INFINITY };
+        let layout = Layout::new(features, rows, huge);
+        let origin = vec![0.0; layout.width];
+        let centre = if formula.metric.ignores_shifts() {
+            layout.centre(features, rows)
+        } else {
+            origin.clone()
+        };
+        let mut space = Space { formula, layout, centre, origin, level };
+
+        let mut points = Points::<f32>::in_parallel(&space, features, rows, job)?;
+        if expands && points.extents.iter().any(|extent| extent.size > huge * huge) {
+            space.formula.metric = Metric::Square;
+            drop(points);
+            points = Points::in_parallel(&space, features, rows, job)?;
+        }
+        let extents = std::mem::take(&mut points.extents);
+        let narrow = space.suits_f32(&extents).then_some(points);
+        Ok(Self { space, extents, narrow })
+    }
+}
+
+impl Space {
+    /// What is subtracted from heads in precision `T`. Differences in `f64` are best taken from
+    /// the data itself.
+    pub fn centre<T: Real>(&self) -> &[f64] {
+        let narrows = T::ROUNDOFF > f64::ROUNDOFF;
+        if narrows || self.formula.metric == Metric::ExpandedSquare {
+            &self.centre
+        } else {
+            &self.origin
+        }
+    }
+
+    /// The multiply-adds that one kernel value is worth.
+    pub fn cost(&self) -> f64 {
+        self.layout.cost() + FINISH_COST
+    }
+
+    pub fn rounding<T: Real>(&self, extent: Extent) -> Rounding {
+        self.formula.rounding::<T>(extent, self.layout.width as f64 + self.layout.tail_overlap)
+    }
+
+    /// Whether `f32` neither overflows nor underflows nor cancels on points of these extents.
+    pub fn suits_f32(&self, extents: &[Extent]) -> bool {
+        let widest = extents.iter().fold(Extent::default(), |widest, extent| Extent {
+            size: widest.size.max(extent.size),
+            offset: widest.offset.min(extent.offset),
+        });
+        let Rounding { as_target, as_source } = self.rounding::<f32>(widest);
+        let moderate = |scale: f64| (1.0 / MAX_NARROW_SCALE..MAX_NARROW_SCALE).contains(&scale);
+        [widest.size, self.formula.rate(), as_source * as_source].into_iter().all(moderate)
+            && as_target < MAX_NARROW_ERROR * as_source
+    }
+}

@@ -1,0 +1,82 @@
+//! The matrix of a problem with two variables for each row, as regression has.
+
+use super::{KernelMatrix, Matrices, Reuse, Rounding};
+use crate::Result;
+use crate::runtime::simd::Real;
+
+/// \[K K; K K\], at the cost of K.
+struct Twice<'a, T>(&'a dyn KernelMatrix<T>);
+
+impl Matrices<'_> {
+    /// Calls `task` with matrices in which variable `len + i` has the same row as variable `i`.
+    pub fn twice<R>(self, task: impl FnOnce(Matrices) -> R) -> R {
+        let narrow = self.narrow.map(Twice);
+        task(Matrices {
+            narrow: narrow.as_ref().map(|narrow| narrow as _),
+            exact: &Twice(self.exact),
+            ..self
+        })
+    }
+}
+
+impl<T: Real> Twice<'_, T> {
+    fn rows(&self, variables: &[u32]) -> Vec<u32> {
+        let len = self.0.len() as u32;
+        variables.iter().map(|&variable| variable.checked_sub(len).unwrap_or(variable)).collect()
+    }
+
+    /// The distinct rows of `variables`, and each variable's position among them.
+    fn distinct_rows(&self, variables: &[u32]) -> (Vec<u32>, Vec<u32>) {
+        let mut position_of_row = vec![u32::MAX; self.0.len()];
+        let (mut distinct, mut positions) = (Vec::new(), self.rows(variables));
+        for row in &mut positions {
+            let position = &mut position_of_row[*row as usize];
+            if *position == u32::MAX {
+                *position = distinct.len() as u32;
+                distinct.push(*row);
+            }
+            *row = *position;
+        }
+        (distinct, positions)
+    }
+}
+
+impl<T: Real> KernelMatrix<T> for Twice<'_, T> {
+    fn len(&self) -> usize {
+        2 * self.0.len()
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.cost()
+    }
+
+    fn diagonal(&self, variable: u32) -> f64 {
+        self.0.diagonal(variable % self.0.len() as u32)
+    }
+
+    fn rounding(&self, variable: u32) -> Rounding {
+        self.0.rounding(variable % self.0.len() as u32)
+    }
+
+    fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        self.0.block(&self.rows(rows), &self.rows(columns), out)
+    }
+
+    fn accumulate(
+        &self,
+        sources: &[u32],
+        weights: &[f64],
+        targets: &[u32],
+        reuse: Reuse,
+    ) -> Result<Vec<f64>> {
+        let (sources, positions) = self.distinct_rows(sources);
+        let mut merged = vec![0.0; sources.len()];
+        positions
+            .iter()
+            .zip(weights)
+            .for_each(|(&position, weight)| merged[position as usize] += weight);
+        let (targets, positions) = self.distinct_rows(targets);
+        let sums = self.0.accumulate(&sources, &merged, &targets, reuse)?;
+        Ok(positions.iter().map(|&position| sums[position as usize]).collect())
+    }
+}

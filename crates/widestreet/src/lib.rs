@@ -1,0 +1,52 @@
+//! Fast, exact support vector machines.
+//!
+//! ```
+//! use ndarray::array;
+//! use widestreet::{Margin, Status, Svc};
+//!
+//! // No line separates these classes, but the default RBF kernel does.
+//! let x = array![[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
+//! let y = [0, 0, 1, 1];
+//! let model = Svc { margin: Margin::C(10.0), ..Svc::default() }.fit(x.view(), &y)?;
+//!
+//! assert_eq!(model.predict(&array![[0.9, 0.8], [0.1, 0.9]])?, [0, 1]);
+//! assert_eq!(model.machine().support(), [0, 1, 2, 3]);
+//! let report = model.machine().report();
+//! assert!(report.status == Status::Converged && report.gap <= 1e-3);
+//! # Ok::<(), widestreet::Error>(())
+//! ```
+//!
+//! | Task | Settings | Fitted model |
+//! |---|---|---|
+//! | Classification (C-SVC, ν-SVC, hard margin) | [`Svc`] | [`Classifier`] |
+//! | Regression (ε-SVR, ν-SVR) | [`Svr`] | [`Regressor`] |
+//! | Novelty detection (one-class SVM, SVDD) | [`OneClass`] | [`NoveltyDetector`] |
+//!
+//! Data comes as [`Features`]: `ndarray` views of `f32` or `f64`, or sparse rows. [`FitOptions`]
+//! add weights, row subsets and warm starts, and a [`Context`] sets threads, memory, progress and
+//! cancellation. A [`Pipeline`] joins a model with its scaling and names; the `widestreet-io` crate
+//! saves and loads it.
+//!
+//! Bad input is an [`Error`]. How a solve ended is a [`Status`] in the model's [`Report`]. The
+//! same input and seed give the same model, bit for bit, whatever the threads and memory.
+
+mod data;
+mod dual;
+mod error;
+mod kernel;
+mod pipeline;
+mod prepare;
+mod runtime;
+mod svm;
+
+pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
+pub use dual::{Report, Status, Stopping};
+pub use error::{Error, Result};
+pub use kernel::{CustomKernel, Gamma, Kernel};
+pub use pipeline::*;
+pub use prepare::*;
+pub use runtime::{Context, Monitor, Threads};
+pub use svm::{
+    ClassWeight, Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,
+    NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube,
+};

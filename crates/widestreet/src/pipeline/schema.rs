@@ -1,0 +1,25 @@
+//! What the training data called its columns.
+
+use crate::Result;
+use crate::error::{check_count, check_setting};
+
+/// What is needed to read new data as the training data was read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Schema {
+    /// One name for each feature, in order.
+    pub feature_names: Option<Vec<String>>,
+    /// The name of the target's column.
+    pub target_name: Option<String>,
+    /// The index of the first feature, 0 or 1, if the training data was LIBSVM text.
+    pub first_index: Option<usize>,
+}
+
+impl Schema {
+    pub(super) fn check(&self, n_features: usize) -> Result<()> {
+        if let Some(names) = &self.feature_names {
+            check_count("feature names", n_features, names.len())?;
+        }
+        let first_index = self.first_index.unwrap_or(0);
+        check_setting("first_index", first_index as f64, first_index <= 1, "0 or 1")
+    }
+}

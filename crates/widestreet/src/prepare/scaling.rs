@@ -1,0 +1,185 @@
+//! Shifting and scaling columns.
+
+use ndarray::Array2;
+
+use super::moments::Moments;
+use crate::error::check_count;
+use crate::{Error, Features, Matrix, Result, SparseMatrix};
+
+/// Sparse data is treated as dense if at least one value in this many isn't zero.
+const DENSE_ENOUGH: usize = 8;
+
+/// Maps the value x of one column to (x − center) / scale.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ColumnScale {
+    /// Counts from 0.
+    pub column: usize,
+    /// Finite.
+    pub center: f64,
+    /// Finite and positive.
+    pub scale: f64,
+}
+
+/// Shifts and scales some columns, and leaves the others as they are.
+///
+/// ```
+/// use ndarray::array;
+/// use widestreet::{Matrix, Scaling};
+///
+/// let x = array![[10.0, 0.0, 7.0], [30.0, 1.0, 7.0]];
+/// let scaled = Scaling::standardize(&x)?.apply(&x)?;
+/// assert_eq!(scaled, Matrix::Dense(array![[-1.0, 0.0, 0.0], [1.0, 1.0, 0.0]]));
+/// # Ok::<(), widestreet::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scaling {
+    n_features: usize,
+    columns: Vec<ColumnScale>,
+}
+
+impl Scaling {
+    /// A scaling of the given `columns`, which must be in increasing order.
+    pub fn new(n_features: usize, columns: Vec<ColumnScale>) -> Result<Self> {
+        let mut next = 0;
+        for &ColumnScale { column, center, scale } in &columns {
+            if !(next..n_features).contains(&column) {
+                let cause =
+                    format!("scaled column {column} is out of order or outside 0..{n_features}");
+                return Err(Error::Model(cause));
+            }
+            if !(center.is_finite() && scale.is_finite() && scale > 0.0) {
+                let cause =
+                    format!("column {column} has the center {center} and the scale {scale}");
+                return Err(Error::Model(cause));
+            }
+            next = column + 1;
+        }
+        Ok(Self { n_features, columns })
+    }
+
+    /// Fits the scaling that gives each column of `x` a mean of 0 and a variance of 1. Columns
+    /// that hold only 0 and 1 are left as they are, and constant ones are only centred.
+    ///
+    /// A sparse matrix in which fewer than one value in eight isn't zero stays sparse: its
+    /// columns are scaled without centring. The exception is a column that is mostly not zero,
+    /// since only such a column can have a large offset, and centring it adds few entries.
+    pub fn standardize<'a>(x: impl Into<Features<'a>>) -> Result<Self> {
+        let x = x.into();
+        let (n_rows, n_features) = x.shape();
+        if n_rows == 0 || n_features == 0 {
+            return Err(Error::Empty(if n_rows == 0 { "rows" } else { "features" }));
+        }
+        let moments = Moments::of_columns(x)?;
+        let nonzeros = moments.iter().map(|(_, moments)| moments.nonzeros).sum();
+        let center_all =
+            !x.is_sparse() || is_dense_enough(nonzeros, n_rows.saturating_mul(n_features));
+
+        let quantities = moments.into_iter().filter(|(_, moments)| moments.is_quantity);
+        let columns = quantities.map(|(column, moments)| {
+            let (mean, deviation) = moments.mean_and_deviation(n_rows);
+            // Dividing by what is only rounding error would turn it into a feature.
+            let is_constant = deviation <= f64::EPSILON * mean.abs();
+            ColumnScale {
+                column,
+                center: if center_all || 2 * moments.nonzeros > n_rows { mean } else { 0.0 },
+                scale: if is_constant { 1.0 } else { deviation },
+            }
+        });
+        Self::new(n_features, columns.collect())
+    }
+
+    /// The number of columns that the scaling takes and gives.
+    pub fn n_features(&self) -> usize {
+        self.n_features
+    }
+
+    /// The columns that it changes, in increasing order.
+    pub fn columns(&self) -> &[ColumnScale] {
+        &self.columns
+    }
+
+    /// Scales the rows of `x`, in either form. Sparse rows stay sparse, unless at least one
+    /// column in eight is centred.
+    pub fn apply<'a>(&self, x: impl Into<Features<'a>>) -> Result<Matrix> {
+        let x = x.into();
+        check_count("features", self.n_features, x.n_columns())?;
+        let centered: Vec<_> =
+            self.columns.iter().copied().filter(|scale| scale.center != 0.0).collect();
+        if x.is_sparse() && !is_dense_enough(centered.len(), self.n_features) {
+            self.to_sparse(x, &centered).map(Matrix::Sparse)
+        } else {
+            self.to_dense(x).map(Matrix::Dense)
+        }
+    }
+
+    fn to_dense(&self, x: Features) -> Result<Array2<f64>> {
+        let mut all: Vec<_> = (0..self.n_features).map(ColumnScale::unchanged).collect();
+        for &scale in &self.columns {
+            all[scale.column] = scale;
+        }
+        let (mut scaled, mut scratch) = (Vec::new(), Vec::new());
+        let size = x.n_rows().saturating_mul(self.n_features);
+        let bytes = size.saturating_mul(size_of::<f64>());
+        scaled.try_reserve_exact(size).map_err(|_| Error::OutOfMemory { bytes })?;
+        for row in 0..x.n_rows() {
+            let (start, values) = (scaled.len(), x.dense_row(row, &mut scratch));
+            scaled.extend(all.iter().zip(values).map(|(scale, &value)| scale.apply(value)));
+            // No early exit, so that the loop is vectorised.
+            if !scaled[start..].iter().fold(true, |finite, value| finite & value.is_finite()) {
+                all.iter().zip(values).try_for_each(|(scale, &value)| scale.check(row, value))?;
+            }
+        }
+        Ok(Array2::from_shape_vec(x.shape(), scaled).expect("every row has all columns"))
+    }
+
+    fn to_sparse(&self, x: Features, centered: &[ColumnScale]) -> Result<SparseMatrix> {
+        let mut scaled = SparseMatrix::with_columns(self.n_features);
+        let mut entries = Vec::new();
+        for row in 0..x.n_rows() {
+            entries.clear();
+            x.for_each_nonzero(row, |column, value| entries.push((self.of_column(column), value)));
+            // A centred column changes its zeros too. The sort is stable, so stored values win.
+            entries.extend(centered.iter().map(|&scale| (scale, 0.0)));
+            entries.sort_by_key(|(scale, _)| scale.column);
+            entries.dedup_by_key(|(scale, _)| scale.column);
+            entries.iter().try_for_each(|&(scale, value)| scale.check(row, value))?;
+            scaled.push_row(|push| {
+                entries.iter().for_each(|&(scale, value)| push(scale.column, scale.apply(value)));
+            });
+        }
+        Ok(scaled)
+    }
+
+    fn of_column(&self, column: usize) -> ColumnScale {
+        let position = self.columns.binary_search_by_key(&column, |scale| scale.column);
+        position.map_or(ColumnScale::unchanged(column), |position| self.columns[position])
+    }
+}
+
+impl ColumnScale {
+    fn unchanged(column: usize) -> Self {
+        Self { column, center: 0.0, scale: 1.0 }
+    }
+
+    #[inline]
+    fn apply(&self, value: f64) -> f64 {
+        (value - self.center) / self.scale
+    }
+
+    /// Refuses a `value` that isn't finite once it is scaled.
+    fn check(&self, row: usize, value: f64) -> Result<()> {
+        if self.apply(value).is_finite() {
+            return Ok(());
+        }
+        let requirement = if value.is_finite() {
+            "near enough to the training values to be scaled"
+        } else {
+            "a finite number"
+        };
+        Err(Error::Feature { row, column: self.column, value, requirement })
+    }
+}
+
+fn is_dense_enough(nonzeros: usize, values: usize) -> bool {
+    nonzeros >= values.div_ceil(DENSE_ENOUGH)
+}

@@ -1,0 +1,100 @@
+//! The memory budget that all row caches of one fit share.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::buffer::{Buffer, HUGE_PAGE};
+
+/// The default budget is never smaller, so small fits needn't ask the system.
+const MIN_DEFAULT_BUDGET: usize = 32 << 20;
+/// A slab holds at least this many rows, so that little of it is left over.
+const ROWS_PER_SLAB: usize = 8;
+
+/// Lends equal slabs of memory up to a budget. Slabs are made when first needed, and reused
+/// because touching new memory is slow.
+pub(crate) struct Arena {
+    slab_bytes: usize,
+    given_budget: Option<usize>,
+    default_budget: LazyLock<usize>,
+    slabs: Mutex<Slabs>,
+}
+
+#[derive(Default)]
+struct Slabs {
+    lent: usize,
+    idle: Vec<Buffer<u8>>,
+}
+
+impl Arena {
+    /// An arena for rows of up to `row_bytes`.
+    pub fn new(budget: Option<usize>, row_bytes: usize) -> Self {
+        Self {
+            slab_bytes: (ROWS_PER_SLAB * row_bytes).next_multiple_of(HUGE_PAGE),
+            given_budget: budget,
+            default_budget: LazyLock::new(|| {
+                (available_memory().unwrap_or(0) / 3).max(MIN_DEFAULT_BUDGET)
+            }),
+            slabs: Mutex::default(),
+        }
+    }
+
+    pub fn slab_bytes(&self) -> usize {
+        self.slab_bytes
+    }
+
+    /// Lends a slab to a borrower that already holds `held`. Each borrower gets at most two
+    /// thirds of what the others have left, so that none starves.
+    pub fn lend(&self, held: usize) -> Option<Buffer<u8>> {
+        let mut slabs = self.slabs.lock().unwrap_or_else(PoisonError::into_inner);
+        let allows =
+            |budget: usize| held < 2 * (budget / self.slab_bytes).saturating_sub(slabs.lent);
+        let allowed = match self.given_budget {
+            Some(budget) => allows(budget),
+            None => allows(MIN_DEFAULT_BUDGET) || allows(*self.default_budget),
+        };
+        if !allowed {
+            return None;
+        }
+        let slab = slabs.idle.pop().or_else(|| Buffer::zeroed(self.slab_bytes).ok())?;
+        slabs.lent += 1;
+        Some(slab)
+    }
+
+    pub fn take_back(&self, slab: Buffer<u8>) {
+        let mut slabs = self.slabs.lock().unwrap_or_else(PoisonError::into_inner);
+        slabs.lent -= 1;
+        slabs.idle.push(slab);
+    }
+}
+
+/// The bytes that this process could still use: the machine's, or its container's if fewer.
+fn available_memory() -> Option<usize> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let container = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let nothing = ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+        system.process(pid)?.cgroup_limits()
+    });
+    // A container's free memory leaves out the page cache, which it would give up when asked.
+    let in_container =
+        container.map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    Some(usize::try_from(system.available_memory().min(in_container)).unwrap_or(usize::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn borrowers_together_stay_within_the_budget() {
+        let arena = Arena::new(Some(9 * HUGE_PAGE + 1000), 100);
+        let borrow_all = || (0..).map_while(|held| arena.lend(held)).collect::<Vec<_>>();
+        let borrowers = [borrow_all(), borrow_all(), borrow_all(), borrow_all()];
+        assert_eq!(borrowers.each_ref().map(Vec::len), [6, 2, 1, 0]);
+
+        borrowers.into_iter().flatten().for_each(|slab| arena.take_back(slab));
+        assert_eq!(borrow_all().len(), 6);
+    }
+}

@@ -1,0 +1,42 @@
+//! The machine that the numerics run on: threads, memory and SIMD.
+
+mod buffer;
+mod job;
+mod memory;
+pub(crate) mod simd;
+
+use std::ops::ControlFlow;
+
+pub(crate) use buffer::Buffer;
+pub(crate) use job::Job;
+pub(crate) use memory::Arena;
+
+/// What a fit or a prediction may use. Only `seed` can change a result.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// Where the work runs.
+    pub threads: Threads<'a>,
+    /// A hard bound on the memory that holds kernel values. The default is a third of the memory
+    /// available to the process, container limits included.
+    pub cache_bytes: Option<usize>,
+    /// Seeds the folds of probability calibration.
+    pub seed: u64,
+    /// Shows progress and cancels.
+    pub monitor: Option<Monitor<'a>>,
+}
+
+/// Called on the caller's own thread about every 40 ms with an estimate of the share of the work
+/// that is done, from 0 to 1. Returning [`ControlFlow::Break`] cancels the work.
+pub type Monitor<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
+
+/// The threads that share the work.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Threads<'a> {
+    /// The current rayon pool, which is the global one unless the caller is inside another.
+    #[default]
+    Current,
+    /// The given pool.
+    Pool(&'a rayon::ThreadPool),
+    /// The calling thread alone.
+    One,
+}

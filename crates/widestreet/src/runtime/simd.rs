@@ -1,0 +1,139 @@
+//! The SIMD level and the two precisions that the hot loops are generic over.
+//!
+//! A function that takes a `Simd` token must be `#[inline(always)]`, or it is compiled without
+//! the level's instructions and runs many times slower.
+
+use bytemuck::Pod;
+use fearless_simd::{Level, Simd, SimdFloatElement};
+
+use crate::{Error, Result};
+
+/// The environment variable that picks a lower level than the processor's best.
+const LEVEL_VARIABLE: &str = "WIDESTREET_SIMD";
+
+/// The widest vector of `T` at level `S`.
+pub(crate) type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
+
+/// `f32` or `f64`.
+pub(crate) trait Real: SimdFloatElement + Pod + Send + Sync {
+    /// The largest relative error of one rounding.
+    const ROUNDOFF: f64;
+    const MANTISSA_BITS: u32;
+    /// Smaller powers of two are raised to this one, which keeps later products normal numbers.
+    const MIN_EXPONENT: f64;
+    /// Minimax coefficients of (2ˣ − 1)/x on [−½, ½], highest power first.
+    const EXP2_SERIES: &[f64];
+    /// Finite, and larger than any number that the solver compares with it.
+    const HUGE: Self;
+
+    fn from_f64(value: f64) -> Self;
+    fn to_f64(self) -> f64;
+    /// The number whose bit pattern is `bits`, padded with zeros.
+    fn from_low_bits(bits: u32) -> Self;
+    /// The low bits of this number's bit pattern.
+    fn low_bits(self) -> u32;
+}
+
+impl Real for f32 {
+    const ROUNDOFF: f64 = f32::EPSILON as f64 / 2.0;
+    const MANTISSA_BITS: u32 = 23;
+    const MIN_EXPONENT: f64 = -64.0;
+    const EXP2_SERIES: &[f64] = &[1.324482e-3, 9.670919e-3, 5.550775e-2, 0.24022251, 0.69314696];
+    const HUGE: Self = 1e30;
+
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value as f32
+    }
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        f64::from(self)
+    }
+    #[inline(always)]
+    fn from_low_bits(bits: u32) -> Self {
+        Self::from_bits(bits)
+    }
+    #[inline(always)]
+    fn low_bits(self) -> u32 {
+        self.to_bits()
+    }
+}
+
+impl Real for f64 {
+    const ROUNDOFF: f64 = f64::EPSILON / 2.0;
+    const MANTISSA_BITS: u32 = 52;
+    const MIN_EXPONENT: f64 = -900.0;
+    const EXP2_SERIES: &[f64] = &[
+        4.42791704251415e-10,
+        7.073554271233011e-9,
+        1.0178239639038864e-7,
+        1.321543651896006e-6,
+        1.5252733410418917e-5,
+        1.540353045484324e-4,
+        1.3333558146846074e-3,
+        9.618129107595729e-3,
+        5.550410866481985e-2,
+        0.24022650695910128,
+        std::f64::consts::LN_2,
+    ];
+    const HUGE: Self = 1e300;
+
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value
+    }
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        self
+    }
+    #[inline(always)]
+    fn from_low_bits(bits: u32) -> Self {
+        Self::from_bits(u64::from(bits))
+    }
+    #[inline(always)]
+    fn low_bits(self) -> u32 {
+        self.to_bits() as u32
+    }
+}
+
+/// The number of `T` in a vector at `level`.
+pub(crate) fn lanes<T: Real>(level: Level) -> usize {
+    fn of<T: Real, S: Simd>(_: S) -> usize {
+        size_of::<Vector<T, S>>() / size_of::<T>()
+    }
+    fearless_simd::dispatch!(level, simd => of::<T, _>(simd))
+}
+
+/// Every level that this processor has, best first.
+pub(crate) fn levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    let named: &[(&str, Option<Level>)] = &[
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        ("avx512", best.as_avx512().map(Simd::level)),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        ("avx2", best.as_avx2().map(Simd::level)),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        ("sse4.2", best.as_sse4_2().map(Simd::level)),
+        #[cfg(target_arch = "aarch64")]
+        ("neon", best.as_neon().map(Simd::level)),
+        ("baseline", Some(Level::baseline())),
+    ];
+    named.iter().filter_map(|&(name, level)| Some((name, level?))).collect()
+}
+
+/// The level to run at: the best, unless the environment names another.
+pub(crate) fn level() -> Result<Level> {
+    let Some(wanted) = std::env::var_os(LEVEL_VARIABLE).filter(|name| !name.is_empty()) else {
+        return Ok(Level::new());
+    };
+    let levels = levels();
+    let named = levels.iter().find(|(name, _)| wanted == *name);
+    named.map(|&(_, level)| level).ok_or_else(|| {
+        let names: Vec<_> = levels.iter().map(|(name, _)| *name).collect();
+        Error::Setting {
+            name: LEVEL_VARIABLE,
+            requirement: "a level that this processor has",
+            value: format!("{wanted:?}; it has {}", names.join(", ")),
+        }
+    })
+}

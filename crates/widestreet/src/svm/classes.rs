@@ -1,0 +1,133 @@
+//! The classes of a classifier: their weights, and how they pair up.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::Sigmoid;
+use super::machine::require;
+use crate::data::Sample;
+use crate::error::check_setting;
+use crate::{Error, Result};
+
+/// One-vs-one trains a function for every pair, so this many make two million.
+const MAX_CLASSES: usize = 2000;
+
+/// Factors on the weights of each class's rows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum ClassWeight {
+    /// 1 for all.
+    #[default]
+    Uniform,
+    /// Those that give every class the same total weight.
+    Balanced,
+    /// By label; 1 for a label that isn't listed. A class with the factor 0 is left out.
+    Given(Vec<(i64, f64)>),
+}
+
+/// What a classifier knows of its classes. Each field has one entry for each class, in order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classes {
+    /// In increasing order. A class without weight is absent.
+    pub labels: Vec<i64>,
+    /// How many support vectors each has.
+    pub support_counts: Vec<usize>,
+    /// The factors that the [`ClassWeight`] came to.
+    pub weights: Vec<f64>,
+    /// In a calibrated classifier, one for each *pair* of classes.
+    pub sigmoids: Option<Vec<Sigmoid>>,
+}
+
+impl Classes {
+    pub(super) fn check(&self) -> Result<()> {
+        let k = self.labels.len();
+        require((2..=MAX_CLASSES).contains(&k), "it has too few or too many classes")?;
+        require(self.labels.is_sorted_by(|a, b| a < b), "its labels are out of order")?;
+        require(
+            [self.support_counts.len(), self.weights.len()] == [k; 2],
+            "its classes' counts or weights are missing",
+        )?;
+        let sound = |sigmoids: &Vec<Sigmoid>| {
+            sigmoids.len() == k * (k - 1) / 2
+                && sigmoids.iter().all(|s| s.slope.is_finite() && s.offset.is_finite())
+        };
+        require(self.sigmoids.as_ref().is_none_or(sound), "its calibration is invalid")
+    }
+}
+
+/// A sample sorted by class.
+pub(super) struct Grouped<'a> {
+    pub sample: Sample<'a>,
+    pub labels: Vec<i64>,
+    pub weights: Vec<f64>,
+    /// Where each class lies in the sample.
+    pub ranges: Vec<Range<usize>>,
+}
+
+impl<'a> Grouped<'a> {
+    pub fn new(sample: &Sample<'a>, y: &[i64], class_weight: &ClassWeight) -> Result<Self> {
+        let mut members = FxHashMap::<i64, Vec<usize>>::default();
+        for (position, &row) in sample.rows.iter().enumerate() {
+            members.entry(y[row]).or_default().push(position);
+        }
+        let mut given = FxHashMap::default();
+        if let ClassWeight::Given(factors) = class_weight {
+            for &(label, factor) in factors {
+                check_setting(
+                    "a class weight",
+                    factor,
+                    factor >= 0.0 && factor.is_finite(),
+                    "finite and not negative",
+                )?;
+                given.insert(label, factor);
+            }
+        }
+        let mut classes: Vec<_> =
+            members.into_iter().filter(|(label, _)| given.get(label) != Some(&0.0)).collect();
+        match classes.len() {
+            0 => return Err(Error::AllWeightsZero),
+            1 => return Err(Error::OneClass),
+            found if found > MAX_CLASSES => {
+                return Err(Error::TooManyClasses { found, limit: MAX_CLASSES });
+            }
+            _ => classes.sort_unstable_by_key(|&(label, _)| label),
+        }
+        let (labels, members): (Vec<i64>, Vec<Vec<usize>>) = classes.into_iter().unzip();
+        let weights = if *class_weight == ClassWeight::Balanced {
+            let totals: Vec<f64> = members
+                .iter()
+                .map(|class| class.iter().map(|&i| sample.weights[i]).sum())
+                .collect();
+            let mean = totals.iter().sum::<f64>() / totals.len() as f64;
+            totals.iter().map(|total| mean / total).collect()
+        } else {
+            labels.iter().map(|label| given.get(label).copied().unwrap_or(1.0)).collect()
+        };
+        let ranges = ranges(&members.iter().map(Vec::len).collect::<Vec<_>>());
+        Ok(Self { sample: sample.select(&members.concat()), labels, weights, ranges })
+    }
+}
+
+/// Consecutive ranges of these lengths.
+pub(super) fn ranges(lengths: &[usize]) -> Vec<Range<usize>> {
+    let mut end = 0usize;
+    lengths
+        .iter()
+        .map(|&length| {
+            end..{
+                end = end.saturating_add(length);
+                end
+            }
+        })
+        .collect()
+}
+
+/// The pairs of `k` classes in order: (0, 1), (0, 2), …, (k − 2, k − 1).
+pub(super) fn pairs(k: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..k).flat_map(move |first| (first + 1..k).map(move |second| (first, second)))
+}
+
+/// The position of a pair among [`pairs`].
+pub(super) fn pair_index(first: usize, second: usize, k: usize) -> usize {
+    first * (2 * k - first - 1) / 2 + second - first - 1
+}

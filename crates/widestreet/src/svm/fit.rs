@@ -1,0 +1,135 @@
+//! What all fits share.
+
+use ndarray::Array2;
+
+use super::{MachineParts, Model};
+use crate::data::Sample;
+use crate::error::check_setting;
+use crate::kernel::{Gram, Matrices};
+use crate::runtime::Job;
+use crate::{Context, Error, Features, Kernel, Matrix, Report, Result, Stopping};
+
+/// Everything about a fit other than the data and the model's settings.
+#[derive(Clone, Copy, Default)]
+pub struct FitOptions<'a> {
+    /// A weight for each row of the data. A weight of 2 counts like two copies of the row, and a
+    /// weight of 0 like none.
+    pub weights: Option<&'a [f64]>,
+    /// The rows to use, instead of all. They aren't copied.
+    pub rows: Option<&'a [usize]>,
+    /// A model to start from, best one fitted on the same rows with similar settings. It changes
+    /// only the time that the fit takes to reach the tolerance.
+    pub start: Option<&'a Model>,
+    /// Threads, memory, progress and cancellation.
+    pub context: Context<'a>,
+}
+
+/// One solved decision function: Σ coefficient·K(x, row) + intercept.
+pub(super) struct Function {
+    /// Positions in the sample, with their coefficients. Zeros are left out.
+    pub terms: Vec<(u32, f64)>,
+    pub intercept: f64,
+    pub report: Report,
+}
+
+impl Function {
+    pub fn new(
+        coefficients: impl IntoIterator<Item = (u32, f64)>,
+        intercept: f64,
+        report: Report,
+    ) -> Self {
+        Self {
+            terms: coefficients.into_iter().filter(|&(_, value)| value != 0.0).collect(),
+            intercept,
+            report,
+        }
+    }
+}
+
+pub(super) fn check_nu(nu: f64) -> Result<()> {
+    check_setting("nu", nu, nu > 0.0 && nu <= 1.0, "above 0 and at most 1")
+}
+
+impl FitOptions<'_> {
+    /// Checks the settings that all models have, and returns the rows to fit.
+    pub(super) fn sample<'x>(
+        &self,
+        x: Features<'x>,
+        kernel: &Kernel,
+        stopping: &Stopping,
+    ) -> Result<Sample<'x>> {
+        kernel.check()?;
+        stopping.check()?;
+        Sample::new(x, self.rows, self.weights)
+    }
+
+    /// Runs `task` on the context's threads with the sample's kernel matrix.
+    pub(super) fn run<R: Send>(
+        &self,
+        kernel: &Kernel,
+        sample: &Sample,
+        task: impl FnOnce(&Gram, &Job) -> Result<R> + Send,
+    ) -> Result<R> {
+        let work = (sample.len() as f64).powi(2) * (sample.features.row_size() + 12) as f64;
+        Job::run(&self.context, work, |job| {
+            task(&Gram::new(kernel, sample, &self.context, job)?, job)
+        })
+    }
+
+    /// Fits a model that has one decision function. `solve` gets the starting coefficients.
+    pub(super) fn fit_one<R: Send>(
+        &self,
+        kernel: &Kernel,
+        sample: &Sample,
+        solve: impl FnOnce(Matrices, Vec<f64>) -> Result<(Function, R)> + Send,
+    ) -> Result<(MachineParts, R)> {
+        let mut start = vec![0.0; sample.features.n_rows()];
+        if let Some(machine) = self.start.map(Model::machine) {
+            machine.scatter(0, 0..machine.support().len(), &mut start);
+        }
+        let start = sample.rows.iter().map(|&row| start[row]).collect();
+        self.run(kernel, sample, |gram, _| {
+            let everything = (0..sample.len() as u32).collect();
+            let (function, extra) =
+                gram.with_submatrix(everything, |matrices| solve(matrices, start))?;
+            let (positions, coefficients): (Vec<u32>, Vec<f64>) =
+                function.terms.iter().copied().unzip();
+            let coefficients = ndarray::Array1::from(coefficients).insert_axis(ndarray::Axis(0));
+            Ok((assemble(kernel, gram, sample, &positions, coefficients, &[function])?, extra))
+        })
+    }
+}
+
+/// The machine whose support vectors are at these `positions` of the sample.
+pub(super) fn assemble(
+    kernel: &Kernel,
+    gram: &Gram,
+    sample: &Sample,
+    positions: &[u32],
+    coefficients: Array2<f64>,
+    functions: &[Function],
+) -> Result<MachineParts> {
+    let intercepts: Vec<f64> = functions.iter().map(|function| function.intercept).collect();
+    if !coefficients.iter().chain(&intercepts).all(|value| value.is_finite()) {
+        return Err(Error::Overflow);
+    }
+    let support: Vec<usize> =
+        positions.iter().map(|&position| sample.rows[position as usize]).collect();
+    let support_vectors = match kernel {
+        Kernel::Precomputed => {
+            Matrix::Dense(Array2::from_shape_fn((support.len(), 1), |(row, _)| support[row] as f64))
+        }
+        _ => sample.features.select_rows(&support),
+    };
+    let reports = functions.iter().map(|function| function.report).collect();
+    let n_features = sample.features.n_columns();
+    Ok(MachineParts {
+        gamma: gram.gamma,
+        n_features,
+        support,
+        support_vectors,
+        coefficients,
+        intercepts,
+        reports,
+    })
+}

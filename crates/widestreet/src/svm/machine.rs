@@ -1,0 +1,347 @@
+//! The decision functions of a fitted model.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+
+use super::classes::{pair_index, ranges};
+use crate::error::check_count;
+use crate::kernel::{Evaluator, Packing, Sums, Term};
+use crate::runtime::Job;
+use crate::{Context, Error, Features, Kernel, Matrix, Report, Result, SparseMatrix};
+
+/// The numbers that make up a [`Machine`], for storing and restoring it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MachineParts {
+    /// The value that the kernel's γ took; 0 for a kernel without one.
+    pub gamma: f64,
+    /// The number of columns that the model takes.
+    pub n_features: usize,
+    /// Which of the caller's rows are support vectors. A classifier's are grouped by class.
+    pub support: Vec<usize>,
+    /// Those rows. For a precomputed kernel, the number of the column to read for each; a ball that
+    /// reads K(x, x) has that column's number beside it.
+    pub support_vectors: Matrix,
+    /// One column for each support vector. A classifier has one row for each *other* class, in
+    /// order: the vector's coefficient against that class. Other models have one row.
+    pub coefficients: Array2<f64>,
+    /// One for each decision function.
+    pub intercepts: Vec<f64>,
+    /// One for each decision function.
+    pub reports: Vec<Report>,
+}
+
+/// Decision functions f(x) = Σ coefficient·K(x, support vector) + intercept: one for each pair of
+/// classes in a classifier, and a single one in other models. Clones share their memory.
+#[derive(Clone)]
+pub struct Machine {
+    kernel: Kernel,
+    parts: Arc<MachineParts>,
+    /// The support vectors of each class; empty if the model has no classes.
+    classes: Vec<Range<usize>>,
+    packing: Arc<Packing>,
+}
+
+impl fmt::Debug for Machine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.parts.fmt(formatter)
+    }
+}
+
+pub(super) fn require(holds: bool, fault: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Model(fault.to_owned())) }
+}
+
+impl Machine {
+    /// Takes parts that a fit made, or that [`check`](Self::check) is called on next.
+    pub(super) fn new(kernel: &Kernel, mut parts: MachineParts, support_counts: &[usize]) -> Self {
+        if !parts.coefficients.is_standard_layout() {
+            parts.coefficients = parts.coefficients.as_standard_layout().into_owned();
+        }
+        Self {
+            kernel: kernel.clone(),
+            parts: Arc::new(parts),
+            classes: ranges(support_counts),
+            packing: Arc::default(),
+        }
+    }
+
+    /// Refuses parts that don't fit together.
+    pub(super) fn check(self) -> Result<Self> {
+        let (parts, k) = (&*self.parts, self.classes.len().max(2));
+        let (vectors, n_support) = (parts.support_vectors.view(), parts.support.len());
+        let precomputed = matches!(self.kernel, Kernel::Precomputed);
+        self.kernel.check()?;
+        require(
+            parts.gamma >= 0.0 && parts.gamma.is_finite(),
+            "its gamma is negative or not finite",
+        )?;
+        require(parts.n_features > 0 || precomputed, "it has no features")?;
+        let shape = (
+            n_support,
+            if precomputed { vectors.n_columns().clamp(1, 2) } else { parts.n_features },
+        );
+        require(vectors.shape() == shape, "its support vectors have the wrong shape")?;
+        require(
+            self.classes.last().is_none_or(|last| last.end == n_support),
+            "its support counts don't add up",
+        )?;
+        require(
+            parts.coefficients.dim() == (k - 1, n_support),
+            "its coefficients have the wrong shape",
+        )?;
+        let functions = [parts.intercepts.len(), parts.reports.len()];
+        require(
+            functions == [k * (k - 1) / 2; 2],
+            "it has the wrong number of intercepts or reports",
+        )?;
+        let finite =
+            parts.coefficients.iter().chain(&parts.intercepts).all(|value| value.is_finite());
+        require(finite, "a coefficient or intercept is not finite")?;
+        let is_column =
+            |value: f64| value >= 0.0 && value < parts.n_features as f64 && value.fract() == 0.0;
+        let valid = |value: f64| if precomputed { is_column(value) } else { value.is_finite() };
+        let sound = |row| {
+            vectors.check_row(row, valid, "").and(self.kernel.check_domain(&vectors, row)).is_ok()
+        };
+        require(
+            (0..n_support).all(sound) && (n_support == 0 || parts.n_features > 0),
+            "a support vector is invalid",
+        )?;
+        Ok(self)
+    }
+
+    /// All the numbers.
+    pub fn parts(&self) -> &MachineParts {
+        &self.parts
+    }
+
+    /// The number of columns that the model takes.
+    pub fn n_features(&self) -> usize {
+        self.parts.n_features
+    }
+
+    /// The value that the kernel's γ took; 0 for a kernel without one.
+    pub fn gamma(&self) -> f64 {
+        self.parts.gamma
+    }
+
+    /// Which of the caller's rows are support vectors.
+    pub fn support(&self) -> &[usize] {
+        &self.parts.support
+    }
+
+    /// See [`MachineParts::support_vectors`].
+    pub fn support_vectors(&self) -> &Matrix {
+        &self.parts.support_vectors
+    }
+
+    /// See [`MachineParts::coefficients`].
+    pub fn coefficients(&self) -> ArrayView2<'_, f64> {
+        self.parts.coefficients.view()
+    }
+
+    /// The intercept of each decision function.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.parts.intercepts
+    }
+
+    /// How the solve of each decision function ended.
+    pub fn reports(&self) -> &[Report] {
+        &self.parts.reports
+    }
+
+    /// All reports as one: the worst status and gap, and the sums of the rest.
+    pub fn report(&self) -> Report {
+        self.reports().iter().copied().fold(Report::EMPTY, Report::and)
+    }
+
+    /// With the linear kernel, the w of each decision function w·x + intercept, as rows.
+    pub fn linear_weights(&self) -> Option<Matrix> {
+        if !matches!(self.kernel, Kernel::Linear) {
+            return None;
+        }
+        let (vectors, n_functions) = (self.support_vectors().view(), self.intercepts().len());
+        let for_each_product = |add: &mut dyn FnMut(usize, usize, f64)| {
+            for term in self.terms() {
+                for (row, &weight) in
+                    (term.start..).zip(term.weights).filter(|&(_, &weight)| weight != 0.0)
+                {
+                    vectors.for_each_nonzero(row, |column, value| {
+                        add(term.output, column, weight * value)
+                    });
+                }
+            }
+        };
+        if !vectors.is_sparse() {
+            let mut weights = Array2::zeros((n_functions, self.n_features()));
+            for_each_product(&mut |function, column, product| {
+                weights[(function, column)] += product
+            });
+            return Some(Matrix::Dense(weights));
+        }
+        let mut rows = vec![BTreeMap::<usize, f64>::new(); n_functions];
+        for_each_product(&mut |function, column, product| {
+            *rows[function].entry(column).or_default() += product
+        });
+        let mut weights = SparseMatrix::with_columns(self.n_features());
+        for row in rows {
+            weights
+                .push_row(|push| row.into_iter().for_each(|(column, value)| push(column, value)));
+        }
+        Some(Matrix::Sparse(weights))
+    }
+
+    /// Writes one row of the coefficients of some support vectors to their rows in `by_row`.
+    pub(super) fn scatter(&self, row: usize, vectors: Range<usize>, by_row: &mut [f64]) {
+        for vector in vectors {
+            if let Some(entry) = by_row.get_mut(self.parts.support[vector]) {
+                *entry = self.parts.coefficients[(row, vector)];
+            }
+        }
+    }
+
+    pub(super) fn vectors_of_class(&self, class: usize) -> Range<usize> {
+        self.classes[class].clone()
+    }
+
+    /// The same functions on a precomputed kernel with a column for each support vector, and
+    /// one after those for K(x, x) if `with_diagonal`.
+    pub(super) fn precomputed(&self, with_diagonal: bool) -> Self {
+        let (n_support, extra_columns) = (self.support().len(), usize::from(with_diagonal));
+        let numbers = Array2::from_shape_fn((n_support, 1 + extra_columns), |(row, which)| {
+            [row, n_support][which] as f64
+        });
+        let support_vectors = Matrix::Dense(numbers);
+        let parts = MachineParts {
+            support_vectors,
+            n_features: n_support + extra_columns,
+            ..self.parts().clone()
+        };
+        Self {
+            kernel: Kernel::Precomputed,
+            parts: Arc::new(parts),
+            classes: self.classes.clone(),
+            packing: Arc::default(),
+        }
+    }
+
+    /// Whether K(x, x) can be had for new rows. A precomputed kernel has it if its support vectors
+    /// name a second column.
+    pub(super) fn reads_diagonal(&self) -> bool {
+        !matches!(self.kernel, Kernel::Precomputed)
+            || self.support_vectors().view().n_columns() == 2
+    }
+
+    fn terms(&self) -> Vec<Term<'_>> {
+        let all = self.parts.coefficients.as_slice().expect("`new` made it row-major");
+        let (k, n_support) = (self.classes.len(), self.support().len());
+        if k <= 2 {
+            return vec![Term { start: 0, weights: all, output: 0 }];
+        }
+        let terms = self.classes.iter().enumerate().flat_map(|(class, vectors)| {
+            (0..k).filter(move |&other| other != class).enumerate().map(move |(row, other)| Term {
+                start: vectors.start,
+                weights: &all[row * n_support..][vectors.clone()],
+                output: pair_index(class.min(other), class.max(other), k),
+            })
+        });
+        terms.collect()
+    }
+
+    /// Joins what `task` makes of each run of the rows of `x`. It is `quick` if it starts from
+    /// the evaluator's estimates.
+    pub(super) fn map_rows<R: Send>(
+        &self,
+        x: Features,
+        context: &Context,
+        quick: bool,
+        task: impl Fn(&Evaluator, &[usize]) -> Result<Vec<R>> + Sync,
+    ) -> Result<Vec<R>> {
+        check_count("features, as the model was fitted on", self.n_features(), x.n_columns())?;
+        let sums = Sums {
+            kernel: &self.kernel,
+            gamma: self.gamma(),
+            support_vectors: self.support_vectors(),
+            terms: self.terms(),
+            n_outputs: self.intercepts().len(),
+        };
+        let (rows, work) = (Vec::from_iter(0..x.n_rows()), sums.work_per_row() * x.n_rows() as f64);
+        let runs = Job::run(context, work, |job| {
+            let evaluator = Evaluator::new(&sums, &self.packing, &x, job);
+            evaluator.prepare(quick)?;
+            job.map(rows.chunks(sums.rows_per_task()), work, |run| {
+                job.advance(run.len() as f64 / rows.len() as f64);
+                task(&evaluator, run)
+            })
+        })?;
+        Ok(runs.into_iter().flatten().collect())
+    }
+
+    /// Turns the sums of consecutive rows into their decision values.
+    pub(super) fn add_intercepts(&self, mut sums: Vec<f64>) -> Vec<f64> {
+        for row in sums.chunks_exact_mut(self.intercepts().len()) {
+            row.iter_mut().zip(self.intercepts()).for_each(|(sum, intercept)| *sum += intercept);
+        }
+        sums
+    }
+
+    /// The decision values of each row in turn.
+    pub(super) fn values(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
+        self.map_rows(x, context, false, |evaluator, rows| {
+            Ok(self.add_intercepts(evaluator.exact(rows)?))
+        })
+    }
+
+    /// One answer for each row from the signs of its decision values, found in single precision
+    /// where that leaves no doubt. `decide` gets the values and a function that bounds the error
+    /// of each, and gives no answer if the errors could change it.
+    pub(super) fn decide<R: Send>(
+        &self,
+        x: Features,
+        context: &Context,
+        decide: impl Fn(&[f64], (f64, &[f64])) -> Option<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let n_functions = self.intercepts().len();
+        self.map_rows(x, context, true, |evaluator, rows| {
+            let mut answers: Vec<Option<R>> = match evaluator.estimate(rows)? {
+                Some(estimates) => {
+                    let values = self.add_intercepts(estimates.values);
+                    let values = values.chunks_exact(n_functions).zip(estimates.scales);
+                    values.map(|(values, scale)| decide(values, (scale, estimates.reach))).collect()
+                }
+                None => rows.iter().map(|_| None).collect(),
+            };
+            let doubtful: Vec<usize> = rows
+                .iter()
+                .zip(&answers)
+                .filter(|(_, answer)| answer.is_none())
+                .map(|(&row, _)| row)
+                .collect();
+            if !doubtful.is_empty() {
+                let (values, no_reach) =
+                    (self.add_intercepts(evaluator.exact(&doubtful)?), vec![0.0; n_functions]);
+                for (answer, values) in answers
+                    .iter_mut()
+                    .filter(|answer| answer.is_none())
+                    .zip(values.chunks_exact(n_functions))
+                {
+                    *answer = decide(values, (0.0, &no_reach));
+                }
+            }
+            Ok(answers
+                .into_iter()
+                .map(|answer| answer.expect("exact values leave no doubt"))
+                .collect())
+        })
+    }
+}
+
+/// Whether a value is positive or zero, unless an error of this size could change that.
+#[inline]
+pub(super) fn is_surely_positive(value: f64, error: f64) -> Option<bool> {
+    (value.abs() >= error && value.is_finite()).then_some(value >= 0.0)
+}

@@ -1,0 +1,22 @@
+//! Each kind of SVM as a set-up of the one quadratic program, and the models that result.
+
+mod calibration;
+mod classes;
+mod classifier;
+mod fit;
+mod machine;
+mod model;
+mod novelty;
+mod pair;
+mod regression;
+mod svc;
+
+pub use calibration::Sigmoid;
+pub use classes::{ClassWeight, Classes};
+pub use classifier::Classifier;
+pub use fit::FitOptions;
+pub use machine::{Machine, MachineParts};
+pub use model::Model;
+pub use novelty::{Frontier, NoveltyDetector, OneClass};
+pub use regression::{Regressor, Svr, Tube};
+pub use svc::{Margin, Svc};

@@ -1,0 +1,193 @@
+//! Fitting a classifier: one decision function for each pair of classes.
+
+use ndarray::Array2;
+
+use super::classes::{Grouped, pair_index, pairs};
+use super::fit::{Function, assemble, check_nu};
+use super::pair::Pair;
+use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, calibration};
+use crate::dual::{Solver, Start};
+use crate::error::{check_count, check_setting};
+use crate::kernel::Gram;
+use crate::{Error, Features, Kernel, Result, Stopping};
+
+/// The settings of a support vector classifier. More than two classes are told apart one against
+/// one.
+#[derive(Clone, Debug, Default)]
+pub struct Svc {
+    /// How the width of the street trades against the rows that violate it.
+    pub margin: Margin,
+    /// The default is RBF.
+    pub kernel: Kernel,
+    /// Factors on the weights of each class's rows.
+    pub class_weight: ClassWeight,
+    /// Whether to calibrate probabilities, by five-fold cross-validation.
+    pub probability: bool,
+    /// When to stop.
+    pub stopping: Stopping,
+}
+
+/// How the width of the street trades against the rows that violate it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Margin {
+    /// The cost of a violation; 1 by default. Infinity allows none: the hard margin.
+    C(f64),
+    /// At most this share of the weight violates the street, and at least this share supports it.
+    Nu(f64),
+}
+
+impl Default for Margin {
+    fn default() -> Self {
+        Self::C(1.0)
+    }
+}
+
+impl Svc {
+    /// Fits a classifier to the rows of `x` and their labels `y`.
+    pub fn fit<'x>(&self, x: impl Into<Features<'x>>, y: &[i64]) -> Result<Classifier> {
+        self.fit_with(x, y, &FitOptions::default())
+    }
+
+    /// [`fit`](Self::fit) with weights, a subset of the rows, a starting point or a context.
+    pub fn fit_with<'x>(
+        &self,
+        x: impl Into<Features<'x>>,
+        y: &[i64],
+        options: &FitOptions,
+    ) -> Result<Classifier> {
+        self.fit_features(x.into(), y, options)
+    }
+
+    fn fit_features(&self, x: Features, y: &[i64], options: &FitOptions) -> Result<Classifier> {
+        check_count("labels, one for each row", x.n_rows(), y.len())?;
+        let grouped =
+            Grouped::new(&options.sample(x, &self.kernel, &self.stopping)?, y, &self.class_weight)?;
+        self.check_margin(&grouped)?;
+        let k = grouped.labels.len();
+
+        // The largest pairs go first, so that the threads finish together.
+        let work = |&(first, second): &(usize, usize)| {
+            ((grouped.ranges[first].len() + grouped.ranges[second].len()) as f64).powi(2)
+        };
+        let mut schedule: Vec<_> = pairs(k).collect();
+        schedule.sort_by(|a, b| work(b).total_cmp(&work(a)));
+        let all_work: f64 = schedule.iter().map(work).sum();
+
+        options.run(&self.kernel, &grouped.sample, |gram, job| {
+            let mut fitted = job.map_long(&schedule, |classes| {
+                let fitted =
+                    self.fit_pair(gram, &grouped, *classes, options, work(classes) / all_work)?;
+                Ok((pair_index(classes.0, classes.1, k), fitted))
+            })?;
+            fitted.sort_unstable_by_key(|(index, _)| *index);
+            let (functions, sigmoids): (Vec<_>, Vec<_>) =
+                fitted.into_iter().map(|(_, fitted)| fitted).unzip();
+            self.combine(gram, &grouped, &functions, sigmoids.into_iter().collect())
+        })
+    }
+
+    fn check_margin(&self, grouped: &Grouped) -> Result<()> {
+        let nu = match self.margin {
+            Margin::C(c) => return check_setting("C", c, c > 0.0, "positive"),
+            Margin::Nu(nu) => nu,
+        };
+        check_nu(nu)?;
+        let totals = grouped.ranges.iter().zip(&grouped.weights);
+        let totals = totals.map(|(range, factor)| {
+            factor * grouped.sample.weights[range.clone()].iter().sum::<f64>()
+        });
+        let (least, most) = totals
+            .fold((f64::INFINITY, 0.0), |(least, most), total| (total.min(least), total.max(most)));
+        let largest = 2.0 * least / (least + most);
+        if nu <= largest * (1.0 + 1e-14) {
+            Ok(())
+        } else {
+            Err(Error::InfeasibleNu { nu, largest })
+        }
+    }
+
+    fn fit_pair(
+        &self,
+        gram: &Gram,
+        grouped: &Grouped,
+        (first, second): (usize, usize),
+        options: &FitOptions,
+        share: f64,
+    ) -> Result<(Function, Option<Sigmoid>)> {
+        let members =
+            |class: usize| grouped.ranges[class].clone().map(move |position| (position, class));
+        let members = members(first).chain(members(second));
+        let positions: Vec<u32> = members.clone().map(|(position, _)| position as u32).collect();
+        let weights = members
+            .map(|(position, class)| grouped.sample.weights[position] * grouped.weights[class]);
+        let pair = Pair {
+            margin: self.margin,
+            n_first: grouped.ranges[first].len(),
+            weights: weights.collect(),
+        };
+
+        let mut start = vec![0.0; positions.len()];
+        if let Some(Model::Classifier(old)) = options.start {
+            let labels = [first, second].map(|class| grouped.labels[class]);
+            let by_row = old.coefficients_by_row(labels, grouped.sample.features.n_rows());
+            start = positions
+                .iter()
+                .map(|&position| by_row[grouped.sample.rows[position as usize]])
+                .collect();
+        }
+        let share = if self.probability { share / (1 + calibration::FOLDS) as f64 } else { share };
+        gram.with_submatrix(positions.clone(), |matrices| {
+            let solver = || Solver::new(matrices, self.stopping, share);
+            let street = pair.solve(solver(), Start::Point(pair.rescale_start(start)))?;
+            let calibrate = || calibration::calibrate(&pair, &street, solver, options.context.seed);
+            let sigmoid = self.probability.then(calibrate).transpose()?;
+            let coefficients = positions.into_iter().zip(street.coefficients());
+            Ok((Function::new(coefficients, street.intercept, street.report), sigmoid))
+        })
+    }
+
+    /// Gathers the support vectors of all pairs, each once.
+    fn combine(
+        &self,
+        gram: &Gram,
+        grouped: &Grouped,
+        functions: &[Function],
+        sigmoids: Option<Vec<Sigmoid>>,
+    ) -> Result<Classifier> {
+        let mut supports = vec![false; grouped.sample.len()];
+        for &(position, _) in functions.iter().flat_map(|function| &function.terms) {
+            supports[position as usize] = true;
+        }
+        let positions: Vec<u32> = (0..)
+            .zip(&supports)
+            .filter(|&(_, &supports)| supports)
+            .map(|(position, _)| position)
+            .collect();
+        let k = grouped.labels.len();
+        let mut coefficients = Array2::zeros((k - 1, positions.len()));
+        for ((first, second), function) in pairs(k).zip(functions) {
+            for &(position, coefficient) in &function.terms {
+                let row = if grouped.ranges[first].contains(&(position as usize)) {
+                    second - 1
+                } else {
+                    first
+                };
+                coefficients[(row, positions.partition_point(|&other| other < position))] =
+                    coefficient;
+            }
+        }
+        let count = |range: &std::ops::Range<usize>| {
+            supports[range.clone()].iter().filter(|&&supports| supports).count()
+        };
+        let support_counts = grouped.ranges.iter().map(count).collect();
+        let classes = Classes {
+            labels: grouped.labels.clone(),
+            support_counts,
+            weights: grouped.weights.clone(),
+            sigmoids,
+        };
+        let parts =
+            assemble(&self.kernel, gram, &grouped.sample, &positions, coefficients, functions)?;
+        Ok(Classifier::new(self.clone(), classes, parts))
+    }
+}
