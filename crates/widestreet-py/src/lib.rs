@@ -1,0 +1,26 @@
+//! `widestreet._native`: arrays in, arrays out, with the GIL released in between.
+//! `python/widestreet/_native.pyi` describes it for Python.
+
+mod arrays;
+mod callable;
+mod error;
+mod file;
+mod fit;
+mod model;
+mod run;
+mod scaling;
+mod settings;
+mod threads;
+
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{file::load, file::save, fit::fit, model::Model, scaling::Scaling};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,193 @@
+//! A fitted model: its predictions and its parts.
+
+use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyType};
+use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline, Report, Status};
+
+use crate::arrays::{BorrowedMatrix, export_indices, export_matrix};
+use crate::error::format_error_to_python;
+use crate::run::run;
+use crate::settings::Params;
+
+/// A model with no preparation steps. It keeps what the file it came from said about its data.
+#[pyclass(frozen, module = "widestreet._native")]
+pub struct Model(pub Pipeline);
+
+impl From<widestreet::Model> for Model {
+    fn from(model: widestreet::Model) -> Self {
+        Self(model.into())
+    }
+}
+
+impl Model {
+    pub fn inner(&self) -> &widestreet::Model {
+        self.0.model()
+    }
+
+    fn machine(&self) -> &Machine {
+        self.inner().machine()
+    }
+
+    fn classifier(&self) -> PyResult<&Classifier> {
+        match self.inner() {
+            widestreet::Model::Classifier(classifier) => Ok(classifier),
+            _ => Err(PyTypeError::new_err("the model is not a classifier")),
+        }
+    }
+
+    fn detector(&self) -> PyResult<&NoveltyDetector> {
+        match self.inner() {
+            widestreet::Model::NoveltyDetector(detector) => Ok(detector),
+            _ => Err(PyTypeError::new_err("the model is not a novelty detector")),
+        }
+    }
+}
+
+/// Runs one of the library's prediction methods, and hands its result to NumPy.
+macro_rules! predict {
+    ($py:ident, $model:expr, $method:ident, $x:ident, $n_jobs:ident) => {{
+        let (model, x) = ($model, $x.view()?);
+        let result = run($py, $n_jobs, None, |context| model.$method(x, &context))?;
+        Ok(result.into_pyarray($py).into_any().unbind())
+    }};
+}
+
+type Reduced<'py> = (Bound<'py, PyType>, (Bound<'py, PyBytes>,));
+type Prediction = PyResult<Py<PyAny>>;
+
+#[pymethods]
+impl Model {
+    /// Opens the bytes of a model file, which is also how a model is pickled.
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        widestreet_io::model::from_bytes(bytes).map(Self).map_err(format_error_to_python)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        let bytes = widestreet_io::model::to_bytes(&self.0).map_err(format_error_to_python)?;
+        Ok((py.get_type::<Self>(), (PyBytes::new(py, &bytes),)))
+    }
+
+    fn predict(&self, py: Python<'_>, x: BorrowedMatrix<'_>, n_jobs: Option<i64>) -> Prediction {
+        use widestreet::Model::{Classifier, NoveltyDetector, Regressor};
+        match self.inner() {
+            Classifier(model) => predict!(py, model, predict_with, x, n_jobs),
+            Regressor(model) => predict!(py, model, predict_with, x, n_jobs),
+            NoveltyDetector(model) => predict!(py, model, predict_with, x, n_jobs),
+        }
+    }
+
+    fn decision_values(
+        &self,
+        py: Python<'_>,
+        x: BorrowedMatrix<'_>,
+        n_jobs: Option<i64>,
+    ) -> Prediction {
+        match self.inner() {
+            widestreet::Model::Classifier(model) => {
+                predict!(py, model, decision_values_with, x, n_jobs)
+            }
+            _ => predict!(py, self.detector()?, decision_values_with, x, n_jobs),
+        }
+    }
+
+    fn class_scores(
+        &self,
+        py: Python<'_>,
+        x: BorrowedMatrix<'_>,
+        n_jobs: Option<i64>,
+    ) -> Prediction {
+        predict!(py, self.classifier()?, class_scores_with, x, n_jobs)
+    }
+
+    fn probabilities(
+        &self,
+        py: Python<'_>,
+        x: BorrowedMatrix<'_>,
+        n_jobs: Option<i64>,
+    ) -> Prediction {
+        predict!(py, self.classifier()?, probabilities_with, x, n_jobs)
+    }
+
+    fn n_features(&self) -> usize {
+        self.machine().n_features()
+    }
+
+    fn gamma(&self) -> f64 {
+        self.machine().gamma()
+    }
+
+    fn support<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
+        export_indices(py, self.machine().support())
+    }
+
+    fn support_vectors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        export_matrix(py, self.machine().support_vectors().clone())
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.machine().support_vectors().view().is_sparse()
+    }
+
+    fn coefficients<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
+        self.machine().coefficients().to_pyarray(py)
+    }
+
+    fn intercepts<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        self.machine().intercepts().to_pyarray(py)
+    }
+
+    fn linear_weights<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.machine().linear_weights().map(|weights| export_matrix(py, weights)).transpose()
+    }
+
+    fn iterations(&self) -> Vec<u64> {
+        self.machine().reports().iter().map(|report| report.iterations).collect()
+    }
+
+    fn report(&self) -> (&'static str, u64, f64, f64, String) {
+        let Report { status, iterations, objective, gap } = self.machine().report();
+        let name = match status {
+            Status::Converged => "converged",
+            Status::IterationLimit => "iteration_limit",
+            Status::TimeLimit => "time_limit",
+            Status::Stalled => "stalled",
+            Status::Cancelled => "cancelled",
+        };
+        (name, iterations, objective, gap, status.to_string())
+    }
+
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        Ok(self.classifier()?.classes().labels.to_pyarray(py))
+    }
+
+    fn support_counts(&self) -> PyResult<Vec<usize>> {
+        Ok(self.classifier()?.classes().support_counts.clone())
+    }
+
+    fn class_weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        Ok(self.classifier()?.classes().weights.to_pyarray(py))
+    }
+
+    fn is_calibrated(&self) -> PyResult<bool> {
+        Ok(self.classifier()?.classes().sigmoids.is_some())
+    }
+
+    fn sigmoids(&self) -> PyResult<Vec<(f64, f64)>> {
+        let sigmoids = self.classifier()?.classes().sigmoids.iter().flatten();
+        Ok(sigmoids.map(|sigmoid| (sigmoid.slope, sigmoid.offset)).collect())
+    }
+
+    fn offset(&self) -> PyResult<f64> {
+        Ok(self.detector()?.offset())
+    }
+
+    /// The name of the model's estimator, and the parameters that it was fitted with.
+    fn settings<'py>(&self, py: Python<'py>) -> PyResult<(&'static str, Bound<'py, PyDict>)> {
+        let params = Params(PyDict::new(py));
+        Ok((params.describe(self.inner())?, params.0))
+    }
+}

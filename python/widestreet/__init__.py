@@ -1,0 +1,54 @@
+"""Fast, exact support vector machines; a drop-in for ``sklearn.svm``."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._native import __version__
+
+if TYPE_CHECKING:
+    from ._classifiers import SVC, NuSVC
+    from ._files import load, save
+    from ._novelty import SVDD, OneClassSVM
+    from ._patch import patch_sklearn, unpatch_sklearn
+    from ._regressors import SVR, NuSVR
+    from ._report import Report
+    from ._standardizer import Standardizer
+
+__all__ = [
+    "SVC",
+    "SVDD",
+    "SVR",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "Report",
+    "Standardizer",
+    "__version__",
+    "load",
+    "patch_sklearn",
+    "save",
+    "unpatch_sklearn",
+]
+
+# Importing scikit-learn takes about a second, which the command line must not wait for.
+_MODULES = {
+    "._classifiers": ("SVC", "NuSVC"),
+    "._files": ("load", "save"),
+    "._novelty": ("SVDD", "OneClassSVM"),
+    "._patch": ("patch_sklearn", "unpatch_sklearn"),
+    "._regressors": ("SVR", "NuSVR"),
+    "._report": ("Report",),
+    "._standardizer": ("Standardizer",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module, names in _MODULES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(module, __name__), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

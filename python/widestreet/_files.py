@@ -1,0 +1,85 @@
+"""The model file that Python, Rust and the command line share."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from . import _native
+from ._base import KernelMachine
+from ._classifiers import SVC, NuSVC
+from ._features import record_columns
+from ._novelty import SVDD, OneClassSVM
+from ._regressors import SVR, NuSVR
+from ._standardizer import Standardizer
+
+_ESTIMATORS = {cls._formulation: cls for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD)}
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Open a model file.
+
+    The result is the fitted estimator or, if the file has preparation steps, a scikit-learn
+    pipeline that applies them first.
+    """
+    contents = _native.load(path)
+    names = contents["feature_names"]
+    steps = []
+    for scaling in contents["steps"]:
+        steps.append(Standardizer())
+        steps[-1]._adopt(scaling, names)
+        names = None  # Only the first step sees the user's columns.
+    estimator = _estimator_around(contents["model"], contents["labels"])
+    record_columns(estimator, contents["model"].n_features(), names)
+    return make_pipeline(*steps, estimator) if steps else estimator
+
+
+def save(model: Any, path: str | PathLike[str]) -> None:
+    """Write a fitted estimator, or a pipeline of `Standardizer` and one, to a model file.
+
+    Whatever happens, `path` holds either its old contents or the whole new file.
+    """
+    parts = [part for _, part in model.steps] if isinstance(model, Pipeline) else [model]
+    *steps, estimator = parts
+    for part, kind in [*((step, Standardizer) for step in steps), (estimator, KernelMachine)]:
+        if not isinstance(part, kind):
+            raise TypeError(
+                f"a model file can't hold a {type(part).__module__}.{type(part).__name__} there; "
+                "it takes a widestreet estimator, after any number of widestreet.Standardizer steps"
+            )
+        check_is_fitted(part)
+    if estimator._support_kernel is not None:
+        raise ValueError("a model file can't hold a callable kernel, which is code; use pickle")
+    names = getattr(parts[0], "feature_names_in_", None)
+    contents: _native.Contents = {
+        "feature_names": None if names is None else names.tolist(),
+        "steps": [step._scaling for step in steps],
+        "model": estimator._model,
+        "labels": _storable_labels(estimator._label_names),
+    }
+    _native.save(contents, path)
+
+
+def _estimator_around(model: _native.Model, labels: list[Any] | None) -> KernelMachine:
+    formulation, params = model.settings()
+    if isinstance(weights := params.get("class_weight"), list):
+        name_of = dict(enumerate(labels or []))
+        params["class_weight"] = {name_of.get(label, label): weight for label, weight in weights}
+    estimator = _ESTIMATORS[formulation](**params)
+    estimator._adopt(model, None if labels is None else np.array(labels))
+    return estimator
+
+
+def _storable_labels(names: NDArray[Any] | None) -> list[Any] | None:
+    if names is None:
+        return None
+    is_too_large = names.dtype.kind == "u" and names.max() > np.iinfo(np.int64).max
+    if names.dtype.kind not in "biufUOT" or is_too_large:
+        raise ValueError(
+            f"a model file can't hold these labels of type {names.dtype}; "
+            "it takes text, booleans, floats and signed 64-bit integers"
+        )
+    return list(names.tolist())
