@@ -22,6 +22,8 @@ def check_features(estimator: Any, X: Any) -> Any:
     """``X`` as a two-dimensional array of real numbers or a CSR matrix."""
     if type(X) is list:
         X = np.asarray(X)
+    elif _is_frame(X):
+        X = _unwrap_numeric_frame(X)
     is_sparse = type(X) is not np.ndarray and sp.issparse(X)
     is_plain = type(X) is np.ndarray or (is_sparse and X.format == "csr")
     if is_plain and X.ndim == 2 and X.dtype.kind in "fiub" and 0 not in X.shape:
@@ -39,8 +41,7 @@ def check_features(estimator: Any, X: Any) -> Any:
 
 def check_fitted_features(estimator: Any, X: Any) -> Any:
     """Like `check_features`, and ``X`` must have the columns that `estimator` was fitted on."""
-    is_unnamed = type(X) in (np.ndarray, list) or sp.issparse(X)
-    if not is_unnamed or hasattr(estimator, "feature_names_in_"):
+    if not _has_same_names(estimator, X):
         validate_data(estimator, X, reset=False, skip_check_array=True, ensure_2d=False)
     features = check_features(estimator, X)
     if features.shape[1] != estimator.n_features_in_:
@@ -95,6 +96,28 @@ def as_vector(values: Any, dtype: Any) -> NDArray[Any]:
     """Contiguous, aligned values of `dtype`; a copy only if they aren't so already."""
     vector = np.asarray(values, dtype=dtype, order="C")
     return vector if vector.flags.aligned else vector.copy()
+
+
+def _is_frame(X: Any) -> bool:
+    return type(X).__name__ == "DataFrame" and type(X).__module__.startswith(("pandas", "polars"))
+
+
+def _unwrap_numeric_frame(frame: Any) -> Any:
+    """The array of a frame whose columns are plain numbers, or else the frame itself."""
+    dtypes = set(frame.dtypes)
+    if type(frame).__module__.startswith("polars"):
+        is_plain = all(dtype.is_float() or str(dtype) in ("Int32", "Int64") for dtype in dtypes)
+    else:
+        is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes)
+    return frame.to_numpy() if is_plain else frame
+
+
+def _has_same_names(estimator: Any, X: Any) -> bool:
+    """A quick yes for the usual cases; scikit-learn's own check takes longer than predicting."""
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is None:
+        return type(X) in (np.ndarray, list) or sp.issparse(X)
+    return _is_frame(X) and list(X.columns) == list(names)
 
 
 def _native_type(array: NDArray[Any], usable: tuple[np.dtype[Any], ...], otherwise: Any) -> Any:

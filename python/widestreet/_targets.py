@@ -35,7 +35,8 @@ def check_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None
 
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """The sorted distinct labels, and each row's position among them."""
-    names, codes = _count_labels(y) or _sort_labels(y)
+    is_text = y.dtype.kind in "OUT"
+    names, codes = _hash_labels(y) if is_text else _count_labels(y) or _sort_labels(y)
     if 2 * len(names) > len(y) > 20:
         check_classification_targets(y)  # Warns that this looks like regression.
     return names, as_vector(codes, np.int64)
@@ -72,8 +73,6 @@ def _count_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
 
 
 def _sort_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    if y.dtype.kind == "O":
-        return _hash_labels(y)
     if y.dtype.kind == "f":
         is_label = np.isfinite(y) & (y == np.round(y))
         if not is_label.all():
@@ -82,14 +81,14 @@ def _sort_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return names, names.searchsorted(y)
 
 
-def _hash_labels(y: NDArray[np.object_]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _hash_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     labels = y.tolist()
     if not all(issubclass(kind, str) for kind in set(map(type, labels))):
         row = next(row for row, label in enumerate(labels) if not isinstance(label, str))
         raise _not_a_label(y, row, "object")
     code_of = {label: code for code, label in enumerate(sorted(set(labels)))}
     codes = np.fromiter(map(code_of.__getitem__, labels), np.int64, len(labels))
-    return np.array(list(code_of), dtype=object), codes
+    return np.array(list(code_of), dtype=y.dtype), codes
 
 
 def _not_a_label(y: NDArray[Any], row: int, kind: str) -> ValueError:
