@@ -1,0 +1,40 @@
+import tomllib
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+from tests.support import ESTIMATORS
+
+SKLEARN_EXCEPTIONS = tomllib.loads((Path(__file__).parent / "sklearn_exceptions.toml").read_text())
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "thread_unsafe: a mark that scikit-learn's tests carry")
+    config.addinivalue_line("filterwarnings", "error::sklearn.exceptions.ConvergenceWarning")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.name == "test_sklearn_suite.py":
+            mark_if_excepted(item)
+
+
+def mark_if_excepted(item):
+    names = (f"{item.cls.__name__}.{name}" for name in (item.name, item.originalname))
+    for name in names:
+        for kind, reasons in SKLEARN_EXCEPTIONS.items():
+            for pattern in (pattern for pattern in reasons if fnmatchcase(name, pattern)):
+                reason = f"{kind}: {reasons[pattern]}"
+                if kind == "linear-estimators":
+                    item.add_marker(pytest.mark.skip(reason=reason))
+                else:
+                    # Strict, so that an exception that isn't needed has to leave the list.
+                    item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
+                return
+
+
+@pytest.fixture(params=ESTIMATORS)
+def estimator(request):
+    """Each estimator class in turn."""
+    return request.param

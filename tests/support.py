@@ -1,0 +1,40 @@
+"""Problems and comparisons that several test files share."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.datasets import load_iris
+
+from widestreet import SVC, SVDD, SVR, NuSVC, NuSVR, OneClassSVM
+
+CLASSIFIERS = [SVC, NuSVC]
+REGRESSORS = [SVR, NuSVR]
+DETECTORS = [OneClassSVM, SVDD]
+ESTIMATORS = CLASSIFIERS + REGRESSORS + DETECTORS
+IRIS_X, IRIS_Y = load_iris(return_X_y=True)
+#: A `tol` at which two routes to one optimum agree to many digits.
+TIGHT = 1e-10
+
+
+def problem(estimator, rows=80, features=4, classes=3, seed=0):
+    """Return rows, targets that suit the estimator, and 30 more rows to predict."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows + 30, features))
+    y = x[:rows, 0] + np.sin(2 * x[:rows, 1]) + 0.4 * rng.normal(size=rows)
+    if estimator not in REGRESSORS:
+        y = y.argsort().argsort() * classes // rows
+    return x[:rows], y, x[rows:]
+
+
+def noise(rows, features=20):
+    """Return rows with random labels, which are slow to fit."""
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(rows, features)), rng.integers(2, size=rows)
+
+
+def outputs(model, x):
+    """Return a model's real-valued outputs, whatever its kind."""
+    return getattr(model, "decision_function", model.predict)(x)
+
+
+def dense(array):
+    return array.toarray() if sparse.issparse(array) else array

@@ -1,0 +1,70 @@
+"""Precomputed and callable kernels."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
+
+from tests.support import TIGHT, dense, outputs, problem
+from widestreet import SVC
+
+GAUSSIAN = partial(rbf_kernel, gamma=0.3)
+
+
+def test_a_precomputed_kernel_gives_the_built_in_model(estimator):
+    x, y, x_test = problem(estimator)
+    built_in = estimator(gamma=0.3, tol=TIGHT).fit(x, y)
+    precomputed = estimator(kernel="precomputed", tol=TIGHT).fit(GAUSSIAN(x), y)
+    assert_array_equal(precomputed.support_, built_in.support_)
+    assert_allclose(outputs(precomputed, GAUSSIAN(x_test, x)), outputs(built_in, x_test), atol=1e-7)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_callable_gives_the_built_in_model_and_keeps_its_rows(estimator, form):
+    x, y, x_test = problem(estimator)
+    settings = {"degree": 3, "gamma": 0.3, "coef0": 1}
+    built_in = estimator(kernel="poly", tol=TIGHT, **settings).fit(x, y)
+    custom = estimator(kernel=partial(polynomial_kernel, **settings), tol=TIGHT).fit(form(x), y)
+    assert_array_equal(dense(custom.support_vectors_), x[built_in.support_])
+    assert_allclose(outputs(custom, form(x_test)), outputs(built_in, x_test), atol=1e-7)
+
+
+def test_a_callable_is_asked_for_blocks_only():
+    sizes = []
+
+    def kernel(left, right):
+        sizes.append(len(left) * len(right))
+        return GAUSSIAN(left, right)
+
+    x, y, x_test = problem(SVC, rows=4000, classes=2)
+    predicted = SVC(kernel=kernel, cache_size=8).fit(x, y).predict(x_test)
+    assert max(sizes) <= len(x) ** 2 / 8
+    assert_array_equal(predicted, SVC(gamma=0.3).fit(x, y).predict(x_test))
+
+
+def test_an_exception_in_a_callable_reaches_the_caller():
+    x, y, _ = problem(SVC, rows=2000)
+    with pytest.raises(ZeroDivisionError):
+        SVC(kernel=lambda _left, _right: 1 / 0).fit(x, y)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [lambda left, _right: left, lambda left, right: np.full((len(left), len(right)), np.nan)],
+    ids=["wrong shape", "NaN"],
+)
+def test_a_bad_block_is_blamed_on_the_kernel(kernel):
+    x, y, _ = problem(SVC)
+    with pytest.raises(ValueError, match="kernel"):
+        SVC(kernel=kernel).fit(x, y)
+
+
+def test_chi_squared_refuses_a_negative_value_with_its_place():
+    x, y, _ = problem(SVC)
+    x = abs(x)
+    x[17, 2] = -1
+    with pytest.raises(ValueError, match=r"row 17\b"):
+        SVC(kernel="chi2").fit(x, y)

@@ -1,0 +1,124 @@
+"""Bad input, and problems that make solvers stall."""
+
+import re
+import time
+import warnings
+
+import numpy as np
+import pytest
+from benchmarks import kkt
+from benchmarks.cases import Problem
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+
+from tests.support import CLASSIFIERS, DETECTORS, TIGHT, noise, outputs, problem
+from widestreet import SVC, SVR, NuSVC, NuSVR
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("bad", "cause"), [(np.nan, "NaN"), (-np.inf, "inf")])
+def test_a_value_that_is_not_finite_is_refused_with_its_place(estimator, bad, cause, form):
+    x, y, _ = problem(estimator)
+    model = estimator().fit(x, y)
+    x[17, 2] = bad
+    for call in (lambda: model.predict(form(x)), lambda: estimator().fit(form(x), y)):
+        with pytest.raises(ValueError, match=cause) as error:
+            call()
+        assert re.search(r"row 17\b.*\b2\b", str(error.value))
+
+
+def test_a_target_that_is_not_finite_is_refused_with_its_row():
+    x, y, _ = problem(SVR)
+    y[17] = np.nan
+    with pytest.raises(ValueError, match=r"row 17\b"):
+        SVR().fit(x, y)
+
+
+def test_no_rows(estimator):
+    with pytest.raises(ValueError, match=r"0 sample|no rows"):
+        estimator().fit(np.empty((0, 3)), [])
+
+
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_one_class(classifier):
+    with pytest.raises(ValueError, match="class"):
+        classifier().fit([[0], [1]], ["a", "a"])
+
+
+def test_mismatched_shapes_are_named():
+    x, y, _ = problem(SVC)
+    with pytest.raises(ValueError, match=r"80.*79|79.*80"):
+        SVC().fit(x, y[1:])
+    with pytest.raises(ValueError, match=r"3 features.*4"):
+        SVC().fit(x, y).predict(x[:, 1:])
+
+
+@pytest.mark.parametrize("c", [0, -1, np.nan])
+@pytest.mark.parametrize("estimator", [SVC, SVR, NuSVR])
+def test_c_must_be_positive(estimator, c):
+    with pytest.raises(ValueError, match=r"\bC\b"):
+        estimator(C=c).fit([[0], [1]], [0, 1])
+
+
+def test_a_failed_first_fit_leaves_the_estimator_unfitted(estimator):
+    model = estimator()
+    with pytest.raises(ValueError, match="weight"):
+        model.fit([[0], [1]], [0, 1], [1, -1])
+    with pytest.raises(NotFittedError):
+        model.predict([[0]])
+
+
+def test_an_infeasible_nu_is_refused_with_the_largest_that_works():
+    x, _ = noise(100)
+    y = np.repeat([0, 1, 2], [10, 20, 70])
+    with pytest.raises(ValueError, match=r"0\.25\b"):
+        NuSVC(nu=0.5).fit(x, y)
+    assert NuSVC(nu=0.25).fit(x, y).fit_status_ == 0
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_nu_of_one_makes_every_row_a_support_vector(detector):
+    x, _, _ = problem(detector)
+    model = detector(nu=1).fit(x)
+    assert_array_equal(model.support_, np.arange(len(x)))
+    assert_allclose(model.dual_coef_, model.dual_coef_[0, 0])
+    assert model.decision_function(x).max() == pytest.approx(0, abs=1e-9)
+
+
+def test_a_huge_polynomial_is_solved_or_blamed_on_the_scaling():
+    x, y = [[1, 99999], [2, 99999]], [0, 1]
+    start = time.perf_counter()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = SVC(kernel="poly", degree=2, gamma="auto").fit(x, y)
+    assert time.perf_counter() - start < 1
+    assert any("scal" in str(w.message) for w in caught) or model.score(x, y) == 1
+
+
+def test_an_overflowing_polynomial_says_what_to_change():
+    x, y = noise(50)
+    with pytest.raises((ValueError, ConvergenceWarning), match=r"(?i)scal"):
+        SVC(kernel="poly", degree=200, gamma=100).fit(1000 * x, y)
+
+
+def test_an_indefinite_sigmoid_ends_at_a_stationary_point():
+    x, y = noise(600)
+    settings = {"kernel": "sigmoid", "gamma": 5, "coef0": 1, "C": 100}
+    assert kkt.violation(Problem("SVC", settings, x, y, None), SVC(**settings).fit(x, y)) <= 2e-3
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+def test_a_linear_kernel_solves_unscaled_data(load):
+    x, y = load(return_X_y=True)
+    settings = {"kernel": "linear", "C": 10}
+    # Scaled, these take milliseconds. Running out of time is a warning, and so a failure.
+    model = SVC(max_time=2, **settings).fit(x, y)
+    assert kkt.violation(Problem("SVC", settings, x, y, None), model) <= 2 * model.tol
+
+
+def test_a_huge_offset_does_not_change_an_rbf_model(estimator):
+    x, y, x_test = problem(estimator)
+    near, far = (estimator(gamma=0.3, tol=TIGHT).fit(x + offset, y) for offset in (0, 1e7))
+    assert_allclose(outputs(far, x_test + 1e7), outputs(near, x_test), atol=1e-6)
