@@ -1,0 +1,3 @@
+//! The files of widestreet: data tables and saved models. This crate only parses and writes.
+
+pub mod model;

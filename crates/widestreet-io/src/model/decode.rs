@@ -1,0 +1,106 @@
+//! From the bytes of a model file to a pipeline. The library checks that the parts fit together.
+
+use widestreet::{
+    Classes, Classifier, ColumnScale, Labels, MachineParts, Matrix, Model, NoveltyDetector,
+    Pipeline, Regressor, Report, Scaling, Schema, Sigmoid, SparseMatrix, Step,
+};
+
+use super::container::Reader;
+use super::error::{Error, Result};
+use super::header::{self, ClassNames, Layout, STATUSES};
+
+/// The pipeline that the model file `bytes` holds.
+pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
+    let (header, file) = Reader::open(bytes)?;
+    let schema = Schema {
+        feature_names: header.feature_names,
+        target_name: header.target_name,
+        first_index: header.first_index,
+    };
+    let steps =
+        header.steps.iter().enumerate().map(|(position, step)| read_step(&file, position, step));
+    let model = read_model(&file, header.model, read_machine(&file, header.machine)?)?;
+    Ok(Pipeline::new(schema, steps.collect::<Result<_>>()?, model, header.class_names.map(labels))?)
+}
+
+fn labels(names: ClassNames) -> Labels {
+    match names {
+        ClassNames::Integers(names) => Labels::Integers(names),
+        ClassNames::Floats(names) => Labels::Floats(names.into_iter().map(Into::into).collect()),
+        ClassNames::Booleans(names) => Labels::Booleans(names),
+        ClassNames::Text(names) => Labels::Text(names),
+    }
+}
+
+fn read_step(file: &Reader, position: usize, step: &header::Step) -> Result<Step> {
+    let &header::Step::Scale { n_features } = step;
+    let columns = file.vector(&format!("steps.{position}.columns"))?;
+    let centers = file.vector_of(&format!("steps.{position}.centers"), columns.len())?;
+    let scales = file.vector_of(&format!("steps.{position}.scales"), columns.len())?;
+    let column = |i| ColumnScale { column: columns[i], center: centers[i], scale: scales[i] };
+    Ok(Step::Scale(Scaling::new(n_features, (0..columns.len()).map(column).collect())?))
+}
+
+fn read_model(file: &Reader, model: header::Model, parts: MachineParts) -> Result<Model> {
+    Ok(match model {
+        header::Model::Classifier { settings, labels, calibrated } => {
+            let classes = Classes {
+                labels,
+                support_counts: file.vector("classes.support_counts")?,
+                weights: file.vector("classes.weights")?,
+                sigmoids: calibrated.then(|| read_sigmoids(file)).transpose()?,
+            };
+            Classifier::from_parts(settings.decode(), classes, parts)?.into()
+        }
+        header::Model::Regressor { settings } => {
+            Regressor::from_parts(settings.decode(), parts)?.into()
+        }
+        header::Model::NoveltyDetector { settings, offset } => {
+            NoveltyDetector::from_parts(settings.decode(), offset.into(), parts)?.into()
+        }
+    })
+}
+
+fn read_sigmoids(file: &Reader) -> Result<Vec<Sigmoid>> {
+    let slopes = file.vector("sigmoids.slopes")?;
+    let offsets = file.vector_of("sigmoids.offsets", slopes.len())?;
+    Ok(slopes.into_iter().zip(offsets).map(|(slope, offset)| Sigmoid { slope, offset }).collect())
+}
+
+fn read_machine(file: &Reader, machine: header::Machine) -> Result<MachineParts> {
+    Ok(MachineParts {
+        gamma: machine.gamma.into(),
+        n_features: machine.n_features,
+        support: file.vector("support")?,
+        support_vectors: read_support_vectors(file, machine.support_vectors)?,
+        coefficients: file.array("coefficients")?,
+        intercepts: file.vector("intercepts")?,
+        reports: read_reports(file)?,
+    })
+}
+
+fn read_support_vectors(file: &Reader, layout: Layout) -> Result<Matrix> {
+    Ok(match layout {
+        Layout::Dense => Matrix::Dense(file.array("support_vectors")?),
+        Layout::Sparse { n_columns } => Matrix::Sparse(SparseMatrix::new(
+            n_columns,
+            file.vector("support_vectors.row_starts")?,
+            file.vector("support_vectors.columns")?,
+            file.vector("support_vectors.values")?,
+        )?),
+    })
+}
+
+fn read_reports(file: &Reader) -> Result<Vec<Report>> {
+    let codes: Vec<usize> = file.vector("reports.status")?;
+    let iterations = file.vector_of("reports.iterations", codes.len())?;
+    let objectives = file.vector_of("reports.objective", codes.len())?;
+    let gaps = file.vector_of("reports.gap", codes.len())?;
+    let report = |(i, &code): (usize, &usize)| {
+        let &status = STATUSES
+            .get(code)
+            .ok_or_else(|| Error::Damaged(format!("there is no status {code}")))?;
+        Ok(Report { status, iterations: iterations[i], objective: objectives[i], gap: gaps[i] })
+    };
+    codes.iter().enumerate().map(report).collect()
+}

@@ -1,0 +1,114 @@
+//! From a pipeline to the bytes of a model file.
+
+use widestreet::{
+    Classes, Labels, MachineParts, Matrix, Model, Pipeline, Report, Schema, Status, Step,
+};
+
+use super::container::Writer;
+use super::error::Result;
+use super::header::{self, ClassNames, Header, Layout, STATUSES};
+use super::{FORMAT_VERSION, settings};
+
+/// The bytes of the model file for `pipeline`. The same pipeline always gives the same bytes.
+pub fn to_bytes(pipeline: &Pipeline) -> Result<Vec<u8>> {
+    let mut file = Writer::default();
+    let Schema { feature_names, target_name, first_index } = pipeline.schema().clone();
+    let steps = pipeline.steps().iter().enumerate();
+    let header = Header {
+        format_version: FORMAT_VERSION,
+        feature_names,
+        target_name,
+        first_index,
+        class_names: pipeline.labels().cloned().map(class_names),
+        steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
+        model: write_model(&mut file, pipeline.model())?,
+        machine: write_machine(&mut file, pipeline.model().machine().parts()),
+    };
+    file.finish(&header)
+}
+
+fn class_names(labels: Labels) -> ClassNames {
+    match labels {
+        Labels::Integers(names) => ClassNames::Integers(names),
+        Labels::Floats(names) => ClassNames::Floats(names.into_iter().map(Into::into).collect()),
+        Labels::Booleans(names) => ClassNames::Booleans(names),
+        Labels::Text(names) => ClassNames::Text(names),
+    }
+}
+
+fn write_step(file: &mut Writer, position: usize, step: &Step) -> header::Step {
+    let Step::Scale(scaling) = step;
+    let columns = scaling.columns();
+    file.vector(&format!("steps.{position}.columns"), columns.iter().map(|column| column.column));
+    file.vector(&format!("steps.{position}.centers"), columns.iter().map(|column| column.center));
+    file.vector(&format!("steps.{position}.scales"), columns.iter().map(|column| column.scale));
+    header::Step::Scale { n_features: scaling.n_features() }
+}
+
+fn write_model(file: &mut Writer, model: &Model) -> Result<header::Model> {
+    Ok(match model {
+        Model::Classifier(classifier) => {
+            let classes = classifier.classes();
+            write_classes(file, classes);
+            header::Model::Classifier {
+                settings: settings::Svc::encode(classifier.settings())?,
+                labels: classes.labels.clone(),
+                calibrated: classes.sigmoids.is_some(),
+            }
+        }
+        Model::Regressor(regressor) => {
+            header::Model::Regressor { settings: settings::Svr::encode(regressor.settings())? }
+        }
+        Model::NoveltyDetector(detector) => header::Model::NoveltyDetector {
+            settings: settings::OneClass::encode(detector.settings())?,
+            offset: detector.offset().into(),
+        },
+    })
+}
+
+fn write_classes(file: &mut Writer, classes: &Classes) {
+    file.vector("classes.support_counts", classes.support_counts.iter().copied());
+    file.vector("classes.weights", classes.weights.iter().copied());
+    if let Some(sigmoids) = &classes.sigmoids {
+        file.vector("sigmoids.slopes", sigmoids.iter().map(|sigmoid| sigmoid.slope));
+        file.vector("sigmoids.offsets", sigmoids.iter().map(|sigmoid| sigmoid.offset));
+    }
+}
+
+fn write_machine(file: &mut Writer, parts: &MachineParts) -> header::Machine {
+    file.vector("support", parts.support.iter().copied());
+    file.array("coefficients", parts.coefficients.shape(), parts.coefficients.iter().copied());
+    file.vector("intercepts", parts.intercepts.iter().copied());
+    write_reports(file, &parts.reports);
+    header::Machine {
+        gamma: parts.gamma.into(),
+        n_features: parts.n_features,
+        support_vectors: write_support_vectors(file, &parts.support_vectors),
+    }
+}
+
+fn write_support_vectors(file: &mut Writer, vectors: &Matrix) -> Layout {
+    match vectors {
+        Matrix::Dense(array) => {
+            file.array("support_vectors", array.shape(), array.iter().copied());
+            Layout::Dense
+        }
+        Matrix::Sparse(sparse) => {
+            file.vector("support_vectors.row_starts", sparse.row_starts().iter().copied());
+            file.vector("support_vectors.columns", sparse.columns().iter().copied());
+            file.vector("support_vectors.values", sparse.values().iter().copied());
+            Layout::Sparse { n_columns: sparse.shape().1 }
+        }
+    }
+}
+
+fn write_reports(file: &mut Writer, reports: &[Report]) {
+    file.vector("reports.status", reports.iter().map(|report| status_code(report.status)));
+    file.vector("reports.iterations", reports.iter().map(|report| report.iterations));
+    file.vector("reports.objective", reports.iter().map(|report| report.objective));
+    file.vector("reports.gap", reports.iter().map(|report| report.gap));
+}
+
+fn status_code(status: Status) -> usize {
+    STATUSES.iter().position(|&listed| listed == status).expect("every status is listed")
+}

@@ -1,0 +1,65 @@
+//! The JSON header. These types are the format: they are apart from the library's, so that the
+//! library can change without changing the file.
+
+use serde::{Deserialize, Serialize};
+use widestreet::Status;
+
+use super::settings::{OneClass, Real, Svc, Svr};
+
+/// The array `reports.status` holds positions in this list.
+pub(super) const STATUSES: [Status; 5] = [
+    Status::Converged,
+    Status::IterationLimit,
+    Status::TimeLimit,
+    Status::Stalled,
+    Status::Cancelled,
+];
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Header {
+    pub format_version: u64,
+    pub feature_names: Option<Vec<String>>,
+    pub target_name: Option<String>,
+    pub first_index: Option<usize>,
+    pub class_names: Option<ClassNames>,
+    pub steps: Vec<Step>,
+    pub model: Model,
+    pub machine: Machine,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum ClassNames {
+    Integers(Vec<i64>),
+    Floats(Vec<Real>),
+    Booleans(Vec<bool>),
+    Text(Vec<String>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Step {
+    Scale { n_features: usize },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Model {
+    Classifier { settings: Svc, labels: Vec<i64>, calibrated: bool },
+    Regressor { settings: Svr },
+    NoveltyDetector { settings: OneClass, offset: Real },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Machine {
+    pub gamma: Real,
+    pub n_features: usize,
+    pub support_vectors: Layout,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Layout {
+    Dense,
+    Sparse { n_columns: usize },
+}

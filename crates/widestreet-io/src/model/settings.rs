@@ -1,0 +1,285 @@
+//! The settings of a fit as the header spells them, and their conversions.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use widestreet as library;
+
+use super::error::{Error, Result};
+
+/// A number that may be infinite, which a JSON number may not.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Real {
+    #[serde(rename = "inf")]
+    Infinity,
+    #[serde(rename = "-inf")]
+    NegativeInfinity,
+    #[serde(rename = "nan")]
+    NotANumber,
+    #[serde(untagged)]
+    Finite(f64),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Svc {
+    margin: Margin,
+    kernel: Kernel,
+    class_weight: ClassWeight,
+    probability: bool,
+    stopping: Stopping,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Svr {
+    c: Real,
+    tube: Tube,
+    kernel: Kernel,
+    stopping: Stopping,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct OneClass {
+    nu: Real,
+    frontier: Frontier,
+    kernel: Kernel,
+    stopping: Stopping,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Margin {
+    C(Real),
+    Nu(Real),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ClassWeight {
+    Uniform,
+    Balanced,
+    Given(Vec<(i64, Real)>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Tube {
+    Epsilon(Real),
+    Nu(Real),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Frontier {
+    Hyperplane,
+    Ball,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kernel {
+    Linear,
+    Polynomial { degree: u32, gamma: Gamma, coef0: Real },
+    Rbf { gamma: Gamma },
+    Sigmoid { gamma: Gamma, coef0: Real },
+    Laplacian { gamma: Gamma },
+    ChiSquared { gamma: Gamma },
+    Precomputed,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Gamma {
+    Scale,
+    Auto,
+    Value(Real),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stopping {
+    tol: Real,
+    max_iter: Option<u64>,
+    max_time: Option<Duration>,
+}
+
+impl From<f64> for Real {
+    fn from(value: f64) -> Self {
+        match value {
+            f64::INFINITY => Self::Infinity,
+            f64::NEG_INFINITY => Self::NegativeInfinity,
+            _ if value.is_nan() => Self::NotANumber,
+            _ => Self::Finite(value),
+        }
+    }
+}
+
+impl From<Real> for f64 {
+    fn from(real: Real) -> Self {
+        match real {
+            Real::Infinity => Self::INFINITY,
+            Real::NegativeInfinity => Self::NEG_INFINITY,
+            Real::NotANumber => Self::NAN,
+            Real::Finite(value) => value,
+        }
+    }
+}
+
+impl Svc {
+    pub fn encode(svc: &library::Svc) -> Result<Self> {
+        Ok(Self {
+            margin: match svc.margin {
+                library::Margin::C(c) => Margin::C(c.into()),
+                library::Margin::Nu(nu) => Margin::Nu(nu.into()),
+            },
+            kernel: Kernel::encode(&svc.kernel)?,
+            class_weight: match &svc.class_weight {
+                library::ClassWeight::Uniform => ClassWeight::Uniform,
+                library::ClassWeight::Balanced => ClassWeight::Balanced,
+                library::ClassWeight::Given(weights) => {
+                    ClassWeight::Given(convert_weights(weights))
+                }
+            },
+            probability: svc.probability,
+            stopping: Stopping::encode(&svc.stopping),
+        })
+    }
+
+    pub fn decode(self) -> library::Svc {
+        library::Svc {
+            margin: match self.margin {
+                Margin::C(c) => library::Margin::C(c.into()),
+                Margin::Nu(nu) => library::Margin::Nu(nu.into()),
+            },
+            kernel: self.kernel.decode(),
+            class_weight: match self.class_weight {
+                ClassWeight::Uniform => library::ClassWeight::Uniform,
+                ClassWeight::Balanced => library::ClassWeight::Balanced,
+                ClassWeight::Given(weights) => {
+                    library::ClassWeight::Given(convert_weights(&weights))
+                }
+            },
+            probability: self.probability,
+            stopping: self.stopping.decode(),
+        }
+    }
+}
+
+fn convert_weights<A: Copy, B: From<A>>(weights: &[(i64, A)]) -> Vec<(i64, B)> {
+    weights.iter().map(|&(label, weight)| (label, weight.into())).collect()
+}
+
+impl Svr {
+    pub fn encode(svr: &library::Svr) -> Result<Self> {
+        Ok(Self {
+            c: svr.c.into(),
+            tube: match svr.tube {
+                library::Tube::Epsilon(epsilon) => Tube::Epsilon(epsilon.into()),
+                library::Tube::Nu(nu) => Tube::Nu(nu.into()),
+            },
+            kernel: Kernel::encode(&svr.kernel)?,
+            stopping: Stopping::encode(&svr.stopping),
+        })
+    }
+
+    pub fn decode(self) -> library::Svr {
+        library::Svr {
+            c: self.c.into(),
+            tube: match self.tube {
+                Tube::Epsilon(epsilon) => library::Tube::Epsilon(epsilon.into()),
+                Tube::Nu(nu) => library::Tube::Nu(nu.into()),
+            },
+            kernel: self.kernel.decode(),
+            stopping: self.stopping.decode(),
+        }
+    }
+}
+
+impl OneClass {
+    pub fn encode(one_class: &library::OneClass) -> Result<Self> {
+        Ok(Self {
+            nu: one_class.nu.into(),
+            frontier: match one_class.frontier {
+                library::Frontier::Hyperplane => Frontier::Hyperplane,
+                library::Frontier::Ball => Frontier::Ball,
+            },
+            kernel: Kernel::encode(&one_class.kernel)?,
+            stopping: Stopping::encode(&one_class.stopping),
+        })
+    }
+
+    pub fn decode(self) -> library::OneClass {
+        library::OneClass {
+            nu: self.nu.into(),
+            frontier: match self.frontier {
+                Frontier::Hyperplane => library::Frontier::Hyperplane,
+                Frontier::Ball => library::Frontier::Ball,
+            },
+            kernel: self.kernel.decode(),
+            stopping: self.stopping.decode(),
+        }
+    }
+}
+
+impl Kernel {
+    fn encode(kernel: &library::Kernel) -> Result<Self> {
+        use library::Kernel::*;
+        Ok(match *kernel {
+            Linear => Self::Linear,
+            Polynomial { degree, gamma, coef0 } => {
+                Self::Polynomial { degree, gamma: Gamma::encode(gamma), coef0: coef0.into() }
+            }
+            Rbf { gamma } => Self::Rbf { gamma: Gamma::encode(gamma) },
+            Sigmoid { gamma, coef0 } => {
+                Self::Sigmoid { gamma: Gamma::encode(gamma), coef0: coef0.into() }
+            }
+            Laplacian { gamma } => Self::Laplacian { gamma: Gamma::encode(gamma) },
+            ChiSquared { gamma } => Self::ChiSquared { gamma: Gamma::encode(gamma) },
+            Precomputed => Self::Precomputed,
+            Custom(_) => return Err(Error::CustomKernel),
+        })
+    }
+
+    fn decode(self) -> library::Kernel {
+        use library::Kernel::*;
+        match self {
+            Self::Linear => Linear,
+            Self::Polynomial { degree, gamma, coef0 } => {
+                Polynomial { degree, gamma: gamma.decode(), coef0: coef0.into() }
+            }
+            Self::Rbf { gamma } => Rbf { gamma: gamma.decode() },
+            Self::Sigmoid { gamma, coef0 } => {
+                Sigmoid { gamma: gamma.decode(), coef0: coef0.into() }
+            }
+            Self::Laplacian { gamma } => Laplacian { gamma: gamma.decode() },
+            Self::ChiSquared { gamma } => ChiSquared { gamma: gamma.decode() },
+            Self::Precomputed => Precomputed,
+        }
+    }
+}
+
+impl Gamma {
+    fn encode(gamma: library::Gamma) -> Self {
+        match gamma {
+            library::Gamma::Scale => Self::Scale,
+            library::Gamma::Auto => Self::Auto,
+            library::Gamma::Value(value) => Self::Value(value.into()),
+        }
+    }
+
+    fn decode(self) -> library::Gamma {
+        match self {
+            Self::Scale => library::Gamma::Scale,
+            Self::Auto => library::Gamma::Auto,
+            Self::Value(value) => library::Gamma::Value(value.into()),
+        }
+    }
+}
+
+impl Stopping {
+    fn encode(stopping: &library::Stopping) -> Self {
+        Self { tol: stopping.tol.into(), max_iter: stopping.max_iter, max_time: stopping.max_time }
+    }
+
+    fn decode(self) -> library::Stopping {
+        library::Stopping { tol: self.tol.into(), max_iter: self.max_iter, max_time: self.max_time }
+    }
+}

@@ -1,0 +1,54 @@
+//! Files of every released format version still open and predict the same. They are never
+//! written again: a new version gets a folder of its own.
+//!
+//! The values in `expected.json` were computed from the files' arrays with NumPy.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use ndarray::Array2;
+use serde::Deserialize;
+use widestreet::{Labels, Model};
+use widestreet_io::model::load;
+
+use crate::examples::outputs;
+
+const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/fixtures/v1");
+
+#[derive(Deserialize)]
+struct Recorded {
+    rows: Vec<Vec<f64>>,
+    outputs: Vec<f64>,
+}
+
+#[test]
+fn version_1_files_predict_the_recorded_values() {
+    let folder = Path::new(VERSION_1);
+    let recorded: BTreeMap<String, Recorded> =
+        serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    assert_eq!(recorded.len(), fs::read_dir(folder).unwrap().count() - 1, "every file is recorded");
+    for (name, Recorded { rows, outputs: expected }) in recorded {
+        let x = Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat()).unwrap();
+        let found = outputs(&load(&folder.join(&name)).unwrap(), &x);
+        assert_eq!(found.len(), expected.len(), "{name}");
+        for (found, expected) in found.into_iter().zip(expected) {
+            assert!((found - expected).abs() < 1e-10, "{name}: {found} instead of {expected}");
+        }
+    }
+}
+
+#[test]
+fn a_version_1_file_keeps_its_names() {
+    let pipeline = load(&Path::new(VERSION_1).join("pipeline.model")).unwrap();
+    assert_eq!(pipeline.schema().feature_names.as_ref().unwrap()[0], "größe");
+    assert_eq!(pipeline.schema().target_name.as_deref(), Some("種類"));
+    assert_eq!(pipeline.schema().first_index, Some(1));
+    assert_eq!(
+        pipeline.labels(),
+        Some(&Labels::Text(["007", "inf", "true"].map(String::from).to_vec()))
+    );
+    assert!(
+        matches!(pipeline.model(), Model::Classifier(model) if model.classes().labels == [0, 1, 2])
+    );
+}

@@ -1,0 +1,7 @@
+//! Tests of the model file.
+
+mod broken;
+mod disk;
+mod examples;
+mod fixtures;
+mod round_trip;
