@@ -43,8 +43,8 @@ pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
 pub use kernel::{CustomKernel, Gamma, Kernel};
-pub use pipeline::*;
-pub use prepare::*;
+pub use pipeline::{Labels, Pipeline, Prepared, Schema};
+pub use prepare::{ColumnScale, Scaling, Step};
 pub use runtime::{Context, Monitor, Threads};
 pub use svm::{
     ClassWeight, Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,

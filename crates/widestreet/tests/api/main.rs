@@ -1,0 +1,17 @@
+//! Tests of the public API, in one binary so that it is linked once.
+
+// What the tests share.
+mod case;
+mod data;
+mod kkt;
+mod reference;
+
+mod bad_input;
+mod determinism;
+mod hard_margin;
+mod optimality;
+mod options;
+mod pipeline;
+mod prediction;
+mod scaling;
+mod stopping;
