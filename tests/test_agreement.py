@@ -92,7 +92,7 @@ def test_one_class_scores_and_labels():
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize(
-    ("estimator", "settings"), [*((shared, {}) for shared in SHARED), (SVC, {"C": 1000})], ids=str
+    ("estimator", "settings"), [*((shared, {}) for shared in SHARED), (SVC, {"C": 1000})]
 )
 def test_larger_fits_meet_the_kkt_conditions_and_report_an_upper_bound(estimator, settings, form):
     x, y, _ = problem(estimator, rows=2500, features=6)
