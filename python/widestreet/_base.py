@@ -1,4 +1,4 @@
-"""What all kernel estimators share: fitting, predicting and the fitted attributes."""
+"""What all estimators share, and all kernel estimators: fitting, predicting and the fitted attributes."""
 
 import functools
 import warnings
@@ -44,13 +44,12 @@ def fitted_attribute(compute: Callable[[Any], Any]) -> Any:
     return property(read)
 
 
-class KernelMachine(BaseEstimator):
-    """An estimator around one native model. A fit that fails leaves the previous one in place."""
+class NativeEstimator(BaseEstimator):
+    """An estimator that the native module fits. A fit that fails leaves the last one in place."""
 
     _formulation: ClassVar[str]
     """The name by which the native module knows the estimator."""
 
-    kernel: str | KernelFunction
     n_jobs: int | None
 
     def _store_parameters(self, arguments: dict[str, Any]) -> None:
@@ -58,6 +57,40 @@ class KernelMachine(BaseEstimator):
         for name, value in arguments.items():
             if name != "self":
                 setattr(self, name, value)
+
+    def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, NDArray[Any] | None]:
+        """The native targets, and the label that each stands for. Adapts `params` to match."""
+        return None, None
+
+    def _solve(
+        self, params: dict[str, Any], features: Any, targets: Any, weights: Any
+    ) -> _native.Model:
+        is_warm = params["warm_start"] and self.__sklearn_is_fitted__()
+        start = self._native_model() if is_warm else None
+        problem = (self._formulation, params, to_native(features), targets, weights, start)
+        if not params["verbose"]:
+            return _native.fit(*problem, None)
+        with ProgressBar(type(self).__name__) as bar:
+            model = _native.fit(*problem, bar.show)
+            bar.finish(Report(*model.report()))
+        return model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        raise NotImplementedError
+
+    def _native_model(self) -> _native.Model:
+        """The fitted model, to save or to start from."""
+        raise NotImplementedError
+
+    def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
+        """Become the estimator around `model`, whose labels are positions in `label_names`."""
+        raise NotImplementedError
+
+
+class KernelMachine(NativeEstimator):
+    """An estimator around one native model."""
+
+    kernel: str | KernelFunction
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -106,21 +139,8 @@ class KernelMachine(BaseEstimator):
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
 
-    def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, NDArray[Any] | None]:
-        """The native targets, and the label that each stands for. Adapts `params` to match."""
-        return None, None
-
-    def _solve(
-        self, params: dict[str, Any], features: Any, targets: Any, weights: Any
-    ) -> _native.Model:
-        start = getattr(self, "_model", None) if params["warm_start"] else None
-        problem = (self._formulation, params, to_native(features), targets, weights, start)
-        if not params["verbose"]:
-            return _native.fit(*problem, None)
-        with ProgressBar(type(self).__name__) as bar:
-            model = _native.fit(*problem, bar.show)
-            bar.finish(Report(*model.report()))
-        return model
+    def _native_model(self) -> _native.Model:
+        return self._model
 
     def _adopt(
         self,

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._base import KernelMachine
+from ._base import NativeEstimator
 from ._classifiers import SVC, NuSVC
 from ._features import record_columns
 from ._novelty import SVDD, OneClassSVM
@@ -44,26 +44,26 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     """
     parts = [part for _, part in model.steps] if isinstance(model, Pipeline) else [model]
     *steps, estimator = parts
-    for part, kind in [*((step, Standardizer) for step in steps), (estimator, KernelMachine)]:
+    for part, kind in [*((step, Standardizer) for step in steps), (estimator, NativeEstimator)]:
         if not isinstance(part, kind):
             raise TypeError(
                 f"a model file can't hold a {type(part).__module__}.{type(part).__name__} there; "
                 "it takes a widestreet estimator, after any number of widestreet.Standardizer steps"
             )
         check_is_fitted(part)
-    if estimator._support_kernel is not None:
+    if getattr(estimator, "_support_kernel", None) is not None:
         raise ValueError("a model file can't hold a callable kernel, which is code; use pickle")
     names = getattr(parts[0], "feature_names_in_", None)
     contents: _native.Contents = {
         "feature_names": None if names is None else names.tolist(),
         "steps": [step._scaling for step in steps],
-        "model": estimator._model,
+        "model": estimator._native_model(),
         "labels": _storable_labels(estimator._label_names),
     }
     _native.save(contents, path)
 
 
-def _estimator_around(model: _native.Model, labels: list[Any] | None) -> KernelMachine:
+def _estimator_around(model: _native.Model, labels: list[Any] | None) -> NativeEstimator:
     formulation, params = model.settings()
     if isinstance(weights := params.get("class_weight"), list):
         name_of = dict(enumerate(labels or []))

@@ -62,7 +62,7 @@ impl BorrowedValues<'_> {
 }
 
 /// Unlike `as_slice`, `as_array` takes alignment on trust.
-fn aligned_view<'a, T: Element>(
+pub fn aligned_view<'a, T: Element>(
     array: &'a PyReadonlyArray2<'_, T>,
 ) -> PyResult<ndarray::ArrayView2<'a, T>> {
     if !array.is_aligned() {

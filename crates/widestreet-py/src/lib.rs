@@ -6,6 +6,7 @@ mod callable;
 mod error;
 mod file;
 mod fit;
+mod linear;
 mod model;
 mod run;
 mod scaling;
@@ -17,7 +18,10 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{file::load, file::save, fit::fit, model::Model, scaling::Scaling};
+    use crate::{
+        file::load, file::save, fit::fit, linear::linear_model, linear::linear_values,
+        linear::linear_winners, model::Model, scaling::Scaling,
+    };
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

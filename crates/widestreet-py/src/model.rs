@@ -5,12 +5,21 @@ use numpy::{PyArray1, PyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
-use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline, Report, Status};
+use widestreet::{Classifier, Machine, Matrix, NoveltyDetector, Pipeline, Report, Status};
 
 use crate::arrays::{BorrowedMatrix, export_indices, export_matrix};
 use crate::error::format_error_to_python;
 use crate::run::run;
 use crate::settings::Params;
+
+/// What Python calls each way for a solve to end.
+pub const STATUSES: [(&str, Status); 5] = [
+    ("converged", Status::Converged),
+    ("iteration_limit", Status::IterationLimit),
+    ("time_limit", Status::TimeLimit),
+    ("stalled", Status::Stalled),
+    ("cancelled", Status::Cancelled),
+];
 
 /// A model with no preparation steps. It keeps what the file it came from said about its data.
 #[pyclass(frozen, module = "widestreet._native")]
@@ -27,8 +36,8 @@ impl Model {
         self.0.model()
     }
 
-    fn machine(&self) -> &Machine {
-        self.inner().machine()
+    fn machine(&self) -> PyResult<&Machine> {
+        self.inner().machine().ok_or_else(|| PyTypeError::new_err("the model has no kernel"))
     }
 
     fn classifier(&self) -> PyResult<&Classifier> {
@@ -72,11 +81,12 @@ impl Model {
     }
 
     fn predict(&self, py: Python<'_>, x: BorrowedMatrix<'_>, n_jobs: Option<i64>) -> Prediction {
-        use widestreet::Model::{Classifier, NoveltyDetector, Regressor};
+        use widestreet::Model::{Classifier, Linear, NoveltyDetector, Regressor};
         match self.inner() {
             Classifier(model) => predict!(py, model, predict_with, x, n_jobs),
             Regressor(model) => predict!(py, model, predict_with, x, n_jobs),
             NoveltyDetector(model) => predict!(py, model, predict_with, x, n_jobs),
+            Linear(_) => Err(PyTypeError::new_err("a linear estimator predicts from its coef_")),
         }
     }
 
@@ -113,55 +123,53 @@ impl Model {
     }
 
     fn n_features(&self) -> usize {
-        self.machine().n_features()
+        self.inner().n_features()
     }
 
-    fn gamma(&self) -> f64 {
-        self.machine().gamma()
+    fn gamma(&self) -> PyResult<f64> {
+        Ok(self.machine()?.gamma())
     }
 
-    fn support<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
-        export_indices(py, self.machine().support())
+    fn support<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(export_indices(py, self.machine()?.support()))
     }
 
     fn support_vectors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        export_matrix(py, self.machine().support_vectors().clone())
+        export_matrix(py, self.machine()?.support_vectors().clone())
     }
 
-    fn is_sparse(&self) -> bool {
-        self.machine().support_vectors().view().is_sparse()
+    fn is_sparse(&self) -> PyResult<bool> {
+        Ok(self.machine()?.support_vectors().view().is_sparse())
     }
 
-    fn coefficients<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
-        self.machine().coefficients().to_pyarray(py)
+    fn coefficients<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        Ok(self.machine()?.coefficients().to_pyarray(py))
     }
 
     fn intercepts<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        self.machine().intercepts().to_pyarray(py)
+        self.inner().intercepts().to_pyarray(py)
     }
 
     fn linear_weights<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.machine().linear_weights().map(|weights| export_matrix(py, weights)).transpose()
+        let weights = match self.inner() {
+            widestreet::Model::Linear(model) => Some(Matrix::Dense(model.weights().to_owned())),
+            _ => self.machine()?.linear_weights(),
+        };
+        weights.map(|weights| export_matrix(py, weights)).transpose()
     }
 
     fn iterations(&self) -> Vec<u64> {
-        self.machine().reports().iter().map(|report| report.iterations).collect()
+        self.inner().reports().iter().map(|report| report.iterations).collect()
     }
 
     fn report(&self) -> (&'static str, u64, f64, f64, String) {
-        let Report { status, iterations, objective, gap } = self.machine().report();
-        let name = match status {
-            Status::Converged => "converged",
-            Status::IterationLimit => "iteration_limit",
-            Status::TimeLimit => "time_limit",
-            Status::Stalled => "stalled",
-            Status::Cancelled => "cancelled",
-        };
+        let Report { status, iterations, objective, gap } = self.inner().report();
+        let (name, _) = STATUSES.iter().find(|named| named.1 == status).expect("all are listed");
         (name, iterations, objective, gap, status.to_string())
     }
 
-    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        Ok(self.classifier()?.classes().labels.to_pyarray(py))
+    fn labels<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<i64>>> {
+        self.inner().labels().map(|labels| labels.to_pyarray(py))
     }
 
     fn support_counts(&self) -> PyResult<Vec<usize>> {

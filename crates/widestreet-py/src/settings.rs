@@ -87,7 +87,7 @@ impl<'py> Params<'py> {
         }
     }
 
-    fn stopping(&self) -> PyResult<Stopping> {
+    pub fn stopping(&self) -> PyResult<Stopping> {
         let max_time: Option<f64> = self.get("max_time")?;
         Ok(Stopping {
             tol: self.get("tol")?,
@@ -97,7 +97,7 @@ impl<'py> Params<'py> {
         })
     }
 
-    fn class_weight(&self) -> PyResult<ClassWeight> {
+    pub fn class_weight(&self) -> PyResult<ClassWeight> {
         let Some(weights) = self.get::<Option<Bound<PyAny>>>("class_weight")? else {
             return Ok(ClassWeight::Uniform);
         };
@@ -135,13 +135,18 @@ impl<'py> Params<'py> {
                     Frontier::Ball => ("SVDD", ("nu", *nu), kernel, stopping),
                 }
             }
+            Model::Linear(model) => return self.describe_trainer(model.trainer()),
         };
         self.0.set_item(name, value)?;
         self.describe_kernel(kernel)?;
+        self.describe_stopping(stopping)?;
+        Ok(formulation)
+    }
+
+    pub fn describe_stopping(&self, stopping: &Stopping) -> PyResult<()> {
         self.0.set_item("tol", stopping.tol)?;
         self.0.set_item("max_iter", stopping.max_iter.map_or(-1, i128::from))?;
-        self.0.set_item("max_time", stopping.max_time.map(|time| time.as_secs_f64()))?;
-        Ok(formulation)
+        self.0.set_item("max_time", stopping.max_time.map(|time| time.as_secs_f64()))
     }
 
     fn describe_kernel(&self, kernel: &Kernel) -> PyResult<()> {
@@ -168,7 +173,7 @@ impl<'py> Params<'py> {
         }
     }
 
-    fn describe_class_weight(&self, class_weight: &ClassWeight) -> PyResult<()> {
+    pub fn describe_class_weight(&self, class_weight: &ClassWeight) -> PyResult<()> {
         match class_weight {
             ClassWeight::Uniform => self.0.set_item("class_weight", self.0.py().None()),
             ClassWeight::Balanced => self.0.set_item("class_weight", "balanced"),
@@ -177,6 +182,6 @@ impl<'py> Params<'py> {
     }
 }
 
-fn unknown(what: &str, name: &str) -> PyErr {
+pub fn unknown(what: &str, name: &str) -> PyErr {
     PyValueError::new_err(format!("there is no {what} called {name:?}"))
 }

@@ -65,7 +65,7 @@ pub enum Error {
     Overflow,
 
     #[error(
-        "the prediction for row {row} is not finite: its features are too large for this kernel"
+        "the prediction for row {row} is not finite: its features are too large for this model"
     )]
     PredictionOverflow { row: usize },
 
@@ -107,4 +107,9 @@ pub(crate) fn check_setting(
 /// Refuses a count of `what` that isn't the expected one.
 pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Shape { what, expected, found }) }
+}
+
+/// Refuses a model with this `fault`, unless what it denies `holds`.
+pub(crate) fn require(holds: bool, fault: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Model(fault.to_owned())) }
 }

@@ -34,6 +34,7 @@ mod data;
 mod dual;
 mod error;
 mod kernel;
+mod linear;
 mod pipeline;
 mod prepare;
 mod runtime;
@@ -43,6 +44,9 @@ pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
 pub use kernel::{CustomKernel, Gamma, Kernel};
+pub use linear::{
+    Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, SvcLoss, SvrLoss, Task, Trainer,
+};
 pub use pipeline::{Labels, Pipeline, Prepared, Schema};
 pub use prepare::{ColumnScale, Scaling, Step};
 pub use runtime::{Context, Monitor, Threads};

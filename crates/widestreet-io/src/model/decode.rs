@@ -19,7 +19,7 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
     };
     let steps =
         header.steps.iter().enumerate().map(|(position, step)| read_step(&file, position, step));
-    let model = read_model(&file, header.model, read_machine(&file, header.machine)?)?;
+    let model = read_model(&file, header.model, header.machine)?;
     Ok(Pipeline::new(schema, steps.collect::<Result<_>>()?, model, header.class_names.map(labels))?)
 }
 
@@ -41,7 +41,12 @@ fn read_step(file: &Reader, position: usize, step: &header::Step) -> Result<Step
     Ok(Step::Scale(Scaling::new(n_features, (0..columns.len()).map(column).collect())?))
 }
 
-fn read_model(file: &Reader, model: header::Model, parts: MachineParts) -> Result<Model> {
+fn read_model(
+    file: &Reader,
+    model: header::Model,
+    machine: Option<header::Machine>,
+) -> Result<Model> {
+    let parts = || read_machine(file, machine.ok_or_else(|| Error::damaged("it has no machine"))?);
     Ok(match model {
         header::Model::Classifier { settings, labels, calibrated } => {
             let classes = Classes {
@@ -50,14 +55,15 @@ fn read_model(file: &Reader, model: header::Model, parts: MachineParts) -> Resul
                 weights: file.vector("classes.weights")?,
                 sigmoids: calibrated.then(|| read_sigmoids(file)).transpose()?,
             };
-            Classifier::from_parts(settings.decode(), classes, parts)?.into()
+            Classifier::from_parts(settings.decode(), classes, parts()?)?.into()
         }
         header::Model::Regressor { settings } => {
-            Regressor::from_parts(settings.decode(), parts)?.into()
+            Regressor::from_parts(settings.decode(), parts()?)?.into()
         }
         header::Model::NoveltyDetector { settings, offset } => {
-            NoveltyDetector::from_parts(settings.decode(), offset.into(), parts)?.into()
+            NoveltyDetector::from_parts(settings.decode(), offset.into(), parts()?)?.into()
         }
+        header::Model::Linear(linear) => linear.read(file)?.into(),
     })
 }
 
@@ -91,7 +97,7 @@ fn read_support_vectors(file: &Reader, layout: Layout) -> Result<Matrix> {
     })
 }
 
-fn read_reports(file: &Reader) -> Result<Vec<Report>> {
+pub(super) fn read_reports(file: &Reader) -> Result<Vec<Report>> {
     let codes: Vec<usize> = file.vector("reports.status")?;
     let iterations = file.vector_of("reports.iterations", codes.len())?;
     let objectives = file.vector_of("reports.objective", codes.len())?;

@@ -7,6 +7,7 @@ use widestreet::{
 use super::container::Writer;
 use super::error::Result;
 use super::header::{self, ClassNames, Header, Layout, STATUSES};
+use super::linear::Linear;
 use super::{FORMAT_VERSION, settings};
 
 /// The bytes of the model file for `pipeline`. The same pipeline always gives the same bytes.
@@ -22,7 +23,10 @@ pub fn to_bytes(pipeline: &Pipeline) -> Result<Vec<u8>> {
         class_names: pipeline.labels().cloned().map(class_names),
         steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
         model: write_model(&mut file, pipeline.model())?,
-        machine: write_machine(&mut file, pipeline.model().machine().parts()),
+        machine: pipeline
+            .model()
+            .machine()
+            .map(|machine| write_machine(&mut file, machine.parts())),
     };
     file.finish(&header)
 }
@@ -63,6 +67,7 @@ fn write_model(file: &mut Writer, model: &Model) -> Result<header::Model> {
             settings: settings::OneClass::encode(detector.settings())?,
             offset: detector.offset().into(),
         },
+        Model::Linear(model) => header::Model::Linear(Linear::write(file, model)),
     })
 }
 
@@ -102,7 +107,7 @@ fn write_support_vectors(file: &mut Writer, vectors: &Matrix) -> Layout {
     }
 }
 
-fn write_reports(file: &mut Writer, reports: &[Report]) {
+pub(super) fn write_reports(file: &mut Writer, reports: &[Report]) {
     file.vector("reports.status", reports.iter().map(|report| status_code(report.status)));
     file.vector("reports.iterations", reports.iter().map(|report| report.iterations));
     file.vector("reports.objective", reports.iter().map(|report| report.objective));

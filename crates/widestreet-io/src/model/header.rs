@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use widestreet::Status;
 
+use super::linear::Linear;
 use super::settings::{OneClass, Real, Svc, Svr};
 
 /// The array `reports.status` holds positions in this list.
@@ -24,7 +25,8 @@ pub(super) struct Header {
     pub class_names: Option<ClassNames>,
     pub steps: Vec<Step>,
     pub model: Model,
-    pub machine: Machine,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +50,7 @@ pub(super) enum Model {
     Classifier { settings: Svc, labels: Vec<i64>, calibrated: bool },
     Regressor { settings: Svr },
     NoveltyDetector { settings: OneClass, offset: Real },
+    Linear(Linear),
 }
 
 #[derive(Serialize, Deserialize)]

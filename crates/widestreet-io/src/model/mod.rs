@@ -21,6 +21,7 @@ mod encode;
 mod error;
 mod file;
 mod header;
+mod linear;
 mod settings;
 
 pub use decode::from_bytes;

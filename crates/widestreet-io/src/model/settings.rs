@@ -54,7 +54,7 @@ enum Margin {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum ClassWeight {
+pub(super) enum ClassWeight {
     Uniform,
     Balanced,
     Given(Vec<(i64, Real)>),
@@ -95,7 +95,7 @@ enum Gamma {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stopping {
+pub(super) struct Stopping {
     tol: Real,
     max_iter: Option<u64>,
     max_time: Option<Duration>,
@@ -131,13 +131,7 @@ impl Svc {
                 library::Margin::Nu(nu) => Margin::Nu(nu.into()),
             },
             kernel: Kernel::encode(&svc.kernel)?,
-            class_weight: match &svc.class_weight {
-                library::ClassWeight::Uniform => ClassWeight::Uniform,
-                library::ClassWeight::Balanced => ClassWeight::Balanced,
-                library::ClassWeight::Given(weights) => {
-                    ClassWeight::Given(convert_weights(weights))
-                }
-            },
+            class_weight: ClassWeight::encode(&svc.class_weight),
             probability: svc.probability,
             stopping: Stopping::encode(&svc.stopping),
         })
@@ -150,15 +144,27 @@ impl Svc {
                 Margin::Nu(nu) => library::Margin::Nu(nu.into()),
             },
             kernel: self.kernel.decode(),
-            class_weight: match self.class_weight {
-                ClassWeight::Uniform => library::ClassWeight::Uniform,
-                ClassWeight::Balanced => library::ClassWeight::Balanced,
-                ClassWeight::Given(weights) => {
-                    library::ClassWeight::Given(convert_weights(&weights))
-                }
-            },
+            class_weight: self.class_weight.decode(),
             probability: self.probability,
             stopping: self.stopping.decode(),
+        }
+    }
+}
+
+impl ClassWeight {
+    pub fn encode(class_weight: &library::ClassWeight) -> Self {
+        match class_weight {
+            library::ClassWeight::Uniform => Self::Uniform,
+            library::ClassWeight::Balanced => Self::Balanced,
+            library::ClassWeight::Given(weights) => Self::Given(convert_weights(weights)),
+        }
+    }
+
+    pub fn decode(self) -> library::ClassWeight {
+        match self {
+            Self::Uniform => library::ClassWeight::Uniform,
+            Self::Balanced => library::ClassWeight::Balanced,
+            Self::Given(weights) => library::ClassWeight::Given(convert_weights(&weights)),
         }
     }
 }
@@ -275,11 +281,11 @@ impl Gamma {
 }
 
 impl Stopping {
-    fn encode(stopping: &library::Stopping) -> Self {
+    pub fn encode(stopping: &library::Stopping) -> Self {
         Self { tol: stopping.tol.into(), max_iter: stopping.max_iter, max_time: stopping.max_time }
     }
 
-    fn decode(self) -> library::Stopping {
+    pub fn decode(self) -> library::Stopping {
         library::Stopping { tol: self.tol.into(), max_iter: self.max_iter, max_time: self.max_time }
     }
 }

@@ -95,6 +95,7 @@ pub fn outputs<'a>(pipeline: &Pipeline, x: impl Into<Features<'a>>) -> Vec<f64> 
                 .chain(probabilities.into_iter().flatten())
                 .collect()
         }
+        Model::Linear(model) => model.decision_values(&x).unwrap().into_iter().collect(),
         Model::Regressor(model) => model.predict(&x).unwrap(),
         Model::NoveltyDetector(model) => model.decision_values(&x).unwrap(),
     }

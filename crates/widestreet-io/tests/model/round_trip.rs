@@ -12,6 +12,7 @@ use crate::examples::{classes, features, full_pipeline, models, outputs, sparse}
 fn contents(pipeline: &Pipeline) -> String {
     let own = match pipeline.model() {
         Model::Classifier(model) => format!("{:?}", (model.settings(), model.classes())),
+        Model::Linear(model) => format!("{model:?}"),
         Model::Regressor(model) => format!("{:?}", model.settings()),
         Model::NoveltyDetector(model) => format!("{:?}", (model.settings(), model.offset())),
     };
@@ -23,7 +24,10 @@ fn assert_round_trip<'a>(pipeline: &Pipeline, x: impl Into<Features<'a>> + Copy)
     let loaded = from_bytes(&bytes).unwrap();
     let bits = |pipeline| outputs(pipeline, x).into_iter().map(f64::to_bits).collect::<Vec<_>>();
     assert_eq!(contents(&loaded), contents(pipeline));
-    assert_eq!(loaded.model().machine().parts(), pipeline.model().machine().parts());
+    assert_eq!(
+        loaded.model().machine().unwrap().parts(),
+        pipeline.model().machine().unwrap().parts()
+    );
     assert_eq!(bits(&loaded), bits(pipeline));
     assert_eq!(to_bytes(&loaded).unwrap(), bytes);
 }
@@ -114,6 +118,6 @@ fn a_custom_kernel_is_refused_until_it_is_made_precomputed() {
     let model = Model::from(svc.fit(&features(), &classes(2)).unwrap());
     assert!(matches!(to_bytes(&model.clone().into()), Err(model::Error::CustomKernel)));
 
-    let kernel_values = Array2::<f64>::ones((2, model.machine().support().len()));
+    let kernel_values = Array2::<f64>::ones((2, model.machine().unwrap().support().len()));
     assert_round_trip(&model.into_precomputed().into(), &kernel_values);
 }

@@ -1,9 +1,11 @@
 //! Rows of features, borrowed or owned, and the sample of them that a fit uses.
 
 mod features;
+mod row;
 mod sample;
 mod sparse;
 
 pub use features::{Features, Matrix};
+pub(crate) use row::{Row, Rows, add_scaled};
 pub(crate) use sample::Sample;
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};

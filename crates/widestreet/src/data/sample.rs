@@ -30,7 +30,7 @@ impl<'a> Sample<'a> {
             return Err(Error::Empty(if rows.is_empty() { "rows" } else { "features" }));
         }
         if rows.len() > MAX_ROWS {
-            return Err(Error::Unsupported("a kernel model takes fewer than 2^31 rows"));
+            return Err(Error::Unsupported("a model takes fewer than 2^31 rows"));
         }
         if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {
             return Err(Error::NoSuchRow { row, rows: n_rows });

@@ -1,5 +1,6 @@
 //! Matrices in compressed sparse row (CSR) form.
 
+use super::Row;
 use crate::{Error, Result};
 
 /// Borrowed indices of one of the usual integer types.
@@ -104,6 +105,26 @@ impl<'a> SparseView<'a> {
 
     pub(super) fn n_entries(&self) -> usize {
         self.row_starts.at(self.row_starts.len() - 1)
+    }
+
+    pub(super) fn is_sorted(&self) -> bool {
+        self.sorted
+    }
+
+    /// The entries of `row` as they are stored.
+    #[inline(always)]
+    pub(super) fn row(&self, row: usize) -> Row<'a> {
+        let entries = self.row_starts.at(row)..self.row_starts.at(row + 1);
+        let columns = match self.columns {
+            Indices::I32(columns) => Indices::I32(&columns[entries.clone()]),
+            Indices::I64(columns) => Indices::I64(&columns[entries.clone()]),
+            Indices::Usize(columns) => Indices::Usize(&columns[entries.clone()]),
+        };
+        let values = match self.values {
+            Values::F32(values) => Values::F32(&values[entries]),
+            Values::F64(values) => Values::F64(&values[entries]),
+        };
+        Row { columns: Some(columns), values }
     }
 
     /// Visits each stored column of `row` once, in order.

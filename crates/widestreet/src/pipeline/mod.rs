@@ -66,15 +66,15 @@ impl Pipeline {
             check_count("features from the step before", step.n_inputs(), width)?;
             width = step.n_outputs();
         }
-        check_count("features from the last step", self.model.machine().n_features(), width)
+        check_count("features from the last step", self.model.n_features(), width)
     }
 
     fn check_labels(&self) -> Result<()> {
         let Some(names) = &self.labels else { return Ok(()) };
-        let Model::Classifier(classifier) = &self.model else {
+        let Some(labels) = self.model.labels() else {
             return Err(Error::Model("it has class names, but is no classifier".to_owned()));
         };
-        match classifier.classes().labels.iter().find(|&&label| names.name(label).is_none()) {
+        match labels.iter().find(|&&label| names.name(label).is_none()) {
             Some(label) => {
                 Err(Error::Model(format!("class {label} is not among its {} names", names.len())))
             }
@@ -109,7 +109,7 @@ impl Pipeline {
 
     /// The number of columns that the pipeline takes.
     pub fn n_features(&self) -> usize {
-        self.steps.first().map_or(self.model.machine().n_features(), Step::n_inputs)
+        self.steps.first().map_or(self.model.n_features(), Step::n_inputs)
     }
 
     /// The arguments of [`new`](Self::new).

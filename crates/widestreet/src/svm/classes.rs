@@ -5,9 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Sigmoid;
-use super::machine::require;
 use crate::data::Sample;
-use crate::error::check_setting;
+use crate::error::{check_setting, require};
 use crate::{Error, Result};
 
 /// One-vs-one trains a function for every pair, so this many make two million.
@@ -56,7 +55,7 @@ impl Classes {
 }
 
 /// A sample sorted by class.
-pub(super) struct Grouped<'a> {
+pub(crate) struct Grouped<'a> {
     pub sample: Sample<'a>,
     pub labels: Vec<i64>,
     pub weights: Vec<f64>,

@@ -84,7 +84,7 @@ impl FitOptions<'_> {
         solve: impl FnOnce(Matrices, Vec<f64>) -> Result<(Function, R)> + Send,
     ) -> Result<(MachineParts, R)> {
         let mut start = vec![0.0; sample.features.n_rows()];
-        if let Some(machine) = self.start.map(Model::machine) {
+        if let Some(machine) = self.start.and_then(Model::machine) {
             machine.scatter(0, 0..machine.support().len(), &mut start);
         }
         let start = sample.rows.iter().map(|&row| start[row]).collect();

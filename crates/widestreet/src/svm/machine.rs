@@ -8,10 +8,10 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayView2};
 
 use super::classes::{pair_index, ranges};
-use crate::error::check_count;
+use crate::error::{check_count, require};
 use crate::kernel::{Evaluator, Packing, Sums, Term};
 use crate::runtime::Job;
-use crate::{Context, Error, Features, Kernel, Matrix, Report, Result, SparseMatrix};
+use crate::{Context, Features, Kernel, Matrix, Report, Result, SparseMatrix};
 
 /// The numbers that make up a [`Machine`], for storing and restoring it.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,10 +49,6 @@ impl fmt::Debug for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.parts.fmt(formatter)
     }
-}
-
-pub(super) fn require(holds: bool, fault: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::Model(fault.to_owned())) }
 }
 
 impl Machine {

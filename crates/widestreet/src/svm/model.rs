@@ -1,7 +1,7 @@
 //! Any fitted model.
 
 use super::{Classifier, Machine, NoveltyDetector, Regressor};
-use crate::Kernel;
+use crate::{Kernel, LinearModel, Report};
 
 /// A fitted model of any kind.
 #[derive(Clone, Debug)]
@@ -10,15 +10,50 @@ pub enum Model {
     Classifier(Classifier),
     Regressor(Regressor),
     NoveltyDetector(NoveltyDetector),
+    Linear(LinearModel),
 }
 
 impl Model {
-    /// Its support vectors, coefficients and reports.
-    pub fn machine(&self) -> &Machine {
+    /// A kernel model's support vectors, coefficients and reports.
+    pub fn machine(&self) -> Option<&Machine> {
+        self.functions().ok()
+    }
+
+    /// The number of columns that the model takes.
+    pub fn n_features(&self) -> usize {
+        self.functions().map_or_else(LinearModel::n_features, Machine::n_features)
+    }
+
+    /// The intercept of each decision function.
+    pub fn intercepts(&self) -> &[f64] {
+        self.functions().map_or_else(LinearModel::intercepts, Machine::intercepts)
+    }
+
+    /// How each solve ended.
+    pub fn reports(&self) -> &[Report] {
+        self.functions().map_or_else(LinearModel::reports, Machine::reports)
+    }
+
+    /// All reports as one: the worst status and gap, and the sums of the rest.
+    pub fn report(&self) -> Report {
+        self.functions().map_or_else(LinearModel::report, Machine::report)
+    }
+
+    /// A classifier's labels, in increasing order.
+    pub fn labels(&self) -> Option<&[i64]> {
         match self {
-            Self::Classifier(model) => model.machine(),
-            Self::Regressor(model) => model.machine(),
-            Self::NoveltyDetector(model) => model.machine(),
+            Self::Classifier(model) => Some(&model.classes().labels),
+            Self::Linear(model) => model.labels(),
+            Self::Regressor(_) | Self::NoveltyDetector(_) => None,
+        }
+    }
+
+    fn functions(&self) -> Result<&Machine, &LinearModel> {
+        match self {
+            Self::Classifier(model) => Ok(model.machine()),
+            Self::Regressor(model) => Ok(model.machine()),
+            Self::NoveltyDetector(model) => Ok(model.machine()),
+            Self::Linear(model) => Err(model),
         }
     }
 
@@ -31,6 +66,7 @@ impl Model {
             Self::Classifier(model) => (&mut model.settings.kernel, &mut model.machine),
             Self::Regressor(model) => (&mut model.settings.kernel, &mut model.machine),
             Self::NoveltyDetector(model) => (&mut model.settings.kernel, &mut model.machine),
+            Self::Linear(_) => return self,
         };
         (*kernel, *machine) = (Kernel::Precomputed, machine.precomputed(needs_diagonal));
         self
@@ -52,5 +88,11 @@ impl From<Regressor> for Model {
 impl From<NoveltyDetector> for Model {
     fn from(model: NoveltyDetector) -> Self {
         Self::NoveltyDetector(model)
+    }
+}
+
+impl From<LinearModel> for Model {
+    fn from(model: LinearModel) -> Self {
+        Self::Linear(model)
     }
 }

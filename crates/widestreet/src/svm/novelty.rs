@@ -8,9 +8,10 @@
 //! The decision values of a small problem are small, so the tolerance shrinks with them.
 
 use super::fit::{Function, check_nu};
-use super::machine::{is_surely_positive, require};
+use super::machine::is_surely_positive;
 use super::{FitOptions, Machine, MachineParts};
 use crate::dual::{Problem, Solution, Solver, Start};
+use crate::error::require;
 use crate::kernel::Matrices;
 use crate::{Context, Error, Features, Kernel, Result, Stopping};
 

@@ -245,6 +245,7 @@ pub fn try_decision_values(model: &Model, x: Features, context: &Context) -> Res
     let column = |values: Vec<f64>| Array2::from_shape_vec((values.len(), 1), values).unwrap();
     match model {
         Model::Classifier(model) => model.decision_values_with(x, context),
+        Model::Linear(model) => model.decision_values_with(x, context),
         Model::Regressor(model) => model.predict_with(x, context).map(column),
         Model::NoveltyDetector(model) => model.decision_values_with(x, context).map(column),
     }

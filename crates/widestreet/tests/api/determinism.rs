@@ -19,7 +19,7 @@ fn assert_same_in_every_context(case: &Case) {
         context(Threads::Pool(&pool), 200_000),
     ] {
         let (other, bytes) = (case.fit_in(context), context.cache_bytes);
-        let (a, b) = (first.machine(), other.machine());
+        let (a, b) = (first.machine().unwrap(), other.machine().unwrap());
         assert_eq!(a.reports(), b.reports(), "{case}, cache {bytes:?}");
         assert!(
             a.support() == b.support() && a.coefficients() == b.coefficients(),

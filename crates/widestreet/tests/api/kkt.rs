@@ -15,7 +15,7 @@ const RESCALING_ERROR: f64 = 1e-10;
 /// The model has converged, and its true gap is within the tolerance.
 pub fn assert_optimal(case: &Case, model: &Model) {
     assert_honest(case, model);
-    for report in model.machine().reports() {
+    for report in model.machine().unwrap().reports() {
         // Where ν is too small for the classes' overlap, the optimum is a street of no width.
         let has_no_street = case.formulation == Formulation::NuSvc && report.objective < 1e-6;
         let ended_well =
@@ -29,7 +29,7 @@ pub fn assert_optimal(case: &Case, model: &Model) {
 pub fn assert_honest(case: &Case, model: &Model) {
     for (pair, expansion) in Expansion::all(case, model).iter().enumerate() {
         let dual = Dual::new(case, model, pair, expansion);
-        let report = model.machine().reports()[pair];
+        let report = model.machine().unwrap().reports()[pair];
         let allowed = report.gap * dual.unit + dual.rounding;
         let ranges: Vec<_> = dual.sums.iter().map(|variables| residual_range(variables)).collect();
         for (highest, lowest) in &ranges {
@@ -43,7 +43,7 @@ pub fn assert_honest(case: &Case, model: &Model) {
         // With two sums, the intercept lies midway between their multipliers.
         let highest = ranges.iter().map(|range| range.0).sum::<f64>() / ranges.len() as f64;
         let lowest = ranges.iter().map(|range| range.1).sum::<f64>() / ranges.len() as f64;
-        let intercept = model.machine().intercepts()[pair];
+        let intercept = model.machine().unwrap().intercepts()[pair];
         let is_within = highest - allowed <= intercept && intercept <= lowest + allowed;
         assert!(
             is_within,

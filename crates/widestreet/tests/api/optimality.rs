@@ -10,7 +10,7 @@ fn check(case: &Case) {
     let t = std::time::Instant::now();
     let m = case.fit();
     if t.elapsed().as_secs_f64() > 0.4 {
-        println!("SLOW {:?} {case} {:?}", t.elapsed(), m.machine().report());
+        println!("SLOW {:?} {case} {:?}", t.elapsed(), m.machine().unwrap().report());
     }
     assert_optimal(case, &m); //TEMP
 }

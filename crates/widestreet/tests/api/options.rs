@@ -38,10 +38,17 @@ fn a_subset_gives_the_model_of_its_copy_and_nothing_else_is_read() {
             case.try_fit(FitOptions { rows: Some(&rows), ..FitOptions::default() }).unwrap();
         let copy = copy_of_rows(&case, &rows).fit();
         let support: Vec<_> =
-            copy.machine().support().iter().map(|&position| rows[position]).collect();
-        assert_eq!(subset.machine().support(), support, "{case}");
-        assert!(subset.machine().coefficients() == copy.machine().coefficients(), "{case}");
-        assert_eq!(subset.machine().intercepts(), copy.machine().intercepts(), "{case}");
+            copy.machine().unwrap().support().iter().map(|&position| rows[position]).collect();
+        assert_eq!(subset.machine().unwrap().support(), support, "{case}");
+        assert!(
+            subset.machine().unwrap().coefficients() == copy.machine().unwrap().coefficients(),
+            "{case}"
+        );
+        assert_eq!(
+            subset.machine().unwrap().intercepts(),
+            copy.machine().unwrap().intercepts(),
+            "{case}"
+        );
     }
 }
 
@@ -83,7 +90,7 @@ fn starting_from_the_answer_saves_most_of_the_work() {
         let cold = case.fit();
         let warm = fit_from(&case, &cold);
         assert_optimal(&case, &warm);
-        let iterations = |model: &Model| model.machine().report().iterations;
+        let iterations = |model: &Model| model.machine().unwrap().report().iterations;
         assert!(
             4 * iterations(&warm) < iterations(&cold),
             "{case}: {}, {}",

@@ -29,14 +29,14 @@ fn fitted_cases() -> impl Iterator<Item = (Case, Model, Array2<f64>)> {
 #[test]
 fn decision_values_match_the_reference_in_every_form() {
     for (case, model, x) in fitted_cases() {
-        let support = case.x.select(Axis(0), model.machine().support());
-        assert!(to_dense(model.machine().support_vectors().view()) == support, "{case}");
+        let support = case.x.select(Axis(0), model.machine().unwrap().support());
+        assert!(to_dense(model.machine().unwrap().support_vectors().view()) == support, "{case}");
         for form in [Form::Dense, Form::Sparse, case.form] {
             let values = form.lend(&x, |x| decision_values(&model, x));
             for (pair, expansion) in Expansion::all(&case, &model).iter().enumerate() {
                 for (i, &found) in values.column(pair).iter().enumerate() {
                     let (sum, rounding) = expansion.at(row(&x, i));
-                    let mut expected = sum + model.machine().intercepts()[pair];
+                    let mut expected = sum + model.machine().unwrap().intercepts()[pair];
                     if case.formulation == Formulation::Ball {
                         expected = 2.0 * expected - expansion.kernel(row(&x, i), row(&x, i));
                     }
@@ -103,7 +103,7 @@ fn labels_follow_the_signs_of_the_decision_values() {
                 let inside: Vec<_> = values.iter().map(|&value| value >= 0.0).collect();
                 assert_eq!(detector.predict(&x).unwrap(), inside, "{case}");
             }
-            Model::Regressor(_) => {}
+            Model::Regressor(_) | Model::Linear(_) => {}
         }
     }
 }
@@ -133,8 +133,9 @@ fn linear_weights_give_the_decision_values() {
         let case =
             Case { kernel: Kernel::Linear, form, ..Case::plain(Formulation::CSvc, 2, (90, 4), 3) };
         let model = case.fit();
-        let weights = to_dense(model.machine().linear_weights().unwrap().view());
-        let expected = case.x.dot(&weights.t()) + ndarray::aview1(model.machine().intercepts());
+        let weights = to_dense(model.machine().unwrap().linear_weights().unwrap().view());
+        let expected =
+            case.x.dot(&weights.t()) + ndarray::aview1(model.machine().unwrap().intercepts());
         assert!(
             (decision_values(&model, &case.x) - expected).iter().all(|error| error.abs() < 1e-10)
         );

@@ -56,7 +56,7 @@ pub struct Expansion<'a> {
 impl<'a> Expansion<'a> {
     /// One for each pair of classes, or just one.
     pub fn all(case: &'a Case, model: &Model) -> Vec<Self> {
-        let machine = model.machine();
+        let machine = model.machine().unwrap();
         let expansion = |row_of: &dyn Fn(i64) -> Option<usize>| {
             let mut coefficients = vec![0.0; case.x.nrows()];
             for (position, &row) in machine.support().iter().enumerate() {

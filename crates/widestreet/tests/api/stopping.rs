@@ -27,7 +27,7 @@ fn an_iteration_limit_gives_a_feasible_model_with_an_honest_gap() {
             let mut case = Case::plain(formulation, 2, (n_rows, 5), 2);
             case.stopping.max_iter = Some(limit);
             let model = case.fit();
-            let report = model.machine().report();
+            let report = model.machine().unwrap().report();
             assert_eq!(
                 (report.status, report.iterations),
                 (Status::IterationLimit, limit),
@@ -46,7 +46,7 @@ fn a_time_limit_gives_the_best_model_so_far() {
         let started = Instant::now();
         let model = case.fit();
         assert!(started.elapsed() < PROMPTLY);
-        assert_eq!(model.machine().report().status, Status::TimeLimit);
+        assert_eq!(model.machine().unwrap().report().status, Status::TimeLimit);
         assert_honest(&case, &model);
     }
 }
@@ -64,7 +64,7 @@ fn the_monitor_runs_on_the_callers_thread_and_cancels() {
         let context = Context { threads, monitor: Some(&monitor), ..Context::default() };
         let started = Instant::now();
         match endless().try_fit(FitOptions { context, ..FitOptions::default() }) {
-            Ok(model) => assert_eq!(model.machine().report().status, Status::Cancelled),
+            Ok(model) => assert_eq!(model.machine().unwrap().report().status, Status::Cancelled),
             Err(error) => assert!(matches!(error, Error::Cancelled)),
         }
         assert!(started.elapsed() < PROMPTLY);
@@ -82,7 +82,7 @@ fn a_tolerance_beyond_f64_ends() {
         let mut case = Case::plain(formulation, 3, (300, 4), 2);
         case.stopping = Stopping { tol: 1e-300, max_time: Some(PROMPTLY), ..Stopping::default() };
         let model = case.fit();
-        let report = model.machine().report();
+        let report = model.machine().unwrap().report();
         assert!(report.status == Status::Stalled && report.gap < 1e-8, "{case}: {report:?}");
         assert_honest(&case, &model);
     }
@@ -94,7 +94,7 @@ fn an_unscaled_polynomial_is_solved_or_blamed_on_the_scaling() {
     let kernel = Kernel::Polynomial { degree: 2, gamma: Gamma::Auto, coef0: 0.0 };
     let stopping = Stopping { max_time: Some(PROMPTLY), ..Stopping::default() };
     let model = Model::from(Svc { kernel, stopping, ..Svc::default() }.fit(&x, &[0, 1]).unwrap());
-    let (status, values) = (model.machine().report().status, decision_values(&model, &x));
+    let (status, values) = (model.machine().unwrap().report().status, decision_values(&model, &x));
     match status {
         Status::Converged => assert!(values[[0, 0]] < 0.0 && values[[1, 0]] > 0.0, "{values}"),
         _ => assert!(status == Status::Stalled && status.to_string().contains("scal"), "{status}"),

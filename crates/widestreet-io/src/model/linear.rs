@@ -1,0 +1,140 @@
+//! A linear model in the file: its part of the header, and its arrays.
+
+use serde::{Deserialize, Serialize};
+use widestreet as library;
+
+use super::container::{Reader, Writer};
+use super::decode::read_reports;
+use super::encode::write_reports;
+use super::error::Result;
+use super::settings::{ClassWeight, Real, Stopping};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Linear {
+    trainer: Trainer,
+    task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Trainer {
+    Svc {
+        c: Real,
+        #[serde(with = "SvcLoss")]
+        loss: library::SvcLoss,
+        #[serde(with = "Intercept")]
+        intercept: library::Intercept,
+        class_weight: ClassWeight,
+        stopping: Stopping,
+    },
+    Svr {
+        c: Real,
+        epsilon: Real,
+        #[serde(with = "SvrLoss")]
+        loss: library::SvrLoss,
+        #[serde(with = "Intercept")]
+        intercept: library::Intercept,
+        stopping: Stopping,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Task {
+    Classification { labels: Vec<i64> },
+    Regression,
+    NoveltyDetection,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "library::SvcLoss", rename_all = "snake_case")]
+enum SvcLoss {
+    SquaredHinge,
+    Hinge,
+    SquaredHingeL1,
+    CrammerSinger,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "library::SvrLoss", rename_all = "snake_case")]
+enum SvrLoss {
+    EpsilonInsensitive,
+    SquaredEpsilonInsensitive,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "library::Intercept", rename_all = "snake_case")]
+enum Intercept {
+    Free,
+    Penalized { scaling: f64 },
+    None,
+}
+
+impl Linear {
+    pub fn write(file: &mut Writer, model: &library::LinearModel) -> Self {
+        file.array("weights", model.weights().shape(), model.weights().iter().copied());
+        file.vector("intercepts", model.intercepts().iter().copied());
+        write_reports(file, model.reports());
+        let task = match model.task().clone() {
+            library::Task::Classification(labels) => Task::Classification { labels },
+            library::Task::Regression => Task::Regression,
+            library::Task::NoveltyDetection => Task::NoveltyDetection,
+        };
+        Self { trainer: Trainer::encode(model.trainer()), task }
+    }
+
+    pub fn read(self, file: &Reader) -> Result<library::LinearModel> {
+        let task = match self.task {
+            Task::Classification { labels } => library::Task::Classification(labels),
+            Task::Regression => library::Task::Regression,
+            Task::NoveltyDetection => library::Task::NoveltyDetection,
+        };
+        let (weights, intercepts) = (file.array("weights")?, file.vector("intercepts")?);
+        let (trainer, reports) = (self.trainer.decode(), read_reports(file)?);
+        Ok(library::LinearModel::from_parts(trainer, task, weights, intercepts, reports)?)
+    }
+}
+
+impl Trainer {
+    fn encode(trainer: &library::Trainer) -> Self {
+        match trainer {
+            library::Trainer::Svc(svc) => Self::Svc {
+                c: svc.c.into(),
+                loss: svc.loss,
+                intercept: svc.intercept,
+                class_weight: ClassWeight::encode(&svc.class_weight),
+                stopping: Stopping::encode(&svc.stopping),
+            },
+            library::Trainer::Svr(svr) => Self::Svr {
+                c: svr.c.into(),
+                epsilon: svr.epsilon.into(),
+                loss: svr.loss,
+                intercept: svr.intercept,
+                stopping: Stopping::encode(&svr.stopping),
+            },
+        }
+    }
+
+    fn decode(self) -> library::Trainer {
+        match self {
+            Self::Svc { c, loss, intercept, class_weight, stopping } => {
+                library::Trainer::Svc(library::LinearSvc {
+                    c: c.into(),
+                    loss,
+                    intercept,
+                    class_weight: class_weight.decode(),
+                    stopping: stopping.decode(),
+                })
+            }
+            Self::Svr { c, epsilon, loss, intercept, stopping } => {
+                library::Trainer::Svr(library::LinearSvr {
+                    c: c.into(),
+                    epsilon: epsilon.into(),
+                    loss,
+                    intercept,
+                    stopping: stopping.decode(),
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Rows as the linear models read them: in place, whatever their precision and index type.
+//!
+//! The methods of [`Row`] are inlined, so a loop over rows inside `dispatch!` gets that level's
+//! instructions. Their results are the same at every level.
+
+use super::{Features, Indices, Matrix, Values};
+
+/// Sums are kept in this many independent chains, which the compiler turns into vectors.
+const CHAINS: usize = 8;
+
+/// A matrix in which each row is contiguous and names no column twice.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a>(Features<'a>);
+
+/// The stored values of a row, with their columns unless it is dense.
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    pub columns: Option<Indices<'a>>,
+    pub values: Values<'a>,
+}
+
+impl<'a> Rows<'a> {
+    /// Borrows `features` if its rows can be read in place.
+    pub fn in_place(features: &'a Features) -> Option<Self> {
+        let is_contiguous = |strides: &[isize]| strides[1] == 1 || features.n_columns() <= 1;
+        let is_readable = match features {
+            Features::F32(array) => is_contiguous(array.strides()),
+            Features::F64(array) => is_contiguous(array.strides()),
+            Features::Sparse(sparse) => sparse.is_sorted(),
+        };
+        is_readable.then(|| Self(features.reborrow()))
+    }
+
+    /// Borrows `features` or, if it is column-major or unsorted, a `copy` of it.
+    pub fn new(features: &'a Features, copy: &'a mut Option<Matrix>) -> Self {
+        Self::in_place(features).unwrap_or_else(|| {
+            let everything = Vec::from_iter(0..features.n_rows());
+            Self(copy.insert(features.select_rows(&everything)).view())
+        })
+    }
+
+    pub fn features(&self) -> &Features<'a> {
+        &self.0
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Row<'_> {
+        const CHECKED: &str = "the rows are contiguous";
+        let values = match &self.0 {
+            Features::F32(array) => Values::F32(array.row(row).to_slice().expect(CHECKED)),
+            Features::F64(array) => Values::F64(array.row(row).to_slice().expect(CHECKED)),
+            Features::Sparse(sparse) => return sparse.row(row),
+        };
+        Row { columns: None, values }
+    }
+}
+
+/// Evaluates `$body` with `$slice` bound to the values, whichever their precision.
+macro_rules! with_values {
+    ($values:expr, $slice:ident => $body:expr) => {
+        match $values {
+            Values::F32($slice) => $body,
+            Values::F64($slice) => $body,
+        }
+    };
+}
+
+/// Evaluates `$body` with `$slice` bound to the indices, whichever their type.
+macro_rules! with_indices {
+    ($indices:expr, $slice:ident => $body:expr) => {
+        match $indices {
+            Indices::I32($slice) => $body,
+            Indices::I64($slice) => $body,
+            Indices::Usize($slice) => $body,
+        }
+    };
+}
+
+#[allow(clippy::unnecessary_cast, clippy::useless_conversion, reason = "each serves some types")]
+impl Row<'_> {
+    /// Visits the column and value of each stored entry, in column order.
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(usize, f64)) {
+        with_values!(self.values, values => match self.columns {
+            None => {
+                for (column, &value) in values.iter().enumerate() {
+                    visit(column, value.into());
+                }
+            }
+            Some(columns) => with_indices!(columns, columns => {
+                for (&column, &value) in columns.iter().zip(values) {
+                    visit(column as usize, value.into());
+                }
+            }),
+        });
+    }
+
+    /// x·w. Entries of `w` beyond the row's columns are ignored.
+    #[inline(always)]
+    pub fn dot(self, w: &[f64]) -> f64 {
+        if self.columns.is_none() {
+            return with_values!(self.values, values => dot(values, w));
+        }
+        let mut sum = 0.0;
+        self.for_each(|column, value| sum += value * w[column]);
+        sum
+    }
+
+    /// w += scale·x
+    #[inline(always)]
+    pub fn add_to(self, scale: f64, w: &mut [f64]) {
+        if self.columns.is_none() {
+            return with_values!(self.values, values => add_scaled(w, scale, values));
+        }
+        self.for_each(|column, value| w[column] += scale * value);
+    }
+
+    /// x·x
+    #[inline(always)]
+    pub fn squared_norm(self) -> f64 {
+        with_values!(self.values, values => dot(values, values))
+    }
+}
+
+/// a·b over the length of `a`.
+#[inline(always)]
+pub(crate) fn dot<A: Copy + Into<f64>, B: Copy + Into<f64>>(a: &[A], b: &[B]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<CHAINS>(), b[..a.len()].as_chunks::<CHAINS>());
+    let mut sums = [0.0; CHAINS];
+    for (a, b) in a.iter().zip(b) {
+        for chain in 0..CHAINS {
+            sums[chain] += a[chain].into() * b[chain].into();
+        }
+    }
+    let halves: [f64; 4] = std::array::from_fn(|chain| sums[chain] + sums[chain + 4]);
+    let mut rest = 0.0;
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        rest += a.into() * b.into();
+    }
+    (halves[0] + halves[2]) + (halves[1] + halves[3]) + rest
+}
+
+/// sum += scale·x over the length of `x`.
+#[inline(always)]
+pub(crate) fn add_scaled<T: Copy + Into<f64>>(sum: &mut [f64], scale: f64, x: &[T]) {
+    for (sum, &x) in sum[..x.len()].iter_mut().zip(x) {
+        *sum += scale * x.into();
+    }
+}

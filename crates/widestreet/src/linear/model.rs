@@ -1,0 +1,186 @@
+//! A fitted linear model.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+
+use super::{Hyperplanes, LinearSvc, LinearSvr};
+use crate::error::require;
+use crate::{Context, Error, Features, Report, Result};
+
+/// Decision functions w·x + intercept. Clones share their weights.
+#[derive(Clone, Debug)]
+pub struct LinearModel {
+    trainer: Trainer,
+    task: Task,
+    /// Column-major, so that a sparse row finds a feature's weights together.
+    weights: Arc<Array2<f64>>,
+    intercepts: Vec<f64>,
+    reports: Vec<Report>,
+}
+
+/// The settings that a [`LinearModel`] was fitted with.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Trainer {
+    Svc(LinearSvc),
+    Svr(LinearSvr),
+}
+
+/// What the decision functions of a [`LinearModel`] mean.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Task {
+    /// The labels, in increasing order. Two classes share a function, which is positive for the
+    /// later one. More have one each, and the largest value wins.
+    Classification(Vec<i64>),
+    /// One function, whose value is the prediction.
+    Regression,
+    /// One function, which is negative for novelties.
+    NoveltyDetection,
+}
+
+/// The constant term of a linear SVM.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Intercept {
+    /// It costs nothing, as in the textbook problem.
+    #[default]
+    Free,
+    /// As in LIBLINEAR, it comes from one more feature, whose weight is penalised like any other.
+    Penalized {
+        /// That feature's value in every row. The larger, the less the intercept costs.
+        scaling: f64,
+    },
+    /// It is zero.
+    None,
+}
+
+impl LinearModel {
+    /// Refuses parts that don't fit together. `weights` has a row for each function, and `reports`
+    /// an entry for each solve.
+    pub fn from_parts(
+        trainer: Trainer,
+        task: Task,
+        weights: Array2<f64>,
+        intercepts: Vec<f64>,
+        reports: Vec<Report>,
+    ) -> Result<Self> {
+        let mut n_functions = 1;
+        if let Task::Classification(labels) = &task {
+            require(labels.len() >= 2, "it has too few classes")?;
+            require(labels.is_sorted_by(|a, b| a < b), "its labels are out of order")?;
+            n_functions = if labels.len() == 2 { 1 } else { labels.len() };
+        }
+        require(
+            [weights.nrows(), intercepts.len()] == [n_functions; 2],
+            "it has the wrong number of weight vectors or intercepts",
+        )?;
+        require(weights.ncols() > 0, "it has no features")?;
+        let by_feature = match weights.reversed_axes() {
+            weights if weights.is_standard_layout() => weights,
+            weights => weights.as_standard_layout().into_owned(),
+        };
+        let is_finite = by_feature.iter().chain(&intercepts).all(|value| value.is_finite());
+        require(is_finite, "a weight or intercept is not finite")?;
+        let weights = Arc::new(by_feature.reversed_axes());
+        Ok(Self { trainer, task, weights, intercepts, reports })
+    }
+
+    /// The settings that it was fitted with.
+    pub fn trainer(&self) -> &Trainer {
+        &self.trainer
+    }
+
+    /// What its decision functions mean.
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// A classifier's labels, in increasing order.
+    pub fn labels(&self) -> Option<&[i64]> {
+        if let Task::Classification(labels) = &self.task { Some(labels) } else { None }
+    }
+
+    /// The number of columns that the model takes.
+    pub fn n_features(&self) -> usize {
+        self.weights.ncols()
+    }
+
+    /// The w of each decision function, as rows.
+    pub fn weights(&self) -> ArrayView2<'_, f64> {
+        self.weights.view()
+    }
+
+    /// The intercept of each decision function.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.intercepts
+    }
+
+    /// How each solve ended.
+    pub fn reports(&self) -> &[Report] {
+        &self.reports
+    }
+
+    /// All reports as one: the worst status and gap, and the sums of the rest.
+    pub fn report(&self) -> Report {
+        self.reports.iter().copied().fold(Report::EMPTY, Report::and)
+    }
+
+    /// A column for each decision function. A regressor's only column is its prediction.
+    pub fn decision_values<'x>(&self, x: impl Into<Features<'x>>) -> Result<Array2<f64>> {
+        self.decision_values_with(x, &Context::default())
+    }
+
+    /// [`decision_values`](Self::decision_values) in a given context.
+    pub fn decision_values_with<'x>(
+        &self,
+        x: impl Into<Features<'x>>,
+        context: &Context,
+    ) -> Result<Array2<f64>> {
+        self.hyperplanes().values(x.into(), context)
+    }
+
+    /// A classifier's label for each row. A novelty detector gives 1, or −1 for a novelty.
+    pub fn predict_labels<'x>(&self, x: impl Into<Features<'x>>) -> Result<Vec<i64>> {
+        self.predict_labels_with(x, &Context::default())
+    }
+
+    /// [`predict_labels`](Self::predict_labels) in a given context.
+    pub fn predict_labels_with<'x>(
+        &self,
+        x: impl Into<Features<'x>>,
+        context: &Context,
+    ) -> Result<Vec<i64>> {
+        match &self.task {
+            Task::Classification(labels) => {
+                let winners = self.hyperplanes().winners(x.into(), context)?;
+                Ok(winners.into_iter().map(|class| labels[class]).collect())
+            }
+            Task::NoveltyDetection => {
+                let values = self.decision_values_with(x, context)?;
+                Ok(values.iter().map(|&value| if value >= 0.0 { 1 } else { -1 }).collect())
+            }
+            Task::Regression => Err(Error::Unsupported("a regressor predicts values, not labels")),
+        }
+    }
+
+    /// A regressor's estimate for each row.
+    pub fn predict_values<'x>(&self, x: impl Into<Features<'x>>) -> Result<Vec<f64>> {
+        self.predict_values_with(x, &Context::default())
+    }
+
+    /// [`predict_values`](Self::predict_values) in a given context.
+    pub fn predict_values_with<'x>(
+        &self,
+        x: impl Into<Features<'x>>,
+        context: &Context,
+    ) -> Result<Vec<f64>> {
+        if self.task != Task::Regression {
+            return Err(Error::Unsupported("only a regressor predicts values"));
+        }
+        Ok(self.decision_values_with(x, context)?.into_raw_vec_and_offset().0)
+    }
+
+    fn hyperplanes(&self) -> Hyperplanes<'_> {
+        Hyperplanes { weights: self.weights(), intercepts: &self.intercepts }
+    }
+}
