@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from ._patch import patch_sklearn, unpatch_sklearn
     from ._regressors import SVR, NuSVR
     from ._report import Report
-    from ._standardizer import Standardizer
+    from ._steps import FrozenStep, Standardizer
 
 __all__ = [
     "SVC",
     "SVDD",
     "SVR",
+    "FrozenStep",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",
@@ -38,7 +39,7 @@ _MODULES = {
     "._patch": ("patch_sklearn", "unpatch_sklearn"),
     "._regressors": ("SVR", "NuSVR"),
     "._report": ("Report",),
-    "._standardizer": ("Standardizer",),
+    "._steps": ("FrozenStep", "Standardizer"),
 }
 
 if not TYPE_CHECKING:

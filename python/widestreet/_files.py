@@ -14,7 +14,7 @@ from ._classifiers import SVC, NuSVC
 from ._features import record_columns
 from ._novelty import SVDD, OneClassSVM
 from ._regressors import SVR, NuSVR
-from ._standardizer import Standardizer
+from ._steps import Step, transformer_around
 
 _ESTIMATORS = {cls._formulation: cls for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD)}
 
@@ -28,9 +28,8 @@ def load(path: str | PathLike[str]) -> Any:
     contents = _native.load(path)
     names = contents["feature_names"]
     steps = []
-    for scaling in contents["steps"]:
-        steps.append(Standardizer())
-        steps[-1]._adopt(scaling, names)
+    for step in contents["steps"]:
+        steps.append(transformer_around(step, names))
         names = None  # Only the first step sees the user's columns.
     estimator = _estimator_around(contents["model"], contents["labels"])
     record_columns(estimator, contents["model"].n_features(), names)
@@ -38,17 +37,18 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted estimator, or a pipeline of `Standardizer` and one, to a model file.
+    """Write a fitted estimator, or a pipeline of widestreet's steps and one, to a model file.
 
     Whatever happens, `path` holds either its old contents or the whole new file.
     """
     parts = [part for _, part in model.steps] if isinstance(model, Pipeline) else [model]
     *steps, estimator = parts
-    for part, kind in [*((step, Standardizer) for step in steps), (estimator, NativeEstimator)]:
+    for part, kind in [*((step, Step) for step in steps), (estimator, NativeEstimator)]:
         if not isinstance(part, kind):
             raise TypeError(
                 f"a model file can't hold a {type(part).__module__}.{type(part).__name__} there; "
-                "it takes a widestreet estimator, after any number of widestreet.Standardizer steps"
+                "it takes a widestreet estimator, after any number of widestreet.Standardizer "
+                "and widestreet.FrozenStep steps"
             )
         check_is_fitted(part)
     if getattr(estimator, "_support_kernel", None) is not None:
@@ -56,7 +56,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     names = getattr(parts[0], "feature_names_in_", None)
     contents: _native.Contents = {
         "feature_names": None if names is None else names.tolist(),
-        "steps": [step._scaling for step in steps],
+        "steps": [step._step for step in steps],
         "model": estimator._native_model(),
         "labels": _storable_labels(estimator._label_names),
     }

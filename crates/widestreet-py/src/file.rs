@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use widestreet::{Labels, Pipeline, Schema, Step};
+use widestreet::{Labels, Pipeline, Schema};
 use widestreet_io::model;
 
 use crate::error::{file_error_to_python, to_python};
 use crate::model::Model;
-use crate::scaling::Scaling;
+use crate::step::Step;
 
 /// [`Labels`] as a Python list. A `bool` is also an `int`, and an `int` a `float`.
 #[derive(FromPyObject, IntoPyObject)]
@@ -24,7 +24,7 @@ pub enum LabelList {
 #[pyo3(from_item_all)]
 pub struct Contents {
     feature_names: Option<Vec<String>>,
-    steps: Vec<Py<Scaling>>,
+    steps: Vec<Py<Step>>,
     model: Py<Model>,
     labels: Option<LabelList>,
 }
@@ -34,7 +34,7 @@ pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Contents> {
     let pipeline = py.detach(|| model::load(&path)).map_err(file_error_to_python)?;
     let (mut schema, steps, model, labels) = pipeline.into_parts();
     let feature_names = schema.feature_names.take();
-    let steps = steps.into_iter().map(|Step::Scale(scaling)| Py::new(py, Scaling(scaling)));
+    let steps = steps.into_iter().map(|step| Py::new(py, Step(step)));
     let model = Pipeline::new(schema, Vec::new(), model, None).map_err(to_python)?;
     Ok(Contents {
         feature_names,
@@ -49,7 +49,7 @@ pub fn save(py: Python<'_>, contents: Contents, path: PathBuf) -> PyResult<()> {
     let Contents { feature_names, steps, model, labels } = contents;
     let Model(bare) = model.get();
     let schema = Schema { feature_names, ..bare.schema().clone() };
-    let steps = steps.iter().map(|scaling| Step::Scale(scaling.get().0.clone())).collect();
+    let steps = steps.iter().map(|step| step.get().0.clone()).collect();
     let pipeline = Pipeline::new(schema, steps, bare.model().clone(), labels.map(Labels::from))
         .map_err(to_python)?;
     py.detach(|| model::save(&pipeline, &path)).map_err(file_error_to_python)

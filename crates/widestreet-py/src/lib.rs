@@ -9,8 +9,8 @@ mod fit;
 mod linear;
 mod model;
 mod run;
-mod scaling;
 mod settings;
+mod step;
 mod threads;
 
 #[pyo3::pymodule]
@@ -20,7 +20,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         file::load, file::save, fit::fit, linear::linear_model, linear::linear_values,
-        linear::linear_winners, model::Model, scaling::Scaling,
+        linear::linear_winners, model::Model, step::Step,
     };
 
     #[pymodule_init]

@@ -69,6 +69,12 @@ pub enum Error {
     )]
     PredictionOverflow { row: usize },
 
+    #[error(
+        "the {step} would be {count:.0} {what}, and the limit is {limit}; \
+         a kernel does the same work without storing them"
+    )]
+    Expansion { step: &'static str, what: &'static str, count: f64, limit: usize },
+
     #[error("the custom kernel failed: {0}")]
     CustomKernel(#[source] Box<dyn std::error::Error + Send + Sync>),
 

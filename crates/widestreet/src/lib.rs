@@ -48,7 +48,7 @@ pub use linear::{
     Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, SvcLoss, SvrLoss, Task, Trainer,
 };
 pub use pipeline::{Labels, Pipeline, Prepared, Schema};
-pub use prepare::{ColumnScale, Scaling, Step};
+pub use prepare::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step};
 pub use runtime::{Context, Monitor, Threads};
 pub use svm::{
     ClassWeight, Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,

@@ -1,13 +1,15 @@
 //! From the bytes of a model file to a pipeline. The library checks that the parts fit together.
 
 use widestreet::{
-    Classes, Classifier, ColumnScale, Labels, MachineParts, Matrix, Model, NoveltyDetector,
-    Pipeline, Regressor, Report, Scaling, Schema, Sigmoid, SparseMatrix, Step,
+    Classes, Classifier, Labels, MachineParts, Model, NoveltyDetector, Pipeline, Regressor, Report,
+    Schema, Sigmoid,
 };
 
 use super::container::Reader;
 use super::error::{Error, Result};
-use super::header::{self, ClassNames, Layout, STATUSES};
+use super::header::{self, ClassNames, STATUSES};
+use super::matrix::read_matrix;
+use super::steps::read_step;
 
 /// The pipeline that the model file `bytes` holds.
 pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
@@ -17,8 +19,11 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
         target_name: header.target_name,
         first_index: header.first_index,
     };
-    let steps =
-        header.steps.iter().enumerate().map(|(position, step)| read_step(&file, position, step));
+    let steps = header
+        .steps
+        .into_iter()
+        .enumerate()
+        .map(|(position, step)| read_step(&file, position, step));
     let model = read_model(&file, header.model, header.machine)?;
     Ok(Pipeline::new(schema, steps.collect::<Result<_>>()?, model, header.class_names.map(labels))?)
 }
@@ -30,15 +35,6 @@ fn labels(names: ClassNames) -> Labels {
         ClassNames::Booleans(names) => Labels::Booleans(names),
         ClassNames::Text(names) => Labels::Text(names),
     }
-}
-
-fn read_step(file: &Reader, position: usize, step: &header::Step) -> Result<Step> {
-    let &header::Step::Scale { n_features } = step;
-    let columns = file.vector(&format!("steps.{position}.columns"))?;
-    let centers = file.vector_of(&format!("steps.{position}.centers"), columns.len())?;
-    let scales = file.vector_of(&format!("steps.{position}.scales"), columns.len())?;
-    let column = |i| ColumnScale { column: columns[i], center: centers[i], scale: scales[i] };
-    Ok(Step::Scale(Scaling::new(n_features, (0..columns.len()).map(column).collect())?))
 }
 
 fn read_model(
@@ -78,22 +74,10 @@ fn read_machine(file: &Reader, machine: header::Machine) -> Result<MachineParts>
         gamma: machine.gamma.into(),
         n_features: machine.n_features,
         support: file.vector("support")?,
-        support_vectors: read_support_vectors(file, machine.support_vectors)?,
+        support_vectors: read_matrix(file, "support_vectors", machine.support_vectors)?,
         coefficients: file.array("coefficients")?,
         intercepts: file.vector("intercepts")?,
         reports: read_reports(file)?,
-    })
-}
-
-fn read_support_vectors(file: &Reader, layout: Layout) -> Result<Matrix> {
-    Ok(match layout {
-        Layout::Dense => Matrix::Dense(file.array("support_vectors")?),
-        Layout::Sparse { n_columns } => Matrix::Sparse(SparseMatrix::new(
-            n_columns,
-            file.vector("support_vectors.row_starts")?,
-            file.vector("support_vectors.columns")?,
-            file.vector("support_vectors.values")?,
-        )?),
     })
 }
 

@@ -1,13 +1,13 @@
 //! From a pipeline to the bytes of a model file.
 
-use widestreet::{
-    Classes, Labels, MachineParts, Matrix, Model, Pipeline, Report, Schema, Status, Step,
-};
+use widestreet::{Classes, Labels, MachineParts, Model, Pipeline, Report, Schema, Status};
 
 use super::container::Writer;
 use super::error::Result;
-use super::header::{self, ClassNames, Header, Layout, STATUSES};
+use super::header::{self, ClassNames, Header, STATUSES};
 use super::linear::Linear;
+use super::matrix::write_matrix;
+use super::steps::write_step;
 use super::{FORMAT_VERSION, settings};
 
 /// The bytes of the model file for `pipeline`. The same pipeline always gives the same bytes.
@@ -38,15 +38,6 @@ fn class_names(labels: Labels) -> ClassNames {
         Labels::Booleans(names) => ClassNames::Booleans(names),
         Labels::Text(names) => ClassNames::Text(names),
     }
-}
-
-fn write_step(file: &mut Writer, position: usize, step: &Step) -> header::Step {
-    let Step::Scale(scaling) = step;
-    let columns = scaling.columns();
-    file.vector(&format!("steps.{position}.columns"), columns.iter().map(|column| column.column));
-    file.vector(&format!("steps.{position}.centers"), columns.iter().map(|column| column.center));
-    file.vector(&format!("steps.{position}.scales"), columns.iter().map(|column| column.scale));
-    header::Step::Scale { n_features: scaling.n_features() }
 }
 
 fn write_model(file: &mut Writer, model: &Model) -> Result<header::Model> {
@@ -88,22 +79,7 @@ fn write_machine(file: &mut Writer, parts: &MachineParts) -> header::Machine {
     header::Machine {
         gamma: parts.gamma.into(),
         n_features: parts.n_features,
-        support_vectors: write_support_vectors(file, &parts.support_vectors),
-    }
-}
-
-fn write_support_vectors(file: &mut Writer, vectors: &Matrix) -> Layout {
-    match vectors {
-        Matrix::Dense(array) => {
-            file.array("support_vectors", array.shape(), array.iter().copied());
-            Layout::Dense
-        }
-        Matrix::Sparse(sparse) => {
-            file.vector("support_vectors.row_starts", sparse.row_starts().iter().copied());
-            file.vector("support_vectors.columns", sparse.columns().iter().copied());
-            file.vector("support_vectors.values", sparse.values().iter().copied());
-            Layout::Sparse { n_columns: sparse.shape().1 }
-        }
+        support_vectors: write_matrix(file, "support_vectors", &parts.support_vectors),
     }
 }
 

@@ -42,6 +42,9 @@ pub(super) enum ClassNames {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Step {
     Scale { n_features: usize },
+    MinMax { n_features: usize },
+    Polynomial { n_features: usize, degree: u32 },
+    Similarity { gamma: Real, landmarks: Layout },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -22,7 +22,9 @@ mod error;
 mod file;
 mod header;
 mod linear;
+mod matrix;
 mod settings;
+mod steps;
 
 pub use decode::from_bytes;
 pub use encode::to_bytes;

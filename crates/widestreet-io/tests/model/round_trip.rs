@@ -59,6 +59,24 @@ fn steps_names_and_every_type_of_label() {
 }
 
 #[test]
+fn every_kind_of_step_dense_and_sparse() {
+    let (dense, sparse) = (features(), sparse(&features()));
+    for x in [Features::from(&dense), Features::from(&sparse)] {
+        for step in [
+            Step::MinMax(Scaling::min_max(x, -1.0, 1.0).unwrap()),
+            Step::Polynomial(PolynomialFeatures::new(3, 2).unwrap()),
+            Step::Similarity(SimilarityFeatures::sample(x, 5, Gamma::Scale, 0).unwrap()),
+        ] {
+            let model = Svc::default().fit(&step.apply(x).unwrap(), &classes(2)).unwrap().into();
+            assert_round_trip(
+                &Pipeline::new(Schema::default(), vec![step], model, None).unwrap(),
+                x,
+            );
+        }
+    }
+}
+
+#[test]
 fn a_precomputed_kernel() {
     let gram = features().dot(&features().t());
     let model =

@@ -1,38 +1,56 @@
 //! Steps that turn the user's features into those that a model sees.
 
+mod limits;
+mod min_max;
 mod moments;
+mod polynomial;
 mod scaling;
+mod similarity;
 
+pub use polynomial::PolynomialFeatures;
 pub use scaling::{ColumnScale, Scaling};
+pub use similarity::SimilarityFeatures;
 
 use crate::{Features, Matrix, Result};
 
 /// One fitted step of a [`Pipeline`](crate::Pipeline).
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
-    /// Shifts and scales columns.
+    /// Shifts and scales columns, as a rule by [`Scaling::standardize`].
     Scale(Scaling),
+    /// The same by [`Scaling::min_max`]. It is kept apart so that no one refits it as the other.
+    MinMax(Scaling),
+    /// Multiplies columns with each other.
+    Polynomial(PolynomialFeatures),
+    /// Measures the similarity to landmarks.
+    Similarity(SimilarityFeatures),
 }
 
 impl Step {
     /// The number of columns that the step takes.
     pub fn n_inputs(&self) -> usize {
         match self {
-            Self::Scale(scaling) => scaling.n_features(),
+            Self::Scale(scaling) | Self::MinMax(scaling) => scaling.n_features(),
+            Self::Polynomial(step) => step.n_inputs(),
+            Self::Similarity(step) => step.landmarks().view().n_columns(),
         }
     }
 
     /// The number of columns that the step gives.
     pub fn n_outputs(&self) -> usize {
         match self {
-            Self::Scale(scaling) => scaling.n_features(),
+            Self::Scale(scaling) | Self::MinMax(scaling) => scaling.n_features(),
+            Self::Polynomial(step) => step.n_outputs(),
+            Self::Similarity(step) => step.landmarks().view().n_rows(),
         }
     }
 
     /// Transforms the rows of `x`.
     pub fn apply<'a>(&self, x: impl Into<Features<'a>>) -> Result<Matrix> {
         match self {
-            Self::Scale(scaling) => scaling.apply(x),
+            Self::Scale(scaling) | Self::MinMax(scaling) => scaling.apply(x),
+            Self::Polynomial(step) => step.apply(x),
+            Self::Similarity(step) => step.apply(x),
         }
     }
 }

@@ -180,6 +180,6 @@ impl ColumnScale {
     }
 }
 
-fn is_dense_enough(nonzeros: usize, values: usize) -> bool {
+pub(super) fn is_dense_enough(nonzeros: usize, values: usize) -> bool {
     nonzeros >= values.div_ceil(DENSE_ENOUGH)
 }

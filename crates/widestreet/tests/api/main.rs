@@ -14,4 +14,5 @@ mod options;
 mod pipeline;
 mod prediction;
 mod scaling;
+mod steps;
 mod stopping;

@@ -1,0 +1,57 @@
+//! The preparation steps, to the file and back. The arrays of step N are named `steps.N.…`.
+
+use widestreet::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step};
+
+use super::container::{Reader, Writer};
+use super::error::Result;
+use super::header;
+use super::matrix::{read_matrix, write_matrix};
+
+pub(super) fn write_step(file: &mut Writer, position: usize, step: &Step) -> header::Step {
+    let (name, n_features) = (format!("steps.{position}"), step.n_inputs());
+    match step {
+        Step::Scale(scaling) => {
+            write_scaling(file, &name, scaling);
+            header::Step::Scale { n_features }
+        }
+        Step::MinMax(scaling) => {
+            write_scaling(file, &name, scaling);
+            header::Step::MinMax { n_features }
+        }
+        Step::Polynomial(step) => header::Step::Polynomial { n_features, degree: step.degree() },
+        Step::Similarity(step) => header::Step::Similarity {
+            gamma: step.gamma().into(),
+            landmarks: write_matrix(file, &format!("{name}.landmarks"), step.landmarks()),
+        },
+    }
+}
+
+pub(super) fn read_step(file: &Reader, position: usize, step: header::Step) -> Result<Step> {
+    let name = format!("steps.{position}");
+    Ok(match step {
+        header::Step::Scale { n_features } => Step::Scale(read_scaling(file, &name, n_features)?),
+        header::Step::MinMax { n_features } => Step::MinMax(read_scaling(file, &name, n_features)?),
+        header::Step::Polynomial { n_features, degree } => {
+            Step::Polynomial(PolynomialFeatures::new(n_features, degree)?)
+        }
+        header::Step::Similarity { gamma, landmarks } => {
+            let landmarks = read_matrix(file, &format!("{name}.landmarks"), landmarks)?;
+            Step::Similarity(SimilarityFeatures::new(landmarks, gamma.into())?)
+        }
+    })
+}
+
+fn write_scaling(file: &mut Writer, name: &str, scaling: &Scaling) {
+    let columns = scaling.columns();
+    file.vector(&format!("{name}.columns"), columns.iter().map(|column| column.column));
+    file.vector(&format!("{name}.centers"), columns.iter().map(|column| column.center));
+    file.vector(&format!("{name}.scales"), columns.iter().map(|column| column.scale));
+}
+
+fn read_scaling(file: &Reader, name: &str, n_features: usize) -> Result<Scaling> {
+    let columns = file.vector(&format!("{name}.columns"))?;
+    let centers = file.vector_of(&format!("{name}.centers"), columns.len())?;
+    let scales = file.vector_of(&format!("{name}.scales"), columns.len())?;
+    let column = |i| ColumnScale { column: columns[i], center: centers[i], scale: scales[i] };
+    Ok(Scaling::new(n_features, (0..columns.len()).map(column).collect())?)
+}

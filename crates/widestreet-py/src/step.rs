@@ -1,0 +1,82 @@
+//! A preparation step of a pipeline.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use widestreet::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step as Native};
+
+use crate::arrays::{BorrowedMatrix, export_matrix};
+use crate::error::to_python;
+
+/// The number of features, and each scaled column's number, centre and scale.
+type ScalingParts = (usize, Vec<(usize, f64, f64)>);
+
+#[pyclass(frozen, module = "widestreet._native")]
+pub struct Step(pub Native);
+
+#[pymethods]
+impl Step {
+    /// Takes what `__reduce__` gives.
+    #[new]
+    fn new(kind: &str, parts: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let step = match kind {
+            "scale" => scaling(parts.extract()?).map(Native::Scale),
+            "min_max" => scaling(parts.extract()?).map(Native::MinMax),
+            "polynomial" => {
+                let (n_features, degree) = parts.extract()?;
+                PolynomialFeatures::new(n_features, degree).map(Native::Polynomial)
+            }
+            "similarity" => {
+                let (landmarks, gamma): (BorrowedMatrix, f64) = parts.extract()?;
+                let landmarks = landmarks.view()?;
+                let landmarks = landmarks.select_rows(&Vec::from_iter(0..landmarks.n_rows()));
+                SimilarityFeatures::new(landmarks, gamma).map(Native::Similarity)
+            }
+            _ => Err(widestreet::Error::Model(format!("there is no step {kind:?}"))),
+        };
+        step.map(Self).map_err(to_python)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let parts = match &self.0 {
+            Native::Scale(scaling) | Native::MinMax(scaling) => {
+                let columns = scaling.columns().iter().map(|it| (it.column, it.center, it.scale));
+                (scaling.n_features(), Vec::from_iter(columns)).into_pyobject(py)
+            }
+            Native::Polynomial(step) => (step.n_inputs(), step.degree()).into_pyobject(py),
+            Native::Similarity(step) => {
+                (export_matrix(py, step.landmarks().clone())?, step.gamma()).into_pyobject(py)
+            }
+        };
+        (py.get_type::<Self>(), (self.kind(), parts?)).into_pyobject(py)
+    }
+
+    #[staticmethod]
+    fn standardize(py: Python<'_>, x: BorrowedMatrix<'_>) -> PyResult<Self> {
+        let x = x.view()?;
+        py.detach(|| Scaling::standardize(x)).map(Native::Scale).map(Self).map_err(to_python)
+    }
+
+    fn kind(&self) -> &'static str {
+        match self.0 {
+            Native::Scale(_) => "scale",
+            Native::MinMax(_) => "min_max",
+            Native::Polynomial(_) => "polynomial",
+            Native::Similarity(_) => "similarity",
+        }
+    }
+
+    fn n_features(&self) -> usize {
+        self.0.n_inputs()
+    }
+
+    fn apply<'py>(&self, py: Python<'py>, x: BorrowedMatrix<'_>) -> PyResult<Bound<'py, PyAny>> {
+        let x = x.view()?;
+        export_matrix(py, py.detach(|| self.0.apply(x)).map_err(to_python)?)
+    }
+}
+
+fn scaling((n_features, columns): ScalingParts) -> widestreet::Result<Scaling> {
+    let columns =
+        columns.into_iter().map(|(column, center, scale)| ColumnScale { column, center, scale });
+    Scaling::new(n_features, columns.collect())
+}

@@ -1,0 +1,29 @@
+//! How large a step's output may be.
+
+use crate::{Error, Result};
+
+const MAX_FEATURES: usize = 1_000_000;
+const MAX_VALUES: usize = 1_000_000_000;
+
+/// Refuses a step that would give more than a million features. The count is a float, as it may
+/// be past any integer.
+pub(super) fn check_features(step: &'static str, count: f64) -> Result<()> {
+    check(step, "features", count, MAX_FEATURES)
+}
+
+/// Refuses a step that would store more than a billion values.
+pub(super) fn check_values(step: &'static str, count: f64) -> Result<()> {
+    check(step, "values", count, MAX_VALUES)
+}
+
+fn check(step: &'static str, what: &'static str, count: f64, limit: usize) -> Result<()> {
+    if count <= limit as f64 { Ok(()) } else { Err(Error::Expansion { step, what, count, limit }) }
+}
+
+/// An empty vector with room for `count` values.
+pub(super) fn reserve<T>(count: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let bytes = count.saturating_mul(size_of::<T>());
+    values.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes })?;
+    Ok(values)
+}

@@ -1,0 +1,76 @@
+"""The preparation steps that a model file can hold."""
+
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from . import _native
+from ._features import (
+    check_features,
+    check_fitted_features,
+    feature_names,
+    from_native,
+    record_columns,
+    to_native,
+)
+
+
+class Step(TransformerMixin, BaseEstimator):
+    """A transformer around one of the library's steps."""
+
+    def transform(self, X: Any) -> Any:
+        """The prepared rows of `X`."""
+        check_is_fitted(self)
+        return from_native(self._step.apply(to_native(check_fitted_features(self, X))))
+
+    def _adopt(self, step: _native.Step, names: Any) -> Self:
+        self._step = step
+        record_columns(self, step.n_features(), names)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class Standardizer(OneToOneFeatureMixin, Step):
+    """Gives each feature a mean of 0 and a variance of 1, as ``widestreet train`` does.
+
+    Columns that hold only 0 and 1 are left as they are. Data that is mostly zeros is scaled but not
+    centred, so that it stays sparse.
+    """
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Measure the columns of `X`; `y` is ignored."""
+        step = _native.Step.standardize(to_native(check_features(self, X)))
+        return self._adopt(step, feature_names(X))
+
+
+class FrozenStep(Step):
+    """A min-max scaling, or polynomial or similarity features, as `load` found it in a file.
+
+    Fitting and cloning leave it as it is. To fit such a step, use scikit-learn's own transformers.
+
+    Parameters
+    ----------
+    kind : {"min_max", "polynomial", "similarity"}
+        What the step does.
+    """
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Do nothing."""
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+
+def transformer_around(step: _native.Step, names: Any) -> Step:
+    """The fitted transformer for a step whose input columns have these `names`."""
+    transformer = Standardizer() if step.kind() == "scale" else FrozenStep(step.kind())
+    return transformer._adopt(step, names)
