@@ -18,6 +18,9 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
         feature_names: header.feature_names,
         target_name: header.target_name,
         first_index: header.first_index,
+        target_column: header.target_column,
+        other_columns: header.other_columns,
+        class_spellings: header.class_spellings,
     };
     let steps = header
         .steps

@@ -1,6 +1,6 @@
 //! From a pipeline to the bytes of a model file.
 
-use widestreet::{Classes, Labels, MachineParts, Model, Pipeline, Report, Schema, Status};
+use widestreet::{Classes, Labels, MachineParts, Model, Pipeline, Report, Status};
 
 use super::container::Writer;
 use super::error::Result;
@@ -13,13 +13,16 @@ use super::{FORMAT_VERSION, settings};
 /// The bytes of the model file for `pipeline`. The same pipeline always gives the same bytes.
 pub fn to_bytes(pipeline: &Pipeline) -> Result<Vec<u8>> {
     let mut file = Writer::default();
-    let Schema { feature_names, target_name, first_index } = pipeline.schema().clone();
+    let schema = pipeline.schema().clone();
     let steps = pipeline.steps().iter().enumerate();
     let header = Header {
         format_version: FORMAT_VERSION,
-        feature_names,
-        target_name,
-        first_index,
+        feature_names: schema.feature_names,
+        target_name: schema.target_name,
+        first_index: schema.first_index,
+        target_column: schema.target_column,
+        other_columns: schema.other_columns,
+        class_spellings: schema.class_spellings,
         class_names: pipeline.labels().cloned().map(class_names),
         steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
         model: write_model(&mut file, pipeline.model())?,

@@ -26,6 +26,17 @@ pub fn save(pipeline: &Pipeline, path: &Path) -> Result<(), FileError> {
     saved.map_err(|cause| FileError { action: "save", path: path.to_owned(), cause })
 }
 
+/// Fails if [`save`] couldn't write to `path`, so that no fit is wasted. It changes nothing.
+pub fn check_writable(path: &Path) -> Result<(), FileError> {
+    let checked =
+        open_replacement(path).and_then(|file| file.map_or(Ok(()), |file| file.discard()));
+    checked.map_err(|cause| FileError {
+        action: "save",
+        path: path.to_owned(),
+        cause: cause.into(),
+    })
+}
+
 /// Looks at the start first, so that a large data file given by mistake isn't read whole.
 fn read(path: &Path) -> Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
@@ -36,8 +47,16 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let Some(mut file) = open_replacement(path)? else { return fs::write(path, bytes) };
+    file.write_all(bytes)?;
+    file.commit()
+}
+
+/// The file that is to take the place of `path`, or none if that is a device or a pipe.
+fn open_replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
     match fs::metadata(path) {
-        Ok(old) if !old.is_file() => return fs::write(path, bytes),
+        Ok(old) if old.is_dir() => return Err(ErrorKind::IsADirectory.into()),
+        Ok(old) if !old.is_file() => return Ok(None),
         // Renaming over a file needs no permission to write to it.
         Ok(old) if old.permissions().readonly() => {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
@@ -48,9 +67,7 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     // Unlike `canonicalize`, this also follows a link whose target doesn't exist yet.
     if let Ok(target) = fs::read_link(path) {
-        return write(&path.with_file_name(target), bytes);
+        return open_replacement(&path.with_file_name(target));
     }
-    let mut file = AtomicWriteFile::open(path)?;
-    file.write_all(bytes)?;
-    file.commit()
+    AtomicWriteFile::open(path).map(Some)
 }

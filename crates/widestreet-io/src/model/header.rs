@@ -22,6 +22,11 @@ pub(super) struct Header {
     pub feature_names: Option<Vec<String>>,
     pub target_name: Option<String>,
     pub first_index: Option<usize>,
+    pub target_column: Option<usize>,
+    #[serde(default)]
+    pub other_columns: Vec<usize>,
+    #[serde(default)]
+    pub class_spellings: Vec<String>,
     pub class_names: Option<ClassNames>,
     pub steps: Vec<Step>,
     pub model: Model,

@@ -29,7 +29,7 @@ mod steps;
 pub use decode::from_bytes;
 pub use encode::to_bytes;
 pub use error::{Error, FileError};
-pub use file::{load, save};
+pub use file::{check_writable, load, save};
 
 /// The version of the format that is written, and the newest that is read.
 pub const FORMAT_VERSION: u64 = 1;

@@ -41,6 +41,9 @@ pub fn full_pipeline() -> Pipeline {
         feature_names: Some(text(["größe", "say \"hi\"\\\n", ""])),
         target_name: Some("種類".to_owned()),
         first_index: Some(1),
+        target_column: Some(2),
+        other_columns: vec![0],
+        class_spellings: vec!["+1".to_owned()],
     };
     let labels = Labels::Text(text(["007", "inf", "true"]));
     Pipeline::new(schema, vec![Step::Scale(scaling)], model.into(), Some(labels)).unwrap()

@@ -12,6 +12,12 @@ pub struct Schema {
     pub target_name: Option<String>,
     /// The index of the first feature, 0 or 1, if the training data was LIBSVM text.
     pub first_index: Option<usize>,
+    /// Where the target stood among the columns of the training table, counting from 0.
+    pub target_column: Option<usize>,
+    /// Where its columns stood that were neither features nor the target, such as weights.
+    pub other_columns: Vec<usize>,
+    /// How the training data wrote numeric labels, where that isn't the plain way: `+1` or `2.0`.
+    pub class_spellings: Vec<String>,
 }
 
 impl Schema {

@@ -88,6 +88,12 @@ impl Scaling {
         Self::new(n_features, columns.collect())
     }
 
+    /// The same scales without the shifts, so that no value changes its sign.
+    pub fn uncentered(mut self) -> Self {
+        self.columns.iter_mut().for_each(|column| column.center = 0.0);
+        self
+    }
+
     /// The number of columns that the scaling takes and gives.
     pub fn n_features(&self) -> usize {
         self.n_features

@@ -1,0 +1,81 @@
+//! Results on standard output, and messages on standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use widestreet_io::table::Quoted;
+
+/// Writes a result. It is no error if the reader leaves early, as `head` does.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut output).and_then(|()| output.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("can't write to standard output"),
+    }
+}
+
+/// A result in two forms: JSON fields for scripts, and lines for people.
+#[derive(Default)]
+pub struct Summary {
+    fields: serde_json::Map<String, Value>,
+    lines: Vec<(&'static str, String)>,
+}
+
+impl Summary {
+    pub fn field(&mut self, name: &str, value: impl Into<Value>) {
+        self.fields.insert(name.to_owned(), value.into());
+    }
+
+    pub fn line(&mut self, title: &'static str, text: impl Display) {
+        self.lines.push((title, text.to_string()));
+    }
+
+    pub fn print(self, as_json: bool) -> Result<()> {
+        if as_json {
+            return print(|output| writeln!(output, "{}", Value::Object(self.fields)));
+        }
+        let width = self.lines.iter().map(|(title, _)| title.len()).max().unwrap_or(0);
+        print(|output| {
+            self.lines
+                .iter()
+                .try_for_each(|(title, text)| writeln!(output, "{title:width$}  {text}"))
+        })
+    }
+}
+
+/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+pub fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+pub fn warn(message: impl Display) {
+    tell(format_args!("warning: {message}"));
+}
+
+/// The first few of some names from a file, for a message.
+pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    const SHOWN: usize = 8;
+    let mut names = names.into_iter();
+    let shown = names.by_ref().take(SHOWN).map(|name| Quoted(name.as_ref()).to_string());
+    let shown = shown.collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}
+
+/// "1 row" or "2 rows".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A measurement to four significant digits or more.
+pub fn rounded(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e-3..1e7 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        _ => format!("{value:.3e}"),
+    }
+}

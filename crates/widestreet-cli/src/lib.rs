@@ -1,0 +1,62 @@
+//! The `widestreet` command, as a function, so that the Python package can ship it too.
+
+mod console;
+mod data;
+mod evaluate;
+mod labels;
+mod predict;
+mod predictor;
+mod train;
+mod workers;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  widestreet train iris.csv --target species -o iris.model
+  widestreet evaluate iris.model held-out.csv
+  widestreet predict iris.model new.csv > predictions.csv";
+
+/// Fast, exact support vector machines
+#[derive(Parser)]
+#[command(name = "widestreet", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fit a model and save it
+    Train(Box<train::Train>),
+    /// Score a model on rows whose target is known
+    Evaluate(evaluate::Evaluate),
+    /// Write a model's predictions as CSV
+    Predict(predict::Predict),
+}
+
+/// Runs the command line `args`, which start with the program's name. Returns the exit code: 0
+/// for success, 1 for a failure and 2 for arguments that can't be parsed.
+pub fn run(args: Vec<OsString>) -> u8 {
+    let outcome = match Arguments::try_parse_from(args) {
+        Ok(Arguments { command }) => match command {
+            Command::Train(train) => train.run(),
+            Command::Evaluate(evaluate) => evaluate.run(),
+            Command::Predict(predict) => predict.run(),
+        },
+        Err(usage) if usage.use_stderr() => {
+            console::tell(usage.to_string().trim_end());
+            return 2;
+        }
+        Err(help) => console::print(|output| write!(output, "{help}")),
+    };
+    outcome.map_or_else(
+        |error| {
+            console::tell(format_args!("error: {error:#}"));
+            1
+        },
+        |()| 0,
+    )
+}

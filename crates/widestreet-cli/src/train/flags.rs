@@ -1,0 +1,101 @@
+//! The flags that choose a model. A flag that is `None` wasn't given.
+
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use widestreet::Gamma;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Model")]
+pub(super) struct ModelArgs {
+    /// The kind of SVM
+    #[arg(long, default_value = "svc")]
+    pub model: ModelName,
+
+    /// The cost of errors; with svc, inf is the hard margin [default: 1]
+    #[arg(short = 'C', long, allow_negative_numbers = true)]
+    pub cost: Option<f64>,
+
+    /// The largest share of margin errors or outliers, in (0, 1] [default: 0.5]
+    #[arg(long, allow_negative_numbers = true)]
+    pub nu: Option<f64>,
+
+    /// The error that svr ignores, in the target's units [default: 0.1]
+    #[arg(long, allow_negative_numbers = true)]
+    pub epsilon: Option<f64>,
+
+    /// `balanced`, or a list such as spam=5,ham=1
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
+    pub class_weight: Option<String>,
+
+    /// Calibrate probabilities by cross-validation
+    #[arg(long)]
+    pub probability: bool,
+
+    /// The similarity of two rows
+    #[arg(long, default_value = "rbf", help_heading = "Kernel")]
+    pub kernel: KernelName,
+
+    /// `scale` (from the variance), `auto` (1 / features) or a number [default: scale]
+    #[arg(long, value_parser = parse_gamma, allow_negative_numbers = true, help_heading = "Kernel")]
+    pub gamma: Option<Gamma>,
+
+    /// The degree of poly [default: 3]
+    #[arg(long, help_heading = "Kernel")]
+    pub degree: Option<u32>,
+
+    /// The constant of poly and sigmoid [default: 0]
+    #[arg(long, allow_negative_numbers = true, help_heading = "Kernel")]
+    pub coef0: Option<f64>,
+
+    /// The KKT gap at which to stop [default: 0.001]
+    #[arg(long, allow_negative_numbers = true, help_heading = "Solver")]
+    pub tol: Option<f64>,
+
+    /// Stop after so many iterations, and save the model so far
+    #[arg(long, value_name = "N", help_heading = "Solver")]
+    pub max_iter: Option<u64>,
+
+    /// Stop after so long, and save the model so far
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Solver")]
+    pub max_time: Option<Duration>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum ModelName {
+    Svc,
+    NuSvc,
+    Svr,
+    NuSvr,
+    OneClass,
+    Svdd,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum KernelName {
+    Rbf,
+    Linear,
+    Poly,
+    Sigmoid,
+    Laplacian,
+    Chi2,
+    Precomputed,
+}
+
+/// A choice as it is typed.
+pub(super) fn name_of(choice: impl ValueEnum) -> String {
+    choice.to_possible_value().expect("no choice is hidden").get_name().to_owned()
+}
+
+fn parse_gamma(text: &str) -> Result<Gamma, &'static str> {
+    match text {
+        "scale" => Ok(Gamma::Scale),
+        "auto" => Ok(Gamma::Auto),
+        _ => text.parse().map(Gamma::Value).map_err(|_| "it must be `scale`, `auto` or a number"),
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("it must be a number of seconds")
+}

@@ -1,0 +1,72 @@
+//! Why a data file can't be read.
+
+use std::{fmt, io};
+
+pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a data file can't be read. Lines count from 1.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the variants")]
+pub enum Error {
+    #[error("it has no rows of data")]
+    NoRows,
+
+    #[error("line {line} is not UTF-8 text; save the file as CSV or LIBSVM text in UTF-8")]
+    NotText { line: usize },
+
+    #[error("its gzip data is damaged or cut short ({0})")]
+    Gzip(io::Error),
+
+    #[error("line {line} may be a header or a row of data, as {reason}")]
+    MaybeHeader { line: usize, reason: &'static str },
+
+    #[error("line {line} has {found} {}, but line {first} has {expected}", if *found == 1 { "cell" } else { "cells" })]
+    Ragged { line: usize, found: usize, first: usize, expected: usize },
+
+    #[error("line {line} opens a quote that is never closed")]
+    OpenQuote { line: usize },
+
+    #[error("line {line}, {place}: {cause}")]
+    Number { line: usize, place: String, cause: BadNumber },
+
+    #[error("line {line}: {} is not index:value with an index from 0 to 2^63 - 1", Quoted(text))]
+    Entry { line: usize, text: String },
+
+    #[error("line {line} has index {index} twice")]
+    RepeatedIndex { line: usize, index: usize },
+
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Why a cell isn't a finite number.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the variants")]
+pub enum BadNumber {
+    #[error("the value is missing{}", if .0.is_empty() { String::new() } else { format!(" ({})", Quoted(.0)) })]
+    Missing(String),
+
+    #[error("{} is not a finite number", Quoted(.0))]
+    Infinite(String),
+
+    #[error("{} is not a plain number; use a decimal point and no thousands separators", Quoted(.0))]
+    Separators(String),
+
+    #[error("{} is not a number", Quoted(.0))]
+    Text(String),
+}
+
+/// Shows a file's text in a message: quoted, shortened, and with control characters escaped.
+#[derive(Clone, Copy, Debug)]
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MAX_CHARACTERS: usize = 40;
+        match self.0.char_indices().nth(MAX_CHARACTERS) {
+            Some((end, _)) => write!(formatter, "{:?}…", &self.0[..end]),
+            None => write!(formatter, "{:?}", self.0),
+        }
+    }
+}
