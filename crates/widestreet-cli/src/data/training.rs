@@ -1,8 +1,8 @@
 //! Reading a training file, which decides what the features are.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use widestreet::Schema;
-use widestreet_io::table::{Csv, DataFile, Libsvm, TextColumn, parse_number};
+use widestreet_io::table::{BadNumber, Csv, DataFile, Error, Libsvm, TextColumn, parse_number};
 
 use super::columns::Columns;
 use super::{DataArgs, Dataset};
@@ -64,10 +64,21 @@ impl DataArgs {
             ..Schema::default()
         };
 
-        let mut table = csv.read(has_header, &features, &text)?;
+        let mut table =
+            csv.read(has_header, &features, &text).map_err(|error| self.advise(error))?;
         let weights = weight.and_then(|_| table.text.pop());
         let weights = weights.map(|cells| parse_weights(&cells, &table.lines)).transpose()?;
         Ok(Dataset { weights, ..Dataset::new(self, table, schema) })
+    }
+
+    /// Text among the features is often a target that isn't the last column.
+    fn advise(&self, error: Error) -> anyhow::Error {
+        match error {
+            Error::Number { cause: BadNumber::Text(_), .. } if self.target.is_none() => {
+                anyhow!("{error}; if that column is the target, name it with --target")
+            }
+            error => error.into(),
+        }
     }
 
     fn training_libsvm(&self, libsvm: &Libsvm, wanted: Wanted) -> Result<Dataset> {

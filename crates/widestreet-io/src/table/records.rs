@@ -77,7 +77,8 @@ impl<'a> Records<'a> {
             let line = start.line() as usize + empty_lines;
             record.line = self.comment_lines + line;
             // The parser would let an open quote swallow the rows after it.
-            if end.line() as usize > line + 1 && source.matches('"').count() % 2 == 1 {
+            let spans_lines = end.line() as usize > line + usize::from(source.ends_with('\n'));
+            if spans_lines && source.matches('"').count() % 2 == 1 {
                 return Err(Error::OpenQuote { line: record.line });
             }
             if record.cells.iter().any(|cell| !cell.trim().is_empty()) {

@@ -1,0 +1,50 @@
+//! A new CSV file is matched with the training file.
+
+use crate::support::{Folder, kind, lines};
+
+#[test]
+fn columns_are_matched_by_name_or_else_by_position() {
+    let folder = Folder::new();
+    let rows = lines(|row, size, mass| format!("{row},{size},{},2,{mass}", kind(row)));
+    folder.write("train", format!(",size,kind,w,mass\n{rows}"));
+    folder.warns("train train --target kind --weight w -o m", "column 1 has no name");
+    let expected = folder.run("predict m pets.csv --decision-values");
+    assert!(expected.lines().skip(1).enumerate().all(|(row, line)| line.starts_with(kind(row))));
+
+    for new in [
+        "note,mass,size\n".to_owned() + &lines(|_, size, mass| format!("\"a,\nb\",{mass},{size}")),
+        "size,kind,mass\n".to_owned() + &lines(|_, size, mass| format!("{size},,{mass}")),
+        lines(|_, size, mass| format!("{size},{mass}")),
+        rows,
+    ] {
+        folder.write("new", new);
+        assert_eq!(folder.run("predict m new --decision-values"), expected);
+    }
+    assert_eq!(folder.json("evaluate m new")["accuracy"], 1.0);
+}
+
+#[test]
+fn files_that_do_not_match_are_refused() {
+    let folder = Folder::new();
+    folder.run("train pets.csv -o m");
+    folder.write("new", "size,weight\n1,2\n");
+    folder.fails("predict m new", "columns that it lacks: \"mass\"");
+    folder.write("new", "1,2,3,4\n");
+    folder.fails("predict m new", "it has 4 columns, but the model takes 2 features");
+    folder.write("new", "size,mass,truth\n1,900,cat\n");
+    folder.fails("evaluate m new", "no target column \"kind\"; name one with --target");
+    assert_eq!(folder.json("evaluate m new --target truth")["correct"], 1);
+}
+
+#[test]
+fn a_weight_counts_like_copies_of_the_row() {
+    let folder = Folder::new();
+    folder.write("weighted", lines(|row, a, b| format!("{a},{b},{},{}", row % 2, 1 + row % 3)));
+    let copies = |row, a, b| format!("{a},{b},{}\n", row % 2).repeat(1 + row % 3);
+    folder.write("copied", lines(copies));
+    let objective = |data| {
+        let summary = folder.json(&format!("train {data} --scale none --tol 1e-9 -o m"));
+        summary["objective"].as_f64().unwrap()
+    };
+    assert!((objective("weighted --weight 4") - objective("copied")).abs() < 1e-6);
+}

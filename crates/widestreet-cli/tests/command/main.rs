@@ -1,0 +1,10 @@
+//! Tests that run the command as a user would.
+
+mod bad_input;
+mod columns;
+mod forms;
+mod libsvm;
+mod models;
+mod output;
+mod safety;
+mod support;
