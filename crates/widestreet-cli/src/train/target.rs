@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
+use unicode_normalization::UnicodeNormalization;
 use widestreet::{ClassWeight, Labels};
 use widestreet_io::table::{Quoted, parse_number};
 
@@ -71,9 +72,11 @@ fn check_classes(classes: &ClassNames, names: Option<&Labels>, data: &Dataset) -
     }
     if matches!(names, Some(Labels::Text(_))) {
         let mut seen = HashMap::new();
-        let twin = |name| Some([seen.insert(str::to_lowercase(name), name)?, name]);
+        let look =
+            |name: &str| name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
+        let twin = |name| Some([seen.insert(look(name), name)?, name]);
         if let Some(twins) = spelled.values().map(String::as_str).find_map(twin) {
-            warn(format!("labels that differ only in case are separate classes: {}", list(twins)));
+            warn(format!("these labels look alike, but are separate classes: {}", list(twins)));
         }
     }
     Ok(())

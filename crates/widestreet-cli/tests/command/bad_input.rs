@@ -102,6 +102,15 @@ fn a_quantity_is_not_taken_for_classes() {
 }
 
 #[test]
+fn labels_that_look_alike_get_a_warning() {
+    let folder = Folder::new();
+    for label in ["Cat", "cat.", "e\u{301}meu"] {
+        folder.write("data", format!("{}1,900,{label}\n", pets()));
+        folder.warns("train data -o m", "look alike");
+    }
+}
+
+#[test]
 fn bad_model_files() {
     let folder = Folder::new();
     folder.run("train pets.csv -o m");

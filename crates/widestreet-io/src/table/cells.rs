@@ -21,6 +21,23 @@ pub(super) fn finite_number(cell: &str) -> Option<f64> {
     fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
 }
 
+/// The finite number at the start of `text`, and how many bytes it takes.
+#[inline]
+pub(super) fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
+    // Counts and flags are common, and much quicker to read than fractions.
+    const MAX_DIGITS: usize = 8;
+    let (mut integer, mut length) = (0u32, 0);
+    while let Some(digit) =
+        text.get(length).filter(|byte| byte.is_ascii_digit() && length < MAX_DIGITS)
+    {
+        (integer, length) = (10 * integer + u32::from(digit - b'0'), length + 1);
+    }
+    if length > 0 && !matches!(text.get(length), Some(b'0'..=b'9' | b'.' | b'e' | b'E')) {
+        return Some((f64::from(integer), length));
+    }
+    fast_float2::parse_partial(text).ok().filter(|(value, _): &(f64, _)| value.is_finite())
+}
+
 #[cold]
 pub(super) fn diagnose(cell: &str) -> BadNumber {
     let is_separator = |c: char| c.is_whitespace() || ",.'’".contains(c);

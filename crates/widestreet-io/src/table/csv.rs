@@ -5,6 +5,7 @@ use widestreet::Matrix;
 
 use super::cells::{finite_number, parse_number};
 use super::error::{Error, Quoted, Result};
+use super::plain::PlainReader;
 use super::records::{Record, Records};
 use super::{Table, TextColumn, header};
 
@@ -52,12 +53,18 @@ impl Csv {
         header::is_header(&self.sample[0], &self.sample[1..])
     }
 
-    /// Reads some columns as `features` and some as `text`, each in the order given.
+    /// Reads some columns as `features` and some as `text`, each in the order given. It uses the
+    /// current rayon pool.
     pub fn read(&self, has_header: bool, features: &[usize], text: &[usize]) -> Result<Table> {
         let (mut records, mut record) =
             (Records::new(&self.text, self.separator), Record::default());
         for _ in 0..self.n_titles + usize::from(has_header) {
             records.read(&mut record)?;
+        }
+        let (body, first_line) = records.rest();
+        let plain = PlainReader::new(self.separator, self.n_columns, features, text);
+        if let Some(table) = plain.and_then(|plain| plain.read(body, first_line)) {
+            return Ok(table);
         }
         let (mut values, mut lines) = (Vec::new(), Vec::new());
         let mut columns = vec![TextColumn::default(); text.len()];

@@ -9,11 +9,14 @@ use super::records::Record;
 /// A column in which the mean value occurs this often holds labels, and not identifiers.
 const MIN_REPEATS: usize = 10;
 
-/// How many of `rows` are titles: lines of one cell of text above a header of several.
+/// How many of `rows` are titles: lines of one cell of text above a table of several columns.
 pub(super) fn count_titles(rows: &[Record]) -> usize {
     let is_title = |row: &&Record| row.filled_len() == 1 && has_no_numbers(row);
     let titles = rows.iter().take_while(is_title).count();
-    if rows.get(titles).is_some_and(has_no_numbers) { titles } else { 0 }
+    // Above data, `cat,,` could be a row with missing values.
+    let are_bare = rows[..titles].iter().all(|row| row.len() == 1);
+    let starts_table = |row: &Record| row.filled_len() > 1 && (are_bare || has_no_numbers(row));
+    if rows.get(titles).is_some_and(starts_table) { titles } else { 0 }
 }
 
 /// Whether `first` names the columns of the `others`.

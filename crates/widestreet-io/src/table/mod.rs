@@ -21,6 +21,7 @@ mod error;
 mod format;
 mod header;
 mod libsvm;
+mod plain;
 mod records;
 mod text;
 

@@ -64,6 +64,12 @@ impl<'a> Records<'a> {
         Self { text, comment_lines: count_line_ends(comments), reader }
     }
 
+    /// The text that hasn't been read, and the line on which it starts.
+    pub fn rest(&self) -> (&'a str, usize) {
+        let position = self.reader.position();
+        (&self.text[position.byte() as usize..], self.comment_lines + position.line() as usize)
+    }
+
     /// Reads the next row into `record`, unless there is none.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
         loop {

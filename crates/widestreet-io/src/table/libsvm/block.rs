@@ -1,7 +1,7 @@
 //! Parsing a run of lines.
 
 use crate::table::TextColumn;
-use crate::table::cells::{diagnose, parse_number};
+use crate::table::cells::{diagnose, leading_number, parse_number};
 use crate::table::error::{Error, Result};
 
 /// So that the number of columns fits a `usize`, and every index a signed integer.
@@ -19,7 +19,7 @@ pub(super) struct Block {
 
 impl Block {
     pub fn parse(text: &str, first_line: usize) -> Result<Self> {
-        let n_entries = text.bytes().filter(|&byte| byte == b':').count();
+        let n_entries = memchr::memchr_iter(b':', text.as_bytes()).count();
         let mut block = Self {
             row_starts: vec![0],
             indices: Vec::with_capacity(n_entries),
@@ -101,9 +101,9 @@ fn parse_entry(text: &[u8]) -> Option<(usize, f64, usize)> {
         digits += 1;
     }
     let after_colon = text[digits..].strip_prefix(b":")?;
-    let (value, length) = fast_float2::parse_partial::<f64, _>(after_colon).ok()?;
+    let (value, length) = leading_number(after_colon)?;
     let is_whole_word = after_colon.get(length).is_none_or(|&byte| ends_word(byte));
-    let is_valid = digits > 0 && index <= MAX_INDEX && value.is_finite() && is_whole_word;
+    let is_valid = digits > 0 && index <= MAX_INDEX && is_whole_word;
     is_valid.then_some((index, value, digits + 1 + length))
 }
 

@@ -10,11 +10,9 @@ use widestreet::{Matrix, SparseMatrix};
 
 use self::block::Block;
 use super::error::{Error, Result};
-use super::text::count_line_ends;
+use super::text::{Run, split_into_runs};
 use super::{Table, TextColumn};
 
-/// About how much text one thread parses at a time.
-const BLOCK_BYTES: usize = 1 << 18;
 /// A file that gives at least one value in this many is read dense.
 const DENSE_ENOUGH: usize = 10;
 
@@ -26,9 +24,9 @@ pub struct Libsvm {
 
 impl Libsvm {
     pub(super) fn parse(text: &str) -> Result<Self> {
-        let parse = |(first_line, text)| Block::parse(text, first_line);
+        let parse = |run: Run| Block::parse(run.text, run.first_line);
         // Collected in two steps, so that the first error in the file wins on any thread.
-        let blocks: Vec<_> = split(text).into_par_iter().map(parse).collect();
+        let blocks: Vec<_> = split_into_runs(text, 1).into_par_iter().map(parse).collect();
         let file = Self { blocks: blocks.into_iter().collect::<Result<_>>()? };
         if file.n_rows() == 0 { Err(Error::NoRows) } else { Ok(file) }
     }
@@ -94,17 +92,4 @@ impl Libsvm {
         let sparse = SparseMatrix::new(range.len(), row_starts, columns, all_values);
         Matrix::Sparse(sparse.expect("the indices lie in the range"))
     }
-}
-
-/// Runs of whole lines, each with the number of its first.
-fn split(mut text: &str) -> Vec<(usize, &str)> {
-    let (mut runs, mut line) = (Vec::new(), 1);
-    while !text.is_empty() {
-        let least = text.ceil_char_boundary(BLOCK_BYTES);
-        let length = text[least..].find('\n').map_or(text.len(), |offset| least + offset + 1);
-        let (run, rest) = text.split_at(length);
-        runs.push((line, run));
-        (text, line) = (rest, line + count_line_ends(run));
-    }
-    runs
 }
