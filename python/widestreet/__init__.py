@@ -1,10 +1,11 @@
 """Fast, exact support vector machines; a drop-in for ``sklearn.svm``."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from ._native import __version__
 
+# Type checkers take this for true. Importing `typing` would slow the start of the command.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._classifiers import SVC, NuSVC
     from ._files import load, save
