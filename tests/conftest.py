@@ -10,7 +10,8 @@ SKLEARN_EXCEPTIONS = tomllib.loads((Path(__file__).parent / "sklearn_exceptions.
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "thread_unsafe: a mark that scikit-learn's tests carry")
+    for mark in ("thread_unsafe", "no_check_spmatrix"):
+        config.addinivalue_line("markers", f"{mark}: a mark that scikit-learn's tests carry")
     config.addinivalue_line("filterwarnings", "error::sklearn.exceptions.ConvergenceWarning")
 
 

@@ -1,4 +1,4 @@
-"""Runs the installed scikit-learn's own SVM tests on our classes.
+"""Runs the installed scikit-learn's own SVM and SGD tests on our classes.
 
 sklearn_exceptions.toml lists the ones that don't apply.
 """
@@ -36,7 +36,7 @@ def global_random_seed():
 def adopt(class_name, module_name):
     """Gather a module's tests in a class. Its parametrisations take classes at import."""
     with patched_sklearn():
-        module = importlib.import_module(f"sklearn.svm.tests.{module_name}")
+        module = importlib.import_module(f"sklearn.{module_name}")
     tests = {
         name: staticmethod(test)
         for name, test in vars(module).items()
@@ -45,5 +45,6 @@ def adopt(class_name, module_name):
     return type(class_name, (), tests)
 
 
-TestSvm = adopt("TestSvm", "test_svm")
-TestSparse = adopt("TestSparse", "test_sparse")
+TestSvm = adopt("TestSvm", "svm.tests.test_svm")
+TestSparse = adopt("TestSparse", "svm.tests.test_sparse")
+TestSgd = adopt("TestSgd", "linear_model.tests.test_sgd")

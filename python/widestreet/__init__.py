@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ._patch import patch_sklearn, unpatch_sklearn
     from ._regressors import SVR, NuSVR
     from ._report import Report
+    from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
     from ._steps import FrozenStep, Standardizer
 
 __all__ = [
@@ -24,6 +25,9 @@ __all__ = [
     "NuSVR",
     "OneClassSVM",
     "Report",
+    "SGDClassifier",
+    "SGDOneClassSVM",
+    "SGDRegressor",
     "Standardizer",
     "__version__",
     "load",
@@ -40,6 +44,7 @@ _MODULES = {
     "._patch": ("patch_sklearn", "unpatch_sklearn"),
     "._regressors": ("SVR", "NuSVR"),
     "._report": ("Report",),
+    "._sgd": ("SGDClassifier", "SGDOneClassSVM", "SGDRegressor"),
     "._steps": ("FrozenStep", "Standardizer"),
 }
 

@@ -14,9 +14,11 @@ from ._classifiers import SVC, NuSVC
 from ._features import record_columns
 from ._novelty import SVDD, OneClassSVM
 from ._regressors import SVR, NuSVR
+from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 from ._steps import Step, transformer_around
 
 _ESTIMATORS = {cls._formulation: cls for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD)}
+_ESTIMATORS |= {cls._formulation: cls for cls in (SGDClassifier, SGDRegressor, SGDOneClassSVM)}
 
 
 def load(path: str | PathLike[str]) -> Any:

@@ -32,12 +32,15 @@ class LinearMachine(SparseCoefMixin, NativeEstimator):
         return hasattr(self, "coef_")
 
     def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
-        self.coef_, self.intercept_ = model.linear_weights(), model.intercepts()
+        self._take(model.linear_weights(), model.intercepts(), model.labels(), label_names)
         self.n_iter_ = max(model.iterations(), default=0)
         self.report_ = Report(*model.report())
         self._settings = model.settings()
-        self._labels = model.labels()
-        self._label_names = label_names
+
+    def _take(self, weights: Any, intercepts: Any, labels: Any, label_names: Any) -> None:
+        """Set the attributes that predict. A classifier's `labels` are positions in the names."""
+        self.coef_, self.intercept_ = weights, intercepts
+        self._labels, self._label_names = labels, label_names
 
     def _native_model(self) -> _native.Model:
         labels = None if self._labels is None else self._labels.tolist()
@@ -78,9 +81,9 @@ class LinearClassifier(ClassifierMixin, LinearMachine):
             params["class_weight"] = encode_class_weight(params["class_weight"], names)
         return codes, names
 
-    def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
-        super()._adopt(model, label_names)
-        self.classes_ = self._labels if label_names is None else label_names.take(self._labels)
+    def _take(self, weights: Any, intercepts: Any, labels: Any, label_names: Any) -> None:
+        super()._take(weights, intercepts, labels, label_names)
+        self.classes_ = labels if label_names is None else label_names.take(labels)
 
 
 class LinearRegressor(RegressorMixin, LinearMachine):
@@ -93,6 +96,5 @@ class LinearRegressor(RegressorMixin, LinearMachine):
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, None]:
         return as_vector(check_targets(self, y), np.float64), None
 
-    def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
-        super()._adopt(model, label_names)
-        self.coef_ = self.coef_.ravel()
+    def _take(self, weights: Any, intercepts: Any, labels: Any, label_names: Any) -> None:
+        super()._take(weights.ravel(), intercepts, labels, label_names)

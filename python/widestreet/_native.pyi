@@ -13,6 +13,10 @@ _Integers: TypeAlias = NDArray[np.int64]
 # An aligned array of float32 or float64, or a CSR matrix's (n_columns, indptr, indices, data).
 Matrix: TypeAlias = NDArray[Any] | tuple[int, NDArray[Any], NDArray[Any], NDArray[Any]]
 
+# Weights, intercepts and steps; and a classifier's labels, the latest iterate and the mean.
+Iterate: TypeAlias = tuple[_Floats, list[float], int]
+SgdState: TypeAlias = tuple[list[int] | None, Iterate, Iterate | None]
+
 @final
 class Model:
     def __new__(cls, bytes: bytes) -> Model: ...
@@ -76,6 +80,15 @@ def linear_values(
 def linear_winners(
     weights: _Floats, intercepts: _Floats, x: Matrix, n_jobs: int | None
 ) -> _Integers: ...
+def fit_sgd(
+    formulation: str,
+    params: dict[str, Any],
+    x: Matrix,
+    y: _Integers | _Floats | None,
+    weights: _Floats | None,
+    state: SgdState | None,
+    progress: Callable[[float], None] | None,
+) -> tuple[SgdState, tuple[str, int, float, float, str], list[float]]: ...
 def load(path: str | PathLike[str]) -> Contents: ...
 def save(contents: Contents, path: str | PathLike[str]) -> None: ...
 def run_command(args: list[str]) -> int: ...

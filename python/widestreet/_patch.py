@@ -1,24 +1,34 @@
-"""Swapping widestreet's estimators into ``sklearn.svm``."""
+"""Swapping widestreet's estimators into ``sklearn.svm`` and ``sklearn.linear_model``."""
 
-import sklearn.svm
+from sklearn import linear_model, svm
 
 from ._classifiers import SVC, NuSVC
 from ._novelty import OneClassSVM
 from ._regressors import SVR, NuSVR
+from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 
-_REPLACEMENTS = {cls.__name__: cls for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM)}
-_ORIGINALS = {name: getattr(sklearn.svm, name) for name in _REPLACEMENTS}
+_REPLACEMENTS = {
+    svm: (SVC, NuSVC, SVR, NuSVR, OneClassSVM),
+    linear_model: (SGDClassifier, SGDRegressor, SGDOneClassSVM),
+}
+_SWAPS = [
+    (module, ours.__name__, ours, getattr(module, ours.__name__))
+    for module, replacements in _REPLACEMENTS.items()
+    for ours in replacements
+]
 
 
 def patch_sklearn() -> None:
-    """Make ``sklearn.svm`` hand out widestreet's kernel estimators.
+    """Make ``sklearn.svm`` and ``sklearn.linear_model`` hand out widestreet's SVMs and SGD.
 
     Call it before other code runs ``from sklearn.svm import SVC``: a name that has already been
     imported keeps its class.
     """
-    vars(sklearn.svm).update(_REPLACEMENTS)
+    for module, name, ours, _ in _SWAPS:
+        setattr(module, name, ours)
 
 
 def unpatch_sklearn() -> None:
-    """Give ``sklearn.svm`` its own estimators back."""
-    vars(sklearn.svm).update(_ORIGINALS)
+    """Give scikit-learn its own estimators back."""
+    for module, name, _, theirs in _SWAPS:
+        setattr(module, name, theirs)

@@ -10,6 +10,7 @@ mod linear;
 mod model;
 mod run;
 mod settings;
+mod sgd;
 mod step;
 mod threads;
 
@@ -20,7 +21,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         file::load, file::save, fit::fit, linear::linear_model, linear::linear_values,
-        linear::linear_winners, model::Model, step::Step,
+        linear::linear_winners, model::Model, sgd::fit_sgd, step::Step,
     };
 
     #[pyfunction]

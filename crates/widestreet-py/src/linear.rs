@@ -13,6 +13,7 @@ use crate::error::to_python;
 use crate::model::{Model, STATUSES};
 use crate::run::run;
 use crate::settings::{Params, unknown};
+use crate::sgd::task;
 
 /// scikit-learn's `multi_class`, `penalty` and `loss` for each loss.
 const SVC_LOSSES: [([&str; 3], SvcLoss); 4] = [
@@ -70,7 +71,7 @@ pub fn linear_model(
     let status = named(&STATUSES, &status.as_str(), "status")?;
     let reports = vec![Report { status, iterations, objective, gap }];
     let trainer = params.trainer(formulation)?;
-    let task = labels.map_or(Task::Regression, Task::Classification);
+    let task = task(formulation, labels);
     let weights = aligned_view(&weights)?.to_owned();
     let model = LinearModel::from_parts(trainer, task, weights, intercepts, reports);
     Ok(widestreet::Model::from(model.map_err(to_python)?).into())
@@ -100,6 +101,9 @@ impl Params<'_> {
                 intercept: self.intercept()?,
                 stopping: self.stopping()?,
             }),
+            "SGDClassifier" | "SGDRegressor" | "SGDOneClassSVM" => {
+                Trainer::Sgd(self.sgd(formulation)?)
+            }
             other => return Err(unknown("formulation", other)),
         })
     }
@@ -113,8 +117,9 @@ impl Params<'_> {
     }
 
     /// Records the parameters of `trainer`, and returns its estimator's name.
-    pub fn describe_trainer(&self, trainer: &Trainer) -> PyResult<&'static str> {
+    pub fn describe_trainer(&self, trainer: &Trainer, task: &Task) -> PyResult<&'static str> {
         let (formulation, c, intercept, stopping) = match trainer {
+            Trainer::Sgd(sgd) => return self.describe_sgd(sgd, task),
             Trainer::Svc(LinearSvc { c, loss, intercept, class_weight, stopping }) => {
                 for (key, name) in SVC_LOSS_KEYS.iter().zip(name_of(&SVC_LOSSES, loss)) {
                     self.0.set_item(key, name)?;

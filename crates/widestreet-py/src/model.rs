@@ -21,6 +21,14 @@ pub const STATUSES: [(&str, Status); 5] = [
     ("cancelled", Status::Cancelled),
 ];
 
+/// The fields of Python's `Report`.
+pub type ReportTuple = (&'static str, u64, f64, f64, String);
+
+pub fn export_report(Report { status, iterations, objective, gap }: Report) -> ReportTuple {
+    let (name, _) = STATUSES.iter().find(|named| named.1 == status).expect("all are listed");
+    (name, iterations, objective, gap, status.to_string())
+}
+
 /// A model with no preparation steps. It keeps what the file it came from said about its data.
 #[pyclass(frozen, module = "widestreet._native")]
 pub struct Model(pub Pipeline);
@@ -162,10 +170,8 @@ impl Model {
         self.inner().reports().iter().map(|report| report.iterations).collect()
     }
 
-    fn report(&self) -> (&'static str, u64, f64, f64, String) {
-        let Report { status, iterations, objective, gap } = self.inner().report();
-        let (name, _) = STATUSES.iter().find(|named| named.1 == status).expect("all are listed");
-        (name, iterations, objective, gap, status.to_string())
+    fn report(&self) -> ReportTuple {
+        export_report(self.inner().report())
     }
 
     fn labels<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<i64>>> {

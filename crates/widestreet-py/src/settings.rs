@@ -135,7 +135,7 @@ impl<'py> Params<'py> {
                     Frontier::Ball => ("SVDD", ("nu", *nu), kernel, stopping),
                 }
             }
-            Model::Linear(model) => return self.describe_trainer(model.trainer()),
+            Model::Linear(model) => return self.describe_trainer(model.trainer(), model.task()),
         };
         self.0.set_item(name, value)?;
         self.describe_kernel(kernel)?;

@@ -69,6 +69,12 @@ pub enum Error {
     )]
     PredictionOverflow { row: usize },
 
+    #[error("SGD had diverged by epoch {epoch}; scale the features, or lower the learning rate")]
+    Diverged { epoch: u64 },
+
+    #[error("row {row} has the class {label}, which the model doesn't have")]
+    UnknownClass { row: usize, label: i64 },
+
     #[error(
         "the {step} would be {count:.0} {what}, and the limit is {limit}; \
          a kernel does the same work without storing them"

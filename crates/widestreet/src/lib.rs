@@ -47,6 +47,9 @@ pub use kernel::{CustomKernel, Gamma, Kernel};
 pub use linear::{
     Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, SvcLoss, SvrLoss, Task, Trainer,
 };
+pub use linear::{
+    Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState, SgdTargets,
+};
 pub use pipeline::{Labels, Pipeline, Prepared, Schema};
 pub use prepare::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step};
 pub use runtime::{Context, Monitor, Threads};

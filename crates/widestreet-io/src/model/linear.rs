@@ -8,6 +8,7 @@ use super::decode::read_reports;
 use super::encode::write_reports;
 use super::error::Result;
 use super::settings::{ClassWeight, Real, Stopping};
+use super::sgd::Sgd;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Linear {
@@ -36,6 +37,7 @@ enum Trainer {
         intercept: library::Intercept,
         stopping: Stopping,
     },
+    Sgd(#[serde(with = "Sgd")] library::Sgd),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,6 +100,7 @@ impl Linear {
 impl Trainer {
     fn encode(trainer: &library::Trainer) -> Self {
         match trainer {
+            library::Trainer::Sgd(sgd) => Self::Sgd(sgd.clone()),
             library::Trainer::Svc(svc) => Self::Svc {
                 c: svc.c.into(),
                 loss: svc.loss,
@@ -117,6 +120,7 @@ impl Trainer {
 
     fn decode(self) -> library::Trainer {
         match self {
+            Self::Sgd(sgd) => library::Trainer::Sgd(sgd),
             Self::Svc { c, loss, intercept, class_weight, stopping } => {
                 library::Trainer::Svc(library::LinearSvc {
                     c: c.into(),

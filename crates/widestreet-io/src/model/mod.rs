@@ -24,6 +24,7 @@ mod header;
 mod linear;
 mod matrix;
 mod settings;
+mod sgd;
 mod steps;
 
 pub use decode::from_bytes;

@@ -6,6 +6,6 @@ mod sample;
 mod sparse;
 
 pub use features::{Features, Matrix};
-pub(crate) use row::{Row, Rows, add_scaled};
+pub(crate) use row::{Row, Rows, add_scaled, dot};
 pub(crate) use sample::Sample;
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};

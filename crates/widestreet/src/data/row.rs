@@ -3,6 +3,9 @@
 //! The methods of [`Row`] are inlined, so a loop over rows inside `dispatch!` gets that level's
 //! instructions. Their results are the same at every level.
 
+use bytemuck::cast_slice;
+use prefetch_index::prefetch_index;
+
 use super::{Features, Indices, Matrix, Values};
 
 /// Sums are kept in this many independent chains, which the compiler turns into vectors.
@@ -52,6 +55,17 @@ impl<'a> Rows<'a> {
             Features::Sparse(sparse) => return sparse.row(row),
         };
         Row { columns: None, values }
+    }
+
+    /// Replaces `block` with the given rows.
+    #[inline(always)]
+    pub fn gather<'s>(&'s self, rows: impl Iterator<Item = usize>, block: &mut Vec<Row<'s>>) {
+        block.clear();
+        // With the test outside, each loop is short enough for its cache misses to overlap.
+        match &self.0 {
+            Features::Sparse(sparse) => block.extend(rows.map(|row| sparse.row(row))),
+            _ => block.extend(rows.map(|row| self.get(row))),
+        }
     }
 }
 
@@ -106,6 +120,37 @@ impl Row<'_> {
         sum
     }
 
+    /// x·w, for rows in a random order: meanwhile a `later` row is brought into the cache. A
+    /// sparse row's sum may differ from that of [`dot`](Self::dot) in its last bits.
+    #[inline(always)]
+    pub fn dot_and_prefetch(self, w: &[f64], later: Row) -> f64 {
+        let later_values: &[u8] = with_values!(later.values, values => cast_slice(values));
+        let (Some(columns), Some(later_columns)) = (self.columns, later.columns) else {
+            prefetch(later_values, 0);
+            return self.dot(w);
+        };
+        let later_columns: &[u8] = with_indices!(later_columns, columns => cast_slice(columns));
+        let mut sums = [0.0; 4];
+        with_values!(self.values, values => with_indices!(columns, columns => {
+            let (columns, last_columns) = columns.as_chunks::<CHAINS>();
+            let (values, last_values) = values.as_chunks::<CHAINS>();
+            // Asking for all at once would hold up the reads of `w`.
+            for (chunk, (columns, values)) in columns.iter().zip(values).enumerate() {
+                prefetch_index(later_values, (chunk * size_of_val(values)).min(later_values.len()));
+                prefetch_index(later_columns, (chunk * size_of_val(columns)).min(later_columns.len()));
+                for entry in 0..CHAINS {
+                    sums[entry % 4] += f64::from(values[entry]) * w[columns[entry] as usize];
+                }
+            }
+            prefetch(later_values, size_of_val(values));
+            prefetch(later_columns, size_of_val(columns));
+            for (&column, &value) in last_columns.iter().zip(last_values) {
+                sums[0] += f64::from(value) * w[column as usize];
+            }
+        }));
+        (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+
     /// w += scale·x
     #[inline(always)]
     pub fn add_to(self, scale: f64, w: &mut [f64]) {
@@ -115,11 +160,44 @@ impl Row<'_> {
         self.for_each(|column, value| w[column] += scale * value);
     }
 
+    /// Visits the entries of `a` and `b` at each stored column.
+    #[inline(always)]
+    pub fn zip_columns(
+        self,
+        a: &mut [f64],
+        b: &mut [f64],
+        mut visit: impl FnMut(&mut f64, &mut f64),
+    ) {
+        match self.columns {
+            None => {
+                for (a, b) in a.iter_mut().zip(b) {
+                    visit(a, b);
+                }
+            }
+            Some(columns) => with_indices!(columns, columns => {
+                for &column in columns {
+                    visit(&mut a[column as usize], &mut b[column as usize]);
+                }
+            }),
+        }
+    }
+
     /// x·x
     #[inline(always)]
     pub fn squared_norm(self) -> f64 {
         with_values!(self.values, values => dot(values, values))
     }
+}
+
+/// Asks for `bytes` from `start` on. The processor follows a long slice by itself once under way.
+#[inline(always)]
+fn prefetch(bytes: &[u8], start: usize) {
+    const CACHE_LINE: usize = 64;
+    const MAX_LINES: usize = 12;
+    for line in 0..bytes.len().saturating_sub(start).div_ceil(CACHE_LINE).min(MAX_LINES) {
+        prefetch_index(bytes, start + line * CACHE_LINE);
+    }
+    prefetch_index(bytes, bytes.len().saturating_sub(1));
 }
 
 /// a·b over the length of `a`.

@@ -1,5 +1,7 @@
 //! Matrices in compressed sparse row (CSR) form.
 
+use std::ops::Range;
+
 use super::Row;
 use crate::{Error, Result};
 
@@ -26,6 +28,20 @@ impl Indices<'_> {
             Self::I32(indices) => indices.len(),
             Self::I64(indices) => indices.len(),
             Self::Usize(indices) => indices.len(),
+        }
+    }
+
+    /// Whether the indices at `positions` strictly increase.
+    fn increase(&self, positions: Range<usize>) -> bool {
+        // No early exit, so that the loop is vectorised.
+        fn increase<T: Ord>(indices: &[T]) -> bool {
+            let later = indices.get(1..).unwrap_or_default();
+            indices.iter().zip(later).fold(true, |all, (a, b)| all & (a < b))
+        }
+        match self {
+            Self::I32(indices) => increase(&indices[positions]),
+            Self::I64(indices) => increase(&indices[positions]),
+            Self::Usize(indices) => increase(&indices[positions]),
         }
     }
 
@@ -87,14 +103,16 @@ impl<'a> SparseView<'a> {
             if end < start || end > n_entries {
                 return broken(format!("row {row} spans entries {start}..{end} of {n_entries}"));
             }
-            let mut next = 0;
-            for column in (start..end).map(|position| columns.at(position)) {
-                if column >= n_columns {
-                    return broken(format!("row {row} has a column index outside 0..{n_columns}"));
-                }
-                sorted &= column >= next;
-                next = column + 1;
+            let increasing = columns.increase(start..end);
+            let is_inside = |position| columns.at(position) < n_columns;
+            let inside = match increasing && start < end {
+                true => is_inside(start) && is_inside(end - 1),
+                false => (start..end).all(is_inside),
+            };
+            if !inside {
+                return broken(format!("row {row} has a column index outside 0..{n_columns}"));
             }
+            sorted &= increasing;
         }
         Ok(Self { n_columns, row_starts, columns, values, sorted })
     }

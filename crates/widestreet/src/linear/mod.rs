@@ -2,10 +2,12 @@
 
 mod hyperplanes;
 mod model;
+mod sgd;
 mod svc;
 mod svr;
 
 pub use hyperplanes::Hyperplanes;
 pub use model::{Intercept, LinearModel, Task, Trainer};
+pub use sgd::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState, SgdTargets};
 pub use svc::{LinearSvc, SvcLoss};
 pub use svr::{LinearSvr, SvrLoss};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::{Hyperplanes, LinearSvc, LinearSvr};
+use super::{Hyperplanes, LinearSvc, LinearSvr, Sgd};
 use crate::error::require;
 use crate::{Context, Error, Features, Report, Result};
 
@@ -25,6 +25,7 @@ pub struct LinearModel {
 pub enum Trainer {
     Svc(LinearSvc),
     Svr(LinearSvr),
+    Sgd(Sgd),
 }
 
 /// What the decision functions of a [`LinearModel`] mean.

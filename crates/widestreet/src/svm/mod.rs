@@ -12,6 +12,7 @@ mod regression;
 mod svc;
 
 pub use calibration::Sigmoid;
+pub(crate) use classes::Grouped;
 pub use classes::{ClassWeight, Classes};
 pub use classifier::Classifier;
 pub use fit::FitOptions;

@@ -14,5 +14,6 @@ mod options;
 mod pipeline;
 mod prediction;
 mod scaling;
+mod sgd;
 mod steps;
 mod stopping;

@@ -1,0 +1,250 @@
+//! The one loop, for one decision function.
+
+mod measure;
+
+use std::borrow::Cow;
+
+use fearless_simd::{Level, dispatch};
+
+use super::examples::{Example, Examples, Sides};
+use super::order::Order;
+use super::plateau::Plateau;
+use super::state::zeros;
+use super::weights::Weights;
+use super::{Schedule, Sgd, SgdState};
+use crate::data::{Row, add_scaled};
+use crate::runtime::{Job, simd};
+use crate::{Error, Report, Result, Status, Task};
+
+/// Rows are looked up this many at a time, so that their cache misses overlap.
+const BLOCK: usize = 256;
+/// Rows are fetched about this many values before they are read.
+const VALUES_AHEAD: usize = 256;
+/// Steeper slopes are cut to this, so that a descent can recover from long early steps.
+const MAX_SLOPE: f64 = 1e12;
+
+pub(super) struct Descent<'a, 'x> {
+    sgd: &'a Sgd,
+    task: &'a Task,
+    examples: &'a Examples<'x>,
+    sides: Sides,
+    level: Level,
+    schedule: Schedule,
+    /// The objective's factors on ‖w‖₁, ½‖w‖² and the intercept.
+    l1: f64,
+    l2: f64,
+    intercept_cost: f64,
+    /// The factor on ‖w‖² in each step's objective. It is 0 for a penalty with an L1 part, which is
+    /// measured after the epoch, and for passive-aggressive steps, which answer to the loss alone.
+    norm_cost: f64,
+    position: Position,
+}
+
+/// What a step changes.
+struct Position {
+    weights: Weights,
+    intercept: f64,
+    intercept_sum: f64,
+    steps: u64,
+    averaged: u64,
+}
+
+/// Weights, intercept and steps.
+type Function = (Vec<f64>, f64, u64);
+
+pub(super) struct Outcome {
+    pub latest: Function,
+    /// With averaging, the mean; until it has begun, the latest weights with no steps.
+    pub average: Option<Function>,
+    pub report: Report,
+    pub objectives: Vec<f64>,
+}
+
+impl<'a, 'x> Descent<'a, 'x> {
+    pub fn new(
+        sgd: &'a Sgd,
+        examples: &'a Examples<'x>,
+        sides: Sides,
+        state: &'a SgdState,
+        function: usize,
+    ) -> Result<Self> {
+        let values = state.latest.weights.row(function).to_vec();
+        let mut sum = zeros(sgd.average_from.map_or(0, |_| values.len()))?;
+        let (mut intercept_sum, mut averaged) = (0.0, 0);
+        if let Some(average) = sgd.average_from.and(state.average.as_ref()) {
+            averaged = average.steps;
+            add_scaled(&mut sum, averaged as f64, &average.weights.row(function).to_vec());
+            intercept_sum = averaged as f64 * average.intercepts[function];
+        }
+        let (l1, l2) = sgd.penalty_factors();
+        let weights = Weights::new(values, sum, l1 > 0.0)?;
+        let (intercept, steps) = (state.latest.intercepts[function], state.latest.steps);
+        Ok(Self {
+            sgd,
+            task: &state.task,
+            examples,
+            sides,
+            level: simd::level()?,
+            schedule: sgd.schedule,
+            l1,
+            l2,
+            norm_cost: if l1 > 0.0 || sgd.schedule.is_passive_aggressive() {
+                0.0
+            } else {
+                0.5 * l2
+            },
+            intercept_cost: if state.task == Task::NoveltyDetection { sgd.alpha } else { 0.0 },
+            position: Position { weights, intercept, intercept_sum, steps, averaged },
+        })
+    }
+
+    /// Runs epochs until the stopping rule holds. They are this `share` of the job.
+    pub fn run(mut self, seed: u32, record: bool, share: f64, job: &Job) -> Result<Outcome> {
+        let &Sgd { max_epochs, tol, patience, .. } = self.sgd;
+        let examples = self.examples.all.iter().map(|example| self.sides.view(example));
+        let mut order = Order::new(examples.collect(), self.sgd.shuffle.then_some(seed));
+        let (mut plateau, mut objectives) = (Plateau::new(tol, patience), Vec::new());
+        let status = if tol.is_some() { Status::IterationLimit } else { Status::Converged };
+        let mut report = Report { status, gap: f64::INFINITY, ..Report::EMPTY };
+        let can_diverge = self.overshoots();
+        while report.iterations < max_epochs {
+            let examples = order.next_epoch();
+            report.objective = dispatch!(self.level, _simd => self.epoch(examples, job))?;
+            report.iterations += 1;
+            if !(self.position.weights.squared_norm() + self.position.intercept).is_finite() {
+                return Err(Error::Diverged { epoch: report.iterations });
+            }
+            job.advance(share / max_epochs as f64);
+            if record {
+                objectives.push(self.objective());
+            }
+            let validates = !self.examples.held_out.is_empty();
+            if plateau.is_reached(if validates { -self.score() } else { report.objective }) {
+                let Some(lowered) = self.schedule.lowered() else {
+                    report.status = Status::Converged;
+                    break;
+                };
+                self.schedule = lowered;
+            }
+        }
+        if can_diverge && self.is_far_worse_than_zero() {
+            return Err(Error::Diverged { epoch: report.iterations });
+        }
+        job.advance(share * (1.0 - report.iterations as f64 / max_epochs as f64));
+        let average = self.sgd.average_from.map(|_| {
+            let (weights, intercept) = self.position.model();
+            (weights.into_owned(), intercept, self.position.averaged)
+        });
+        let Position { weights, intercept, steps, .. } = self.position;
+        Ok(Outcome {
+            latest: (weights.into_settled().0, intercept, steps),
+            average,
+            report,
+            objectives,
+        })
+    }
+
+    /// Steps on `examples` in turn, and returns the objective as the steps met it.
+    #[inline(always)]
+    fn epoch(&mut self, examples: &[Example], job: &Job) -> Result<f64> {
+        let rows = &self.examples.rows;
+        let ahead = VALUES_AHEAD.div_ceil(rows.features().row_size() + 16);
+        let (mut block, mut rates, mut total) = (Vec::with_capacity(BLOCK), [0.0; BLOCK], 0.0);
+        for examples in examples.chunks(rows.features().run_length().min(BLOCK)) {
+            job.checkpoint()?;
+            rows.gather(examples.iter().map(|example| example.row as usize), &mut block);
+            self.schedule.fill(self.sgd.alpha, self.position.steps, &mut rates[..block.len()]);
+            let first_step = self.position.steps;
+            for (index, (example, &row)) in examples.iter().zip(&block).enumerate() {
+                let later = block[(index + ahead).min(block.len() - 1)];
+                if example.weight > 0.0 {
+                    total += self.step(
+                        example,
+                        row,
+                        later,
+                        rates[(self.position.steps - first_step) as usize],
+                    );
+                }
+            }
+        }
+        self.position.weights.settle();
+        let mut objective = total / self.examples.n_training() as f64;
+        if self.l1 > 0.0 && !self.schedule.is_passive_aggressive() {
+            objective += self.penalty(self.position.weights.settled().0);
+        }
+        Ok(objective)
+    }
+
+    /// Returns the example's objective before the step.
+    #[inline(always)]
+    fn step(&mut self, example: &Example, row: Row, later: Row, rate: f64) -> f64 {
+        let at = &mut self.position;
+        let product = at.weights.dot(row, later);
+        let (prediction, keep) = (product + at.intercept, 1.0 - rate * self.l2);
+        // All that doesn't depend on the loss comes first, as the branch on it is a coin toss.
+        let objective =
+            self.intercept_cost * at.intercept + self.norm_cost * at.weights.squared_norm();
+        let keep = if keep > 0.0 { keep } else { 0.0 };
+        at.weights.shrink(keep);
+        if self.intercept_cost != 0.0 {
+            at.intercept -= self.sgd.intercept_rate * rate * self.intercept_cost;
+        }
+
+        let (loss, slope) = self.sgd.loss.at(example.target, prediction);
+        if slope != 0.0 {
+            let step = self.step_length(example, rate, loss, slope);
+            self.position.weights.add(step, row, keep * product, example.squared_norm);
+            self.position.intercept += self.sgd.intercept_rate * step;
+        }
+        let at = &mut self.position;
+        if self.l1 > 0.0 {
+            at.weights.truncate(rate * self.l1, row);
+        }
+        at.steps += 1;
+        if self.sgd.average_from.is_some_and(|first| at.steps >= first) {
+            at.weights.count_in_average();
+            at.intercept_sum += at.intercept;
+            at.averaged += 1;
+        }
+        objective + example.weight * loss
+    }
+
+    /// The multiple of a row with this loss and slope to add to the weights.
+    #[inline(always)]
+    fn step_length(&self, example: &Example, rate: f64, loss: f64, slope: f64) -> f64 {
+        let &Example { weight, squared_norm, .. } = example;
+        match (self.schedule, self.sgd.loss.unbounded_curvature()) {
+            (Schedule::PassiveAggressive { .. }, _) if squared_norm == 0.0 => 0.0,
+            (Schedule::PassiveAggressive { .. }, _) => {
+                -weight * slope * rate.min(loss / squared_norm)
+            }
+            (Schedule::SoftPassiveAggressive { .. }, _) => {
+                -weight * slope * loss / (squared_norm + 0.5 / rate)
+            }
+            // This schedule starts with long steps, and has no rate that the user could lower.
+            (Schedule::Optimal, Some(_)) => {
+                -weight * rate / self.reach(example, rate).max(1.0) * slope
+            }
+            (_, Some(_)) => -weight * rate * slope.clamp(-MAX_SLOPE, MAX_SLOPE),
+            (_, None) => -weight * rate * slope,
+        }
+    }
+
+    /// The length of a step on a squared loss, in units of the way to its row's least loss.
+    #[inline(always)]
+    fn reach(&self, example: &Example, rate: f64) -> f64 {
+        let curvature = self.sgd.loss.unbounded_curvature().unwrap_or(0.0);
+        rate * curvature * example.weight * (example.squared_norm + self.sgd.intercept_rate)
+    }
+}
+
+impl Position {
+    /// The weights and intercept that predict, between epochs.
+    fn model(&self) -> (Cow<'_, [f64]>, f64) {
+        let ((latest, sum), count) = (self.weights.settled(), self.averaged as f64);
+        match self.averaged {
+            0 => (latest.into(), self.intercept),
+            _ => (sum.iter().map(|sum| sum / count).collect(), self.intercept_sum / count),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The rows of a fit, with all that a step needs to know of each.
+
+use fearless_simd::dispatch;
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use super::SgdTargets;
+use crate::data::{Rows, Sample};
+use crate::runtime::{Job, simd};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub(super) struct Example {
+    pub row: u32,
+    /// The position of its label; 0 without classes.
+    pub class: u32,
+    /// A regressor's target, and otherwise 1.
+    pub target: f64,
+    /// 0 for a row that is held out.
+    pub weight: f64,
+    pub squared_norm: f64,
+}
+
+pub(super) struct Examples<'a> {
+    pub rows: Rows<'a>,
+    /// Held-out rows keep their place here, so that the others are shuffled as without them.
+    pub all: Vec<Example>,
+    /// With their weights.
+    pub held_out: Vec<Example>,
+}
+
+/// The target and weight that one decision function sees for each class.
+#[derive(Clone, Copy)]
+pub(super) struct Sides {
+    pub positive: u32,
+    /// The class weights of the negative and the positive side.
+    pub factors: [f64; 2],
+}
+
+impl Sides {
+    /// For a model without classes.
+    pub const NONE: Self = Self { positive: 0, factors: [1.0; 2] };
+
+    #[inline(always)]
+    pub fn view(&self, example: &Example) -> Example {
+        let side = usize::from(example.class == self.positive);
+        let target = [-1.0, 1.0][side] * example.target;
+        Example { target, weight: self.factors[side] * example.weight, ..*example }
+    }
+}
+
+impl<'a> Examples<'a> {
+    /// Refuses features and targets that aren't finite, and classes that aren't among `labels`.
+    pub fn new(
+        rows: Rows<'a>,
+        sample: &Sample,
+        targets: SgdTargets,
+        labels: &[i64],
+        job: &Job,
+    ) -> Result<Self> {
+        let level = simd::level()?;
+        let example = |row: usize, weight, squared_norm: f64| {
+            if !squared_norm.is_finite() {
+                rows.features().check_row_is_finite(row)?;
+                return Err(Error::Diverged { epoch: 1 });
+            }
+            let (class, target) = match targets {
+                SgdTargets::Classes(y) => {
+                    let unknown = |_| Error::UnknownClass { row, label: y[row] };
+                    (labels.binary_search(&y[row]).map_err(unknown)?, 1.0)
+                }
+                SgdTargets::Values(y) if y[row].is_finite() => (0, y[row]),
+                SgdTargets::Values(y) => return Err(Error::Target { row, value: y[row] }),
+                SgdTargets::None => (0, 1.0),
+            };
+            let row =
+                row.try_into().map_err(|_| Error::Unsupported("SGD takes fewer than 2^32 rows"))?;
+            Ok(Example { row, class: class as u32, target, weight, squared_norm })
+        };
+        let norms = rows.features().map_runs(sample.len(), job, |run| {
+            let mut norms = vec![0.0; run.len()];
+            dispatch!(level, _simd => {
+                for (norm, &row) in norms.iter_mut().zip(&sample.rows[run]) {
+                    *norm = rows.get(row).squared_norm();
+                }
+            });
+            Ok(norms)
+        })?;
+        let mut all = Vec::with_capacity(sample.len());
+        for (position, norm) in norms.into_iter().flatten().enumerate() {
+            all.push(example(sample.rows[position], sample.weights[position], norm)?);
+        }
+        Ok(Self { rows, all, held_out: Vec::new() })
+    }
+
+    pub fn n_training(&self) -> usize {
+        self.all.len() - self.held_out.len()
+    }
+
+    /// About this `share` of each class's rows, at random, but never all of a class.
+    pub fn draw(&self, share: f64, random: &mut impl Rng) -> Vec<usize> {
+        let mut shuffled = self.all.clone();
+        shuffled.shuffle(random);
+        shuffled.sort_by_key(|example| example.class);
+        let drawn = shuffled.chunk_by(|a, b| a.class == b.class).flat_map(|class| {
+            &class[..((share * class.len() as f64).round() as usize).min(class.len() - 1)]
+        });
+        drawn.map(|example| example.row as usize).collect()
+    }
+
+    pub fn hold_out(&mut self, rows: &[usize]) -> Result<()> {
+        let n_rows = self.rows.features().n_rows();
+        let mut is_held = vec![false; n_rows];
+        for &row in rows {
+            *is_held.get_mut(row).ok_or(Error::NoSuchRow { row, rows: n_rows })? = true;
+        }
+        for example in self.all.iter_mut().filter(|example| is_held[example.row as usize]) {
+            self.held_out.push(*example);
+            example.weight = 0.0;
+        }
+        if self.held_out.is_empty() || self.n_training() == 0 {
+            return Err(Error::Unsupported(
+                "early stopping needs rows with a positive weight both to train on and to hold out; \
+                 change the validation share or the seed",
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! Where a descent stands, and what a fit returns.
+
+use ndarray::Array2;
+
+use super::Sgd;
+use crate::error::{check_count, require};
+use crate::{Error, LinearModel, Report, Result, Task, Trainer};
+
+/// All that is needed to carry on a descent with more rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SgdState {
+    /// What is being fitted.
+    pub task: Task,
+    /// The weights after the last step.
+    pub latest: Iterate,
+    /// Their mean, once averaging has begun.
+    pub average: Option<Iterate>,
+}
+
+/// Decision functions, as [`LinearModel`] has them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Iterate {
+    /// A row for each function.
+    pub weights: Array2<f64>,
+    /// One for each function.
+    pub intercepts: Vec<f64>,
+    /// The number of steps that were taken, or that the mean is over.
+    pub steps: u64,
+}
+
+/// The outcome of [`Sgd::fit_with`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct SgdFit {
+    /// Where the descent ended.
+    pub state: SgdState,
+    /// One for each function. The iterations are epochs, and the objective is as the last of them
+    /// met it. The gap is infinite, since SGD bounds none.
+    pub reports: Vec<Report>,
+    /// If it was asked for, the exact objective after each epoch, summed over the functions.
+    pub objectives: Vec<f64>,
+}
+
+impl SgdState {
+    /// Zero weights. Learning in batches starts here, since the first may lack some classes.
+    pub fn new(task: Task, n_features: usize) -> Result<Self> {
+        let n_functions = count_functions(&task);
+        let weights = zeros(n_functions.saturating_mul(n_features))?;
+        let weights = Array2::from_shape_vec((n_functions, n_features), weights);
+        let weights = weights.expect("there is a weight for each function and feature");
+        let latest = Iterate { weights, intercepts: vec![0.0; n_functions], steps: 0 };
+        Ok(Self { task, latest, average: None })
+    }
+
+    /// The model so far: the mean, if there is one.
+    pub fn to_model(&self, sgd: &Sgd) -> Result<LinearModel> {
+        SgdFit { state: self.clone(), reports: Vec::new(), objectives: Vec::new() }.into_model(sgd)
+    }
+
+    pub(super) fn check(&self, n_features: usize) -> Result<()> {
+        if let Task::Classification(labels) = &self.task {
+            if labels.len() < 2 {
+                return Err(Error::OneClass);
+            }
+            require(labels.is_sorted_by(|a, b| a < b), "its labels are out of order")?;
+        }
+        for Iterate { weights, intercepts, .. } in self.average.iter().chain([&self.latest]) {
+            check_count("features, as the model was fitted on", weights.ncols(), n_features)?;
+            require(
+                [weights.nrows(), intercepts.len()] == [count_functions(&self.task); 2],
+                "it has the wrong number of weight vectors or intercepts",
+            )?;
+            let is_finite = |finite, value: &f64| finite & value.is_finite();
+            require(
+                intercepts.iter().fold(weights.fold(true, is_finite), is_finite),
+                "a weight or intercept is not finite",
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl From<&LinearModel> for SgdState {
+    /// The model's weights, with the schedule at its beginning.
+    fn from(model: &LinearModel) -> Self {
+        let (weights, intercepts) = (model.weights().to_owned(), model.intercepts().to_vec());
+        let latest = Iterate { weights, intercepts, steps: 0 };
+        Self { task: model.task().clone(), latest, average: None }
+    }
+}
+
+impl SgdFit {
+    /// The fitted model, which records `sgd` as its settings.
+    pub fn into_model(self, sgd: &Sgd) -> Result<LinearModel> {
+        let SgdState { task, latest, average } = self.state;
+        let Iterate { weights, intercepts, .. } = average.unwrap_or(latest);
+        LinearModel::from_parts(Trainer::Sgd(sgd.clone()), task, weights, intercepts, self.reports)
+    }
+}
+
+impl Iterate {
+    /// Joins each function's weights, intercept and steps.
+    pub(super) fn stack(functions: Vec<(Vec<f64>, f64, u64)>) -> Self {
+        let intercepts: Vec<f64> = functions.iter().map(|function| function.1).collect();
+        let steps = functions.iter().map(|function| function.2).max().unwrap_or(0);
+        let shape = (functions.len(), functions[0].0.len());
+        let mut rows = functions.into_iter().map(|function| function.0);
+        let mut weights = rows.next().unwrap_or_default();
+        weights.reserve_exact(rows.len() * shape.1);
+        rows.for_each(|row| weights.extend(row));
+        let weights =
+            Array2::from_shape_vec(shape, weights).expect("the functions are equally long");
+        Self { weights, intercepts, steps }
+    }
+}
+
+fn count_functions(task: &Task) -> usize {
+    match task {
+        Task::Classification(labels) if labels.len() > 2 => labels.len(),
+        _ => 1,
+    }
+}
+
+pub(super) fn zeros(count: usize) -> Result<Vec<f64>> {
+    let (mut values, bytes) = (Vec::new(), count.saturating_mul(size_of::<f64>()));
+    values.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes })?;
+    values.resize(count, 0.0);
+    Ok(values)
+}

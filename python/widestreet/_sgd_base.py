@@ -1,0 +1,175 @@
+"""What the SGD estimators share: running the descent, and keeping its state between calls."""
+
+import warnings
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import ShuffleSplit
+from sklearn.utils import check_random_state
+
+from . import _native
+from ._features import (
+    check_features,
+    check_fitted_features,
+    feature_names,
+    record_columns,
+    to_native,
+)
+from ._linear_base import LinearMachine
+from ._parameters import checked_parameters
+from ._report import ProgressBar, Report
+from ._targets import check_weights
+
+if TYPE_CHECKING:
+    from ._native import SgdState
+
+SEED_END = 2**31 - 1
+# A sparse row moves few weights but always the intercept, so scikit-learn slows that down.
+_SPARSE_INTERCEPT_RATE = 0.01
+
+
+class SGDMachine(LinearMachine):
+    """A linear estimator that is fitted one row at a time."""
+
+    n_features_in_: int
+    t_: float
+
+    _averaged: "SgdState | None" = None
+    """The whole state while ``coef_`` is a mean, which isn't where the next step starts."""
+
+    def _checked_parameters(self) -> dict[str, Any]:
+        params = {"class_weight": None} | checked_parameters(self)
+        if params.get("penalty") == "elasticnet" and params["l1_ratio"] is None:
+            raise ValueError("penalty='elasticnet' needs an l1_ratio")
+        return params | {"average": int(params["average"])}
+
+    def _fit(self, X: Any, y: Any, coef: Any, intercept: Any, sample_weight: Any) -> Self:
+        params = self._checked_parameters()
+        features = check_features(self, X)
+        targets, names = self._encode_targets(y, params)
+        labels = None if names is None else list(range(len(names)))
+        if params["warm_start"] and self.__sklearn_is_fitted__():
+            last_coef, last_intercept = self._hyperplanes()
+            coef = last_coef if coef is None else coef
+            intercept = last_intercept if intercept is None else intercept
+        state = None
+        if coef is not None or intercept is not None:
+            state = starting_state(labels, features.shape[1], coef, intercept)
+        self._descend(params, features, targets, names, sample_weight, state, params["max_iter"])
+        record_columns(self, features.shape[1], feature_names(X))
+        if self.report_.status != "converged":
+            message = f"{type(self).__name__}: {self.report_.message}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return self
+
+    def _partial_fit(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+        params = self._checked_parameters()
+        if params.get("early_stopping") or params["class_weight"] == "balanced":
+            raise ValueError(
+                "partial_fit sees only some of the rows, so it can't use early_stopping or "
+                "class_weight='balanced'; for the latter, pass what compute_class_weight gives"
+            )
+        is_first = not hasattr(self, "t_")
+        features = (check_features if is_first else check_fitted_features)(self, X)
+        targets, names = self._encode_batch(y, classes, params)
+        if is_first:
+            labels = None if names is None else list(range(len(names)))
+            state = starting_state(labels, features.shape[1], None, None)
+        else:
+            labels = None if self._labels is None else self._labels.tolist()
+            state = self._averaged or (labels, self._iterate(int(self.t_) - 1), None)
+        self._descend(params, features, targets, names, sample_weight, state, 1)
+        if is_first:
+            record_columns(self, features.shape[1], feature_names(X))
+        return self
+
+    def _iterate(self, steps: int) -> "_native.Iterate":
+        weights, intercepts = self._hyperplanes()
+        return weights, intercepts.tolist(), steps
+
+    def _encode_batch(self, y: Any, classes: Any, params: dict[str, Any]) -> tuple[Any, Any]:
+        """Like `_encode_targets`, for rows that may lack some of the `classes`."""
+        return self._encode_targets(y, params)
+
+    def _descend(
+        self,
+        params: dict[str, Any],
+        features: Any,
+        targets: Any,
+        names: NDArray[Any] | None,
+        sample_weight: Any,
+        state: "SgdState | None",
+        epochs: int,
+    ) -> None:
+        intercept_rate = _SPARSE_INTERCEPT_RATE if sp.issparse(features) else 1.0
+        params["intercept_rate"] = intercept_rate * bool(params["fit_intercept"])
+        run = params | {"max_iter": epochs, "held_out": None, "seeds": []}
+        if params.get("early_stopping"):
+            splitter = self._splitter(
+                1, test_size=params["validation_fraction"], random_state=params["random_state"]
+            )
+            run["held_out"] = next(splitter.split(targets, targets))[1].tolist()
+        if params["shuffle"]:
+            run["seeds"] = self._draw_seeds(check_random_state(params["random_state"]), names)
+        weights = check_weights(sample_weight, features.shape[0])
+        problem = (self._formulation, run, to_native(features), targets, weights, state)
+        if params["verbose"]:
+            with ProgressBar(type(self).__name__) as bar:
+                state, report, objectives = _native.fit_sgd(*problem, bar.show)
+                bar.finish(Report(*report))
+        else:
+            state, report, objectives = _native.fit_sgd(*problem, None)
+
+        labels, latest, average = state
+        coef, intercepts, _ = average or latest
+        dtype = np.float32 if features.dtype == np.float32 else np.float64
+        self._take(
+            coef.astype(dtype, copy=False),
+            np.array(intercepts, dtype=dtype),
+            None if labels is None else np.array(labels),
+            names,
+        )
+        self._settings = (self._formulation, params)
+        self._averaged = state if average else None
+        self.report_ = Report(*report)
+        self.n_iter_ = self.report_.iterations
+        self.t_ = latest[2] + 1.0
+        vars(self).pop("objective_curve_", None)
+        if params["record_objective"]:
+            self.objective_curve_ = np.array(objectives)
+
+    _splitter = ShuffleSplit
+
+    def _draw_seeds(self, random: np.random.RandomState, names: Any) -> list[int]:
+        """Each function's seed, drawn as scikit-learn does, so that the models are the same."""
+        return [random.randint(SEED_END)]
+
+    def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
+        super()._adopt(model, label_names)
+        self._settings[1].setdefault("class_weight", None)
+        self._settings[1]["intercept_rate"] = float(self._settings[1]["fit_intercept"])
+        self.t_ = 1.0
+
+
+def starting_state(
+    labels: list[int] | None, n_features: int, coef: Any, intercept: Any
+) -> "SgdState":
+    """A descent that begins at these weights, or at zero where they are None."""
+    n_functions = len(labels) if labels and len(labels) > 2 else 1
+    weights = _initial("weights", coef, (n_functions, n_features))
+    return labels, (weights, _initial("intercepts", intercept, (n_functions,)).tolist(), 0), None
+
+
+def _initial(what: str, given: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    if given is None:
+        return np.zeros(shape)
+    values = np.array(given, dtype=np.float64, ndmin=len(shape))
+    if values.shape != shape:
+        raise ValueError(
+            f"the shape {values.shape} of the initial {what} does not match dataset, "
+            f"which needs {shape}"
+        )
+    return values
