@@ -124,6 +124,23 @@ def test_python_opens_the_commands_model_with_its_scaling(path, tmp_path):
     assert_array_equal(outputs(load(path), FLOWERS), outputs(pipeline, FLOWERS))
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--scale min-max --range -1,1",
+        "--poly-features 3 --solver sgd",
+        "--similarity-features 20 --kernel linear",
+    ],
+)
+def test_python_applies_every_step_of_the_commands_model(path, tmp_path, flags, round_trip):
+    data = tmp_path / "flowers.csv"
+    FLOWERS.assign(species=SPECIES).to_csv(data, index=False)
+    command("train", data, "-o", path, *flags.split())
+    printed = io.StringIO(command("predict", path, data, "--decision-values"))
+    expected = pd.read_csv(printed).iloc[:, 1:]
+    assert_allclose(round_trip(load(path)).decision_function(FLOWERS), expected, atol=1e-9)
+
+
 def test_the_command_and_python_fit_the_same_model(path, tmp_path):
     data = tmp_path / "flowers.csv"
     FLOWERS.assign(species=SPECIES).to_csv(data, index=False)

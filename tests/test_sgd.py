@@ -98,11 +98,19 @@ def test_probabilities_are_sklearns(loss, n_classes):
     assert_allclose(ours.predict_proba(x), theirs.predict_proba(x), atol=1e-8)
 
 
-@pytest.mark.parametrize(("n_classes", "average"), [(3, False), (2, 150)])
-def test_batches_give_sklearns_model(n_classes, average):
-    x, y = data(SGDClassifier, n_classes)
+def test_batches_give_sklearns_average():
+    x, y = data(SGDRegressor)
+    models = [cls(random_state=0, average=150) for cls in (SGDRegressor, linear_model.SGDRegressor)]
+    for model in models:
+        for rows in np.split(np.arange(400), [1, 100, 250]):
+            model.partial_fit(x[rows], y[rows])
+    assert_allclose(*(model.predict(x) for model in models), atol=1e-8)
+
+
+def test_batches_give_sklearns_classifier():
+    x, y = data(SGDClassifier)
     y = np.array(["b", "c", "a"])[y]
-    params = {"random_state": 0, "alpha": 0.01, "average": average}
+    params = {"random_state": 0, "alpha": 0.01}
     models = SGDClassifier(**params), linear_model.SGDClassifier(**params)
     for model in models:
         for rows in np.split(np.arange(400), [1, 100, 250]):

@@ -17,7 +17,9 @@ from ._regressors import SVR, NuSVR
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 from ._steps import Step, transformer_around
 
-_ESTIMATORS = {cls._formulation: cls for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD)}
+_ESTIMATORS: dict[str, type[NativeEstimator]] = {
+    cls._formulation: cls for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD)
+}
 _ESTIMATORS |= {cls._formulation: cls for cls in (SGDClassifier, SGDRegressor, SGDOneClassSVM)}
 
 

@@ -26,7 +26,7 @@ def _gives_probabilities(classifier: Any) -> bool:
 
 @with_own_parameters(_sgd_parameters.CLASSIFIER)
 class SGDClassifier(LinearClassifier, SGDMachine):
-    """A linear classifier, by default an SVM, fitted one row at a time. Scale the features first."""
+    """A linear classifier, by default an SVM, fitted one row at a time on scaled features."""
 
     _formulation = "SGDClassifier"
     _splitter = StratifiedShuffleSplit
@@ -92,7 +92,7 @@ class SGDClassifier(LinearClassifier, SGDMachine):
     @available_if(_gives_probabilities)
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """The logarithm of `predict_proba`."""
-        return np.log(self.predict_proba(X))
+        return np.asarray(np.log(self.predict_proba(X)))
 
     def _encode_batch(self, y: Any, classes: Any, params: dict[str, Any]) -> tuple[Any, Any]:
         given = None if classes is None else encode_labels(np.unique(classes))[0]

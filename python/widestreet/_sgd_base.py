@@ -41,7 +41,7 @@ class SGDMachine(LinearMachine):
     """The whole state while ``coef_`` is a mean, which isn't where the next step starts."""
 
     def _checked_parameters(self) -> dict[str, Any]:
-        params = {"class_weight": None} | checked_parameters(self)
+        params: dict[str, Any] = {"class_weight": None} | checked_parameters(self)
         if params.get("penalty") == "elasticnet" and params["l1_ratio"] is None:
             raise ValueError("penalty='elasticnet' needs an l1_ratio")
         return params | {"average": int(params["average"])}
@@ -106,7 +106,7 @@ class SGDMachine(LinearMachine):
     ) -> None:
         intercept_rate = _SPARSE_INTERCEPT_RATE if sp.issparse(features) else 1.0
         params["intercept_rate"] = intercept_rate * bool(params["fit_intercept"])
-        run = params | {"max_iter": epochs, "held_out": None, "seeds": []}
+        run: dict[str, Any] = params | {"max_iter": epochs, "held_out": None, "seeds": []}
         if params.get("early_stopping"):
             splitter = self._splitter(
                 1, test_size=params["validation_fraction"], random_state=params["random_state"]
@@ -137,7 +137,7 @@ class SGDMachine(LinearMachine):
         self.report_ = Report(*report)
         self.n_iter_ = self.report_.iterations
         self.t_ = latest[2] + 1.0
-        vars(self).pop("objective_curve_", None)
+        self.__dict__.pop("objective_curve_", None)
         if params["record_objective"]:
             self.objective_curve_ = np.array(objectives)
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use ndarray::{Array1, Array2, Axis};
-use widestreet::{Context, Features, Model, Pipeline, Prepared, Task};
+use widestreet::{Context, Features, Model, Pipeline, Prepared, Step, Task};
 
 use crate::data::Dataset;
 use crate::workers::Workers;
@@ -28,11 +28,17 @@ pub fn detects_novelty(model: &Model) -> bool {
     }
 }
 
+/// Whether the model's features are others than the file's.
+pub fn expands_features(pipeline: &Pipeline) -> bool {
+    pipeline.steps().iter().any(|step| matches!(step, Step::Polynomial(_) | Step::Similarity(_)))
+}
+
 impl<'a> Predictor<'a> {
     pub fn new(pipeline: &Pipeline, data: &'a Dataset, workers: &'a Workers) -> Result<Self> {
         let mut model = pipeline.model().clone();
         let mut x = pipeline.prepare(&data.features).map_err(|error| data.explain(error))?;
         if let Some(outside) = &data.outside
+            && !expands_features(pipeline)
             && let Some((wider_model, wider_x)) = outside.widen(&model, x.view())?
         {
             (model, x) = (wider_model, Prepared::Owned(wider_x));

@@ -5,6 +5,8 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use widestreet::Gamma;
 
+use super::sgd::SgdArgs;
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Model")]
 pub(super) struct ModelArgs {
@@ -32,9 +34,21 @@ pub(super) struct ModelArgs {
     #[arg(long)]
     pub probability: bool,
 
-    /// The similarity of two rows
-    #[arg(long, default_value = "rbf", help_heading = "Kernel")]
-    pub kernel: KernelName,
+    /// A linear model's cost of an error [default with SGD: hinge, or for svr epsilon-insensitive]
+    #[arg(long)]
+    pub loss: Option<LossName>,
+
+    /// A linear model's cost of its weights [default: l2]
+    #[arg(long)]
+    pub penalty: Option<PenaltyName>,
+
+    /// Fit a linear model without a constant term
+    #[arg(long)]
+    pub no_intercept: bool,
+
+    /// The similarity of two rows [default: rbf]
+    #[arg(long, help_heading = "Kernel")]
+    pub kernel: Option<KernelName>,
 
     /// `scale` (from the variance), `auto` (1 / features) or a number [default: scale]
     #[arg(long, value_parser = parse_gamma, allow_negative_numbers = true, help_heading = "Kernel")]
@@ -48,7 +62,11 @@ pub(super) struct ModelArgs {
     #[arg(long, allow_negative_numbers = true, help_heading = "Kernel")]
     pub coef0: Option<f64>,
 
-    /// The KKT gap at which to stop [default: 0.001]
+    /// sgd fits a linear svc, svr or one-class model by stochastic gradient descent
+    #[arg(long, default_value = "exact", help_heading = "Solver")]
+    pub solver: SolverName,
+
+    /// The KKT gap at which to stop; with SGD, the least progress [default: 0.001]
     #[arg(long, allow_negative_numbers = true, help_heading = "Solver")]
     pub tol: Option<f64>,
 
@@ -59,6 +77,9 @@ pub(super) struct ModelArgs {
     /// Stop after so long, and save the model so far
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Solver")]
     pub max_time: Option<Duration>,
+
+    #[command(flatten)]
+    pub sgd: SgdArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -71,8 +92,36 @@ pub(super) enum ModelName {
     Svdd,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum SolverName {
+    Exact,
+    Sgd,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
+pub(super) enum LossName {
+    Hinge,
+    SquaredHinge,
+    Perceptron,
+    Logistic,
+    ModifiedHuber,
+    SquaredError,
+    Huber,
+    EpsilonInsensitive,
+    SquaredEpsilonInsensitive,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum PenaltyName {
+    L2,
+    L1,
+    ElasticNet,
+    None,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
 pub(super) enum KernelName {
+    #[default]
     Rbf,
     Linear,
     Poly,
@@ -87,7 +136,7 @@ pub(super) fn name_of(choice: impl ValueEnum) -> String {
     choice.to_possible_value().expect("no choice is hidden").get_name().to_owned()
 }
 
-fn parse_gamma(text: &str) -> Result<Gamma, &'static str> {
+pub(super) fn parse_gamma(text: &str) -> Result<Gamma, &'static str> {
     match text {
         "scale" => Ok(Gamma::Scale),
         "auto" => Ok(Gamma::Auto),

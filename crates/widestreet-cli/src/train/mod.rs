@@ -1,8 +1,9 @@
 //! `widestreet train`.
 
 mod flags;
-mod scale;
 mod settings;
+mod sgd;
+mod steps;
 mod summary;
 mod target;
 
@@ -11,12 +12,12 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use widestreet::{Context, FitOptions, Kernel, Matrix, Pipeline, Schema, Status};
+use widestreet::{Context, FitOptions, Kernel, Pipeline, Schema, Status};
 use widestreet_io::model;
 
 use self::flags::ModelArgs;
-use self::scale::Scale;
 use self::settings::Settings;
+use self::steps::StepArgs;
 use self::target::{Target, Task};
 use crate::console::warn;
 use crate::data::{DataArgs, Dataset, Wanted};
@@ -42,16 +43,15 @@ pub struct Train {
     #[arg(long, value_name = "COLUMN", help_heading = "Data")]
     weight: Option<String>,
 
-    /// How to scale the features; the model keeps it [default: standard]
-    #[arg(long, help_heading = "Data")]
-    scale: Option<Scale>,
-
     /// Write the summary as one JSON object
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
     workers: WorkerArgs,
+
+    #[command(flatten)]
+    steps: StepArgs,
 
     #[command(flatten)]
     model: ModelArgs,
@@ -64,7 +64,7 @@ pub struct Train {
     #[arg(long, value_name = "MEGABYTES", help_heading = "Solver")]
     cache_size: Option<usize>,
 
-    /// Seeds the folds of --probability
+    /// Seeds the folds of --probability, SGD and the choice of landmarks
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Solver")]
     seed: u64,
 }
@@ -72,7 +72,7 @@ pub struct Train {
 impl Train {
     pub fn run(self) -> Result<()> {
         let settings = self.model.clone().settings()?;
-        let scale = Scale::choose(self.scale, settings.kernel())?;
+        self.steps.check(settings.kernel())?;
         let output = self.output.display();
         ensure!(!is_same_file(&self.output, &self.data.path), "-o {output} would replace the data");
         model::check_writable(&self.output)?;
@@ -86,8 +86,8 @@ impl Train {
         };
         let data = workers.run(|| self.data.read_for_training(wanted))?;
         let started = Instant::now();
-        let pipeline = self.fit(&settings, scale, &data, start.as_ref(), &workers)?;
-        let summary = self.summary(&pipeline, &data, started.elapsed());
+        let (pipeline, objectives) = self.fit(&settings, &data, start.as_ref(), &workers)?;
+        let summary = self.summary(&pipeline, &objectives, &data, started.elapsed());
 
         model::save(&pipeline, &self.output)?;
         let status = pipeline.model().report().status;
@@ -100,22 +100,17 @@ impl Train {
     fn fit(
         &self,
         settings: &Settings,
-        scale: Scale,
         data: &Dataset,
         start: Option<&Pipeline>,
         workers: &Workers,
-    ) -> Result<Pipeline> {
+    ) -> Result<(Pipeline, Vec<f64>)> {
         let explain = |error| data.explain(error);
-        let steps = scale.fit(&data.features, settings.kernel()).map_err(explain)?;
-        let mut prepared: Option<Matrix> = None;
-        for step in &steps {
-            prepared =
-                Some(step.apply(prepared.as_ref().unwrap_or(&data.features)).map_err(explain)?);
-        }
-        let x = prepared.as_ref().unwrap_or(&data.features);
+        let preparation =
+            self.steps.fit(&data.features, settings.kernel(), self.seed).map_err(explain)?;
+        let x = preparation.features();
 
         let target = Target::read(data, settings.task(), self.model.class_weight.as_deref())?;
-        let model = workers.watch("Training", |context| {
+        let outcome = workers.watch("Training", |context| {
             let cache_bytes = self.cache_size.map(|megabytes| megabytes.saturating_mul(1 << 20));
             let options = FitOptions {
                 weights: data.weights.as_deref(),
@@ -125,8 +120,9 @@ impl Train {
             };
             settings.fit(x.view(), &target, &options)
         });
+        let (model, objectives) = outcome.map_err(explain)?;
         let schema = Schema { class_spellings: target.spellings, ..data.schema.clone() };
-        Ok(Pipeline::new(schema, steps, model.map_err(explain)?, target.names)?)
+        Ok((Pipeline::new(schema, preparation.steps, model, target.names)?, objectives))
     }
 }
 

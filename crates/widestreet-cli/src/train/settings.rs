@@ -3,16 +3,18 @@
 
 use anyhow::{Result, bail};
 use widestreet::{
-    Features, FitOptions, Frontier, Kernel, Margin, Model, OneClass, Stopping, Svc, Svr, Tube,
+    Features, FitOptions, Frontier, Kernel, Margin, Model, OneClass, Sgd, SgdOptions, SgdTargets,
+    Stopping, Svc, Svr, Tube,
 };
 
-use super::flags::{KernelName, ModelArgs, ModelName, name_of};
+use super::flags::{KernelName, ModelArgs, ModelName, SolverName, name_of};
 use super::target::{Target, Task};
 
 pub(super) enum Settings {
     Svc(Svc),
     Svr(Svr),
     OneClass(OneClass),
+    Sgd { sgd: Sgd, task: Task, record_objective: bool },
 }
 
 impl Settings {
@@ -21,6 +23,7 @@ impl Settings {
             Self::Svc(_) => Task::Classify,
             Self::Svr(_) => Task::Regress,
             Self::OneClass(_) => Task::Novelty,
+            Self::Sgd { task, .. } => *task,
         }
     }
 
@@ -29,29 +32,46 @@ impl Settings {
             Self::Svc(svc) => &svc.kernel,
             Self::Svr(svr) => &svr.kernel,
             Self::OneClass(one_class) => &one_class.kernel,
+            Self::Sgd { .. } => &Kernel::Linear,
         }
     }
 
+    /// The model, and the objective after each epoch if that was asked for.
     pub fn fit(
         &self,
         x: Features,
         target: &Target,
         options: &FitOptions,
-    ) -> widestreet::Result<Model> {
-        match self {
+    ) -> widestreet::Result<(Model, Vec<f64>)> {
+        let model = match self {
             Self::Svc(svc) => {
                 let svc = Svc { class_weight: target.class_weight.clone(), ..svc.clone() };
                 svc.fit_with(x, &target.labels, options).map(Model::from)
             }
             Self::Svr(svr) => svr.fit_with(x, &target.values, options).map(Model::from),
             Self::OneClass(one_class) => one_class.fit_with(x, options).map(Model::from),
-        }
+            &Self::Sgd { ref sgd, task, record_objective } => {
+                let y = match task {
+                    Task::Classify => SgdTargets::Classes(&target.labels),
+                    Task::Regress => SgdTargets::Values(&target.values),
+                    Task::Novelty => SgdTargets::None,
+                };
+                let sgd = Sgd { class_weight: target.class_weight.clone(), ..sgd.clone() };
+                let options =
+                    SgdOptions { fit: *options, record_objective, ..SgdOptions::default() };
+                let mut fit = sgd.fit_with(x, y, &options)?;
+                let objectives = std::mem::take(&mut fit.objectives);
+                return Ok((fit.into_model(&sgd)?.into(), objectives));
+            }
+        };
+        Ok((model?, Vec::new()))
     }
 }
 
 impl ModelArgs {
     pub fn settings(mut self) -> Result<Settings> {
         let settings = match self.model {
+            _ if self.solver == SolverName::Sgd => self.sgd()?,
             ModelName::Svc => self.svc(|flags| Margin::C(flags.take_cost())),
             ModelName::NuSvc => self.svc(|flags| Margin::Nu(flags.take_nu())),
             ModelName::Svr => {
@@ -93,14 +113,14 @@ impl ModelArgs {
         self.cost.take().unwrap_or(1.0)
     }
 
-    fn take_nu(&mut self) -> f64 {
+    pub(super) fn take_nu(&mut self) -> f64 {
         self.nu.take().unwrap_or(0.5)
     }
 
     fn take_kernel(&mut self) -> Kernel {
         let mut gamma = || self.gamma.take().unwrap_or_default();
         let mut coef0 = || self.coef0.take().unwrap_or(0.0);
-        match self.kernel {
+        match self.kernel.unwrap_or_default() {
             KernelName::Rbf => Kernel::Rbf { gamma: gamma() },
             KernelName::Linear => Kernel::Linear,
             KernelName::Poly => {
@@ -120,14 +140,20 @@ impl ModelArgs {
     }
 
     fn refuse_leftovers(&self) -> Result<()> {
-        let model = format!("--model {}", name_of(self.model));
-        let kernel = format!("--kernel {}", name_of(self.kernel));
+        let is_sgd = self.solver == SolverName::Sgd;
+        self.sgd.refuse_leftovers(is_sgd)?;
+        let solver = if is_sgd { " with --solver sgd" } else { "" };
+        let model = format!("--model {}{solver}", name_of(self.model));
+        let kernel = format!("--kernel {}", name_of(self.kernel.unwrap_or_default()));
         let flags = [
             ("-C", self.cost.is_some(), &model),
             ("--nu", self.nu.is_some(), &model),
             ("--epsilon", self.epsilon.is_some(), &model),
             ("--class-weight", self.class_weight.is_some(), &model),
             ("--probability", self.probability, &model),
+            ("--loss", self.loss.is_some(), &model),
+            ("--penalty", self.penalty.is_some(), &model),
+            ("--no-intercept", self.no_intercept, &model),
             ("--gamma", self.gamma.is_some(), &kernel),
             ("--degree", self.degree.is_some(), &kernel),
             ("--coef0", self.coef0.is_some(), &kernel),

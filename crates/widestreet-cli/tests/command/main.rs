@@ -7,4 +7,5 @@ mod libsvm;
 mod models;
 mod output;
 mod safety;
+mod sgd;
 mod support;

@@ -146,7 +146,7 @@ fn a_class_that_weighs_nothing_is_as_if_absent() {
 
 #[test]
 fn one_class_leaves_the_share_nu_outside() {
-    let x = Random::new(3).clouds((1000, 4), 1) + 3.0;
+    let x = Random::new(3).clouds((1000, 4), 1) * 0.1 + 0.5;
     let sgd = Sgd { tol: None, max_epochs: 100, ..Sgd::one_class(0.2) };
     let labels = sgd.fit(&x, SgdTargets::None).unwrap().predict_labels(&x).unwrap();
     assert!(labels.iter().filter(|&&label| label == -1).count().abs_diff(200) <= 10);
