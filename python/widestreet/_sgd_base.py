@@ -59,6 +59,9 @@ class SGDMachine(LinearMachine):
         if coef is not None or intercept is not None:
             state = starting_state(labels, features.shape[1], coef, intercept)
         self._descend(params, features, targets, names, sample_weight, state, params["max_iter"])
+        if sp.issparse(features):
+            # Predicting a sparse row reads all weights of a feature together.
+            self.coef_ = np.asfortranarray(self.coef_)
         record_columns(self, features.shape[1], feature_names(X))
         if self.report_.status != "converged":
             message = f"{type(self).__name__}: {self.report_.message}"

@@ -57,15 +57,28 @@ impl<'a> Rows<'a> {
         Row { columns: None, values }
     }
 
-    /// Replaces `block` with the given rows.
+    /// [`get`](Self::get) for row-major `f64`. Code that it is inlined in needn't ask each row for
+    /// its types, which on short rows is much of the work.
     #[inline(always)]
-    pub fn gather<'s>(&'s self, rows: impl Iterator<Item = usize>, block: &mut Vec<Row<'s>>) {
-        block.clear();
-        // With the test outside, each loop is short enough for its cache misses to overlap.
-        match &self.0 {
-            Features::Sparse(sparse) => block.extend(rows.map(|row| sparse.row(row))),
-            _ => block.extend(rows.map(|row| self.get(row))),
-        }
+    pub fn dense_getter<'s>(&'s self) -> Option<impl Fn(usize) -> Row<'s>> {
+        let Features::F64(array) = &self.0 else { return None };
+        let (all, width) = (array.as_slice()?, array.ncols());
+        Some(move |row| Row { columns: None, values: Values::F64(&all[row * width..][..width]) })
+    }
+
+    /// The same for sparse rows of the usual types, `i32` and `f64`.
+    #[inline(always)]
+    pub fn sparse_getter<'s>(&'s self) -> Option<impl Fn(usize) -> Row<'s>> {
+        let Features::Sparse(sparse) = &self.0 else { return None };
+        let (Indices::I32(starts), Indices::I32(columns), Values::F64(values)) = sparse.arrays()
+        else {
+            return None;
+        };
+        Some(move |row: usize| {
+            let entries = starts[row] as usize..starts[row + 1] as usize;
+            let columns = Some(Indices::I32(&columns[entries.clone()]));
+            Row { columns, values: Values::F64(&values[entries]) }
+        })
     }
 }
 
@@ -194,7 +207,10 @@ impl Row<'_> {
 fn prefetch(bytes: &[u8], start: usize) {
     const CACHE_LINE: usize = 64;
     const MAX_LINES: usize = 12;
-    for line in 0..bytes.len().saturating_sub(start).div_ceil(CACHE_LINE).min(MAX_LINES) {
+    for line in 0..MAX_LINES {
+        if start + line * CACHE_LINE >= bytes.len() {
+            break;
+        }
         prefetch_index(bytes, start + line * CACHE_LINE);
     }
     prefetch_index(bytes, bytes.len().saturating_sub(1));

@@ -125,6 +125,12 @@ impl<'a> SparseView<'a> {
         self.row_starts.at(self.row_starts.len() - 1)
     }
 
+    /// The row starts, columns and values.
+    #[inline(always)]
+    pub(super) fn arrays(&self) -> (Indices<'a>, Indices<'a>, Values<'a>) {
+        (self.row_starts, self.columns, self.values)
+    }
+
     pub(super) fn is_sorted(&self) -> bool {
         self.sorted
     }

@@ -16,7 +16,7 @@ use crate::data::{Row, add_scaled};
 use crate::runtime::{Job, simd};
 use crate::{Error, Report, Result, Status, Task};
 
-/// Rows are looked up this many at a time, so that their cache misses overlap.
+/// Rates are computed this many at a time, in vectors.
 const BLOCK: usize = 256;
 /// Rows are fetched about this many values before they are read.
 const VALUES_AHEAD: usize = 256;
@@ -148,31 +148,54 @@ impl<'a, 'x> Descent<'a, 'x> {
     #[inline(always)]
     fn epoch(&mut self, examples: &[Example], job: &Job) -> Result<f64> {
         let rows = &self.examples.rows;
-        let ahead = VALUES_AHEAD.div_ceil(rows.features().row_size() + 16);
-        let (mut block, mut rates, mut total) = (Vec::with_capacity(BLOCK), [0.0; BLOCK], 0.0);
-        for examples in examples.chunks(rows.features().run_length().min(BLOCK)) {
-            job.checkpoint()?;
-            rows.gather(examples.iter().map(|example| example.row as usize), &mut block);
-            self.schedule.fill(self.sgd.alpha, self.position.steps, &mut rates[..block.len()]);
-            let first_step = self.position.steps;
-            for (index, (example, &row)) in examples.iter().zip(&block).enumerate() {
-                let later = block[(index + ahead).min(block.len() - 1)];
-                if example.weight > 0.0 {
-                    total += self.step(
-                        example,
-                        row,
-                        later,
-                        rates[(self.position.steps - first_step) as usize],
-                    );
-                }
-            }
-        }
+        let total = match (rows.dense_getter(), rows.sparse_getter()) {
+            (Some(get), _) => self.steps(examples, get, job),
+            (_, Some(get)) => self.steps(examples, get, job),
+            _ => self.steps(
+                examples,
+                #[inline(always)]
+                |row| rows.get(row),
+                job,
+            ),
+        }?;
         self.position.weights.settle();
         let mut objective = total / self.examples.n_training() as f64;
         if self.l1 > 0.0 && !self.schedule.is_passive_aggressive() {
             objective += self.penalty(self.position.weights.settled().0);
         }
         Ok(objective)
+    }
+
+    /// Returns the sum of the steps' objectives.
+    #[inline(always)]
+    fn steps<'r>(
+        &mut self,
+        examples: &[Example],
+        get: impl Fn(usize) -> Row<'r>,
+        job: &Job,
+    ) -> Result<f64> {
+        let features = self.examples.rows.features();
+        let ahead = VALUES_AHEAD.div_ceil(features.row_size() + 16).min(examples.len());
+        let mut later_examples = examples[ahead..].iter();
+        let (mut rates, mut total) = ([0.0; BLOCK], 0.0);
+        for block in examples.chunks(features.run_length().min(BLOCK)) {
+            job.checkpoint()?;
+            let first_step = self.position.steps;
+            self.schedule.fill(self.sgd.alpha, first_step, &mut rates[..block.len()]);
+            for example in block {
+                let later = later_examples.next().unwrap_or(example);
+                if example.weight > 0.0 {
+                    let rate = rates[(self.position.steps - first_step) as usize];
+                    total += self.step(
+                        example,
+                        get(example.row as usize),
+                        get(later.row as usize),
+                        rate,
+                    );
+                }
+            }
+        }
+        Ok(total)
     }
 
     /// Returns the example's objective before the step.
