@@ -1,7 +1,8 @@
 """Race widestreet's SGD against scikit-learn's: the time of an epoch, the objective, prediction.
 
-Both run the same number of epochs from the same seed, on all cores. A Markdown table goes to
-standard output, and the exit status is 1 if our objective is the worse one.
+Both run the same number of epochs from the same seeds, on all cores. Long steps can magnify rounding
+until two runs part ways, so objectives are compared over several seeds. A Markdown table goes to
+standard output, and the exit status is 1 if our objective is worse by three standard errors.
 """
 
 import argparse
@@ -18,9 +19,8 @@ from benchmarks import race
 from benchmarks.cases import Case
 from benchmarks.report import duration
 
-EPOCHS = 20
-#: The objectives count as equal within this share, which allows for rounding.
-SAME_OBJECTIVE = 1e-4
+EPOCHS, SEEDS = 20, 8
+ROUNDING = 1e-9
 LOSSES = {
     "hinge": lambda y, p: np.maximum(0, 1 - y * p),
     "log_loss": lambda y, p: np.logaddexp(0, -y * p),
@@ -77,7 +77,8 @@ def run(is_ours, case, problem):
         model.set_params(n_jobs=-1)
     fit, _ = race.best_time(lambda: model.fit(x, y))
     predict, _ = race.best_time(lambda: model.predict(x_test))
-    return fit / EPOCHS, predict, objective(model, problem.x, y)
+    models = (model.set_params(random_state=seed).fit(x, y) for seed in range(SEEDS))
+    return fit / EPOCHS, predict, np.array([objective(it, problem.x, y) for it in models])
 
 
 def main():
@@ -94,14 +95,16 @@ def main():
     for case in (case for case in CASES if case.name in arguments.only):
         problem = case.problem(arguments.data)
         ours, theirs = (race.isolated(run, is_ours, case, problem) for is_ours in (True, False))
-        ratios = np.divide(theirs, ours)
+        speed_ups, ratios = np.divide(theirs[:2], ours[:2]), ours[2] / theirs[2]
+        ratio, error = ratios.mean(), ratios.std(ddof=1) / SEEDS**0.5
         data = f"{case.data}{', f32' if case.dtype == np.float32 else ''}"
         print(
             f"| {data} | {case.describe()} | {duration(ours[0])} | {duration(theirs[0])} "
-            f"| {ratios[0]:.1f} | {1 / ratios[2]:.6f} | {duration(ours[1])} | {ratios[1]:.1f} |",
+            f"| {speed_ups[0]:.1f} | {ratio:.3f} ± {error:.3f} "
+            f"| {duration(ours[1])} | {speed_ups[1]:.1f} |",
             flush=True,
         )
-        if ours[2] > theirs[2] * (1 + SAME_OBJECTIVE):
+        if ratio > 1 + 3 * error + ROUNDING:
             worse.append(case.name)
     if worse:
         sys.exit(f"The objective is worse than scikit-learn's on {', '.join(worse)}")

@@ -157,8 +157,11 @@ impl Row<'_> {
             }
             prefetch(later_values, size_of_val(values));
             prefetch(later_columns, size_of_val(columns));
-            for (&column, &value) in last_columns.iter().zip(last_values) {
-                sums[0] += f64::from(value) * w[column as usize];
+            for entry in 0..CHAINS - 1 {
+                let (Some(&column), Some(&value)) = (last_columns.get(entry), last_values.get(entry)) else {
+                    break;
+                };
+                sums[entry % 4] += f64::from(value) * w[column as usize];
             }
         }));
         (sums[0] + sums[1]) + (sums[2] + sums[3])

@@ -3,8 +3,11 @@
 use ndarray::Array2;
 
 use super::Sgd;
-use crate::error::{check_count, require};
+use crate::error::{check_count, check_setting, require};
 use crate::{Error, LinearModel, Report, Result, Task, Trainer};
+
+/// A gigabyte, of which a fit holds a few copies.
+const MAX_WEIGHTS: usize = 1 << 27;
 
 /// All that is needed to carry on a descent with more rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +47,15 @@ impl SgdState {
     /// Zero weights. Learning in batches starts here, since the first may lack some classes.
     pub fn new(task: Task, n_features: usize) -> Result<Self> {
         let n_functions = count_functions(&task);
-        let weights = zeros(n_functions.saturating_mul(n_features))?;
+        let count = n_functions.saturating_mul(n_features);
+        let limit = "at most 2^27; number the features consecutively";
+        check_setting(
+            "the number of weights (features × classes)",
+            count as f64,
+            count <= MAX_WEIGHTS,
+            limit,
+        )?;
+        let weights = zeros(count)?;
         let weights = Array2::from_shape_vec((n_functions, n_features), weights);
         let weights = weights.expect("there is a weight for each function and feature");
         let latest = Iterate { weights, intercepts: vec![0.0; n_functions], steps: 0 };
