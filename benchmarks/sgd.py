@@ -1,6 +1,6 @@
 """Race widestreet's SGD against scikit-learn's: the time of an epoch, the objective, prediction.
 
-Both run the same number of epochs from the same seeds, on all cores. Long steps can magnify rounding
+Both run equally many epochs from the same seeds, on all cores. Long steps can magnify rounding
 until two runs part ways, so objectives are compared over several seeds. A Markdown table goes to
 standard output, and the exit status is 1 if our objective is worse by three standard errors.
 """
