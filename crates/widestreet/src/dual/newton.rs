@@ -23,7 +23,7 @@ const COLUMNS_AT_ONCE: usize = 24;
 /// The multiply-adds that a solve is worth.
 pub(super) fn cost(free: usize, value_cost: f64) -> f64 {
     let free = free as f64;
-    super::knob("NC", 1.5) * free.powi(3) + (2.0 * value_cost + 300.0) * free * free + 1e6
+    super::knob("NC", 3.0) * free.powi(3) + (2.0 * value_cost + 300.0) * free * free + 1e6
 }
 
 /// Better values for `free`, which holds the `variables` of `matrix`, if it finds any. `noise` is
@@ -39,12 +39,10 @@ pub(super) fn solve(
     let mut kernel = Buffer::<f64>::zeroed(len * len)?;
     matrix.block(variables, variables, &mut kernel.chunks_exact_mut(len).collect::<Vec<_>>())?;
     let mut kernel = MatMut::from_column_major_slice_mut(&mut kernel, len, len);
-    let diagonal: Vec<f64> = (0..len).map(|i| kernel[(i, i)]).collect();
     let ridge = noise.max(16.0 * f64::EPSILON * (len as f64).sqrt());
     for i in 0..len {
         kernel[(i, i)] *= 1.0 + ridge;
     }
-    // The factor takes the lower triangle, and leaves K in the upper one.
     let mut scratch = MemBuffer::new(llt::factor::cholesky_in_place_scratch::<f64>(
         len,
         Par::Seq,
@@ -67,10 +65,11 @@ pub(super) fn solve(
 
     let beta = Path::new(kernel.as_ref(), free, &gradient).follow(job)?;
     let change: Vec<f64> = beta.iter().zip(&free.beta).map(|(new, old)| new - old).collect();
+    // With K + λI = LLᵀ, the objective falls by at least gᵀd − ‖Lᵀd‖²/2.
     let gain = (0..len).map(|j| {
-        let above: f64 =
-            kernel.as_ref().col(j).iter().zip(&change[..j]).map(|(k, change)| k * change).sum();
-        change[j] * (gradient[j] - above - 0.5 * diagonal[j] * change[j])
+        let column = kernel.as_ref().col(j).subrows(j, len - j);
+        let product: f64 = column.iter().zip(&change[j..]).map(|(l, change)| l * change).sum();
+        gradient[j] * change[j] - 0.5 * product * product
     });
     Ok((gain.sum::<f64>() > 0.0).then_some(beta))
 }

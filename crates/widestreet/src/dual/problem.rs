@@ -40,7 +40,10 @@ impl Problem {
     /// first those that aren't zero, then the others by how much `gradient` favours it.
     pub(super) fn make_feasible(&self, beta: &mut [f64], gradient: &[f64]) {
         for (i, beta) in beta.iter_mut().enumerate() {
-            *beta = beta.clamp(self.lower[i], self.upper[i]);
+            // A rescaled start may miss a bound by a rounding, which would make it count as free.
+            let beyond = *beta * (1.0 + 1e-12);
+            let inside = self.lower[i] < beyond && beyond < self.upper[i];
+            *beta = if inside { *beta } else { beyond.clamp(self.lower[i], self.upper[i]) };
         }
         for (group, sum) in groups(self.split, self.len()).zip(self.sums) {
             let mut missing = sum - beta[group.clone()].iter().sum::<f64>();

@@ -15,13 +15,13 @@ use crate::runtime::simd::Real;
 use crate::{Error, Result};
 
 /// Problems of up to this many variables run in `f64` and end with an exact solve.
-const TINY: usize = 200;
+pub(super) const TINY: usize = 200;
 /// The share of the tolerance that the descent aims for. The rest is left for rounding errors.
 const GOAL_SHARE: f64 = 0.8;
 /// The entries that are recomputed to audit the bounds.
-const AUDITED: usize = 12;
+const AUDITED: usize = 8;
 /// The bounds are widened until they are this many times the errors that were seen.
-const AUDIT_MARGIN: f64 = 3.0;
+const AUDIT_MARGIN: f64 = 2.0;
 
 /// Where a solve starts. It need not be feasible.
 pub(crate) enum Start<'a> {
@@ -131,7 +131,7 @@ impl<'a> Solver<'a> {
     fn solve_to(&mut self, problem: &Problem, start: Start, tol: f64) -> Result<Solution> {
         let zeros = vec![0.0; problem.len()];
         let (mut point, beta, gradient, errors) = match start {
-            Start::Point(point) => (point, zeros.clone(), problem.linear.clone(), zeros.clone()),
+            Start::Point(point) => (point, zeros.clone(), problem.linear.clone(), zeros),
             Start::Solution(old) => {
                 (old.beta.clone(), old.beta.clone(), old.gradient.clone(), old.errors.clone())
             }
@@ -139,30 +139,22 @@ impl<'a> Solver<'a> {
         problem.make_feasible(&mut point, &gradient);
         let Problem { lower, upper, split, .. } = problem.clone();
         let state =
-            State { beta, gradient, drift: zeros, lower, upper, split, level: self.matrices.level };
+            State { beta, gradient, drift: 0.0, lower, upper, split, level: self.matrices.level };
         let mut attempt = Attempt { problem, state, errors, tol };
 
-        let narrow = self.matrices.narrow.filter(|_| problem.len() > TINY);
-        let start = Move { variables: (0..problem.len() as u32).collect(), values: point };
-        let ending = match narrow {
-            Some(narrow) => {
-                attempt.state.apply(narrow, &start, &start.variables, Reuse::Unlikely)?;
-                match self.converge(narrow, &mut attempt) {
-                    Ok(Status::Stalled) => attempt
-                        .recompute(self.matrices.exact, &start.variables)
-                        .and_then(|_| self.converge(self.matrices.exact, &mut attempt)),
-                    ending => ending,
-                }
+        let everything = Vec::from_iter(0..problem.len() as u32);
+        let (start, exact) = (Move { variables: &everything, values: &point }, self.matrices.exact);
+        let ending = if let Some(narrow) = self.matrices.narrow.filter(|_| problem.len() > TINY) {
+            attempt.state.apply(narrow, start, &everything, Reuse::Unlikely)?;
+            match self.converge(narrow, &mut attempt) {
+                Ok(Status::Stalled) => attempt
+                    .recompute(exact, &everything)
+                    .and_then(|_| self.converge(exact, &mut attempt)),
+                ending => ending,
             }
-            None => {
-                attempt.state.apply(
-                    self.matrices.exact,
-                    &start,
-                    &start.variables,
-                    Reuse::Unlikely,
-                )?;
-                self.converge(self.matrices.exact, &mut attempt)
-            }
+        } else {
+            attempt.state.apply(exact, start, &everything, Reuse::Unlikely)?;
+            self.converge(exact, &mut attempt)
         };
         let status = match ending {
             Err(Error::Cancelled) => Status::Cancelled,
@@ -209,17 +201,11 @@ impl<'a> Solver<'a> {
         attempt: &mut Attempt,
     ) -> Result<Option<Status>> {
         let (state, goal) = (&mut attempt.state, GOAL_SHARE * attempt.tol);
-        let scope = Scope { search, exact: self.matrices.exact, depth: 0 };
+        let scope = Scope { search, exact: self.matrices.exact, is_whole: true };
         let mut descent = Descent::new(search, self.matrices, &mut self.budget)?;
         descent.run(scope, state, goal)?;
         if state.len() <= TINY && descent.halt.is_none() {
-            descent.solve_free(
-                scope,
-                state,
-                state.free(),
-                &Vec::from_iter(0..state.len() as u32),
-            )?;
-            descent.run(scope, state, goal)?;
+            descent.polish(scope, state, goal)?;
         }
         Ok(descent.halt)
     }
@@ -227,10 +213,9 @@ impl<'a> Solver<'a> {
 
 impl Attempt<'_> {
     fn absorb_drift<T: Real>(&mut self, search: &dyn KernelMatrix<T>) {
-        for (i, (error, drift)) in self.errors.iter_mut().zip(&mut self.state.drift).enumerate() {
-            *error = (error.powi(2)
-                + search.rounding(i as u32).as_target.powi(2) * std::mem::take(drift))
-            .sqrt();
+        let drift = std::mem::take(&mut self.state.drift);
+        for (i, error) in (0..).zip(&mut self.errors) {
+            *error = (error.powi(2) + search.rounding(i).as_target.powi(2) * drift).sqrt();
         }
     }
 
@@ -258,6 +243,7 @@ impl Attempt<'_> {
             if doubtful.is_empty() {
                 return Ok(());
             }
+            doubtful.sort_unstable();
             let widening = AUDIT_MARGIN * self.recompute(exact, &doubtful)?;
             if knob("TRACE", 0.0) > 0.0 {
                 eprintln!("recomputed {} ratio {:.3}", doubtful.len(), widening / AUDIT_MARGIN);
@@ -313,18 +299,12 @@ impl Attempt<'_> {
 
     fn finish(self, status: Status, iterations: u64) -> Solution {
         let state = &self.state;
-        let multipliers = state.groups().zip(state.extremes()).map(|(group, extremes)| {
-            let free = group.filter(|&i| state.is_free(i));
-            let (sum, count) =
-                free.fold((0.0, 0.0), |(sum, count), i| (sum + state.gradient[i], count + 1.0));
-            if count > 0.0 { sum / count } else { extremes.middle() }
-        });
         let terms = state.beta.iter().zip(&state.gradient).zip(&self.problem.linear);
         let objective =
             -0.5 * terms.map(|((beta, gradient), linear)| beta * (gradient + linear)).sum::<f64>();
         Solution {
             report: Report { status, iterations, objective, gap: self.certain_gap() },
-            multipliers: multipliers.collect(),
+            multipliers: state.multipliers(&state.free(), &state.extremes()),
             beta: self.state.beta,
             gradient: self.state.gradient,
             errors: self.errors,

@@ -13,9 +13,9 @@ pub(super) struct State {
     pub beta: Vec<f64>,
     /// p − Kβ, as far as rounding lets it be.
     pub gradient: Vec<f64>,
-    /// For each entry of the gradient, the sum of the squares of the changes that have gone into
-    /// it, weighted by their reach. Its rounding error grows with the root of that.
-    pub drift: Vec<f64>,
+    /// The sum of the squares of the changes that have gone into the gradient, weighted by their
+    /// reach. Its rounding error grows with the root of that.
+    pub drift: f64,
     pub lower: Vec<f64>,
     pub upper: Vec<f64>,
     pub split: usize,
@@ -48,9 +48,10 @@ impl Extremes {
 }
 
 /// New values for some variables.
-pub(super) struct Move {
-    pub variables: Vec<u32>,
-    pub values: Vec<f64>,
+#[derive(Clone, Copy)]
+pub(super) struct Move<'a> {
+    pub variables: &'a [u32],
+    pub values: &'a [f64],
 }
 
 impl State {
@@ -78,7 +79,32 @@ impl State {
     }
 
     pub fn free(&self) -> Vec<u32> {
-        (0..self.len() as u32).filter(|&i| self.is_free(i as usize)).collect()
+        let mut free = Vec::new();
+        dispatch!(self.level, simd => self.collect_free(simd, &mut free));
+        free
+    }
+
+    #[inline(always)]
+    fn collect_free<S: Simd>(&self, simd: S, free: &mut Vec<u32>) {
+        for start in (0..self.len()).step_by(S::f64s::LEN) {
+            let beta = load(simd, &self.beta[start..]);
+            let inside = beta.simd_lt(load(simd, &self.upper[start..]))
+                & beta.simd_gt(load(simd, &self.lower[start..]));
+            set_bits(inside.to_bitmask()).for_each(|lane| free.push((start + lane) as u32));
+        }
+    }
+
+    /// The gradient that the `free` variables of each group would share at an optimum: their mean,
+    /// or the middle of the extremes if there are none.
+    pub fn multipliers(&self, free: &[u32], extremes: &[Extremes]) -> Vec<f64> {
+        let multiplier = |(group, extremes): (Range<usize>, &Extremes)| {
+            let free = free.iter().map(|&i| i as usize).filter(|i| group.contains(i));
+            match free.fold((0.0, 0u32), |(sum, count), i| (sum + self.gradient[i], count + 1)) {
+                (_, 0) => extremes.middle(),
+                (sum, count) => sum / f64::from(count),
+            }
+        };
+        self.groups().zip(extremes).map(multiplier).collect()
     }
 
     /// The problem in the `chosen` variables, which are in order, with the others held fixed.
@@ -87,7 +113,7 @@ impl State {
         Self {
             beta: gather(&self.beta),
             gradient: gather(&self.gradient),
-            drift: gather(&self.drift),
+            drift: self.drift,
             lower: gather(&self.lower),
             upper: gather(&self.upper),
             split: chosen.partition_point(|&i| (i as usize) < self.split),
@@ -126,38 +152,39 @@ impl State {
         Extremes { rising: rising.reduce_max(), falling: falling.reduce_min() }
     }
 
-    /// Makes a move, and brings the gradient of `targets` up to date. Returns the drift that it
-    /// added. On an error nothing has changed.
+    /// Makes a move, and brings the gradient of `targets` up to date. Returns how many
+    /// variables changed. On an error nothing has changed.
     pub fn apply<T: Real>(
         &mut self,
         matrix: &dyn KernelMatrix<T>,
-        step: &Move,
+        step: Move,
         targets: &[u32],
         reuse: Reuse,
-    ) -> Result<f64> {
+    ) -> Result<usize> {
         let changes = step
             .variables
             .iter()
-            .zip(&step.values)
+            .zip(step.values)
             .map(|(&i, value)| (i, value - self.beta[i as usize]));
         let (sources, changes): (Vec<u32>, Vec<f64>) =
             changes.filter(|&(_, change)| change != 0.0).unzip();
         if sources.is_empty() {
-            return Ok(0.0);
+            return Ok(0);
         }
         let sums = matrix.accumulate(&sources, &changes, targets, reuse)?;
         if !sums.iter().fold(true, |finite, sum| finite & sum.is_finite()) {
             return Err(Error::Overflow);
         }
-        let drift = drift_of(matrix, &sources, &changes);
-        for (&target, sum) in targets.iter().zip(sums) {
-            self.gradient[target as usize] -= sum;
-            self.drift[target as usize] += drift;
+        self.drift += drift_of(matrix, &sources, &changes);
+        if targets.len() == self.len() {
+            self.gradient.iter_mut().zip(sums).for_each(|(gradient, sum)| *gradient -= sum);
+        } else {
+            targets.iter().zip(sums).for_each(|(&i, sum)| self.gradient[i as usize] -= sum);
         }
-        for (&i, &value) in step.variables.iter().zip(&step.values) {
+        for (&i, &value) in step.variables.iter().zip(step.values) {
             self.beta[i as usize] = value;
         }
-        Ok(drift)
+        Ok(sources.len())
     }
 }
 
@@ -179,9 +206,19 @@ pub(super) fn gap(extremes: &[Extremes]) -> f64 {
     extremes.iter().map(|group| group.gap()).fold(0.0, f64::max)
 }
 
+/// The positions of the bits that are set.
+#[inline(always)]
+pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(position)
+    })
+}
+
 /// The first values, padded with zeros.
 #[inline(always)]
-fn load<S: Simd>(simd: S, values: &[f64]) -> S::f64s {
+pub(super) fn load<S: Simd>(simd: S, values: &[f64]) -> S::f64s {
     if let Some(values) = values.get(..S::f64s::LEN) {
         return S::f64s::from_slice(simd, values);
     }

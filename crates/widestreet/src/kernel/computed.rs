@@ -14,6 +14,8 @@ use crate::runtime::simd::Real;
 const MAX_BATCHES: usize = 16;
 /// A block with this many times more columns than rows packs its rows instead of its columns.
 const WIDE_BLOCK: usize = 2;
+/// For up to this many targets, packing the sources would cost more than the arithmetic.
+const FEW_TARGETS: usize = 16;
 
 pub(super) struct Computed<'a, T> {
     pub space: &'a Space,
@@ -29,6 +31,10 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
 
     fn cost(&self) -> f64 {
         self.space.cost()
+    }
+
+    fn overhead(&self) -> f64 {
+        self.space.layout.overhead()
     }
 
     fn diagonal(&self, row: u32) -> f64 {
@@ -56,6 +62,9 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
         targets: &[u32],
         _: Reuse,
     ) -> Result<Vec<f64>> {
+        if (1..=FEW_TARGETS).contains(&targets.len()) {
+            return self.accumulate_few(sources, weights, targets);
+        }
         let Self { space, source, job, .. } = *self;
         let mut sums = vec![0.0; targets.len()];
         let (sources, weights) = interleave_signs(sources, weights);
@@ -94,7 +103,7 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
 impl<T: Real> Computed<'_, T> {
     /// How many of the streamed points make a task, and the work of all tasks.
     fn division(&self, packed: usize, streamed: usize) -> (usize, f64) {
-        let per_point = packed.next_multiple_of(16) as f64 * self.cost();
+        let per_point = packed.next_multiple_of(16) as f64 * self.cost() + self.overhead();
         (tile::points_per_task(per_point), per_point * streamed as f64)
     }
 
@@ -120,6 +129,28 @@ impl<T: Real> Computed<'_, T> {
                 })
             })
         })
+    }
+
+    /// Packs the targets, and streams the sources.
+    fn accumulate_few(
+        &self,
+        sources: &[u32],
+        weights: &[f64],
+        targets: &[u32],
+    ) -> Result<Vec<f64>> {
+        let batches = self.pack(targets)?;
+        let (per_task, work) = self.division(targets.len(), sources.len());
+        let tasks = sources.chunks(per_task).zip(weights.chunks(per_task));
+        let parts = self.job.map(tasks, work, |(sources, weights)| {
+            let mut sums = [0.0; FEW_TARGETS];
+            self.stream(sources, &batches, |first, _, values, lanes| {
+                for (values, weight) in values.chunks_exact(lanes).zip(&weights[first..]) {
+                    sums.iter_mut().zip(values).for_each(|(sum, k)| *sum += weight * k.to_f64());
+                }
+            })?;
+            Ok(sums)
+        })?;
+        Ok((0..targets.len()).map(|target| parts.iter().map(|sums| sums[target]).sum()).collect())
     }
 
     /// Packs the columns, whose values go to each row of `out` from `offset` on.

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use ndarray::{Array2, Axis};
+use rustc_hash::FxHashMap;
 
 use super::expansion::{Expansion, Term};
 use super::formula::{Extent, Formula};
@@ -66,6 +67,28 @@ impl Sums<'_> {
     pub fn work_per_row(&self) -> f64 {
         let vectors = self.support_vectors.view();
         ((vectors.n_rows() + 16) * (vectors.row_size() + 12) + 200 * self.terms.len()) as f64
+    }
+
+    /// For each sum, its error in `f32` per unit of a row's own rounding. The errors of different
+    /// support vectors add up as independent ones do, but copies of one err alike, and the row's
+    /// own error scales all terms together.
+    fn reach(&self, space: &Space, extents: &[Extent]) -> Vec<f64> {
+        const SAFETY: f64 = 4.0;
+        let mut copies = FxHashMap::<u64, f64>::default();
+        extents.iter().for_each(|extent| *copies.entry(extent.size.to_bits()).or_default() += 1.0);
+        let describe = |&extent: &Extent| {
+            (space.rounding::<f32>(extent).as_source, copies[&extent.size.to_bits()])
+        };
+        let sources: Vec<(f64, f64)> = extents.iter().map(describe).collect();
+        let mut totals = vec![(0.0, 0.0); self.n_outputs];
+        for term in &self.terms {
+            let (sum, squares) = &mut totals[term.output];
+            for (weight, (source, copies)) in term.weights.iter().zip(&sources[term.start..]) {
+                *sum += weight * source;
+                *squares += copies * (weight * source).powi(2);
+            }
+        }
+        totals.into_iter().map(|(sum, squares)| sum.abs() + SAFETY * squares.sqrt()).collect()
     }
 
     /// How many rows to evaluate at a time.
@@ -154,19 +177,15 @@ impl<'a> Evaluator<'a> {
 
     fn narrow(&self, space: &Space, extents: &[Extent]) -> Result<Option<&'a Narrow>> {
         let make = || {
-            let mut reach = vec![0.0; self.sums.n_outputs];
-            let sources: Vec<f64> =
-                extents.iter().map(|&extent| space.rounding::<f32>(extent).as_source).collect();
-            let mut largest = 0.0f64;
-            // Errors are summed as if all had one sign, since duplicate rows make them so.
-            for term in &self.sums.terms {
-                for (weight, source) in term.weights.iter().zip(&sources[term.start..]) {
-                    reach[term.output] += weight.abs() * source;
-                    largest = largest.max(weight.abs());
-                }
+            let weights = self.sums.terms.iter().flat_map(|term| term.weights);
+            let largest = weights.fold(0.0, |largest, weight| weight.abs().max(largest));
+            if !(space.suits_f32(extents) && (1e-12..1e12).contains(&largest)) {
+                return Ok(None);
             }
-            let usable = space.suits_f32(extents) && (1e-12..1e12).contains(&largest);
-            usable.then(|| Ok(Narrow { expansion: self.pack(space)?, reach })).transpose()
+            Ok(Some(Narrow {
+                expansion: self.pack(space)?,
+                reach: self.sums.reach(space, extents),
+            }))
         };
         Ok(get_or_make(&self.packing.narrow, make)?.as_ref())
     }

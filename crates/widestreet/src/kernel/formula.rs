@@ -137,6 +137,16 @@ pub(super) struct Extent {
     pub offset: f64,
 }
 
+impl Extent {
+    /// One that is at least as far out as each of `extents`.
+    pub fn widest(extents: &[Self]) -> Self {
+        extents.iter().fold(Self::default(), |widest, extent| Self {
+            size: widest.size.max(extent.size),
+            offset: widest.offset.min(extent.offset),
+        })
+    }
+}
+
 /// A built-in kernel with its γ resolved.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Formula {
@@ -198,7 +208,7 @@ impl Formula {
             // Only points about as far out as this one have a kernel value with it that matters.
             Finish::Exp { rate } => {
                 let narrowed_features = match self.metric {
-                    _ if T::ROUNDOFF == f64::ROUNDOFF => 0.0,
+                    _ if !T::IS_NARROW => 0.0,
                     Metric::Square => (rate * extent.size).sqrt(),
                     Metric::Absolute | Metric::ChiSquared => rate * extent.size.sqrt(),
                     Metric::Product | Metric::ExpandedSquare => 0.0,

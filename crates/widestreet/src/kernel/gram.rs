@@ -59,16 +59,19 @@ impl<'a> Gram<'a> {
         job: &'a Job<'a>,
     ) -> Result<Self> {
         let (features, rows, level) = (&sample.features, &sample.rows, simd::level()?);
+        let variance = sample.checked_variance(job)?;
         if let Kernel::Precomputed = kernel {
             let what = "columns in the precomputed kernel matrix, which must be square";
             check_count(what, features.n_rows(), features.n_columns())?;
         }
-        let gamma = kernel.resolve_gamma(features.n_columns(), sample.checked_variance(job)?)?;
+        let gamma = kernel.resolve_gamma(features.n_columns(), variance)?;
         rows.iter().try_for_each(|&row| kernel.check_domain(features, row))?;
 
         let values = match (Formula::new(kernel, gamma), kernel) {
             (Some(formula), _) => {
-                Values::Computed(Box::new(Embedding::new(formula, features, rows, level, job)?))
+                let embedding = Embedding::new(formula, features, rows, level, job)?;
+                embedding.check_range()?;
+                Values::Computed(Box::new(embedding))
             }
             (None, Kernel::Custom(function)) => {
                 Values::Supplied(Supplied::new(Some(&**function), features, rows, job)?)
@@ -80,10 +83,15 @@ impl<'a> Gram<'a> {
     }
 
     /// Calls `task` with the submatrix at these positions of the sample. Nothing is copied.
-    pub fn with_submatrix<R>(&self, positions: Vec<u32>, task: impl FnOnce(Matrices) -> R) -> R {
+    pub fn with_submatrix<R>(
+        &self,
+        positions: Vec<u32>,
+        task: impl FnOnce(Matrices) -> Result<R>,
+    ) -> Result<R> {
         let Self { arena, job, level, .. } = self;
         let call = |narrow: Option<&dyn KernelMatrix<f32>>, exact: &dyn KernelMatrix<f64>| {
             let narrow = narrow.map(|narrow| Submatrix::new(narrow, positions.clone(), arena, job));
+            narrow.as_ref().map_or(Ok(()), Submatrix::preload)?;
             let exact = Submatrix::new(exact, positions, arena, job);
             let narrow = narrow.as_ref().map(|narrow| narrow as _);
             task(Matrices { narrow, exact: &exact, arena, job, level: *level })

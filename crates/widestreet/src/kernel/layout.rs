@@ -12,6 +12,8 @@ use crate::Features;
 const HEAD_DENSITY: f64 = 0.125;
 /// Multiply-adds of the tile that take as long as one update of the tail.
 const TAIL_UPDATE_COST: f64 = 1.0 / (HEAD_DENSITY * HEAD_DENSITY);
+/// The same for finding a tail column's points, which mispredicts a branch or misses the cache.
+const TAIL_LOOKUP_COST: f64 = 250.0;
 /// The most columns that go to the head because of their magnitude alone.
 const MAX_HUGE_COLUMNS: usize = 64;
 /// The centre is the median of about this many rows.
@@ -82,7 +84,12 @@ impl Layout {
 
     /// The multiply-adds that one sum is worth.
     pub fn cost(&self) -> f64 {
-        self.width as f64 + TAIL_UPDATE_COST * self.tail_overlap + self.tail_size
+        self.width as f64 + TAIL_UPDATE_COST * self.tail_overlap
+    }
+
+    /// The multiply-adds that looking up one point's tail is worth, however few points it meets.
+    pub fn overhead(&self) -> f64 {
+        TAIL_LOOKUP_COST * self.tail_size
     }
 
     /// Returns the head of `row`, and passes each other value to `rest` with its tail column, or

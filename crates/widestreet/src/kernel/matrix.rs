@@ -11,6 +11,9 @@ pub(crate) trait KernelMatrix<T: Real> {
     /// The multiply-adds that producing one entry is worth.
     fn cost(&self) -> f64;
 
+    /// The multiply-adds that each row of a block is worth, whatever its length.
+    fn overhead(&self) -> f64;
+
     /// K(row, row).
     fn diagonal(&self, row: u32) -> f64;
 
@@ -19,7 +22,7 @@ pub(crate) trait KernelMatrix<T: Real> {
     /// Writes K(rows\[i\], columns\[j\]) to `out[i][j]`.
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()>;
 
-    /// Returns Σⱼ weights\[j\]·K(sources\[j\], t) for each t of `targets`.
+    /// Returns Σⱼ weights\[j\]·K(sources\[j\], t) for each t of `targets`, which are in order.
     fn accumulate(
         &self,
         sources: &[u32],

@@ -17,13 +17,14 @@ mod matrix;
 mod panels;
 mod points;
 mod space;
+mod submatrix;
 mod supplied;
 mod tile;
 mod twice;
 
-pub(crate) use cache::Submatrix;
 pub(crate) use evaluator::{Evaluator, Packing, Sums};
 pub(crate) use expansion::Term;
 pub use function::{CustomKernel, Gamma, Kernel};
 pub(crate) use gram::{Gram, Matrices};
 pub(crate) use matrix::{KernelMatrix, Reuse, Rounding};
+pub(crate) use submatrix::Submatrix;

@@ -16,16 +16,18 @@ const MAX_POINTS_WITH_TAILS: usize = 2048;
 /// A multiple of every level's widest panel.
 const POINT_MULTIPLE: usize = 64;
 
-/// The vectors in a wide panel: as many as leave registers for all of the tile's sums. AVX-512
-/// and NEON have 32 registers, and the other levels 16.
-pub(super) const fn wide_vectors(vector_bytes: usize) -> usize {
-    if vector_bytes == 64 || cfg!(target_arch = "aarch64") { 4 } else { 2 }
+/// The vectors in the next panel, when `left` lanes remain. The widest panel leaves registers for
+/// all of the tile's sums: AVX-512 and NEON have 32 registers, and the other levels 16.
+#[inline(always)]
+pub(super) fn panel_vectors<T>(left: usize, lanes: usize) -> usize {
+    let many_registers = lanes * size_of::<T>() == 64 || cfg!(target_arch = "aarch64");
+    if many_registers && left >= 4 * lanes { 4 } else { 1 + usize::from(left >= 2 * lanes) }
 }
 
 /// A cache-sized batch of points.
 pub(super) struct Panels<T> {
-    /// Wide panels, then panels of one vector. Each holds its points' first feature, then their
-    /// second, and so on. Lanes past the last point repeat it.
+    /// Panels, the widest first. Each holds its points' first feature, then their second, and so
+    /// on. Lanes past the last point repeat it.
     pub heads: Buffer<T>,
     /// One for each lane.
     pub offsets: Buffer<T>,
@@ -51,14 +53,13 @@ impl<T: Real> Panels<T> {
 
     fn pack(space: &Space, points: &Points<T>, wanted: &[u32]) -> Result<Self> {
         let lanes = simd::lanes::<T>(space.level);
-        let wide = lanes * wide_vectors(lanes * size_of::<T>());
         let (padded, width) = (wanted.len().next_multiple_of(lanes), space.layout.width);
         let point_in = |lane: usize| wanted[lane.min(wanted.len() - 1)];
 
         let mut heads = Buffer::zeroed(padded * width)?;
         let mut start = 0;
         while start < padded {
-            let span = if padded - start >= wide { wide } else { lanes };
+            let span = lanes * panel_vectors::<T>(padded - start, lanes);
             let panel = &mut heads[start * width..][..span * width];
             // Two lanes divide every panel, and more at a time would use the cache better.
             match lanes {

@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::points::Points;
 use crate::runtime::Job;
 use crate::runtime::simd::Real;
-use crate::{Features, Result};
+use crate::{Error, Features, Result};
 
 /// With an exponent's parts larger than this, an expanded square would cost `f64` more than four
 /// digits.
@@ -68,14 +68,21 @@ impl Embedding {
         let narrow = space.suits_f32(&extents).then_some(points);
         Ok(Self { space, extents, narrow })
     }
+
+    /// Refuses rows whose kernel values would overflow even `f64`.
+    pub fn check_range(&self) -> Result<()> {
+        let widest = Extent::widest(&self.extents);
+        let Rounding { as_target, as_source } = self.space.rounding::<f64>(widest);
+        let finite = (widest.size + as_target + as_source * as_source).is_finite();
+        if finite { Ok(()) } else { Err(Error::Overflow) }
+    }
 }
 
 impl Space {
     /// What is subtracted from heads in precision `T`. Differences in `f64` are best taken from
     /// the data itself.
     pub fn centre<T: Real>(&self) -> &[f64] {
-        let narrows = T::ROUNDOFF > f64::ROUNDOFF;
-        if narrows || self.formula.metric == Metric::ExpandedSquare {
+        if T::IS_NARROW || self.formula.metric == Metric::ExpandedSquare {
             &self.centre
         } else {
             &self.origin
@@ -93,10 +100,7 @@ impl Space {
 
     /// Whether `f32` neither overflows nor underflows nor cancels on points of these extents.
     pub fn suits_f32(&self, extents: &[Extent]) -> bool {
-        let widest = extents.iter().fold(Extent::default(), |widest, extent| Extent {
-            size: widest.size.max(extent.size),
-            offset: widest.offset.min(extent.offset),
-        });
+        let widest = Extent::widest(extents);
         let Rounding { as_target, as_source } = self.rounding::<f32>(widest);
         let moderate = |scale: f64| (1.0 / MAX_NARROW_SCALE..MAX_NARROW_SCALE).contains(&scale);
         [widest.size, self.formula.rate(), as_source * as_source].into_iter().all(moderate)

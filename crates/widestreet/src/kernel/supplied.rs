@@ -137,6 +137,10 @@ impl KernelMatrix<f64> for Supplied<'_> {
         if self.function.is_some() { FUNCTION_COST } else { TABLE_COST }
     }
 
+    fn overhead(&self) -> f64 {
+        0.0
+    }
+
     fn diagonal(&self, row: u32) -> f64 {
         self.diagonal[row as usize]
     }

@@ -9,22 +9,22 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::formula::Metric;
-use super::panels::{Panels, wide_vectors};
+use super::panels::{Panels, panel_vectors};
 use super::points::Points;
 use super::space::Space;
 use crate::Result;
 use crate::runtime::Buffer;
 use crate::runtime::simd::{Real, Vector};
 
-/// The points that meet a panel at once.
-const ROWS: usize = 6;
+/// Points are taken this many at a time, which is a whole number of tiles of every shape.
+const ROWS: usize = 12;
 /// Kernel values are handed on in batches of about this size.
 const BATCH_BYTES: usize = 16 << 10;
 
 /// How many points one thread should take at a time, if each is worth `work` multiply-adds.
 pub(super) fn points_per_task(work: f64) -> usize {
     const TASK_WORK: f64 = 2e6;
-    ROWS * ((TASK_WORK / work) as usize / ROWS).clamp(16, 512)
+    ROWS * ((TASK_WORK / work) as usize / ROWS).clamp(8, 256)
 }
 
 /// Computes the kernel values of `rows` with `panels`. Each batch goes to `consume` with the
@@ -83,72 +83,75 @@ fn sum_heads<T: Real, S: Simd>(
     panels: &Panels<T>,
     out: &mut [T],
 ) {
-    let (lanes, all_lanes) = (Vector::<T, S>::LEN, panels.lanes());
-    let wide = wide_vectors(size_of::<Vector<T, S>>());
+    let (lanes, stride) = (Vector::<T, S>::LEN, panels.lanes());
     let (packed, packed_offsets) = (&panels.heads[..], &panels.offsets[..]);
-    let (heads, width) = (&points.heads[..], packed.len() / all_lanes);
+    let (heads, width) = (&points.heads[..], packed.len() / stride);
 
-    for (rows, out) in rows.chunks(ROWS).zip(out.chunks_exact_mut(ROWS * all_lanes)) {
-        let mut tile = Tile { metric, heads: [&[]; ROWS], offsets: [T::default(); ROWS] };
+    for (rows, out) in rows.chunks(ROWS).zip(out.chunks_exact_mut(ROWS * stride)) {
+        let mut tile =
+            Tile { metric, heads: [&[]; ROWS], offsets: [T::default(); ROWS], len: rows.len() };
         for slot in 0..ROWS {
             let row = rows[slot.min(rows.len() - 1)] as usize;
             (tile.heads[slot], tile.offsets[slot]) =
                 (&heads[row * width..][..width], points.offsets[row]);
         }
         let mut start = 0;
-        while start < all_lanes {
+        while start < stride {
             let (panel, offsets) = (&packed[start * width..], &packed_offsets[start..]);
-            let out = &mut out[start..];
-            start += if all_lanes - start < wide * lanes {
-                tile.meet::<S, 1>(simd, panel, offsets, out, all_lanes)
-            } else if wide == 4 {
-                tile.meet::<S, 4>(simd, panel, offsets, out, all_lanes)
-            } else {
-                tile.meet::<S, 2>(simd, panel, offsets, out, all_lanes)
-            };
+            let (vectors, out) = (panel_vectors::<T>(stride - start, lanes), &mut out[start..]);
+            match vectors {
+                4 => tile.meet::<S, 4, 4>(simd, panel, offsets, out, stride),
+                2 => tile.meet::<S, 6, 2>(simd, panel, offsets, out, stride),
+                _ => tile.meet::<S, 6, 1>(simd, panel, offsets, out, stride),
+            }
+            start += vectors * lanes;
         }
     }
 }
 
+/// The streamed points. Slots past `len` repeat the last one.
 struct Tile<'a, T> {
     metric: Metric,
     heads: [&'a [T]; ROWS],
     offsets: [T; ROWS],
+    len: usize,
 }
 
 impl<T: Real> Tile<'_, T> {
-    /// Stores the sums with a panel of `V` vectors, in rows `stride` apart. Returns its lanes.
+    /// Stores the sums with a panel of `V` vectors, `R` points at a time, in rows `stride` apart.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "these loops unroll into registers")]
-    fn meet<S: Simd, const V: usize>(
+    fn meet<S: Simd, const R: usize, const V: usize>(
         &self,
         simd: S,
         panel: &[T],
         offsets: &[T],
         out: &mut [T],
         stride: usize,
-    ) -> usize {
+    ) {
         let (lanes, width) = (Vector::<T, S>::LEN, self.heads[0].len());
-        let zero = Vector::<T, S>::splat(simd, T::default());
-        let mut sums = [[zero; V]; ROWS];
-        for (feature, packed) in (0..width).zip(panel.chunks_exact(V * lanes)) {
-            let z = load::<T, S, V>(simd, packed);
-            for row in 0..ROWS {
-                let x = self.heads[row][..width][feature];
+        let (panel, offsets) = (&panel[..width * V * lanes], &offsets[..V * lanes]);
+        for first in (0..self.len).step_by(R) {
+            let heads: [&[T]; R] = std::array::from_fn(|row| &self.heads[first + row][..width]);
+            let mut sums = [[Vector::<T, S>::splat(simd, T::default()); V]; R];
+            for (feature, packed) in (0..width).zip(panel.chunks_exact(V * lanes)) {
+                let z = load::<T, S, V>(simd, packed);
+                for row in 0..R {
+                    let x = heads[row][feature];
+                    for v in 0..V {
+                        sums[row][v] = self.metric.add::<T, S>(sums[row][v], x, z[v]);
+                    }
+                }
+            }
+            let offsets = load::<T, S, V>(simd, offsets);
+            for row in 0..R {
+                let out = &mut out[(first + row) * stride..][..V * lanes];
                 for v in 0..V {
-                    sums[row][v] = self.metric.add::<T, S>(sums[row][v], x, z[v]);
+                    (sums[row][v] + (offsets[v] + self.offsets[first + row]))
+                        .store_slice(&mut out[v * lanes..][..lanes]);
                 }
             }
         }
-        let offsets = load::<T, S, V>(simd, &offsets[..V * lanes]);
-        for row in 0..ROWS {
-            let out = &mut out[row * stride..][..V * lanes];
-            for v in 0..V {
-                (sums[row][v] + (offsets[v] + self.offsets[row]))
-                    .store_slice(&mut out[v * lanes..][..lanes]);
-            }
-        }
-        V * lanes
     }
 }
 

@@ -25,17 +25,17 @@ impl<T: Real> Twice<'_, T> {
         variables.iter().map(|&variable| variable.checked_sub(len).unwrap_or(variable)).collect()
     }
 
-    /// The distinct rows of `variables`, and each variable's position among them.
+    /// The distinct rows of `variables` in order, and each variable's position among them.
     fn distinct_rows(&self, variables: &[u32]) -> (Vec<u32>, Vec<u32>) {
-        let mut position_of_row = vec![u32::MAX; self.0.len()];
-        let (mut distinct, mut positions) = (Vec::new(), self.rows(variables));
-        for row in &mut positions {
-            let position = &mut position_of_row[*row as usize];
-            if *position == u32::MAX {
-                *position = distinct.len() as u32;
-                distinct.push(*row);
+        let mut by_row: Vec<(u32, u32)> = self.rows(variables).into_iter().zip(0..).collect();
+        // Variables come in order, so this merges two runs.
+        by_row.sort_by_key(|&(row, _)| row);
+        let (mut distinct, mut positions) = (Vec::new(), vec![0; variables.len()]);
+        for (row, variable) in by_row {
+            if distinct.last() != Some(&row) {
+                distinct.push(row);
             }
-            *row = *position;
+            positions[variable as usize] = distinct.len() as u32 - 1;
         }
         (distinct, positions)
     }
@@ -48,6 +48,10 @@ impl<T: Real> KernelMatrix<T> for Twice<'_, T> {
 
     fn cost(&self) -> f64 {
         self.0.cost()
+    }
+
+    fn overhead(&self) -> f64 {
+        self.0.overhead()
     }
 
     fn diagonal(&self, variable: u32) -> f64 {

@@ -59,6 +59,8 @@ pub(crate) struct Grouped<'a> {
     pub sample: Sample<'a>,
     pub labels: Vec<i64>,
     pub weights: Vec<f64>,
+    /// The sum of each class's sample weights.
+    totals: Vec<f64>,
     /// Where each class lies in the sample.
     pub ranges: Vec<Range<usize>>,
 }
@@ -92,18 +94,27 @@ impl<'a> Grouped<'a> {
             _ => classes.sort_unstable_by_key(|&(label, _)| label),
         }
         let (labels, members): (Vec<i64>, Vec<Vec<usize>>) = classes.into_iter().unzip();
+        let total = |class: &Vec<usize>| class.iter().map(|&i| sample.weights[i]).sum();
+        let totals: Vec<f64> = members.iter().map(total).collect();
         let weights = if *class_weight == ClassWeight::Balanced {
-            let totals: Vec<f64> = members
-                .iter()
-                .map(|class| class.iter().map(|&i| sample.weights[i]).sum())
-                .collect();
             let mean = totals.iter().sum::<f64>() / totals.len() as f64;
             totals.iter().map(|total| mean / total).collect()
         } else {
             labels.iter().map(|label| given.get(label).copied().unwrap_or(1.0)).collect()
         };
         let ranges = ranges(&members.iter().map(Vec::len).collect::<Vec<_>>());
-        Ok(Self { sample: sample.select(&members.concat()), labels, weights, ranges })
+        Ok(Self { sample: sample.select(&members.concat()), labels, weights, totals, ranges })
+    }
+
+    /// The class weights of a pair of classes.
+    pub fn factors(&self, (first, second): (usize, usize)) -> [f64; 2] {
+        [self.weights[first], self.weights[second]]
+    }
+
+    /// The largest ν for a pair of classes whose weights are multiplied by `factors`.
+    pub fn largest_nu(&self, (first, second): (usize, usize), factors: [f64; 2]) -> f64 {
+        let (first, second) = (factors[0] * self.totals[first], factors[1] * self.totals[second]);
+        2.0 * first.min(second) / (first + second)
     }
 }
 

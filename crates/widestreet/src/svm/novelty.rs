@@ -17,6 +17,8 @@ use crate::{Context, Error, Features, Kernel, Result, Stopping};
 
 /// The tolerance shrinks with the decision values, down to this share of their greatest size.
 const MIN_UNIT: f64 = 1e-4;
+/// The frontier moves out by this share, so that rounding puts no row that lies on it outside.
+const ALLOWANCE: f64 = 1e-11;
 
 /// The settings of a novelty detector, which learns where the data lies from rows without labels.
 #[derive(Clone, Debug)]
@@ -119,8 +121,8 @@ impl OneClass {
                 solution.multipliers[0] + centre / (2.0 * sum)
             }
         };
-        let min_unit = MIN_UNIT * sum * matrices.mean_diagonal();
-        let unit = |solution: &Solution| size(solution).abs().max(min_unit).min(1.0);
+        let greatest = sum * matrices.mean_diagonal();
+        let unit = |solution: &Solution| size(solution).abs().max(MIN_UNIT * greatest).min(1.0);
         let solution = Solver::new(matrices, self.stopping, 1.0).solve_in_units(
             &problem,
             Start::Point(start),
@@ -135,7 +137,7 @@ impl OneClass {
         Ok((
             Function::new(
                 coefficients,
-                scale * (solution.multipliers[0] - folded),
+                scale * (solution.multipliers[0] - folded + ALLOWANCE * greatest),
                 solution.report,
             ),
             offset,

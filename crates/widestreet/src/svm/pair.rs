@@ -30,7 +30,8 @@ pub(super) struct Pair {
 pub(super) struct Street {
     pub solution: Solution,
     linear: Vec<f64>,
-    scale: f64,
+    /// For ν, also the C that gives the same street.
+    pub scale: f64,
     pub intercept: f64,
     pub report: Report,
 }
@@ -102,7 +103,8 @@ impl Pair {
         let hard = c.is_infinite();
         let unit = |solution: &Solution| match half_width(solution) {
             _ if vanished(solution) => f64::INFINITY,
-            width if hard => width,
+            // The two classes' violations add up.
+            width if hard => width / 2.0,
             width => width.min(1.0),
         };
         let solution = solver.solve_in_units(&problem, start, unit)?;
@@ -119,7 +121,7 @@ impl Pair {
         }
         if hard {
             report.objective = scale * (scale * report.objective - 2.0);
-            report.gap *= scale;
+            report.gap *= 2.0 * scale;
         }
         let intercept = scale * solution.multipliers[0].midpoint(solution.multipliers[1]);
         Ok(Street { solution, linear: problem.linear, scale, intercept, report })

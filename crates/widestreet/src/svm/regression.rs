@@ -16,7 +16,7 @@ use crate::{Context, Error, Features, Kernel, Result, Stopping};
 /// The settings of a support vector regressor.
 #[derive(Clone, Debug)]
 pub struct Svr {
-    /// The cost of a unit of error outside the tube; 1 by default.
+    /// The cost of a unit of error outside the tube; 1 by default. Infinity allows none.
     pub c: f64,
     /// The band around the function in which errors are free.
     pub tube: Tube,
@@ -69,7 +69,7 @@ impl Svr {
     }
 
     fn fit_features(&self, x: Features, y: &[f64], options: &FitOptions) -> Result<Regressor> {
-        check_setting("C", self.c, self.c > 0.0 && self.c.is_finite(), "positive and finite")?;
+        check_setting("C", self.c, self.c > 0.0, "positive")?;
         match self.tube {
             Tube::Epsilon(epsilon) => check_setting(
                 "epsilon",
@@ -77,7 +77,10 @@ impl Svr {
                 epsilon >= 0.0 && epsilon.is_finite(),
                 "finite and not negative",
             )?,
-            Tube::Nu(nu) => check_nu(nu)?,
+            Tube::Nu(nu) => {
+                check_nu(nu)?;
+                check_setting("C", self.c, self.c.is_finite(), "finite for a tube set by nu")?;
+            }
         }
         check_count("targets, one for each row", x.n_rows(), y.len())?;
         let sample = options.sample(x, &self.kernel, &self.stopping)?;

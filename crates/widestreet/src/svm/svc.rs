@@ -33,6 +33,9 @@ pub enum Margin {
     /// The cost of a violation; 1 by default. Infinity allows none: the hard margin.
     C(f64),
     /// At most this share of the weight violates the street, and at least this share supports it.
+    ///
+    /// Where only the class weights make that impossible for a pair of classes, ν chooses the C of
+    /// the pair without them, and they scale that C for each class about their geometric mean.
     Nu(f64),
 }
 
@@ -92,18 +95,12 @@ impl Svc {
             Margin::Nu(nu) => nu,
         };
         check_nu(nu)?;
-        let totals = grouped.ranges.iter().zip(&grouped.weights);
-        let totals = totals.map(|(range, factor)| {
-            factor * grouped.sample.weights[range.clone()].iter().sum::<f64>()
+        let largest_nus = pairs(grouped.labels.len()).map(|classes| {
+            let plain = grouped.largest_nu(classes, [1.0; 2]);
+            plain.max(grouped.largest_nu(classes, grouped.factors(classes)))
         });
-        let (least, most) = totals
-            .fold((f64::INFINITY, 0.0), |(least, most), total| (total.min(least), total.max(most)));
-        let largest = 2.0 * least / (least + most);
-        if nu <= largest * (1.0 + 1e-14) {
-            Ok(())
-        } else {
-            Err(Error::InfeasibleNu { nu, largest })
-        }
+        let largest = largest_nus.fold(1.0, f64::min);
+        if is_feasible(nu, largest) { Ok(()) } else { Err(Error::InfeasibleNu { nu, largest }) }
     }
 
     fn fit_pair(
@@ -114,17 +111,18 @@ impl Svc {
         options: &FitOptions,
         share: f64,
     ) -> Result<(Function, Option<Sigmoid>)> {
-        let members =
-            |class: usize| grouped.ranges[class].clone().map(move |position| (position, class));
-        let members = members(first).chain(members(second));
-        let positions: Vec<u32> = members.clone().map(|(position, _)| position as u32).collect();
-        let weights = members
-            .map(|(position, class)| grouped.sample.weights[position] * grouped.weights[class]);
-        let pair = Pair {
-            margin: self.margin,
-            n_first: grouped.ranges[first].len(),
-            weights: weights.collect(),
+        let members = grouped.ranges[first].clone().chain(grouped.ranges[second].clone());
+        let positions: Vec<u32> = members.map(|position| position as u32).collect();
+        let pair_with = |margin, factors: [f64; 2]| {
+            let classes = [first, second].into_iter().zip(factors);
+            let weights = classes.flat_map(|(class, factor)| {
+                grouped.sample.weights[grouped.ranges[class].clone()]
+                    .iter()
+                    .map(move |weight| factor * weight)
+            });
+            Pair { margin, n_first: grouped.ranges[first].len(), weights: weights.collect() }
         };
+        let factors = grouped.factors((first, second));
 
         let mut start = vec![0.0; positions.len()];
         if let Some(Model::Classifier(old)) = options.start {
@@ -138,7 +136,19 @@ impl Svc {
         let share = if self.probability { share / (1 + calibration::FOLDS) as f64 } else { share };
         gram.with_submatrix(positions.clone(), |matrices| {
             let solver = || Solver::new(matrices, self.stopping, share);
-            let street = pair.solve(solver(), Start::Point(pair.rescale_start(start)))?;
+            let solve =
+                |pair: &Pair| pair.solve(solver(), Start::Point(pair.rescale_start(start.clone())));
+            let margin = match self.margin {
+                Margin::Nu(nu)
+                    if !is_feasible(nu, grouped.largest_nu((first, second), factors)) =>
+                {
+                    let c = solve(&pair_with(self.margin, [1.0; 2]))?.scale;
+                    Margin::C(c / (factors[0] * factors[1]).sqrt())
+                }
+                margin => margin,
+            };
+            let pair = pair_with(margin, factors);
+            let street = solve(&pair)?;
             let calibrate = || calibration::calibrate(&pair, &street, solver, options.context.seed);
             let sigmoid = self.probability.then(calibrate).transpose()?;
             let coefficients = positions.into_iter().zip(street.coefficients());
@@ -190,4 +200,8 @@ impl Svc {
             assemble(&self.kernel, gram, &grouped.sample, &positions, coefficients, functions)?;
         Ok(Classifier::new(self.clone(), classes, parts))
     }
+}
+
+fn is_feasible(nu: f64, largest: f64) -> bool {
+    nu <= largest * (1.0 + 1e-14)
 }
