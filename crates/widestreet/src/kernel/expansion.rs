@@ -5,9 +5,9 @@ use fearless_simd::{dispatch, prelude::*};
 use super::panels::Panels;
 use super::points::{Points, Source};
 use super::space::Space;
-use super::tile;
+use super::tile::{self, ROWS};
 use crate::Result;
-use crate::runtime::simd::{self, Real, Vector};
+use crate::runtime::simd::{self, Real, Vector, load};
 use crate::runtime::{Buffer, Job};
 
 /// A run of consecutive points and their weights in one of the sums.
@@ -104,22 +104,29 @@ impl<T: Real> Batch<T> {
     /// A span is short, so it is summed in `T`; the spans add up in `f64`.
     #[inline(always)]
     fn reduce<S: Simd>(&self, simd: S, values: &[T], out: &mut [f64], n_outputs: usize) {
-        let lanes = Vector::<T, S>::LEN;
+        let (lanes, stride) = (Vector::<T, S>::LEN, self.panels.lanes());
         let mut unused = &self.weights[..];
         for span in &self.spans {
             let weights;
             (weights, unused) = unused.split_at(span.lanes.len());
-            for (values, out) in
-                values.chunks_exact(self.panels.lanes()).zip(out.chunks_exact_mut(n_outputs))
-            {
-                let mut sum = Vector::<T, S>::splat(simd, T::default());
-                for (values, weights) in
-                    values[span.lanes.clone()].chunks_exact(lanes).zip(weights.chunks_exact(lanes))
-                {
-                    let weights = Vector::<T, S>::from_slice(simd, weights);
-                    sum = Vector::<T, S>::from_slice(simd, values).mul_add(weights, sum);
+            // Several rows at a time share the loads of the weights, and overlap their sums.
+            let groups = values.chunks_exact(ROWS * stride);
+            for (values, out) in groups.zip(out.chunks_mut(ROWS * n_outputs)) {
+                let mut rows: [&[T]; ROWS] = [&[]; ROWS];
+                for (row, slice) in rows.iter_mut().enumerate() {
+                    *slice = &values[row * stride + span.lanes.start..][..weights.len()];
                 }
-                out[span.output] += sum.reduce_sum().to_f64();
+                let mut sums = [Vector::<T, S>::splat(simd, T::default()); ROWS];
+                for start in (0..weights.len() / lanes).map(|vector| vector * lanes) {
+                    let [weights] = load::<T, S, 1>(simd, &weights[start..]);
+                    for row in 0..ROWS {
+                        let [values] = load::<T, S, 1>(simd, &rows[row][start..]);
+                        sums[row] = values.mul_add(weights, sums[row]);
+                    }
+                }
+                for (sum, out) in sums.iter().zip(out.chunks_exact_mut(n_outputs)) {
+                    out[span.output] += sum.reduce_sum().to_f64();
+                }
             }
         }
     }

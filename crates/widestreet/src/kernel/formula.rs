@@ -105,9 +105,8 @@ impl Finish {
             }
             Self::Exp { rate } => {
                 let decay = Decay::<T>::new(rate);
-                for vector in vectors {
-                    decay.at(simd, Vector::<T, S>::from_slice(simd, vector)).store_slice(vector);
-                }
+                let rest = decay.apply::<S, 4>(simd, values);
+                decay.apply::<S, 1>(simd, rest);
             }
         }
     }

@@ -14,21 +14,23 @@ use super::points::Points;
 use super::space::Space;
 use crate::Result;
 use crate::runtime::Buffer;
-use crate::runtime::simd::{Real, Vector};
+use crate::runtime::simd::{Real, Vector, load};
 
-/// Points are taken this many at a time, which is a whole number of tiles of every shape.
-const ROWS: usize = 12;
+/// The points that meet a panel at once. Their sums, their features and the panel's must fit in
+/// registers together, in whatever order the compiler loads them.
+pub(super) const ROWS: usize = 4;
 /// Kernel values are handed on in batches of about this size.
 const BATCH_BYTES: usize = 16 << 10;
 
 /// How many points one thread should take at a time, if each is worth `work` multiply-adds.
 pub(super) fn points_per_task(work: f64) -> usize {
     const TASK_WORK: f64 = 2e6;
-    ROWS * ((TASK_WORK / work) as usize / ROWS).clamp(8, 256)
+    ROWS * ((TASK_WORK / work) as usize / ROWS).clamp(24, 768)
 }
 
 /// Computes the kernel values of `rows` with `panels`. Each batch goes to `consume` with the
-/// position of its first row, as rows of `panels.lanes()` values.
+/// position of its first row, as rows of `panels.lanes()` values. The last is filled up to a whole
+/// tile with rows that mean nothing.
 pub(super) fn stream<T: Real>(
     space: &Space,
     points: &Points<T>,
@@ -41,7 +43,7 @@ pub(super) fn stream<T: Real>(
         Buffer::zeroed(batch.min(rows.len().next_multiple_of(ROWS)) * panels.lanes())?;
     for (number, rows) in rows.chunks(batch).enumerate() {
         evaluate(space, points, rows, panels, &mut scratch);
-        consume(number * batch, &scratch[..rows.len() * panels.lanes()]);
+        consume(number * batch, &scratch[..rows.len().next_multiple_of(ROWS) * panels.lanes()]);
     }
     Ok(())
 }
@@ -88,8 +90,7 @@ fn sum_heads<T: Real, S: Simd>(
     let (heads, width) = (&points.heads[..], packed.len() / stride);
 
     for (rows, out) in rows.chunks(ROWS).zip(out.chunks_exact_mut(ROWS * stride)) {
-        let mut tile =
-            Tile { metric, heads: [&[]; ROWS], offsets: [T::default(); ROWS], len: rows.len() };
+        let mut tile = Tile { heads: [&[]; ROWS], offsets: [T::default(); ROWS] };
         for slot in 0..ROWS {
             let row = rows[slot.min(rows.len() - 1)] as usize;
             (tile.heads[slot], tile.offsets[slot]) =
@@ -100,69 +101,54 @@ fn sum_heads<T: Real, S: Simd>(
             let (panel, offsets) = (&packed[start * width..], &packed_offsets[start..]);
             let (vectors, out) = (panel_vectors::<T>(stride - start, lanes), &mut out[start..]);
             match vectors {
-                4 => tile.meet::<S, 4, 4>(simd, panel, offsets, out, stride),
-                2 => tile.meet::<S, 6, 2>(simd, panel, offsets, out, stride),
-                _ => tile.meet::<S, 6, 1>(simd, panel, offsets, out, stride),
+                4 => tile.meet::<S, 4>(simd, metric, panel, offsets, out, stride),
+                2 => tile.meet::<S, 2>(simd, metric, panel, offsets, out, stride),
+                _ => tile.meet::<S, 1>(simd, metric, panel, offsets, out, stride),
             }
             start += vectors * lanes;
         }
     }
 }
 
-/// The streamed points. Slots past `len` repeat the last one.
 struct Tile<'a, T> {
-    metric: Metric,
     heads: [&'a [T]; ROWS],
     offsets: [T; ROWS],
-    len: usize,
 }
 
 impl<T: Real> Tile<'_, T> {
-    /// Stores the sums with a panel of `V` vectors, `R` points at a time, in rows `stride` apart.
+    /// Stores the sums with a panel of `V` vectors, in rows `stride` apart.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "these loops unroll into registers")]
-    fn meet<S: Simd, const R: usize, const V: usize>(
+    fn meet<S: Simd, const V: usize>(
         &self,
         simd: S,
+        metric: Metric,
         panel: &[T],
         offsets: &[T],
         out: &mut [T],
         stride: usize,
     ) {
         let (lanes, width) = (Vector::<T, S>::LEN, self.heads[0].len());
-        let (panel, offsets) = (&panel[..width * V * lanes], &offsets[..V * lanes]);
-        for first in (0..self.len).step_by(R) {
-            let heads: [&[T]; R] = std::array::from_fn(|row| &self.heads[first + row][..width]);
-            let mut sums = [[Vector::<T, S>::splat(simd, T::default()); V]; R];
-            for (feature, packed) in (0..width).zip(panel.chunks_exact(V * lanes)) {
-                let z = load::<T, S, V>(simd, packed);
-                for row in 0..R {
-                    let x = heads[row][feature];
-                    for v in 0..V {
-                        sums[row][v] = self.metric.add::<T, S>(sums[row][v], x, z[v]);
-                    }
-                }
-            }
-            let offsets = load::<T, S, V>(simd, offsets);
-            for row in 0..R {
-                let out = &mut out[(first + row) * stride..][..V * lanes];
+        let mut sums = [[Vector::<T, S>::splat(simd, T::default()); V]; ROWS];
+        for (feature, packed) in (0..width).zip(panel[..width * V * lanes].chunks_exact(V * lanes))
+        {
+            let z = load::<T, S, V>(simd, packed);
+            for row in 0..ROWS {
+                let x = self.heads[row][..width][feature];
                 for v in 0..V {
-                    (sums[row][v] + (offsets[v] + self.offsets[first + row]))
-                        .store_slice(&mut out[v * lanes..][..lanes]);
+                    sums[row][v] = metric.add::<T, S>(sums[row][v], x, z[v]);
                 }
             }
         }
+        let offsets = load::<T, S, V>(simd, &offsets[..V * lanes]);
+        for row in 0..ROWS {
+            let out = &mut out[row * stride..][..V * lanes];
+            for v in 0..V {
+                (sums[row][v] + (offsets[v] + self.offsets[row]))
+                    .store_slice(&mut out[v * lanes..][..lanes]);
+            }
+        }
     }
-}
-
-#[inline(always)]
-fn load<T: Real, S: Simd, const V: usize>(simd: S, values: &[T]) -> [Vector<T, S>; V] {
-    let lanes = Vector::<T, S>::LEN;
-    let mut vectors = [Vector::<T, S>::splat(simd, T::default()); V];
-    for (v, vector) in vectors.iter_mut().enumerate() {
-        *vector = Vector::<T, S>::from_slice(simd, &values[v * lanes..][..lanes]);
-    }
-    vectors
 }
 
 fn add_tails<T: Real>(

@@ -4,7 +4,7 @@
 //! the level's instructions and runs many times slower.
 
 use bytemuck::Pod;
-use fearless_simd::{Level, Simd, SimdFloatElement};
+use fearless_simd::{Level, SimdFloatElement, prelude::*};
 
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ pub(crate) trait Real: SimdFloatElement + Pod + Send + Sync {
     const MANTISSA_BITS: u32;
     /// Smaller powers of two are raised to this one, which keeps later products normal numbers.
     const MIN_EXPONENT: f64;
-    /// Minimax coefficients of (2ˣ − 1)/x on [−½, ½], highest power first.
+    /// Minimax coefficients of 2ˣ on [−½, ½], highest power first.
     const EXP2_SERIES: &[f64];
     /// Finite, and larger than any number that the solver compares with it.
     const HUGE: Self;
@@ -39,7 +39,8 @@ impl Real for f32 {
     const ROUNDOFF: f64 = f32::EPSILON as f64 / 2.0;
     const MANTISSA_BITS: u32 = 23;
     const MIN_EXPONENT: f64 = -64.0;
-    const EXP2_SERIES: &[f64] = &[1.324482e-3, 9.670919e-3, 5.550775e-2, 0.24022251, 0.69314696];
+    const EXP2_SERIES: &[f64] =
+        &[1.324482e-3, 9.670919e-3, 5.550775e-2, 0.24022251, 0.69314696, 1.0];
     const HUGE: Self = 1e30;
 
     #[inline(always)]
@@ -76,6 +77,7 @@ impl Real for f64 {
         5.550410866481985e-2,
         0.24022650695910128,
         std::f64::consts::LN_2,
+        1.0,
     ];
     const HUGE: Self = 1e300;
 
@@ -95,6 +97,17 @@ impl Real for f64 {
     fn low_bits(self) -> u32 {
         self.to_bits() as u32
     }
+}
+
+/// The first `N` vectors of `values`.
+#[inline(always)]
+pub(crate) fn load<T: Real, S: Simd, const N: usize>(simd: S, values: &[T]) -> [Vector<T, S>; N] {
+    let lanes = Vector::<T, S>::LEN;
+    let mut vectors = [Vector::<T, S>::splat(simd, T::default()); N];
+    for (n, vector) in vectors.iter_mut().enumerate() {
+        *vector = Vector::<T, S>::from_slice(simd, &values[n * lanes..][..lanes]);
+    }
+    vectors
 }
 
 /// The number of `T` in a vector at `level`.
