@@ -41,11 +41,11 @@ def assert_same_attributes(ours, theirs):
 @pytest.mark.parametrize("estimator", SHARED)
 def test_attributes_and_outputs(estimator, kernel, form):
     x, y, x_test = problem(estimator, classes=2)
-    x, x_test = (
-        form(x + 1),
-        form(x_test + 1),
-    )  # Centred rows leave a linear one-class SVM no frontier.
-    ours, theirs = fit_both(estimator, x, y, kernel=kernel)
+    # Centred rows leave a linear one-class SVM no frontier.
+    x, x_test = form(x + 1), form(x_test + 1)
+    # Where ν·rows/2 is a whole number, a range of widths may be optimal.
+    settings = {"nu": 0.51} if estimator is NuSVC else {}
+    ours, theirs = fit_both(estimator, x, y, kernel=kernel, **settings)
     assert_same_attributes(ours, theirs)
     assert_allclose(outputs(ours, x_test), outputs(theirs, x_test), **CLOSE)
     assert ours.predict(x_test).dtype == theirs.predict(x_test).dtype

@@ -75,3 +75,12 @@ def test_nu_svc_honours_class_weights():
     )
     assert np.all(by_class.predict(x)[y == 0] == 0)
     assert np.mean(by_class.predict(x)[y == 1] == 0) > 0.1
+
+
+def test_nu_svc_honours_class_weights_that_would_make_nu_infeasible():
+    x, y, _ = problem(NuSVC, rows=300, classes=2)
+    settings = {"gamma": 0.1, "tol": TIGHT}
+    c = abs(NuSVC(**settings).fit(x, y).dual_coef_).max()
+    weighted = NuSVC(class_weight={0: 100, 1: 1}, **settings).fit(x, y)
+    same = SVC(C=c, class_weight={0: 10, 1: 0.1}, **settings).fit(x, y)
+    assert_allclose(weighted.decision_function(x), same.decision_function(x), atol=1e-6)

@@ -120,8 +120,8 @@ class KernelMachine(NativeEstimator):
         else:
             features = check_features(self, X)
             shape, n_features, names = features.shape, features.shape[1], feature_names(X)
-            if self.kernel == "precomputed":
-                _check_gram_matrix(features)
+            if self.kernel == "precomputed" and sp.issparse(features):
+                raise TypeError("Sparse precomputed matrices can't be fitted; pass a dense array")
         targets, label_names = self._encode_targets(y, params)
         model = self._solve(params, features, targets, check_weights(sample_weight, shape[0]))
 
@@ -230,10 +230,3 @@ class KernelMachine(NativeEstimator):
     def fit_status_(self) -> int:
         """0 if the solver converged, and 1 if not."""
         return int(self.report_.status != "converged")
-
-
-def _check_gram_matrix(matrix: Any) -> None:
-    if sp.issparse(matrix):
-        raise TypeError("Sparse precomputed matrices can't be fitted; pass a dense array")
-    if matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"a precomputed kernel must be a square matrix, but is {matrix.shape}")

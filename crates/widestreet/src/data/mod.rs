@@ -1,5 +1,6 @@
 //! Rows of features, borrowed or owned, and the sample of them that a fit uses.
 
+mod copies;
 mod features;
 mod row;
 mod sample;

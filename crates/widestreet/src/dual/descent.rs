@@ -5,8 +5,9 @@
 //! once, from the net change. An active set, or a small problem, is solved in *blocks* in the
 //! same way. The descent stops when the gap, as this precision sees it, meets the goal.
 
+use super::budget::Budget;
 use super::smo::Workspace;
-use super::solver::{Budget, TINY};
+use super::solver::TINY;
 use super::state::{Extremes, Move, State, gap};
 use super::{Status, knob, newton, select};
 use crate::Result;
@@ -84,13 +85,15 @@ impl<'a, T: Real> Descent<'a, T> {
 
     pub fn run(&mut self, scope: Scope<T>, state: &mut State, goal: f64) -> Result<()> {
         let everything = Vec::from_iter(0..state.len() as u32);
-        let mut last_block = Vec::new();
+        let (mut last_block, mut active_goal) = (Vec::new(), 0.0);
         let mut milestone = Milestone { gap: f64::INFINITY, size: 0.0, steps: self.budget.steps };
         for round in 0.. {
             let extremes = state.extremes();
-            let (gap, goal) = (gap(&extremes), goal.max(self.resolution(state, &extremes)));
-            if scope.is_whole {
-                self.budget.show_progress(gap, self.matrices.job);
+            let gap = gap(&extremes);
+            let goal = if scope.is_whole { self.allow_for_noise(state, goal) } else { goal };
+            let goal = goal.max(self.resolution(state, &extremes));
+            if scope.is_whole && (active_goal > 0.0 || round % 32 == 31) {
+                self.budget.show_progress(gap, state.mean_violation(&extremes), self.matrices.job);
             }
             if gap <= goal {
                 break;
@@ -105,7 +108,11 @@ impl<'a, T: Real> Descent<'a, T> {
                 scope.is_whole.then(|| active_set(state, &extremes, round)).flatten()
             {
                 let t = self.matrices.job.elapsed();
-                self.solve_active_set(scope, state, &active, goal.max(gap / knob("AR", 8.0)))?;
+                // Once the other variables no longer widen the gap, the set can be taken further.
+                let settled = gap <= knob("AT", 1.5) * active_goal;
+                active_goal =
+                    goal.max(gap / if settled { knob("AQ", 500.0) } else { knob("AR", 8.0) });
+                self.solve_active_set(scope, state, &active, active_goal)?;
                 if knob("TRACE", 0.0) > 0.0 {
                     eprintln!(
                         "n {} active {} gap {gap:.4} free {} sv {} steps {} t {t:?}",
@@ -124,6 +131,11 @@ impl<'a, T: Real> Descent<'a, T> {
             }
         }
         Ok(())
+    }
+
+    /// Rounding errors widen the true gap, and a second descent costs more than aiming lower.
+    fn allow_for_noise(&self, state: &State, goal: f64) -> f64 {
+        goal - (knob("GN", 0.3) * self.rounding.as_target * state.drift.sqrt()).min(0.4 * goal)
     }
 
     /// The gap below which the descent would be chasing rounding errors. In `f32` it may go well
@@ -195,7 +207,7 @@ impl<'a, T: Real> Descent<'a, T> {
         Ok(())
     }
 
-    /// Tries Newton once blocks have cost as much as it will, so it at most doubles the time.
+    /// Tries Newton once blocks have cost as much as it will, or sooner if it did well last time.
     fn solve_free_if_due(
         &mut self,
         scope: Scope<T>,
@@ -211,8 +223,13 @@ impl<'a, T: Real> Descent<'a, T> {
         let free = state.free();
         let turns = free.len().div_ceil(newton::MAX_FREE).max(1);
         let free = Vec::from_iter(free.into_iter().skip(round % turns).step_by(turns));
-        if self.effort >= turns.pow(2) as f64 * newton::cost(free.len(), scope.exact.cost()) {
+        let cost = newton::cost(free.len(), scope.exact.cost());
+        if self.effort >= turns.pow(3) as f64 * self.budget.newton_delay * cost {
+            let before = gap(&state.extremes());
             self.solve_free(scope, state, &free, everything)?;
+            let did_well = knob("NG", 2.0) * gap(&state.extremes()) < before;
+            let delay = self.budget.newton_delay * if did_well { 0.25 } else { 2.0 };
+            self.budget.newton_delay = delay.clamp(knob("NL", 0.05), 1.0);
         }
         Ok(())
     }

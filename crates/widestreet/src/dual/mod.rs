@@ -9,11 +9,14 @@
 //! the *gap*, and the solver stops when the gap, plus a bound on its rounding error, is at most
 //! the tolerance.
 //!
-//! `solver` chooses the precision and vouches for the gap. `descent` closes the gap through
-//! active sets and blocks, which `select` picks. `smo` solves a block, and `newton` takes over
-//! where that grinds.
+//! `solver` chooses the precision, once `merge` has joined copies, and `attempt` vouches for the
+//! gap. `descent` closes the gap through active sets and blocks, which `select` picks. `smo` solves
+//! a block, and `newton` takes over where that grinds.
 
+mod attempt;
+mod budget;
 mod descent;
+mod merge;
 mod newton;
 mod problem;
 mod report;

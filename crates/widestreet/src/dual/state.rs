@@ -94,6 +94,33 @@ impl State {
         }
     }
 
+    /// Puts variables that miss a bound by a few roundings on it, so that they don't count as free.
+    pub fn snap_to_bounds(&mut self) {
+        let free = self.free();
+        let largest = free.iter().fold(0.0, |size, &i| self.beta[i as usize].abs().max(size));
+        for i in free.into_iter().map(|i| i as usize) {
+            let (lower, upper) = (self.lower[i], self.upper[i]);
+            let rounding = 32.0 * f64::EPSILON * largest.min(upper - lower);
+            let is_near = |bound: &f64| (self.beta[i] - bound).abs() <= rounding;
+            self.beta[i] = [lower, upper].into_iter().find(is_near).unwrap_or(self.beta[i]);
+        }
+    }
+
+    /// How far a sample of the variables is from meeting the optimality conditions, on average.
+    pub fn mean_violation(&self, extremes: &[Extremes]) -> f64 {
+        let multipliers = self.multipliers(&self.free(), extremes);
+        let violation = |i: usize, multiplier: f64| match self.gradient[i] - multiplier {
+            excess if excess > 0.0 && self.can_rise(i) => excess,
+            excess if excess < 0.0 && self.can_fall(i) => -excess,
+            _ => 0.0,
+        };
+        let step = self.len().div_ceil(1000);
+        let groups = self.groups().zip(multipliers);
+        let sums = groups
+            .map(|(group, level)| group.step_by(step).map(|i| violation(i, level)).sum::<f64>());
+        sums.sum::<f64>() * step as f64 / self.len() as f64
+    }
+
     /// The gradient that the `free` variables of each group would share at an optimum: their mean,
     /// or the middle of the extremes if there are none.
     pub fn multipliers(&self, free: &[u32], extremes: &[Extremes]) -> Vec<f64> {

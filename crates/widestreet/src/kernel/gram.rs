@@ -13,6 +13,9 @@ use crate::error::check_count;
 use crate::runtime::{Arena, Context, Job, simd};
 use crate::{Features, Result};
 
+/// On fewer rows, looking for copies would be a noticeable part of a fit.
+const MIN_ROWS_TO_MERGE: usize = 8192;
+
 /// One kernel matrix in two precisions, and what a solver needs to work on it.
 #[derive(Clone, Copy)]
 pub(crate) struct Matrices<'a> {
@@ -20,12 +23,35 @@ pub(crate) struct Matrices<'a> {
     pub narrow: Option<&'a dyn KernelMatrix<f32>>,
     /// For the last word.
     pub exact: &'a dyn KernelMatrix<f64>,
+    /// A number for each row that its copies share; empty if they weren't looked for.
+    pub originals: &'a [u32],
     pub arena: &'a Arena,
     pub job: &'a Job<'a>,
     pub level: Level,
 }
 
 impl Matrices<'_> {
+    /// Calls `task` with the submatrices at these positions. Nothing is copied.
+    pub fn with_submatrix<R>(
+        self,
+        positions: Vec<u32>,
+        task: impl FnOnce(Matrices) -> Result<R>,
+    ) -> Result<R> {
+        let Self { arena, job, .. } = self;
+        let originals = positions.iter().map_while(|&i| self.originals.get(i as usize).copied());
+        let originals = &Vec::from_iter(originals);
+        let narrow =
+            self.narrow.map(|narrow| Submatrix::new(narrow, positions.clone(), arena, job));
+        narrow.as_ref().map_or(Ok(()), Submatrix::preload)?;
+        let exact = &Submatrix::new(self.exact, positions, arena, job);
+        task(Matrices {
+            narrow: narrow.as_ref().map(|narrow| narrow as _),
+            exact,
+            originals,
+            ..self
+        })
+    }
+
     /// The mean size of K(x, x), which is the scale of the kernel's values.
     pub fn mean_diagonal(&self) -> f64 {
         let len = self.exact.len();
@@ -40,6 +66,7 @@ pub(crate) struct Gram<'a> {
     features: Features<'a>,
     rows: &'a [usize],
     values: Values<'a>,
+    originals: Vec<u32>,
     arena: Arena,
     job: &'a Job<'a>,
     level: Level,
@@ -78,8 +105,19 @@ impl<'a> Gram<'a> {
             }
             (None, _) => Values::Supplied(Supplied::new(None, features, rows, job)?),
         };
+        let is_large = rows.len() >= MIN_ROWS_TO_MERGE && matches!(values, Values::Computed(_));
+        let originals = if is_large { sample.originals(job)? } else { Vec::new() };
         let arena = Arena::new(context.cache_bytes, rows.len() * size_of::<f64>());
-        Ok(Self { gamma, features: features.reborrow(), rows, values, arena, job, level })
+        Ok(Self {
+            gamma,
+            features: features.reborrow(),
+            rows,
+            values,
+            originals,
+            arena,
+            job,
+            level,
+        })
     }
 
     /// Calls `task` with the submatrix at these positions of the sample. Nothing is copied.
@@ -88,13 +126,10 @@ impl<'a> Gram<'a> {
         positions: Vec<u32>,
         task: impl FnOnce(Matrices) -> Result<R>,
     ) -> Result<R> {
-        let Self { arena, job, level, .. } = self;
+        let Self { originals, arena, job, level, .. } = self;
         let call = |narrow: Option<&dyn KernelMatrix<f32>>, exact: &dyn KernelMatrix<f64>| {
-            let narrow = narrow.map(|narrow| Submatrix::new(narrow, positions.clone(), arena, job));
-            narrow.as_ref().map_or(Ok(()), Submatrix::preload)?;
-            let exact = Submatrix::new(exact, positions, arena, job);
-            let narrow = narrow.as_ref().map(|narrow| narrow as _);
-            task(Matrices { narrow, exact: &exact, arena, job, level: *level })
+            Matrices { narrow, exact, originals, arena, job, level: *level }
+                .with_submatrix(positions, task)
         };
         match &self.values {
             Values::Supplied(supplied) => call(None, supplied),

@@ -35,7 +35,7 @@ impl<'a, T: Real> Submatrix<'a, T> {
         arena: &'a Arena,
         job: &'a Job<'a>,
     ) -> Self {
-        let cache = (parent.cost() >= MIN_COST_TO_KEEP)
+        let cache = (parent.cost() >= crate::dual::knob("KEEP", MIN_COST_TO_KEEP))
             .then(|| RefCell::new(RowCache::new::<T>(indices.len(), arena)));
         Self { parent, indices, cache, job }
     }

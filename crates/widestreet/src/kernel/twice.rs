@@ -14,6 +14,7 @@ impl Matrices<'_> {
         task(Matrices {
             narrow: narrow.as_ref().map(|narrow| narrow as _),
             exact: &Twice(self.exact),
+            originals: &self.originals.repeat(2),
             ..self
         })
     }

@@ -9,8 +9,8 @@ use rand::seq::SliceRandom;
 
 use super::classes::pairs;
 use super::pair::{Pair, Street};
-use crate::Result;
 use crate::dual::{Solver, Start};
+use crate::{Result, Status};
 
 pub(super) const FOLDS: usize = 5;
 /// A slope must be positive, so that a probability never runs against its score.
@@ -38,13 +38,13 @@ fn logistic(logit: f64) -> f64 {
 }
 
 /// Each fold starts from the `whole` solution, and is solved to the tolerance, so that nothing of
-/// a held-out row's label is left in its score.
+/// a held-out row's label is left in its score. Also returns whether time ran out first.
 pub(super) fn calibrate<'a>(
     pair: &Pair,
     whole: &Street,
     solver: impl Fn() -> Solver<'a>,
     seed: u64,
-) -> Result<Sigmoid> {
+) -> Result<(Sigmoid, bool)> {
     let len = pair.weights.len();
     let mut values: Vec<f64> = (0..len).map(|row| whole.value(row)).collect();
     // Dealing out each class in turn spreads it over the folds. A class of one row can't be spared.
@@ -55,14 +55,19 @@ pub(super) fn calibrate<'a>(
         dealt.extend(class);
         dealt[start..].shuffle(&mut random);
     }
+    let mut late = whole.report.status == Status::TimeLimit;
     for fold in 0..FOLDS.min(dealt.len()) {
+        if late {
+            break;
+        }
         let held_out = dealt[fold..].iter().step_by(FOLDS);
         let mut rest = pair.clone();
         held_out.clone().for_each(|&row| rest.weights[row] = 0.0);
         let street = rest.solve(solver(), Start::Solution(&whole.solution))?;
         held_out.for_each(|&row| values[row] = street.value(row));
+        late = street.report.status == Status::TimeLimit;
     }
-    Ok(fit_sigmoid(pair, &values))
+    Ok((fit_sigmoid(pair, &values), late))
 }
 
 /// Minimises the weighted cross-entropy against Platt's softened labels, by damped Newton steps,

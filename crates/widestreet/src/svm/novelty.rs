@@ -113,13 +113,7 @@ impl OneClass {
         // ρ, or S·radius²/2.
         let size = |solution: &Solution| match self.frontier {
             Frontier::Hyperplane => -solution.multipliers[0],
-            Frontier::Ball => {
-                let products =
-                    problem.linear.iter().zip(&solution.gradient).map(|(p, gradient)| p - gradient);
-                let centre: f64 =
-                    solution.beta.iter().zip(products).map(|(beta, product)| beta * product).sum();
-                solution.multipliers[0] + centre / (2.0 * sum)
-            }
+            Frontier::Ball => solution.multipliers[0] + solution.squared_norm / (2.0 * sum),
         };
         let greatest = sum * matrices.mean_diagonal();
         let unit = |solution: &Solution| size(solution).abs().max(MIN_UNIT * greatest).min(1.0);

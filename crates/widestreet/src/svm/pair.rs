@@ -75,7 +75,7 @@ impl Pair {
         coefficients
     }
 
-    pub fn solve(&self, mut solver: Solver, start: Start) -> Result<Street> {
+    pub fn solve(&self, solver: Solver, start: Start) -> Result<Street> {
         let c = if let Margin::C(c) = self.margin { c } else { 1.0 };
         let bounds = self.weights.iter().enumerate().map(|(row, &weight)| {
             let bound = if weight > 0.0 { self.sign(row) * c * weight } else { 0.0 };

@@ -9,7 +9,7 @@ use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, calibr
 use crate::dual::{Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Gram;
-use crate::{Error, Features, Kernel, Result, Stopping};
+use crate::{Error, Features, Kernel, Report, Result, Status, Stopping};
 
 /// The settings of a support vector classifier. More than two classes are told apart one against
 /// one.
@@ -150,9 +150,11 @@ impl Svc {
             let pair = pair_with(margin, factors);
             let street = solve(&pair)?;
             let calibrate = || calibration::calibrate(&pair, &street, solver, options.context.seed);
-            let sigmoid = self.probability.then(calibrate).transpose()?;
+            let (sigmoid, late) = self.probability.then(calibrate).transpose()?.unzip();
+            let status = if late == Some(true) { Status::TimeLimit } else { street.report.status };
             let coefficients = positions.into_iter().zip(street.coefficients());
-            Ok((Function::new(coefficients, street.intercept, street.report), sigmoid))
+            let report = Report { status, ..street.report };
+            Ok((Function::new(coefficients, street.intercept, report), sigmoid))
         })
     }
 

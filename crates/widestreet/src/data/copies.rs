@@ -1,0 +1,61 @@
+//! Finding rows that are exact copies of each other.
+
+use std::hash::Hasher;
+
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::Sample;
+use crate::Result;
+use crate::runtime::Job;
+
+/// A long row is hashed by about this many of its values.
+const HASHED_VALUES: usize = 64;
+
+impl Sample<'_> {
+    /// For each position, the first one that has the same features. A copy may be missed if it
+    /// shares its hash with another row, but a row is never taken for a copy wrongly.
+    pub fn originals(&self, job: &Job) -> Result<Vec<u32>> {
+        let hashes = self.features.map_runs(self.len(), job, |run| {
+            let mut scratch = Vec::new();
+            Ok(Vec::from_iter(self.rows[run].iter().map(|&row| self.hash(row, &mut scratch))))
+        })?;
+        let mut first_with = FxHashMap::<u32, u32>::default();
+        let hashes = (0..).zip(hashes.into_iter().flatten());
+        let candidates =
+            Vec::from_iter(hashes.map(|(i, hash)| *first_with.entry(hash).or_insert(i)));
+
+        let runs = self.features.map_runs(self.len(), job, |run| {
+            let mut entries = [Vec::new(), Vec::new()];
+            let mut are_equal = |positions: [usize; 2]| {
+                for (entries, position) in entries.iter_mut().zip(positions) {
+                    entries.clear();
+                    let push = |column, value| entries.push((column, value));
+                    self.features.for_each_nonzero(self.rows[position], push);
+                }
+                entries[0] == entries[1]
+            };
+            let checked = run.map(|i| match candidates[i] as usize {
+                first if first != i && are_equal([first, i]) => first as u32,
+                _ => i as u32,
+            });
+            Ok(Vec::from_iter(checked))
+        })?;
+        Ok(runs.concat())
+    }
+
+    fn hash(&self, row: usize, scratch: &mut Vec<f64>) -> u32 {
+        let mut hasher = FxHasher::default();
+        // Half of a float's bits are often zero, so the other half is folded onto them.
+        let mut add = |column: usize, value: f64| {
+            hasher.write_u64((value.to_bits() ^ value.to_bits() >> 32).wrapping_add(column as u64));
+        };
+        if self.features.is_sparse() {
+            self.features.for_each_nonzero(row, add);
+        } else {
+            let values = self.features.dense_row(row, scratch).iter();
+            let step = values.len().div_ceil(HASHED_VALUES);
+            values.step_by(step).for_each(|&value| add(0, value));
+        }
+        hasher.finish() as u32
+    }
+}

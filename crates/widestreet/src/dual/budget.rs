@@ -1,0 +1,61 @@
+//! The steps and time that a solver may use, and the progress that it reports.
+
+use super::{Status, Stopping};
+use crate::runtime::Job;
+
+/// What a solver has used, and may still use.
+pub(super) struct Budget {
+    pub steps: u64,
+    pub stopping: Stopping,
+    /// The share of a Newton solve's cost that blocks must have spent before it is tried.
+    pub newton_delay: f64,
+    /// This solver's share of the job, and the part of that which it has reported as done.
+    share: f64,
+    done: f64,
+    widest_gap: f64,
+    most_violation: f64,
+}
+
+impl Budget {
+    pub fn new(stopping: Stopping, share: f64) -> Self {
+        Self {
+            steps: 0,
+            stopping,
+            newton_delay: 1.0,
+            share,
+            done: 0.0,
+            widest_gap: 0.0,
+            most_violation: 0.0,
+        }
+    }
+
+    pub fn steps_left(&self) -> u64 {
+        self.stopping.max_iter.map_or(u64::MAX, |limit| limit.saturating_sub(self.steps))
+    }
+
+    /// The limit that has been reached, if any. Time can't run out before the first block.
+    pub fn exhausted(&self, job: &Job) -> Option<Status> {
+        let late =
+            self.steps > 0 && self.stopping.max_time.is_some_and(|limit| job.elapsed() >= limit);
+        (self.steps_left() == 0)
+            .then_some(Status::IterationLimit)
+            .or(late.then_some(Status::TimeLimit))
+    }
+
+    /// The mean violation falls while the support vectors are being found. After that, the gap
+    /// falls at a steady rate on a logarithmic scale.
+    pub fn show_progress(&mut self, gap: f64, violation: f64, job: &Job) {
+        self.widest_gap = self.widest_gap.max(gap);
+        self.most_violation = self.most_violation.max(violation);
+        let found = 1.0 - (violation / self.most_violation.max(f64::MIN_POSITIVE)).sqrt();
+        let closed = (self.widest_gap / gap).ln() / (self.widest_gap / self.stopping.tol).ln();
+        self.mark_done(0.6 * found + 0.4 * closed, job);
+    }
+
+    pub fn mark_done(&mut self, done: f64, job: &Job) {
+        if done > self.done {
+            job.advance(self.share * (done.min(1.0) - self.done));
+            self.done = done.min(1.0);
+        }
+    }
+}
