@@ -162,7 +162,13 @@ impl Features<'_> {
     }
 
     pub(crate) fn check_row_is_finite(&self, row: usize) -> Result<()> {
-        self.check_row(row, f64::is_finite, "a finite number")
+        // Without an early exit, this first look runs in SIMD.
+        let all_finite = match self {
+            Self::F32(array) => array.row(row).fold(true, |all, x| all & x.is_finite()),
+            Self::F64(array) => array.row(row).fold(true, |all, x| all & x.is_finite()),
+            Self::Sparse(_) => false,
+        };
+        if all_finite { Ok(()) } else { self.check_row(row, f64::is_finite, "a finite number") }
     }
 
     /// Maps consecutive runs of `0..n_rows` that each store about as many values as fit in the

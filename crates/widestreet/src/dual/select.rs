@@ -10,12 +10,14 @@ use super::state::{Extremes, State, load, set_bits};
 
 /// Luck repeats after this many variables: a prime, so that it doesn't follow a pattern in the data.
 const PERIOD: usize = 1021;
+/// Variables are scored this many at a time, with one bit of a mask for each.
+const RUN: usize = 64;
 
-/// Factors 1/u for u spread evenly over (0, 1], in a scrambled order, with room to load a vector
+/// Factors 1/u for u spread evenly over (0, 1], in a scrambled order, with room to read a run
 /// from any place. Ranking by score times luck draws in proportion to the score.
 static LUCK: LazyLock<Vec<f64>> = LazyLock::new(|| {
     let golden_step = 631;
-    (0..PERIOD + 8).map(|i| PERIOD as f64 / (i * golden_step % PERIOD + 1) as f64).collect()
+    (0..PERIOD + RUN).map(|i| PERIOD as f64 / (i * golden_step % PERIOD + 1) as f64).collect()
 });
 
 /// Up to `wanted` of the worst violators that aren't `kept`.
@@ -79,9 +81,8 @@ fn choose(
     kept: &[u32],
     wanted: usize,
 ) -> Vec<u32> {
-    // One bit for each variable, and room to read a vector's worth from any place.
-    let mut taken = vec![0u64; state.len() / 64 + 2];
-    kept.iter().for_each(|&i| taken[i as usize / 64] |= 1 << (i % 64));
+    let mut taken = vec![false; state.len()];
+    kept.iter().for_each(|&i| taken[i as usize] = true);
     let mut chosen = Vec::new();
     let per_end = wanted.div_ceil(2 * rankings.len());
     for (group, ranking) in state.groups().zip(rankings) {
@@ -101,22 +102,32 @@ fn scan<S: Simd>(
     state: &State,
     group: Range<usize>,
     ranking: Ranking,
-    taken: &[u64],
+    taken: &[bool],
     ends: &mut [Best; 2],
 ) {
-    let luck = &LUCK[..];
-    for start in group.clone().step_by(S::f64s::LEN) {
-        let (rising, falling) = state.candidates(simd, start, group.end);
-        let mut scores = [rising - ranking.levels[0], -falling + ranking.levels[1]];
-        if let Some(first) = ranking.luck {
-            let luck = load(simd, &luck[(first + start) % PERIOD..]);
-            scores = [scores[0].max(scores[0] * luck), scores[1].max(scores[1] * luck)];
-        }
-        let words = u128::from(taken[start / 64]) | u128::from(taken[start / 64 + 1]) << 64;
-        let open = !(words >> (start % 64)) as u64;
-        for (best, scores) in ends.iter_mut().zip(scores) {
-            for lane in set_bits(scores.simd_gt(best.threshold).to_bitmask() & open) {
-                best.push(scores[lane], start + lane);
+    let (luck, mut run) = (&LUCK[..], [[0.0; RUN]; 2]);
+    for first in group.clone().step_by(RUN) {
+        let (thresholds, mut passed) = ([ends[0].threshold, ends[1].threshold], [0u64; 2]);
+        let luck = ranking.luck.map(|start| &luck[(start + first) % PERIOD..][..RUN]);
+        state.for_each_vector(
+            simd,
+            first..group.end.min(first + RUN),
+            #[inline(always)]
+            |start, up, down| {
+                let (at, scores) =
+                    (start - first, [up - ranking.levels[0], -down + ranking.levels[1]]);
+                for (end, mut scores) in scores.into_iter().enumerate() {
+                    if let Some(luck) = luck {
+                        scores = scores.max(scores * load(simd, &luck[at..]));
+                    }
+                    scores.store_slice(&mut run[end][at..][..S::f64s::LEN]);
+                    passed[end] |= scores.simd_gt(thresholds[end]).to_bitmask() << at;
+                }
+            },
+        );
+        for end in 0..2 {
+            for at in set_bits(passed[end]).filter(|at| !taken[first + at]) {
+                ends[end].push(run[end][at], first + at);
             }
         }
     }

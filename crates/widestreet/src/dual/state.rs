@@ -86,12 +86,15 @@ impl State {
 
     #[inline(always)]
     fn collect_free<S: Simd>(&self, simd: S, free: &mut Vec<u32>) {
-        for start in (0..self.len()).step_by(S::f64s::LEN) {
-            let beta = load(simd, &self.beta[start..]);
-            let inside = beta.simd_lt(load(simd, &self.upper[start..]))
-                & beta.simd_gt(load(simd, &self.lower[start..]));
-            set_bits(inside.to_bitmask()).for_each(|lane| free.push((start + lane) as u32));
-        }
+        self.for_each_vector(
+            simd,
+            0..self.len(),
+            #[inline(always)]
+            |start, up, down| {
+                set_bits(up.simd_eq(down).to_bitmask())
+                    .for_each(|lane| free.push((start + lane) as u32));
+            },
+        );
     }
 
     /// Puts variables that miss a bound by a few roundings on it, so that they don't count as free.
@@ -148,17 +151,30 @@ impl State {
         }
     }
 
-    /// The gradient of the variables from `start` on, for those that can rise (or else −∞) and
-    /// for those that can fall (or else ∞). Lanes from `end` on can do neither.
+    /// Visits `range` a vector at a time: the first variable, and the gradient of those that can
+    /// rise (or else −∞) and of those that can fall (or else ∞). Spare lanes can do neither.
     #[inline(always)]
-    pub fn candidates<S: Simd>(&self, simd: S, start: usize, end: usize) -> (S::f64s, S::f64s) {
-        let (beta, gradient) =
-            (load(simd, &self.beta[start..end]), load(simd, &self.gradient[start..end]));
-        let infinity = S::f64s::splat(simd, f64::INFINITY);
-        (
-            beta.simd_lt(load(simd, &self.upper[start..end])).select(gradient, -infinity),
-            beta.simd_gt(load(simd, &self.lower[start..end])).select(gradient, infinity),
-        )
+    pub fn for_each_vector<S: Simd>(
+        &self,
+        simd: S,
+        range: Range<usize>,
+        mut visit: impl FnMut(usize, S::f64s, S::f64s),
+    ) {
+        let (lanes, infinity) = (S::f64s::LEN, S::f64s::splat(simd, f64::INFINITY));
+        let [beta, gradient, lower, upper] = [
+            &self.beta[range.clone()],
+            &self.gradient[range.clone()],
+            &self.lower[range.clone()],
+            &self.upper[range.clone()],
+        ];
+        for at in (0..beta.len()).step_by(lanes) {
+            let (beta, gradient) = (load(simd, &beta[at..]), load(simd, &gradient[at..]));
+            visit(
+                range.start + at,
+                beta.simd_lt(load(simd, &upper[at..])).select(gradient, -infinity),
+                beta.simd_gt(load(simd, &lower[at..])).select(gradient, infinity),
+            );
+        }
     }
 
     /// The extremes of each group.
@@ -172,10 +188,14 @@ impl State {
     fn extremes_in<S: Simd>(&self, simd: S, group: Range<usize>) -> Extremes {
         let mut falling = S::f64s::splat(simd, f64::INFINITY);
         let mut rising = -falling;
-        for start in group.clone().step_by(S::f64s::LEN) {
-            let (up, down) = self.candidates(simd, start, group.end);
-            (rising, falling) = (rising.max(up), falling.min(down));
-        }
+        self.for_each_vector(
+            simd,
+            group,
+            #[inline(always)]
+            |_, up, down| {
+                (rising, falling) = (rising.max(up), falling.min(down));
+            },
+        );
         Extremes { rising: rising.reduce_max(), falling: falling.reduce_min() }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array2, Axis};
+use ndarray::{ArrayView1, Axis};
 use rustc_hash::FxHashMap;
 
 use super::expansion::{Expansion, Term};
@@ -232,33 +232,26 @@ impl<'a> Evaluator<'a> {
     fn sum_supplied(&self, rows: &[usize]) -> Result<Vec<f64>> {
         let (vectors, n_outputs) = (self.sums.support_vectors.view(), self.sums.n_outputs);
         let mut values = vec![0.0; rows.len() * n_outputs];
-        rows.iter().try_for_each(|&row| self.x.check_row_is_finite(row))?;
-        if vectors.n_rows() == 0 {
-            return Ok(values);
-        }
-        let table = match self.function() {
-            Some(function) => supplied::call(function, self.x.select_rows(rows).view(), vectors)?,
-            None => {
-                let columns: Vec<_> = (0..vectors.n_rows())
-                    .map(|row| supplied::entry(&vectors, row, 0) as usize)
-                    .collect();
-                let mut table = Array2::zeros((rows.len(), columns.len()));
-                for (&row, mut out) in rows.iter().zip(table.outer_iter_mut()) {
-                    supplied::read(
-                        &self.x,
-                        row,
-                        &columns,
-                        out.as_slice_mut().expect("a new array is row-major"),
-                    );
-                }
-                table
+        let mut reduce = |position: usize, kernel: ArrayView1<f64>| {
+            for Term { start, weights, output } in &self.sums.terms {
+                let kernel = kernel.slice_axis(Axis(0), (*start..start + weights.len()).into());
+                values[position * n_outputs + output] += kernel.dot(&ArrayView1::from(weights));
             }
         };
-        for (kernel, values) in table.outer_iter().zip(values.chunks_exact_mut(n_outputs)) {
-            for term in &self.sums.terms {
-                let kernel = kernel.slice_axis(Axis(0), (term.start..).into());
-                values[term.output] +=
-                    term.weights.iter().zip(kernel).map(|(weight, k)| weight * k).sum::<f64>();
+        if let Some(function) = self.function() {
+            rows.iter().try_for_each(|&row| self.x.check_row_is_finite(row))?;
+            if vectors.n_rows() > 0 {
+                let table = supplied::call(function, self.x.select_rows(rows).view(), vectors)?;
+                table.outer_iter().enumerate().for_each(|(row, kernel)| reduce(row, kernel));
+            }
+        } else {
+            let column = |vector| supplied::entry(&vectors, vector, 0) as usize;
+            let columns = Vec::from_iter((0..vectors.n_rows()).map(column));
+            let mut kernel = vec![0.0; columns.len()];
+            for (position, &row) in rows.iter().enumerate() {
+                self.x.check_row_is_finite(row)?;
+                supplied::read(&self.x, row, &columns, &mut kernel);
+                reduce(position, ArrayView1::from(&kernel));
             }
         }
         Ok(values)

@@ -4,7 +4,7 @@ use fearless_simd::Level;
 
 use super::computed::Computed;
 use super::formula::Formula;
-use super::points::Source;
+use super::points::{Points, Source};
 use super::space::Embedding;
 use super::supplied::Supplied;
 use super::{Kernel, KernelMatrix, Submatrix};
@@ -73,7 +73,8 @@ pub(crate) struct Gram<'a> {
 }
 
 enum Values<'a> {
-    Computed(Box<Embedding>),
+    /// With the points in `f64` too, if preparing them again for each use would be slow.
+    Computed(Box<(Embedding, Option<Points<f64>>)>),
     Supplied(Supplied<'a>),
 }
 
@@ -98,7 +99,9 @@ impl<'a> Gram<'a> {
             (Some(formula), _) => {
                 let embedding = Embedding::new(formula, features, rows, level, job)?;
                 embedding.check_range()?;
-                Values::Computed(Box::new(embedding))
+                let prepare = || Points::in_parallel(&embedding.space, features, rows, job);
+                let wide = embedding.space.layout.has_long_tails().then(prepare).transpose()?;
+                Values::Computed(Box::new((embedding, wide)))
             }
             (None, Kernel::Custom(function)) => {
                 Values::Supplied(Supplied::new(Some(&**function), features, rows, job)?)
@@ -133,15 +136,16 @@ impl<'a> Gram<'a> {
         };
         match &self.values {
             Values::Supplied(supplied) => call(None, supplied),
-            Values::Computed(embedding) => {
-                let Embedding { space, extents, narrow } = &**embedding;
+            Values::Computed(parts) => {
+                let (Embedding { space, extents, narrow }, wide) = &**parts;
                 let narrow = narrow.as_ref().map(|points| Computed {
                     space,
                     source: Source::Stored(points),
                     extents,
                     job,
                 });
-                let source = Source::Data(self.features.reborrow(), self.rows);
+                let data = Source::Data(self.features.reborrow(), self.rows);
+                let source = wide.as_ref().map_or(data, Source::Stored);
                 call(
                     narrow.as_ref().map(|narrow| narrow as _),
                     &Computed { space, source, extents, job },

@@ -39,7 +39,7 @@ pub(super) struct Panels<T> {
 impl<T: Real> Panels<T> {
     /// How many points to pack together.
     pub fn capacity(space: &Space) -> usize {
-        if space.layout.tail_size > 16.0 {
+        if space.layout.has_long_tails() {
             return MAX_POINTS_WITH_TAILS;
         }
         let fitting = HEAD_BYTES / (space.layout.width.max(1) * size_of::<T>());

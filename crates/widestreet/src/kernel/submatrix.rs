@@ -42,7 +42,8 @@ impl<'a, T: Real> Submatrix<'a, T> {
 
     /// Computes all rows at once, where each request has a large overhead.
     pub fn preload(&self) -> Result<()> {
-        let worthwhile = self.len() as f64 * self.cost() <= PRELOAD_BLOCKS * self.overhead();
+        let worthwhile = self.len() as f64 * self.cost()
+            <= crate::dual::knob("PL", PRELOAD_BLOCKS) * self.overhead();
         let Some(cache) = self.cache.as_ref().filter(|_| worthwhile) else { return Ok(()) };
         let (mut cache, mut rows) = (cache.borrow_mut(), Vec::from_iter(0..self.len() as u32));
         rows.truncate(cache.grow_for(&rows)?);

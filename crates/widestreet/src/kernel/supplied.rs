@@ -1,6 +1,6 @@
 //! Kernel matrices whose values the caller supplies: as a table, or through a function.
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 
 use super::{CustomKernel, KernelMatrix, Reuse, Rounding};
 use crate::runtime::Job;
@@ -75,40 +75,39 @@ impl<'a> Supplied<'a> {
         positions.iter().map(|&position| self.rows[position as usize]).collect()
     }
 
-    /// Passes each of `rows` to `consume`, as its position and its values in `columns`.
-    fn for_each_row(
-        &self,
-        rows: &[u32],
-        columns: &[u32],
-        mut consume: impl FnMut(usize, ArrayView1<f64>),
-    ) -> Result<()> {
-        let (rows, columns) = (self.data_rows(rows), self.data_rows(columns));
+    /// Writes K(rows\[i\], columns\[j\]) to `out[i][j]`, on one thread.
+    fn fill(&self, rows: &[u32], columns: &[usize], out: &mut [&mut [f64]]) -> Result<()> {
+        let rows = self.data_rows(rows);
         let Some(function) = self.function else {
-            let mut values = vec![0.0; columns.len()];
-            for (position, &row) in rows.iter().enumerate() {
-                read(&self.features, row, &columns, &mut values);
-                consume(position, ArrayView1::from(&values));
-            }
+            rows.iter().zip(out).for_each(|(&row, out)| read(&self.features, row, columns, out));
             return Ok(());
         };
-        let right = self.features.select_rows(&columns);
-        let per_call = (VALUES_PER_CALL / columns.len()).max(1);
-        for (number, rows) in rows.chunks(per_call).enumerate() {
+        let left = self.features.select_rows(&rows);
+        let per_call = (VALUES_PER_CALL / rows.len()).max(1);
+        for (number, columns) in columns.chunks(per_call).enumerate() {
             self.job.checkpoint()?;
-            let values = call(function, self.features.select_rows(rows).view(), right.view())?;
-            values
-                .outer_iter()
-                .enumerate()
-                .for_each(|(row, values)| consume(number * per_call + row, values));
+            let values = call(function, left.view(), self.features.select_rows(columns).view())?;
+            for (out, values) in out.iter_mut().zip(values.outer_iter()) {
+                ArrayViewMut1::from(&mut out[number * per_call..][..columns.len()]).assign(&values);
+            }
         }
         Ok(())
+    }
+
+    /// How many rows to produce at a time. A function is better asked for many.
+    fn rows_per_task(&self) -> usize {
+        if self.function.is_some() { 256 } else { 16 }
     }
 }
 
 /// Copies the given columns of a row of a table.
 pub(super) fn read(table: &Features, row: usize, columns: &[usize], out: &mut [f64]) {
     fn gather<T: Real>(row: ArrayView1<T>, columns: &[usize], out: &mut [f64]) {
-        out.iter_mut().zip(columns).for_each(|(out, &column)| *out = row[column].to_f64());
+        let pairs = out.iter_mut().zip(columns);
+        match row.as_slice() {
+            Some(row) => pairs.for_each(|(out, &column)| *out = row[column].to_f64()),
+            None => pairs.for_each(|(out, &column)| *out = row[column].to_f64()),
+        }
     }
     match table {
         Features::F32(table) => gather(table.row(row), columns, out),
@@ -125,8 +124,8 @@ pub(super) fn entry(table: &Features, row: usize, column: usize) -> f64 {
     value[0]
 }
 
-/// Columns are shared out among threads in runs of this many.
-const COLUMNS_PER_TASK: usize = 2048;
+/// The targets of a sum are shared out among threads in runs of this many.
+const TARGETS_PER_TASK: usize = 1024;
 
 impl KernelMatrix<f64> for Supplied<'_> {
     fn len(&self) -> usize {
@@ -153,16 +152,9 @@ impl KernelMatrix<f64> for Supplied<'_> {
 
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [f64]]) -> Result<()> {
         let work = (rows.len() * columns.len()) as f64 * self.cost();
-        let mut pieces: Vec<_> =
-            out.iter_mut().map(|row| row.chunks_mut(COLUMNS_PER_TASK)).collect();
-        let tasks = columns.chunks(COLUMNS_PER_TASK).map(|columns| {
-            (columns, pieces.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>())
-        });
-        self.job.map(tasks, work, |(columns, mut out)| {
-            self.for_each_row(rows, columns, |row, values| {
-                out[row].iter_mut().zip(values).for_each(|(out, &value)| *out = value);
-            })
-        })?;
+        let (columns, per_task) = (self.data_rows(columns), self.rows_per_task());
+        let tasks = rows.chunks(per_task).zip(out.chunks_mut(per_task));
+        self.job.map(tasks, work, |(rows, out)| self.fill(rows, &columns, out))?;
         Ok(())
     }
 
@@ -174,13 +166,17 @@ impl KernelMatrix<f64> for Supplied<'_> {
         _: Reuse,
     ) -> Result<Vec<f64>> {
         let work = (sources.len() * targets.len()) as f64 * self.cost();
-        let sums = self.job.map(targets.chunks(COLUMNS_PER_TASK), work, |targets| {
-            let mut sums = vec![0.0; targets.len()];
-            self.for_each_row(sources, targets, |source, values| {
-                sums.iter_mut()
-                    .zip(values)
-                    .for_each(|(sum, value)| *sum += weights[source] * value);
-            })?;
+        let sums = self.job.map(targets.chunks(TARGETS_PER_TASK), work, |targets| {
+            let (mut sums, targets) = (vec![0.0; targets.len()], self.data_rows(targets));
+            let per_task = self.rows_per_task();
+            let mut values = vec![0.0; per_task.min(sources.len()) * targets.len()];
+            for (sources, weights) in sources.chunks(per_task).zip(weights.chunks(per_task)) {
+                let mut rows = Vec::from_iter(values.chunks_mut(targets.len()));
+                self.fill(sources, &targets, &mut rows)?;
+                for (row, weight) in rows.iter().zip(weights) {
+                    sums.iter_mut().zip(&**row).for_each(|(sum, value)| *sum += weight * value);
+                }
+            }
             Ok(sums)
         })?;
         Ok(sums.concat())
