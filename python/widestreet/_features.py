@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn import get_config
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import _get_feature_names, check_array, validate_data
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def check_fitted_features(estimator: Any, X: Any) -> Any:
         validate_data(estimator, X, reset=False, skip_check_array=True, ensure_2d=False)
     features = check_features(estimator, X)
     if features.shape[1] != estimator.n_features_in_:
+        assert_all_finite(features, input_name="X")
         # Raises the error that scikit-learn's tools expect.
         validate_data(estimator, X, reset=False, skip_check_array=True)
     return features

@@ -80,7 +80,7 @@ impl Features<'_> {
         };
         match self {
             Self::F32(array) => {
-                array.row(row).iter().map(|&x| f64::from(x)).enumerate().for_each(visit)
+                array.row(row).iter().map(|&x| f64::from(x)).enumerate().for_each(visit);
             }
             Self::F64(array) => array.row(row).iter().copied().enumerate().for_each(visit),
             Self::Sparse(sparse) => sparse.for_each_entry(row, &mut visit),

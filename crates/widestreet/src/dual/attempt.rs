@@ -1,7 +1,7 @@
 //! Bounds on the rounding errors of a gradient, and the gap that they leave certain.
 
 use super::state::{Extremes, State, drift_of, gap};
-use super::{Problem, Report, Solution, Status, knob};
+use super::{Problem, Report, Solution, Status};
 use crate::kernel::{KernelMatrix, Reuse};
 use crate::runtime::simd::Real;
 use crate::{Error, Result};
@@ -56,9 +56,6 @@ impl Attempt<'_> {
             }
             doubtful.sort_unstable();
             let widening = AUDIT_MARGIN * self.recompute(exact, &doubtful)?;
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!("recomputed {} ratio {:.3}", doubtful.len(), widening / AUDIT_MARGIN);
-            }
             if widening <= 1.0 {
                 return Ok(());
             }

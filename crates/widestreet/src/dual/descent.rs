@@ -1,19 +1,23 @@
 //! Closing the gap in one precision.
 //!
-//! A large problem is solved on an *active set* (its free variables and its worst violators)
+//! A large problem is solved on an *active set* (its free variables and a sample of violators)
 //! until that set's gap has fallen well below the whole's; then all other gradients are updated
 //! once, from the net change. An active set, or a small problem, is solved in *blocks* in the
 //! same way. The descent stops when the gap, as this precision sees it, meets the goal.
 
 use super::budget::Budget;
 use super::smo::Workspace;
-use super::solver::TINY;
 use super::state::{Extremes, Move, State, gap};
-use super::{Status, knob, newton, select};
+use super::{Status, newton, subset};
 use crate::Result;
 use crate::kernel::{KernelMatrix, Matrices, Reuse, Rounding, Submatrix};
 use crate::runtime::simd::Real;
 
+/// An active set is solved until its gap has fallen by this factor, and a block by this one.
+const ACTIVE_REDUCTION: f64 = 8.0;
+const BLOCK_REDUCTION: f64 = 30.0;
+/// SMO is grinding once it has taken this many steps for each variable.
+const STEPS_PER_VARIABLE: u64 = 8;
 /// A level gives up if it hasn't progressed in this many steps, and as many more as this for each
 /// variable.
 const PATIENCE: (u64, u64) = (3_000_000, 1000);
@@ -105,26 +109,14 @@ impl<'a, T: Real> Descent<'a, T> {
                 break;
             }
             if let Some(active) =
-                scope.is_whole.then(|| active_set(state, &extremes, round)).flatten()
+                scope.is_whole.then(|| subset::active_set(state, &extremes, round)).flatten()
             {
-                let t = self.matrices.job.elapsed();
                 // Once the other variables no longer widen the gap, the set can be taken further.
-                let settled = gap <= knob("AT", 1.5) * active_goal;
-                active_goal =
-                    goal.max(gap / if settled { knob("AQ", 500.0) } else { knob("AR", 8.0) });
+                let settled = gap <= 1.5 * active_goal;
+                active_goal = goal.max(gap / ACTIVE_REDUCTION.powi(if settled { 3 } else { 1 }));
                 self.solve_active_set(scope, state, &active, active_goal)?;
-                if knob("TRACE", 0.0) > 0.0 {
-                    eprintln!(
-                        "n {} active {} gap {gap:.4} free {} sv {} steps {} t {t:?}",
-                        state.len(),
-                        active.len(),
-                        state.free().len(),
-                        state.beta.iter().filter(|&&b| b != 0.0).count(),
-                        self.budget.steps
-                    );
-                }
             } else {
-                let variables = next_block(scope.search, state, &extremes, &last_block);
+                let variables = subset::block(scope.search, state, &extremes, &last_block);
                 self.solve_block(scope, state, &variables, gap, goal, &everything)?;
                 last_block = variables;
                 self.solve_free_if_due(scope, state, round, &everything)?;
@@ -135,7 +127,7 @@ impl<'a, T: Real> Descent<'a, T> {
 
     /// Rounding errors widen the true gap, and a second descent costs more than aiming lower.
     fn allow_for_noise(&self, state: &State, goal: f64) -> f64 {
-        goal - (knob("GN", 0.3) * self.rounding.as_target * state.drift.sqrt()).min(0.4 * goal)
+        goal - (0.3 * self.rounding.as_target * state.drift.sqrt()).min(0.4 * goal)
     }
 
     /// The gap below which the descent would be chasing rounding errors. In `f32` it may go well
@@ -155,23 +147,18 @@ impl<'a, T: Real> Descent<'a, T> {
     ) -> Result<()> {
         let Matrices { arena, job, .. } = self.matrices;
         let mut part = state.part(active);
-        let t0 = job.elapsed();
         {
             let search = &Submatrix::new(scope.search, active.to_vec(), arena, job);
             let exact = &Submatrix::new(scope.exact, active.to_vec(), arena, job);
             self.run(Scope { search, exact, is_whole: false }, &mut part, goal)?;
         }
-        let t1 = job.elapsed();
         let (mut others, mut next) = (Vec::with_capacity(state.len() - active.len()), 0);
         for &member in active.iter().chain([&(state.len() as u32)]) {
             others.extend(next..member);
             next = member + 1;
         }
         let step = Move { variables: active, values: &part.beta };
-        let moved = state.apply(scope.search, step, &others, Reuse::Likely)?;
-        if knob("TRACE", 0.0) > 0.0 {
-            eprint!("moved {moved} inner {:?} outer {:?} ", t1 - t0, job.elapsed() - t1);
-        }
+        state.apply(scope.search, step, &others, Reuse::Likely)?;
         active.iter().zip(part.gradient).for_each(|(&i, g)| state.gradient[i as usize] = g);
         state.drift = state.drift.max(part.drift);
         Ok(())
@@ -189,17 +176,14 @@ impl<'a, T: Real> Descent<'a, T> {
         let mut variables = variables.to_vec();
         variables.sort_unstable();
         let (len, mut block) = (variables.len(), state.part(&variables));
-        let reduction = if len == state.len() { 1000.0 } else { knob("BR", 30.0) };
+        let reduction = if len == state.len() { 1000.0 } else { BLOCK_REDUCTION };
         let goal = (0.9 * goal).max(gap / reduction);
-        let max_steps = self.budget.steps_left().min(knob("BT", 8.0) as u64 * len as u64 + 200);
+        let max_steps = self.budget.steps_left().min(STEPS_PER_VARIABLE * len as u64 + 200);
         let steps = self.workspace.solve(scope.search, &variables, &mut block, goal, max_steps)?;
         let step = Move { variables: &variables, values: &block.beta };
         let moved = state.apply(scope.search, step, everything, Reuse::Likely)?;
         if moved == 0 {
             self.halt = Some(Status::Stalled);
-        }
-        if knob("TRACE", 0.0) > 2.0 {
-            eprintln!("   block {len} of {} gap {gap:.4} moved {moved} steps {steps}", state.len());
         }
         self.budget.steps += steps;
         self.effort += STEP_COST * steps as f64 * (len + 100) as f64
@@ -215,7 +199,7 @@ impl<'a, T: Real> Descent<'a, T> {
         round: usize,
         everything: &[u32],
     ) -> Result<()> {
-        let grinding = self.budget.steps >= knob("NS", 8.0) as u64 * state.len() as u64;
+        let grinding = self.budget.steps >= STEPS_PER_VARIABLE * state.len() as u64;
         if !grinding || self.halt.is_some() || self.budget.steps_left() == 0 {
             return Ok(());
         }
@@ -227,9 +211,9 @@ impl<'a, T: Real> Descent<'a, T> {
         if self.effort >= turns.pow(3) as f64 * self.budget.newton_delay * cost {
             let before = gap(&state.extremes());
             self.solve_free(scope, state, &free, everything)?;
-            let did_well = knob("NG", 2.0) * gap(&state.extremes()) < before;
+            let did_well = 2.0 * gap(&state.extremes()) < before;
             let delay = self.budget.newton_delay * if did_well { 0.25 } else { 2.0 };
-            self.budget.newton_delay = delay.clamp(knob("NL", 0.05), 1.0);
+            self.budget.newton_delay = delay.clamp(0.05, 1.0);
         }
         Ok(())
     }
@@ -247,20 +231,9 @@ impl<'a, T: Real> Descent<'a, T> {
             return Ok(());
         }
         let (job, noise) = (self.matrices.job, self.rounding.as_target / self.rounding.as_source);
-        let t = job.elapsed();
         if let Some(values) = newton::solve(scope.exact, free, &state.part(free), noise, job)? {
             let step = Move { variables: free, values: &values };
             state.apply(scope.search, step, everything, Reuse::Likely)?;
-        }
-        if knob("TRACE", 0.0) > 1.0 {
-            eprintln!(
-                "  newton {} -> {} gap {:.4} steps {} took {:?}",
-                free.len(),
-                state.free().len(),
-                gap(&state.extremes()),
-                self.budget.steps,
-                job.elapsed() - t
-            );
         }
         Ok(())
     }
@@ -282,41 +255,4 @@ impl<'a, T: Real> Descent<'a, T> {
         self.halt = None;
         self.run(scope, state, goal)
     }
-}
-
-/// The variables to work on next, unless they would be most of the problem anyway.
-fn active_set(state: &State, extremes: &[Extremes], round: usize) -> Option<Vec<u32>> {
-    let least = knob("AM", 1500.0) as usize;
-    if state.len() < knob("AX", 2.0) as usize * least + 1000 {
-        return None;
-    }
-    let free = state.free();
-    let support = state.beta.iter().filter(|&&beta| beta != 0.0).count();
-    let wanted = least
-        .max((knob("AF", 1.0) * free.len() as f64) as usize)
-        .max((knob("AS", 0.5) * support as f64) as usize);
-    (3 * (free.len() + wanted) <= 2 * state.len())
-        .then(|| select::sample(state, extremes, &free, wanted, round))
-}
-
-/// The worst violators, followed by the newest free variables of the `last` block. Blocks start
-/// small, so that few kernel rows go to waste, and grow with the support.
-fn next_block<T: Real>(
-    matrix: &dyn KernelMatrix<T>,
-    state: &State,
-    extremes: &[Extremes],
-    last: &[u32],
-) -> Vec<u32> {
-    if state.len() <= TINY {
-        return Vec::from_iter(0..state.len() as u32);
-    }
-    let most = knob("BM", 512.0) as usize;
-    let free = last.iter().copied().filter(|&i| state.is_free(i as usize));
-    let kept = Vec::from_iter(free.take((most as f64 * knob("BK", 0.75)) as usize));
-    let support = last.iter().filter(|&&i| state.beta[i as usize] != 0.0).count();
-    let least = (knob("BL", 48.0) as usize).max((matrix.overhead() / matrix.cost()) as usize);
-    let wanted = least.max((knob("BG", 0.5) * support as f64) as usize).min(most - kept.len());
-    let mut block = select::worst(state, extremes, &kept, wanted);
-    block.extend(kept);
-    block
 }

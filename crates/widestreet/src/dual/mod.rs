@@ -10,8 +10,8 @@
 //! the tolerance.
 //!
 //! `solver` chooses the precision, once `merge` has joined copies, and `attempt` vouches for the
-//! gap. `descent` closes the gap through active sets and blocks, which `select` picks. `smo` solves
-//! a block, and `newton` takes over where that grinds.
+//! gap. `descent` closes the gap through active sets and blocks, which `subset` sizes and `select`
+//! fills. `smo` solves a block, and `newton` takes over where that grinds.
 
 mod attempt;
 mod budget;
@@ -24,16 +24,8 @@ mod select;
 mod smo;
 mod solver;
 mod state;
+mod subset;
 
 pub(crate) use problem::Problem;
 pub use report::{Report, Status, Stopping};
 pub(crate) use solver::{Solution, Solver, Start};
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}

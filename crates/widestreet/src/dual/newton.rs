@@ -23,7 +23,7 @@ const COLUMNS_AT_ONCE: usize = 24;
 /// The multiply-adds that a solve is worth.
 pub(super) fn cost(free: usize, value_cost: f64) -> f64 {
     let free = free as f64;
-    super::knob("NC", 3.0) * free.powi(3) + (2.0 * value_cost + 300.0) * free * free + 1e6
+    3.0 * free.powi(3) + (2.0 * value_cost + 300.0) * free * free + 1e6
 }
 
 /// Better values for `free`, which holds the `variables` of `matrix`, if it finds any. `noise` is

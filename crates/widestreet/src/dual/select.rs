@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::knob;
 use super::state::{Extremes, State, load, set_bits};
 
+/// A variable that comes within this share of the gap of violating may be drawn too.
+const NEAR_SHARE: f64 = 0.06;
 /// Luck repeats after this many variables: a prime, so that it doesn't follow a pattern in the data.
 const PERIOD: usize = 1021;
 /// Variables are scored this many at a time, with one bit of a mask for each.
@@ -49,7 +50,7 @@ pub(super) fn sample(
     }
     let multipliers = state.multipliers(free, extremes);
     let rankings = multipliers.iter().zip(extremes).map(|(multiplier, extremes)| {
-        let near = knob("AH", 0.06) * extremes.gap();
+        let near = NEAR_SHARE * extremes.gap();
         Ranking {
             levels: [multiplier - near, multiplier + near],
             least: f64::NEG_INFINITY,

@@ -60,13 +60,9 @@ impl<T: Real> Workspace<T> {
         }
         let mut arrays = self.arrays.chunks_exact_mut(stride);
         let mut array = |fill| {
-            arrays
-                .next()
-                .map(|array| {
-                    array.fill(fill);
-                    array
-                })
-                .expect("there is room for all")
+            let array = arrays.next().expect("there is room for all");
+            array.fill(fill);
+            array
         };
         let mut smo = Smo {
             kernel: &self.kernel,

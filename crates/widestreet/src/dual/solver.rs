@@ -11,7 +11,7 @@ use super::budget::Budget;
 use super::descent::{Descent, Scope};
 use super::merge::Merger;
 use super::state::{Move, State};
-use super::{Problem, Report, Status, Stopping, knob};
+use super::{Problem, Report, Status, Stopping};
 use crate::kernel::{KernelMatrix, Matrices, Reuse};
 use crate::runtime::simd::Real;
 use crate::{Error, Result};
@@ -151,13 +151,6 @@ impl<'a> Solver<'a> {
             let halt = halt?;
             attempt.settle_doubts(exact)?;
             let gap = attempt.certain_gap();
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "certain {gap:.5} steps {} t {:?}",
-                    self.budget.steps,
-                    self.matrices.job.elapsed()
-                );
-            }
             if gap <= attempt.tol {
                 return Ok(Status::Converged);
             }

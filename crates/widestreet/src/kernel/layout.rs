@@ -67,7 +67,7 @@ impl Layout {
         let mut huge_columns = 0;
         let (head, tail): (Vec<_>, Vec<_>) =
             columns.into_iter().partition(|&(_, (count, largest))| {
-                density(count) >= crate::dual::knob("HD", HEAD_DENSITY) || {
+                density(count) >= HEAD_DENSITY || {
                     huge_columns += usize::from(f64::from(largest) > huge);
                     f64::from(largest) > huge && huge_columns <= MAX_HUGE_COLUMNS
                 }
@@ -76,12 +76,6 @@ impl Layout {
         for &(_, (count, _)) in &tail {
             layout.tail_size += density(count);
             layout.tail_overlap += density(count).powi(2);
-        }
-        if crate::dual::knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "w {} size {} overlap {}",
-                layout.width, layout.tail_size, layout.tail_overlap
-            );
         }
         layout.places =
             Some(head.iter().chain(&tail).map(|&(column, _)| column).zip(0..).collect());

@@ -19,6 +19,8 @@ mod points;
 mod space;
 mod submatrix;
 mod supplied;
+#[cfg(test)]
+mod tests;
 mod tile;
 mod twice;
 

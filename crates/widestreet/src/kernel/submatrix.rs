@@ -15,8 +15,8 @@ use crate::runtime::{Arena, Job};
 
 /// Below this many multiply-adds, computing a value again is faster than storing and loading it.
 const MIN_COST_TO_KEEP: f64 = 76.0;
-/// A matrix is computed whole if that costs no more than this many small blocks of its rows.
-const PRELOAD_BLOCKS: f64 = 12.0;
+/// A matrix is computed whole if that costs no more than the overhead of this many requests.
+const PRELOAD_BLOCKS: f64 = 32.0;
 /// Loading a kept value is worth about this many multiply-adds.
 const LOAD_COST: f64 = 16.0;
 
@@ -35,15 +35,14 @@ impl<'a, T: Real> Submatrix<'a, T> {
         arena: &'a Arena,
         job: &'a Job<'a>,
     ) -> Self {
-        let cache = (parent.cost() >= crate::dual::knob("KEEP", MIN_COST_TO_KEEP))
+        let cache = (parent.cost() >= MIN_COST_TO_KEEP)
             .then(|| RefCell::new(RowCache::new::<T>(indices.len(), arena)));
         Self { parent, indices, cache, job }
     }
 
     /// Computes all rows at once, where each request has a large overhead.
     pub fn preload(&self) -> Result<()> {
-        let worthwhile = self.len() as f64 * self.cost()
-            <= crate::dual::knob("PL", PRELOAD_BLOCKS) * self.overhead();
+        let worthwhile = self.len() as f64 * self.cost() <= PRELOAD_BLOCKS * self.overhead();
         let Some(cache) = self.cache.as_ref().filter(|_| worthwhile) else { return Ok(()) };
         let (mut cache, mut rows) = (cache.borrow_mut(), Vec::from_iter(0..self.len() as u32));
         rows.truncate(cache.grow_for(&rows)?);

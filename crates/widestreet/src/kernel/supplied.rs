@@ -113,7 +113,7 @@ pub(super) fn read(table: &Features, row: usize, columns: &[usize], out: &mut [f
         Features::F32(table) => gather(table.row(row), columns, out),
         Features::F64(table) => gather(table.row(row), columns, out),
         Features::Sparse(_) => {
-            gather(ArrayView1::from(table.dense_row(row, &mut Vec::new())), columns, out)
+            gather(ArrayView1::from(table.dense_row(row, &mut Vec::new())), columns, out);
         }
     }
 }

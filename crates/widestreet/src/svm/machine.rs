@@ -167,7 +167,7 @@ impl Machine {
                     (term.start..).zip(term.weights).filter(|&(_, &weight)| weight != 0.0)
                 {
                     vectors.for_each_nonzero(row, |column, value| {
-                        add(term.output, column, weight * value)
+                        add(term.output, column, weight * value);
                     });
                 }
             }
@@ -175,13 +175,13 @@ impl Machine {
         if !vectors.is_sparse() {
             let mut weights = Array2::zeros((n_functions, self.n_features()));
             for_each_product(&mut |function, column, product| {
-                weights[(function, column)] += product
+                weights[(function, column)] += product;
             });
             return Some(Matrix::Dense(weights));
         }
         let mut rows = vec![BTreeMap::<usize, f64>::new(); n_functions];
         for_each_product(&mut |function, column, product| {
-            *rows[function].entry(column).or_default() += product
+            *rows[function].entry(column).or_default() += product;
         });
         let mut weights = SparseMatrix::with_columns(self.n_features());
         for row in rows {

@@ -51,7 +51,7 @@ fn data_and_settings_of_any_formulation() {
     for formulation in FORMULATIONS {
         let refused = |cause, spoil: &dyn Fn(&mut Case)| assert_refused(formulation, cause, spoil);
         refused("no rows", &|case| {
-            (case.x, case.labels, case.targets) = (case.first_rows(0), vec![], vec![])
+            (case.x, case.labels, case.targets) = (case.first_rows(0), vec![], vec![]);
         });
         refused("no features", &|case| case.x = Array2::zeros((30, 0)));
         refused("expected 30 weights", &|case| case.weights = vec![2.0; 29]);
@@ -121,7 +121,7 @@ fn a_custom_kernel_that_misbehaves() {
         ("NaN", Faulty(|shape| Ok(Array2::from_elem(shape, f64::NAN)))),
     ] {
         assert_refused(Formulation::CSvc, cause, |case| {
-            case.kernel = Kernel::Custom(Arc::new(kernel))
+            case.kernel = Kernel::Custom(Arc::new(kernel));
         });
     }
 }

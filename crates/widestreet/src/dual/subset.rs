@@ -1,0 +1,50 @@
+//! How large active sets and blocks are, and what goes into them.
+
+use super::select;
+use super::solver::TINY;
+use super::state::{Extremes, State};
+use crate::kernel::KernelMatrix;
+use crate::runtime::simd::Real;
+
+/// Smaller problems go straight to blocks.
+const MIN_LEN_FOR_ACTIVE_SET: usize = 4000;
+/// An active set has at least this many variables besides the free ones.
+const MIN_DRAWN: usize = 1500;
+/// The kernel values of a block this size stay in the processor's cache.
+const BLOCK: usize = 512;
+/// The most of a block that goes to the last block's free variables.
+const MAX_KEPT: usize = 384;
+const MIN_NEW: usize = 48;
+
+/// The variables to work on next, in order, unless they would be most of the problem anyway.
+pub(super) fn active_set(state: &State, extremes: &[Extremes], round: usize) -> Option<Vec<u32>> {
+    if state.len() < MIN_LEN_FOR_ACTIVE_SET {
+        return None;
+    }
+    let free = state.free();
+    let support = state.beta.iter().filter(|&&beta| beta != 0.0).count();
+    let wanted = MIN_DRAWN.max(free.len()).max(support / 3);
+    (3 * (free.len() + wanted) <= 2 * state.len())
+        .then(|| select::sample(state, extremes, &free, wanted, round))
+}
+
+/// The worst violators, followed by the newest free variables of the `last` block. Blocks start
+/// small, so that few kernel rows go to waste, and grow with the support.
+pub(super) fn block<T: Real>(
+    matrix: &dyn KernelMatrix<T>,
+    state: &State,
+    extremes: &[Extremes],
+    last: &[u32],
+) -> Vec<u32> {
+    if state.len() <= TINY {
+        return Vec::from_iter(0..state.len() as u32);
+    }
+    let free = last.iter().copied().filter(|&i| state.is_free(i as usize));
+    let kept = Vec::from_iter(free.take(MAX_KEPT));
+    let support = last.iter().filter(|&&i| state.beta[i as usize] != 0.0).count();
+    let worth_the_overhead = (2.0 * matrix.overhead() / matrix.cost()) as usize;
+    let wanted = MIN_NEW.max(support / 2).max(worth_the_overhead).min(BLOCK - kept.len());
+    let mut block = select::worst(state, extremes, &kept, wanted);
+    block.extend(kept);
+    block
+}
