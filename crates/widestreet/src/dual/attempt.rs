@@ -40,6 +40,9 @@ impl Attempt<'_> {
         loop {
             doubtful.iter().for_each(|&i| settled[i as usize] = true);
             for (group, extremes) in self.state.groups().zip(&extremes) {
+                // Where all variables can move one way only, the extreme itself is the multiplier.
+                let width =
+                    if (extremes.rising - extremes.falling).is_finite() { width } else { 0.0 };
                 let (bottom, top) =
                     (extremes.middle() - width / 2.0, extremes.middle() + width / 2.0);
                 for i in group {

@@ -7,12 +7,7 @@ use crate::data::Random;
 use crate::kkt::assert_optimal;
 
 fn check(case: &Case) {
-    let t = std::time::Instant::now();
-    let m = case.fit();
-    if t.elapsed().as_secs_f64() > 0.4 {
-        println!("SLOW {:?} {case} {:?}", t.elapsed(), m.machine().unwrap().report());
-    }
-    assert_optimal(case, &m); //TEMP
+    assert_optimal(case, &case.fit());
 }
 
 /// Checks `count` problems of each formulation, with shapes drawn from those given.
@@ -90,25 +85,6 @@ fn the_ends_of_the_range_of_nu() {
     {
         for (nu, n_rows) in [(1.0, 20), (1.0, 700), (1e-3, 20), (1e-3, 700)] {
             check(&Case { nu, ..Case::plain(formulation, 5, (n_rows, 30), 2) });
-        }
-    }
-}
-//TEMP
-#[test]
-#[ignore]
-fn sweep() {
-    let v: Vec<usize> =
-        std::env::var("SW").unwrap().split(',').map(|s| s.parse().unwrap()).collect();
-    for (formulation, number) in FORMULATIONS.into_iter().zip(0..) {
-        for seed in (1000 * number + v[0] as u64..).take(v[1]) {
-            let mut random = Random::new(seed);
-            let mut case = Case::random(
-                formulation,
-                seed,
-                (random.pick(&v[2..]), random.pick(&[1, 2, 5, 20, 101])),
-            );
-            case.stopping.max_time = Some(std::time::Duration::from_secs(1));
-            let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(&case)));
         }
     }
 }
