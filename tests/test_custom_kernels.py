@@ -14,6 +14,12 @@ from widestreet import SVC
 GAUSSIAN = partial(rbf_kernel, gamma=0.3)
 
 
+@pytest.fixture(params=["one call", "blocks"])
+def either_batching(request, monkeypatch):
+    if request.param == "blocks":
+        monkeypatch.setattr("widestreet._callable._VALUES_PER_BLOCK", 1000)
+
+
 def test_a_precomputed_kernel_gives_the_built_in_model(estimator):
     x, y, x_test = problem(estimator)
     built_in = estimator(gamma=0.3, tol=TIGHT).fit(x, y)
@@ -22,6 +28,7 @@ def test_a_precomputed_kernel_gives_the_built_in_model(estimator):
     assert_allclose(outputs(precomputed, GAUSSIAN(x_test, x)), outputs(built_in, x_test), atol=1e-7)
 
 
+@pytest.mark.usefixtures("either_batching")
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_a_callable_gives_the_built_in_model_and_keeps_its_rows(estimator, form):
     x, y, x_test = problem(estimator)
@@ -43,6 +50,18 @@ def test_a_callable_is_asked_for_blocks_only():
     predicted = SVC(kernel=kernel, cache_size=8).fit(x, y).predict(x_test)
     assert max(sizes) <= len(x) ** 2 / 8
     assert_array_equal(predicted, SVC(gamma=0.3).fit(x, y).predict(x_test))
+
+
+def test_a_small_problem_takes_one_call_however_many_classes():
+    calls = []
+
+    def kernel(left, right):
+        calls.append((len(left), len(right)))
+        return GAUSSIAN(left, right)
+
+    x, _, _ = problem(SVC, rows=200)
+    SVC(kernel=kernel).fit(x, np.arange(200) % 20)
+    assert calls == [(200, 200)]
 
 
 def test_an_exception_in_a_callable_reaches_the_caller():

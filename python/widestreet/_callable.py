@@ -55,7 +55,12 @@ def by_row_number(function: KernelFunction, rows: Rows) -> KernelFunction:
     def kernel(left: NDArray[np.int64], right: NDArray[np.int64]) -> Any:
         return evaluate(function, rows.take(left), rows.take(right), (len(left), len(right)))
 
-    return kernel
+    if rows.shape[0] ** 2 > _VALUES_PER_BLOCK:
+        return kernel
+    # One call is much faster than the solver's several small ones for each pair of classes.
+    everything = np.arange(rows.shape[0], dtype=np.int64)
+    table = kernel(everything, everything)
+    return lambda left, right: table[left[:, np.newaxis], right]
 
 
 @dataclass(frozen=True)
