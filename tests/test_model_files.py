@@ -62,6 +62,15 @@ def test_a_model_comes_back_bit_for_bit(estimator, kernel, form, round_trip):
         assert_array_equal(dense(getattr(restored, name)), dense(getattr(model, name)))
 
 
+def test_broken_ties_are_not_silently_lost(path):
+    model = SVC(break_ties=True).fit(IRIS_X, IRIS_Y)
+    with pytest.raises(ValueError, match="break_ties"):
+        save(model, path)
+    assert not path.exists()
+    save(model.fit(IRIS_X, IRIS_Y == 2), path)
+    assert_array_equal(load(path).predict(IRIS_X), model.predict(IRIS_X))
+
+
 def test_a_precomputed_model_comes_back(estimator, round_trip):
     x, y, x_test = problem(estimator)
     model = estimator(kernel="precomputed").fit(rbf_kernel(x), y)

@@ -30,13 +30,16 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes or, with ``probability=True``, the likeliest one."""
         self._check_fitted()
-        if self.break_ties:
-            if self.decision_function_shape == "ovo":
-                raise ValueError("break_ties must be False with decision_function_shape='ovo'")
-            if len(self.classes_) > 2 and not self._model.is_calibrated():
-                best = self._apply(Model.class_scores, X).argmax(axis=1)
-                return self._name_labels(self._model.labels().take(best))
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError("break_ties must be False with decision_function_shape='ovo'")
+        if self._breaks_ties():
+            best = self._apply(Model.class_scores, X).argmax(axis=1)
+            return self._name_labels(self._model.labels().take(best))
         return self._name_labels(self._apply(Model.predict, X))
+
+    def _breaks_ties(self) -> bool:
+        """Whether `break_ties` has a say: two classes and probabilities leave no tied votes."""
+        return self.break_ties and len(self.classes_) > 2 and not self._model.is_calibrated()
 
     def decision_function(self, X: Any) -> Any:
         """Decision values.

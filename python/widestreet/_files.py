@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._base import NativeEstimator
-from ._classifiers import SVC, NuSVC
+from ._classifiers import SVC, KernelClassifier, NuSVC
 from ._features import record_columns
 from ._novelty import SVDD, OneClassSVM
 from ._regressors import SVR, NuSVR
@@ -57,6 +57,11 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         check_is_fitted(part)
     if getattr(estimator, "_support_kernel", None) is not None:
         raise ValueError("a model file can't hold a callable kernel, which is code; use pickle")
+    if isinstance(estimator, KernelClassifier) and estimator._breaks_ties():
+        raise ValueError(
+            "a model file can't hold break_ties=True, so the saved model would predict otherwise; "
+            "use pickle, or set_params(break_ties=False) first"
+        )
     names = getattr(parts[0], "feature_names_in_", None)
     contents: _native.Contents = {
         "feature_names": None if names is None else names.tolist(),
