@@ -7,7 +7,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import guide, memory, race, reference, report
+from benchmarks import guide, linear, memory, race, reference, report
 from benchmarks.cases import SKLEARN, SUITES
 from benchmarks.contenders import OURS, OURS_AVX2
 
@@ -16,6 +16,7 @@ GUIDE = "svmguide1"
 
 def parse_arguments():
     names = [*SUITES, *(case.name for suite in SUITES.values() for case in suite), GUIDE]
+    names += linear.NAMES
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds libsvm/ and tables/")
     parser.add_argument(
@@ -69,6 +70,7 @@ def main():
         if outcomes := [measure(case, arguments) for case in chosen]:
             print(f"### {suite.capitalize()}\n\n{report.table(outcomes)}\n", flush=True)
             failures += [failure for outcome in outcomes for failure in outcome.failures()]
+    failures += linear.main(arguments, log)
     if GUIDE in arguments.only:
         accuracy = guide.svmguide1_accuracy(arguments.data)
         print(f"`widestreet train` with default settings scores {accuracy:.2%} on svmguide1.t.")

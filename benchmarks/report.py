@@ -90,6 +90,10 @@ def table(outcomes):
         means = {title: geometric_mean(ratio[title] for ratio in ratios) for title in ratios[0]}
         bold = {title: f"**{mean:.1f}×**" for title, mean in means.items()}
         rows.append({"Data": "**Geometric mean**"} | bold)
+    return markdown(rows)
+
+
+def markdown(rows):
     titles = list(rows[0])
     body = ([row.get(title, "") for title in titles] for row in rows)
     return "\n".join(f"| {' | '.join(line)} |" for line in (titles, ["---"] * len(titles), *body))

@@ -27,11 +27,8 @@ def mark_if_excepted(item):
         for kind, reasons in SKLEARN_EXCEPTIONS.items():
             for pattern in (pattern for pattern in reasons if fnmatchcase(name, pattern)):
                 reason = f"{kind}: {reasons[pattern]}"
-                if kind == "linear-estimators":
-                    item.add_marker(pytest.mark.skip(reason=reason))
-                else:
-                    # Strict, so that an exception that isn't needed has to leave the list.
-                    item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
+                # Strict, so that an exception that isn't needed has to leave the list.
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
                 return
 
 

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._classifiers import SVC, NuSVC
     from ._files import load, save
+    from ._linear import LinearSVC, LinearSVR, l1_min_c
     from ._novelty import SVDD, OneClassSVM
     from ._patch import patch_sklearn, unpatch_sklearn
     from ._regressors import SVR, NuSVR
@@ -21,6 +22,8 @@ __all__ = [
     "SVDD",
     "SVR",
     "FrozenStep",
+    "LinearSVC",
+    "LinearSVR",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",
@@ -30,6 +33,7 @@ __all__ = [
     "SGDRegressor",
     "Standardizer",
     "__version__",
+    "l1_min_c",
     "load",
     "patch_sklearn",
     "save",
@@ -40,6 +44,7 @@ __all__ = [
 _MODULES = {
     "._classifiers": ("SVC", "NuSVC"),
     "._files": ("load", "save"),
+    "._linear": ("LinearSVC", "LinearSVR", "l1_min_c"),
     "._novelty": ("SVDD", "OneClassSVM"),
     "._patch": ("patch_sklearn", "unpatch_sklearn"),
     "._regressors": ("SVR", "NuSVR"),

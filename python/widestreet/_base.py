@@ -1,4 +1,4 @@
-"""What all estimators share, and all kernel estimators: fitting, predicting and the fitted attributes."""
+"""What all estimators share, and the fitting, predicting and attributes of the kernel ones."""
 
 import functools
 import warnings

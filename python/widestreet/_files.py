@@ -12,13 +12,15 @@ from . import _native
 from ._base import NativeEstimator
 from ._classifiers import SVC, KernelClassifier, NuSVC
 from ._features import record_columns
+from ._linear import LinearSVC, LinearSVR
 from ._novelty import SVDD, OneClassSVM
 from ._regressors import SVR, NuSVR
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 from ._steps import Step, transformer_around
 
 _ESTIMATORS: dict[str, type[NativeEstimator]] = {
-    cls._formulation: cls for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD)
+    cls._formulation: cls
+    for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD, LinearSVC, LinearSVR)
 }
 _ESTIMATORS |= {cls._formulation: cls for cls in (SGDClassifier, SGDRegressor, SGDOneClassSVM)}
 

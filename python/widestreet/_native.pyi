@@ -66,6 +66,7 @@ def fit(
     start: Model | None,
     progress: Callable[[float], None] | None,
 ) -> Model: ...
+def l1_min_c(params: dict[str, Any], x: Matrix, y: _Integers) -> float: ...
 def linear_model(
     formulation: str,
     params: dict[str, Any],

@@ -3,12 +3,13 @@
 from sklearn import linear_model, svm
 
 from ._classifiers import SVC, NuSVC
+from ._linear import LinearSVC, LinearSVR, l1_min_c
 from ._novelty import OneClassSVM
 from ._regressors import SVR, NuSVR
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 
 _REPLACEMENTS = {
-    svm: (SVC, NuSVC, SVR, NuSVR, OneClassSVM),
+    svm: (SVC, NuSVC, SVR, NuSVR, OneClassSVM, LinearSVC, LinearSVR, l1_min_c),
     linear_model: (SGDClassifier, SGDRegressor, SGDOneClassSVM),
 }
 _SWAPS = [

@@ -13,9 +13,10 @@ class Report(NamedTuple):
     """``"converged"``, ``"iteration_limit"``, ``"time_limit"`` or ``"stalled"``."""
     iterations: int
     objective: float
-    """The value of the dual problem, which the solver minimises."""
+    """The value of the dual problem, which the solver minimises; for a linear one, the primal."""
     gap: float
-    """An upper bound on the violation of the KKT conditions, in the units of ``tol``."""
+    """An upper bound on the violation of the KKT conditions, in the units of ``tol``; for a linear
+    estimator, on the relative duality gap."""
     message: str
     """What happened and, unless the solver converged, what to change."""
 

@@ -40,14 +40,26 @@ pub fn fit(
         })?;
         Ok(Model::from(if is_callable { model.into_precomputed() } else { model }))
     };
+    let labels = || y.extract::<PyReadonlyArray1<i64>>();
+    let targets = || y.extract::<PyReadonlyArray1<f64>>();
     match params.settings(formulation)? {
+        Settings::LinearClassifier(svc) => {
+            let labels = labels()?;
+            let labels = labels.as_slice()?;
+            train(&Kernel::Linear, &|options| Ok(svc.fit_with(x, labels, options)?.into()))
+        }
+        Settings::LinearRegressor(svr) => {
+            let targets = targets()?;
+            let targets = targets.as_slice()?;
+            train(&Kernel::Linear, &|options| Ok(svr.fit_with(x, targets, options)?.into()))
+        }
         Settings::Classifier(svc) => {
-            let labels: PyReadonlyArray1<i64> = y.extract()?;
+            let labels = labels()?;
             let labels = labels.as_slice()?;
             train(&svc.kernel, &|options| Ok(svc.fit_with(x, labels, options)?.into()))
         }
         Settings::Regressor(svr) => {
-            let targets: PyReadonlyArray1<f64> = y.extract()?;
+            let targets = targets()?;
             let targets = targets.as_slice()?;
             train(&svr.kernel, &|options| Ok(svr.fit_with(x, targets, options)?.into()))
         }

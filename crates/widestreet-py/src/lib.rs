@@ -20,8 +20,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        file::load, file::save, fit::fit, linear::linear_model, linear::linear_values,
-        linear::linear_winners, model::Model, sgd::fit_sgd, step::Step,
+        file::load, file::save, fit::fit, linear::l1_min_c, linear::linear_model,
+        linear::linear_values, linear::linear_winners, model::Model, sgd::fit_sgd, step::Step,
     };
 
     #[pyfunction]

@@ -4,8 +4,8 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use widestreet::{
-    Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, Report, SvcLoss, SvrLoss, Task,
-    Trainer,
+    FitOptions, Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, Report, SvcLoss,
+    SvrLoss, Task, Trainer,
 };
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
@@ -57,6 +57,18 @@ pub fn linear_winners<'py>(
     Ok(PyArray1::from_iter(py, winners.into_iter().map(|class| class as i64)))
 }
 
+#[pyfunction]
+pub fn l1_min_c(
+    params: Params<'_>,
+    x: BorrowedMatrix<'_>,
+    y: PyReadonlyArray1<'_, i64>,
+) -> PyResult<f64> {
+    let (svc, x, labels) = (params.linear_svc()?, x.view()?, y.as_slice()?);
+    run(y.py(), None, None, |context| {
+        svc.l1_min_c(x, labels, &FitOptions { context, ..FitOptions::default() })
+    })
+}
+
 /// Puts together the model of the estimator called `formulation`.
 #[pyfunction]
 pub fn linear_model(
@@ -81,26 +93,8 @@ impl Params<'_> {
     /// The settings of the linear estimator called `formulation`.
     pub fn trainer(&self, formulation: &str) -> PyResult<Trainer> {
         Ok(match formulation {
-            "LinearSVC" => {
-                let [form, penalty, loss] = SVC_LOSS_KEYS.map(|key| self.get::<String>(key));
-                Trainer::Svc(LinearSvc {
-                    c: self.get("C")?,
-                    loss: match form?.as_str() {
-                        "crammer_singer" => SvcLoss::CrammerSinger,
-                        form => named(&SVC_LOSSES, &[form, &penalty?, &loss?], "loss")?,
-                    },
-                    intercept: self.intercept()?,
-                    class_weight: self.class_weight()?,
-                    stopping: self.stopping()?,
-                })
-            }
-            "LinearSVR" => Trainer::Svr(LinearSvr {
-                c: self.get("C")?,
-                epsilon: self.get("epsilon")?,
-                loss: named(&SVR_LOSSES, &self.get::<String>("loss")?.as_str(), "loss")?,
-                intercept: self.intercept()?,
-                stopping: self.stopping()?,
-            }),
+            "LinearSVC" => Trainer::Svc(self.linear_svc()?),
+            "LinearSVR" => Trainer::Svr(self.linear_svr()?),
             "SGDClassifier" | "SGDRegressor" | "SGDOneClassSVM" => {
                 Trainer::Sgd(self.sgd(formulation)?)
             }
@@ -108,7 +102,31 @@ impl Params<'_> {
         })
     }
 
-    pub fn intercept(&self) -> PyResult<Intercept> {
+    pub fn linear_svc(&self) -> PyResult<LinearSvc> {
+        let [form, penalty, loss] = SVC_LOSS_KEYS.map(|key| self.get::<String>(key));
+        Ok(LinearSvc {
+            c: self.get("C")?,
+            loss: match form?.as_str() {
+                "crammer_singer" => SvcLoss::CrammerSinger,
+                form => named(&SVC_LOSSES, &[form, &penalty?, &loss?], "loss")?,
+            },
+            intercept: self.intercept()?,
+            class_weight: self.class_weight()?,
+            stopping: self.stopping()?,
+        })
+    }
+
+    pub fn linear_svr(&self) -> PyResult<LinearSvr> {
+        Ok(LinearSvr {
+            c: self.get("C")?,
+            epsilon: self.get("epsilon")?,
+            loss: named(&SVR_LOSSES, &self.get::<String>("loss")?.as_str(), "loss")?,
+            intercept: self.intercept()?,
+            stopping: self.stopping()?,
+        })
+    }
+
+    fn intercept(&self) -> PyResult<Intercept> {
         Ok(match (self.get("fit_intercept")?, self.get("penalize_intercept")?) {
             (false, _) => Intercept::None,
             (true, false) => Intercept::Free,

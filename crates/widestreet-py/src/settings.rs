@@ -7,7 +7,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use widestreet::{
-    ClassWeight, Frontier, Gamma, Kernel, Margin, Model, OneClass, Stopping, Svc, Svr, Tube,
+    ClassWeight, Frontier, Gamma, Kernel, LinearSvc, LinearSvr, Margin, Model, OneClass, Stopping,
+    Svc, Svr, Tube,
 };
 
 use crate::callable::RowNumberKernel;
@@ -16,6 +17,8 @@ pub enum Settings {
     Classifier(Svc),
     Regressor(Svr),
     NoveltyDetector(OneClass),
+    LinearClassifier(LinearSvc),
+    LinearRegressor(LinearSvr),
 }
 
 /// scikit-learn's parameters by name.
@@ -29,6 +32,11 @@ impl<'py> Params<'py> {
 
     /// The settings of the estimator called `formulation`.
     pub fn settings(&self, formulation: &str) -> PyResult<Settings> {
+        match formulation {
+            "LinearSVC" => return self.linear_svc().map(Settings::LinearClassifier),
+            "LinearSVR" => return self.linear_svr().map(Settings::LinearRegressor),
+            _ => {}
+        }
         let (kernel, stopping) = (self.kernel()?, self.stopping()?);
         Ok(match formulation {
             "SVC" | "NuSVC" => Settings::Classifier(Svc {

@@ -22,7 +22,7 @@ pub(super) struct ModelArgs {
     #[arg(long, allow_negative_numbers = true)]
     pub nu: Option<f64>,
 
-    /// The error that svr ignores, in the target's units [default: 0.1]
+    /// The error that svr ignores, in the target's units [default: 0.1; linear-svr: 0]
     #[arg(long, allow_negative_numbers = true)]
     pub epsilon: Option<f64>,
 
@@ -34,7 +34,8 @@ pub(super) struct ModelArgs {
     #[arg(long)]
     pub probability: bool,
 
-    /// A linear model's cost of an error [default with SGD: hinge, or for svr epsilon-insensitive]
+    /// A linear model's cost of an error [default: squared-hinge, with SGD hinge; for regression
+    /// epsilon-insensitive]
     #[arg(long)]
     pub loss: Option<LossName>,
 
@@ -45,6 +46,10 @@ pub(super) struct ModelArgs {
     /// Fit a linear model without a constant term
     #[arg(long)]
     pub no_intercept: bool,
+
+    /// Penalise a linear SVM's intercept as the weight of a constant feature [default size: 1]
+    #[arg(long, value_name = "SIZE", num_args = 0..=1, require_equals = true, default_missing_value = "1", conflicts_with = "no_intercept")]
+    pub penalize_intercept: Option<f64>,
 
     /// The similarity of two rows [default: rbf]
     #[arg(long, help_heading = "Kernel")]
@@ -66,7 +71,8 @@ pub(super) struct ModelArgs {
     #[arg(long, default_value = "exact", help_heading = "Solver")]
     pub solver: SolverName,
 
-    /// The KKT gap at which to stop; with SGD, the least progress [default: 0.001]
+    /// The KKT gap at which to stop; with SGD, the least progress [default: 0.001]. For linear-svc
+    /// and linear-svr, the relative duality gap [default: 0.0001]
     #[arg(long, allow_negative_numbers = true, help_heading = "Solver")]
     pub tol: Option<f64>,
 
@@ -88,6 +94,8 @@ pub(super) enum ModelName {
     NuSvc,
     Svr,
     NuSvr,
+    LinearSvc,
+    LinearSvr,
     OneClass,
     Svdd,
 }
@@ -102,6 +110,7 @@ pub(super) enum SolverName {
 pub(super) enum LossName {
     Hinge,
     SquaredHinge,
+    CrammerSinger,
     Perceptron,
     Logistic,
     ModifiedHuber,

@@ -1,6 +1,7 @@
 //! `widestreet train`.
 
 mod flags;
+mod linear;
 mod settings;
 mod sgd;
 mod steps;

@@ -3,8 +3,8 @@
 
 use anyhow::{Result, bail};
 use widestreet::{
-    Features, FitOptions, Frontier, Kernel, Margin, Model, OneClass, Sgd, SgdOptions, SgdTargets,
-    Stopping, Svc, Svr, Tube,
+    Features, FitOptions, Frontier, Kernel, LinearSvc, LinearSvr, Margin, Model, OneClass, Sgd,
+    SgdOptions, SgdTargets, Stopping, Svc, Svr, Tube,
 };
 
 use super::flags::{KernelName, ModelArgs, ModelName, SolverName, name_of};
@@ -13,6 +13,8 @@ use super::target::{Target, Task};
 pub(super) enum Settings {
     Svc(Svc),
     Svr(Svr),
+    LinearSvc(LinearSvc),
+    LinearSvr(LinearSvr),
     OneClass(OneClass),
     Sgd { sgd: Sgd, task: Task, record_objective: bool },
 }
@@ -20,8 +22,8 @@ pub(super) enum Settings {
 impl Settings {
     pub fn task(&self) -> Task {
         match self {
-            Self::Svc(_) => Task::Classify,
-            Self::Svr(_) => Task::Regress,
+            Self::Svc(_) | Self::LinearSvc(_) => Task::Classify,
+            Self::Svr(_) | Self::LinearSvr(_) => Task::Regress,
             Self::OneClass(_) => Task::Novelty,
             Self::Sgd { task, .. } => *task,
         }
@@ -32,7 +34,7 @@ impl Settings {
             Self::Svc(svc) => &svc.kernel,
             Self::Svr(svr) => &svr.kernel,
             Self::OneClass(one_class) => &one_class.kernel,
-            Self::Sgd { .. } => &Kernel::Linear,
+            Self::LinearSvc(_) | Self::LinearSvr(_) | Self::Sgd { .. } => &Kernel::Linear,
         }
     }
 
@@ -49,6 +51,11 @@ impl Settings {
                 svc.fit_with(x, &target.labels, options).map(Model::from)
             }
             Self::Svr(svr) => svr.fit_with(x, &target.values, options).map(Model::from),
+            Self::LinearSvc(svc) => {
+                let svc = LinearSvc { class_weight: target.class_weight.clone(), ..svc.clone() };
+                svc.fit_with(x, &target.labels, options).map(Model::from)
+            }
+            Self::LinearSvr(svr) => svr.fit_with(x, &target.values, options).map(Model::from),
             Self::OneClass(one_class) => one_class.fit_with(x, options).map(Model::from),
             &Self::Sgd { ref sgd, task, record_objective } => {
                 let y = match task {
@@ -78,6 +85,8 @@ impl ModelArgs {
                 self.svr(|flags| flags.epsilon.take().map_or(Tube::default(), Tube::Epsilon))
             }
             ModelName::NuSvr => self.svr(|flags| Tube::Nu(flags.take_nu())),
+            ModelName::LinearSvc => self.linear_svc()?,
+            ModelName::LinearSvr => self.linear_svr()?,
             ModelName::OneClass => self.one_class(Frontier::Hyperplane),
             ModelName::Svdd => self.one_class(Frontier::Ball),
         };
@@ -109,7 +118,7 @@ impl ModelArgs {
         Settings::OneClass(OneClass { nu, frontier, kernel, stopping: self.stopping() })
     }
 
-    fn take_cost(&mut self) -> f64 {
+    pub(super) fn take_cost(&mut self) -> f64 {
         self.cost.take().unwrap_or(1.0)
     }
 
@@ -134,7 +143,7 @@ impl ModelArgs {
         }
     }
 
-    fn stopping(&self) -> Stopping {
+    pub(super) fn stopping(&self) -> Stopping {
         let tol = self.tol.unwrap_or(Stopping::default().tol);
         Stopping { tol, max_iter: self.max_iter, max_time: self.max_time }
     }
@@ -154,6 +163,7 @@ impl ModelArgs {
             ("--loss", self.loss.is_some(), &model),
             ("--penalty", self.penalty.is_some(), &model),
             ("--no-intercept", self.no_intercept, &model),
+            ("--penalize-intercept", self.penalize_intercept.is_some(), &model),
             ("--gamma", self.gamma.is_some(), &kernel),
             ("--degree", self.degree.is_some(), &kernel),
             ("--coef0", self.coef0.is_some(), &kernel),

@@ -86,8 +86,8 @@ impl ModelArgs {
             ensure!(!is_given, "{flag} doesn't apply to --solver sgd; use {instead}");
         }
         let (task, problem) = match self.model {
-            ModelName::Svc => (Task::Classify, self.sgd_problem(LossName::Hinge)),
-            ModelName::Svr => (Task::Regress, self.sgd_problem(LossName::EpsilonInsensitive)),
+            ModelName::Svc => (Task::Classify, self.sgd_problem(LossName::Hinge)?),
+            ModelName::Svr => (Task::Regress, self.sgd_problem(LossName::EpsilonInsensitive)?),
             ModelName::OneClass => (Task::Novelty, Sgd::one_class(self.take_nu())),
             other => bail!("--solver sgd fits svc, svr and one-class, but not {}", name_of(other)),
         };
@@ -106,11 +106,12 @@ impl ModelArgs {
         Ok(Settings::Sgd { sgd, task, record_objective: take(&mut flags.record_objective) })
     }
 
-    fn sgd_problem(&mut self, default_loss: LossName) -> Sgd {
+    fn sgd_problem(&mut self, default_loss: LossName) -> Result<Sgd> {
         let mut epsilon = || self.epsilon.take().unwrap_or(0.1);
         let loss = match self.loss.take().unwrap_or(default_loss) {
             LossName::Hinge => SgdLoss::Hinge,
             LossName::SquaredHinge => SgdLoss::SquaredHinge,
+            LossName::CrammerSinger => bail!("--loss crammer-singer needs --model linear-svc"),
             LossName::Perceptron => SgdLoss::Perceptron,
             LossName::Logistic => SgdLoss::Logistic,
             LossName::ModifiedHuber => SgdLoss::ModifiedHuber,
@@ -130,7 +131,12 @@ impl ModelArgs {
             Some(PenaltyName::None) => Penalty::None,
         };
         let defaults = Sgd::default();
-        Sgd { loss, penalty, alpha: self.sgd.alpha.take().unwrap_or(defaults.alpha), ..defaults }
+        Ok(Sgd {
+            loss,
+            penalty,
+            alpha: self.sgd.alpha.take().unwrap_or(defaults.alpha),
+            ..defaults
+        })
     }
 }
 

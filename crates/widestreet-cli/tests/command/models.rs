@@ -1,7 +1,8 @@
 //! The flags reach the library, and the saved model is the one that it fits.
 
 use widestreet::{
-    ClassWeight, Frontier, Gamma, Kernel, Margin, Model, OneClass, Scaling, Svc, Svr, Tube,
+    ClassWeight, Frontier, Gamma, Intercept, Kernel, LinearSvc, LinearSvr, Margin, Model, OneClass,
+    Scaling, Svc, SvcLoss, Svr, SvrLoss, Tube,
 };
 
 use crate::support::{Folder, ROWS, features, lines};
@@ -51,6 +52,41 @@ fn every_model_is_the_librarys_own() {
             expected.machine().unwrap().parts(),
             "{flags}"
         );
+    }
+}
+
+#[test]
+fn every_linear_model_is_the_librarys_own() {
+    let (folder, x) = (Folder::new(), features());
+    folder.write("data", lines(|row, a, b| format!("{a},{b},{}", row % 3)));
+    let labels: Vec<i64> = (0..ROWS as i64).map(|row| row % 3).collect();
+    let values: Vec<f64> = labels.iter().map(|&label| label as f64).collect();
+    let svc = |loss, intercept| {
+        LinearSvc { loss, intercept, ..LinearSvc::default() }.fit(&x, &labels).unwrap()
+    };
+    let squared = SvrLoss::SquaredEpsilonInsensitive;
+    let svr = LinearSvr { c: 3.0, epsilon: 0.2, loss: squared, ..LinearSvr::default() };
+    let penalized = |scaling| Intercept::Penalized { scaling };
+    for (flags, expected) in [
+        ("linear-svc", svc(SvcLoss::SquaredHinge, Intercept::Free)),
+        ("linear-svc --loss hinge --penalize-intercept", svc(SvcLoss::Hinge, penalized(1.0))),
+        ("linear-svc --penalty l1 --no-intercept", svc(SvcLoss::SquaredHingeL1, Intercept::None)),
+        (
+            "linear-svc --loss crammer-singer --penalize-intercept=5",
+            svc(SvcLoss::CrammerSinger, penalized(5.0)),
+        ),
+        ("linear-svr", LinearSvr::default().fit(&x, &values).unwrap()),
+        (
+            "linear-svr -C 3 --epsilon 0.2 --loss squared-epsilon-insensitive",
+            svr.fit(&x, &values).unwrap(),
+        ),
+    ] {
+        folder.run(&format!("train data -o m --scale none --model {flags}"));
+        let found = folder.model("m");
+        let Model::Linear(found) = found.model() else { panic!("{flags}: not a linear model") };
+        assert_eq!(found.trainer(), expected.trainer(), "{flags}");
+        assert_eq!(found.weights(), expected.weights(), "{flags}");
+        assert_eq!(found.intercepts(), expected.intercepts(), "{flags}");
     }
 }
 

@@ -1,18 +1,21 @@
 //! Feature matrices, and the two ways to read a row of one.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut1, Axis};
+use ndarray::{Array2, ArrayBase, ArrayView2, ArrayViewMut1, Axis, Ix2, ViewRepr};
 
 use super::{SparseMatrix, SparseView};
 use crate::runtime::Job;
 use crate::{Error, Result};
 
+/// An [`ArrayView2`]. With its element type spelt out, its lifetime can shrink like a reference's.
+type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
+
 /// A borrowed matrix with one row per example. Dense views may have any strides.
 #[derive(Clone, Copy, Debug)]
 pub enum Features<'a> {
     /// Dense, in single precision.
-    F32(ArrayView2<'a, f32>),
+    F32(View<'a, f32>),
     /// Dense, in double precision.
-    F64(ArrayView2<'a, f64>),
+    F64(View<'a, f64>),
     /// Compressed sparse rows.
     Sparse(SparseView<'a>),
 }

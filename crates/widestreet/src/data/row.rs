@@ -31,7 +31,7 @@ impl<'a> Rows<'a> {
             Features::F64(array) => is_contiguous(array.strides()),
             Features::Sparse(sparse) => sparse.is_sorted(),
         };
-        is_readable.then(|| Self(features.reborrow()))
+        is_readable.then_some(Self(*features))
     }
 
     /// Borrows `features` or, if it is column-major or unsorted, a `copy` of it.

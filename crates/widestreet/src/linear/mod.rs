@@ -1,5 +1,7 @@
 //! Models that are a weight for each feature, and their solvers.
 
+pub(crate) mod exact;
+mod fit;
 mod hyperplanes;
 mod model;
 mod sgd;

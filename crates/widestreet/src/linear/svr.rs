@@ -1,7 +1,11 @@
 //! The linear regressor.
 
-use super::Intercept;
-use crate::Stopping;
+use super::exact::{Band, Goal, Loss, Penalty, Solver};
+use super::fit::{assemble, check_settings, earlier, start_from, with_design};
+use super::{Intercept, LinearModel, Task, Trainer};
+use crate::data::Sample;
+use crate::error::{check_count, check_setting};
+use crate::{Error, Features, FitOptions, Result, Stopping};
 
 /// The settings of a linear support vector regressor, which minimises
 /// ½‖w‖² + C·Σ weight·loss(row).
@@ -38,5 +42,53 @@ impl Default for LinearSvr {
             intercept: Intercept::default(),
             stopping: Stopping { tol: 1e-4, ..Stopping::default() },
         }
+    }
+}
+
+impl LinearSvr {
+    /// Fits a function to the rows of `x` and their targets `y`.
+    pub fn fit<'x>(&self, x: impl Into<Features<'x>>, y: &[f64]) -> Result<LinearModel> {
+        self.fit_with(x, y, &FitOptions::default())
+    }
+
+    /// [`fit`](Self::fit) with weights, a subset of the rows, a starting point or a context.
+    pub fn fit_with<'x>(
+        &self,
+        x: impl Into<Features<'x>>,
+        y: &[f64],
+        options: &FitOptions,
+    ) -> Result<LinearModel> {
+        self.fit_features(x.into(), y, options)
+    }
+
+    fn fit_features(&self, x: Features, y: &[f64], options: &FitOptions) -> Result<LinearModel> {
+        let Self { c, epsilon, intercept, stopping, .. } = *self;
+        check_settings(c, intercept, &stopping)?;
+        let is_valid = epsilon >= 0.0 && epsilon.is_finite();
+        check_setting("epsilon", epsilon, is_valid, "finite and not negative")?;
+        check_count("targets, one for each row", x.n_rows(), y.len())?;
+        let sample = Sample::new(x, options.rows, options.weights)?;
+        if let Some(&row) = sample.rows.iter().find(|&&row| !y[row].is_finite()) {
+            return Err(Error::Target { row, value: y[row] });
+        }
+        // A free intercept takes up an offset, which would otherwise cost the residuals their digits.
+        let offset =
+            if intercept == Intercept::Free { y[sample.rows[sample.len() / 2]] } else { 0.0 };
+        let targets: Vec<f64> = sample.rows.iter().map(|&row| y[row] - offset).collect();
+        let squared = self.loss == SvrLoss::SquaredEpsilonInsensitive;
+        let loss = Loss::Band(Band { epsilon, squared, one_sided: false });
+
+        with_design(&sample, (c, intercept), options, |design, job| {
+            let last = design.span() - 1;
+            let mut start =
+                earlier(options, &Task::Regression, design).map(|old| start_from(old, 0, design));
+            start.iter_mut().for_each(|start| start.point[last] -= offset);
+            let solver =
+                Solver::new(design, (loss, Penalty::L2), (stopping, Goal::RelativeGap), job)?;
+            let (mut solution, report) = solver.solve(&targets, start, 1.0)?;
+            solution.point[last] += offset;
+            let kind = (Trainer::Svr(self.clone()), Task::Regression);
+            assemble(kind, design, &[&solution.point], vec![report])
+        })
     }
 }

@@ -9,6 +9,7 @@ mod reference;
 mod bad_input;
 mod determinism;
 mod hard_margin;
+mod linear;
 mod optimality;
 mod options;
 mod pipeline;

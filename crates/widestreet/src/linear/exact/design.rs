@@ -1,0 +1,174 @@
+//! The rows of a problem, each with a cost and a constant after its features.
+
+use fearless_simd::{Level, dispatch};
+
+use crate::data::{Row, Rows, add_scaled};
+use crate::runtime::{Job, simd};
+use crate::{Error, Intercept, Result};
+
+/// A sum over rows is split into at most this many parts, each with its own accumulator.
+const MAX_PARTS: usize = 16;
+/// The rows whose mean serves as the centre.
+const CENTRE_ROWS: usize = 64;
+
+/// A *point* holds the weights of each function in turn, each followed by the constant's.
+#[derive(Clone)]
+pub(crate) struct Design<'a> {
+    rows: Rows<'a>,
+    /// Which of `rows` take part. All else is indexed by position in this list.
+    members: Vec<usize>,
+    pub costs: Vec<f64>,
+    /// ‖x‖² without the constant.
+    pub(super) squared_norms: Vec<f64>,
+    pub(super) constant: f64,
+    pub(super) has_free_intercept: bool,
+    pub(super) level: Level,
+}
+
+/// A row's position with a factor on it.
+pub(super) type Term = (u32, f64);
+
+impl<'a> Design<'a> {
+    /// Refuses features that aren't finite.
+    pub fn new(
+        rows: Rows<'a>,
+        members: Vec<usize>,
+        costs: Vec<f64>,
+        intercept: Intercept,
+        job: &Job,
+    ) -> Result<Self> {
+        let (level, features) = (simd::level()?, rows.features());
+        let squared_norms = features.map_runs(members.len(), job, |run| {
+            let mut norms = vec![0.0; run.len()];
+            dispatch!(level, _simd => for (norm, &row) in norms.iter_mut().zip(&members[run]) {
+                *norm = rows.get(row).squared_norm();
+            });
+            Ok(norms)
+        })?;
+        let squared_norms = squared_norms.concat();
+        if let Some(position) = squared_norms.iter().position(|norm| !norm.is_finite()) {
+            features.check_row_is_finite(members[position])?;
+            return Err(Error::Overflow);
+        }
+        let constant = match intercept {
+            Intercept::Free => 1.0,
+            Intercept::Penalized { scaling } => scaling,
+            Intercept::None => 0.0,
+        };
+        let has_free_intercept = intercept == Intercept::Free;
+        Ok(Self { rows, members, costs, squared_norms, constant, has_free_intercept, level })
+    }
+
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// The number of features, and one for the constant.
+    #[inline(always)]
+    pub fn span(&self) -> usize {
+        self.rows.features().n_columns() + 1
+    }
+
+    /// The mean number of values that a row stores.
+    pub(super) fn row_size(&self) -> usize {
+        self.rows.features().row_size() + 1
+    }
+
+    /// Whether products of rows are quicker entry by entry than as dense matrices.
+    pub(super) fn is_thin(&self) -> bool {
+        5 * self.row_size() < self.span()
+    }
+
+    #[inline(always)]
+    pub(super) fn row(&self, position: usize) -> Row<'_> {
+        self.rows.get(self.members[position])
+    }
+
+    /// The value of one function at a row.
+    #[inline(always)]
+    pub(super) fn dot(&self, position: usize, w: &[f64]) -> f64 {
+        self.row(position).dot(w) + self.constant * w[self.span() - 1]
+    }
+
+    /// w += scale·x
+    #[inline(always)]
+    pub(super) fn add_to(&self, position: usize, scale: f64, w: &mut [f64]) {
+        self.row(position).add_to(scale, w);
+        w[self.span() - 1] += scale * self.constant;
+    }
+
+    /// The value of each function of `point` at consecutive rows from `first`.
+    pub(super) fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) {
+        let (span, width) = (self.span(), point.len() / self.span());
+        dispatch!(self.level, _simd => for function in 0..width {
+            let w = &point[function * span..][..span];
+            for (position, values) in (first..).zip(values.chunks_exact_mut(width)) {
+                values[function] = self.dot(position, w);
+            }
+        });
+    }
+
+    /// Σ factor·x
+    pub(super) fn combine(&self, terms: &[Term], job: &Job) -> Result<Vec<f64>> {
+        self.sum(terms, self.span(), self.row_work(), job, &|terms, sum| {
+            dispatch!(self.level, _simd => for &(position, factor) in terms {
+                self.add_to(position as usize, factor, sum);
+            });
+            Ok(())
+        })
+    }
+
+    /// The multiply-adds of the kernel tile that take as long as reading one row.
+    pub(super) fn row_work(&self) -> f64 {
+        (self.row_size() + 8) as f64 * if self.rows.features().is_sparse() { 24.0 } else { 12.0 }
+    }
+
+    /// Adds up the vectors of this `length` that `add` makes of parts of `items`, each of which
+    /// is worth `work`. The parts don't depend on the threads.
+    pub(super) fn sum<T: Sync>(
+        &self,
+        items: &[T],
+        length: usize,
+        work: f64,
+        job: &Job,
+        add: &Adder<T>,
+    ) -> Result<Vec<f64>> {
+        // A part must be worth its accumulator.
+        let least = ((1e6 + 200.0 * length as f64) / work).ceil() as usize;
+        let n_parts = 1 << (items.len() / least).clamp(1, MAX_PARTS).ilog2();
+        let parts = items.chunks(items.len().div_ceil(n_parts).max(1));
+        let sums = job.map(parts, work * items.len() as f64, |part| {
+            let mut sum = vec![0.0; length];
+            add(part, &mut sum).map(|()| sum)
+        })?;
+        let total = sums.into_iter().reduce(|mut total, sum| {
+            add_scaled(&mut total, 1.0, &sum);
+            total
+        });
+        Ok(total.unwrap_or_else(|| vec![0.0; length]))
+    }
+
+    /// A typical row, divided by the constant. Products of rows keep their digits around it.
+    pub(super) fn centre(&self) -> Vec<f64> {
+        let mut centre = vec![0.0; self.span() - 1];
+        if self.constant > 0.0 && !self.is_thin() {
+            let positions = (0..self.len()).step_by(self.len().div_ceil(CENTRE_ROWS));
+            let share = 1.0 / (positions.len() as f64 * self.constant);
+            positions.for_each(|position| self.row(position).add_to(share, &mut centre));
+        }
+        centre
+    }
+
+    /// A function's weights as a point.
+    pub fn join(&self, weights: impl Iterator<Item = f64>, intercept: f64) -> Vec<f64> {
+        weights.chain([if self.constant > 0.0 { intercept / self.constant } else { 0.0 }]).collect()
+    }
+
+    /// The weights and the intercept of one function of a point.
+    pub fn split<'w>(&self, function: &'w [f64]) -> (&'w [f64], f64) {
+        let n_features = self.span() - 1;
+        (&function[..n_features], self.constant * function[n_features])
+    }
+}
+
+type Adder<'a, T> = dyn Fn(&[T], &mut [f64]) -> Result<()> + Sync + 'a;

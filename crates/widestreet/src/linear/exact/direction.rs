@@ -1,0 +1,152 @@
+//! Newton's direction: the solution of (P + gain·(H + damping·G))·p = −gradient.
+//!
+//! P is the penalty's curvature and H the loss's. G is what H would be if every row were curved.
+//! Along a direction that no curved row sees, an undamped step would go much too far, and the line
+//! search would cut the whole step short for it. Damping by G doesn't depend on the features' scales.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt;
+use faer::{MatMut, Par};
+
+use super::blocks::RowBlocks;
+use crate::data::{add_scaled, dot};
+use crate::{Error, Result};
+
+/// Added to the diagonal, relative to it, so that rounding leaves the matrix positive definite.
+const JITTER: f64 = 1e-14;
+const MAX_CONJUGATE_STEPS: usize = 1000;
+/// They stop when the squared residual, and the last step's gain next to the mean, are this small.
+const ACCURACY: f64 = 0.1;
+/// The share of H's diagonal in their preconditioner.
+const PRECONDITIONING: f64 = 0.01;
+
+/// How directions are found, with G for one function.
+#[derive(Clone)]
+pub(super) enum Method {
+    /// G is a lower triangle, of rows from which `centre` is taken.
+    Cholesky { gram: Vec<f64>, centre: Vec<f64> },
+    /// The diagonal stands for G.
+    ConjugateGradients { diagonal: Vec<f64> },
+}
+
+pub(super) struct System<'a> {
+    pub gradient: &'a [f64],
+    /// P's diagonal.
+    pub penalties: &'a [f64],
+    pub gain: f64,
+    pub damping: f64,
+}
+
+impl Method {
+    pub fn solve(&self, system: &System, blocks: &mut dyn RowBlocks) -> Result<Vec<f64>> {
+        match self {
+            Self::Cholesky { gram, centre } => {
+                system.factor(blocks.curvature(centre)?, gram, centre)
+            }
+            Self::ConjugateGradients { diagonal } => system.iterate(blocks, diagonal),
+        }
+    }
+}
+
+impl System<'_> {
+    /// Solves in the variables of the centred rows, where the constant's weight is v + centre·w.
+    fn factor(&self, curvature: &[f64], gram: &[f64], centre: &[f64]) -> Result<Vec<f64>> {
+        let (size, last) = (self.gradient.len(), centre.len());
+        let scratch =
+            llt::factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
+        let mut scratch = MemBuffer::new(scratch);
+        let mut guard = 0.0;
+        while guard < 1.0 {
+            let mut matrix = self.assemble(curvature, gram, centre, guard);
+            let mut matrix = MatMut::from_column_major_slice_mut(&mut matrix, size, size);
+            let (stack, exact) = (MemStack::new(&mut scratch), Default::default());
+            let factored = llt::factor::cholesky_in_place(
+                matrix.as_mut(),
+                exact,
+                Par::Seq,
+                stack,
+                Default::default(),
+            );
+            if factored.is_err() {
+                guard = (100.0 * guard).max(JITTER);
+                continue;
+            }
+            let mut direction: Vec<f64> = self.gradient.iter().map(|slope| -slope).collect();
+            for function in direction.chunks_exact_mut(last + 1) {
+                add_scaled(function, -function[last], centre);
+            }
+            let column = MatMut::from_column_major_slice_mut(&mut direction, size, 1);
+            llt::solve::solve_in_place(matrix.as_ref(), column, Par::Seq, MemStack::new(&mut []));
+            for function in direction.chunks_exact_mut(last + 1) {
+                function[last] -= dot(centre, function);
+            }
+            return Ok(direction);
+        }
+        Err(Error::Overflow)
+    }
+
+    /// The matrix's lower triangle, with `guard` times more of its own diagonal and G's.
+    fn assemble(&self, curvature: &[f64], gram: &[f64], centre: &[f64], guard: f64) -> Vec<f64> {
+        let (size, span) = (self.gradient.len(), centre.len() + 1);
+        let constant: Vec<f64> = centre.iter().map(|value| -value).chain([1.0]).collect();
+        let mut matrix: Vec<f64> = curvature.iter().map(|value| self.gain * value).collect();
+        for (index, column) in matrix.chunks_exact_mut(size).enumerate() {
+            let (feature, lower) = (index % span, &mut column[index..]);
+            let gram = &gram[feature * span..][feature..span];
+            add_scaled(lower, self.gain * self.damping, gram);
+            add_scaled(lower, self.penalties[span - 1] * constant[feature], &constant[feature..]);
+            lower[0] += f64::from(feature < span - 1);
+            lower[0] += (JITTER + guard) * lower[0] + guard * self.gain * gram[0];
+        }
+        matrix
+    }
+
+    /// Conjugate gradients, until a step adds little to the decrease so far.
+    fn iterate(&self, blocks: &dyn RowBlocks, gram_diagonal: &[f64]) -> Result<Vec<f64>> {
+        let span = gram_diagonal.len();
+        // Damping along the diagonal would spoil a penalty that is the only curvature, so the
+        // early stop stands in for it, but for a free intercept.
+        let own: Vec<f64> = (self.penalties.iter())
+            .map(|&p| {
+                if p > 0.0 {
+                    p
+                } else {
+                    self.gain * self.damping.max(JITTER) * gram_diagonal[span - 1]
+                }
+            })
+            .collect();
+        // A little of the diagonal evens out the features' scales, and keeps P's eigenvalues together.
+        let mut scales = own.clone();
+        add_scaled(&mut scales, PRECONDITIONING * self.gain, &blocks.curvature_diagonal()?);
+        let precondition = |residual: &[f64]| -> Vec<f64> {
+            residual.iter().zip(&scales).map(|(r, s)| r / s).collect()
+        };
+        let mut residual: Vec<f64> = self.gradient.iter().map(|slope| -slope).collect();
+        let (mut direction, mut search) = (vec![0.0; residual.len()], precondition(&residual));
+        let (mut size, mut decrease) = (dot(&residual, &search), 0.0);
+        let first_size = size;
+        for count in 1..=MAX_CONJUGATE_STEPS {
+            let mut image = blocks.curvature_times(&search)?;
+            for ((image, search), own) in image.iter_mut().zip(&search).zip(&own) {
+                *image = self.gain * *image + own * search;
+            }
+            let step = size / dot(&search, &image);
+            if !(step > 0.0 && step.is_finite()) {
+                break;
+            }
+            add_scaled(&mut direction, step, &search);
+            add_scaled(&mut residual, -step, &image);
+            decrease += step * size;
+            let mut next = precondition(&residual);
+            let next_size = dot(&residual, &next);
+            if count as f64 * step * size <= ACCURACY * decrease
+                && next_size <= ACCURACY * first_size
+            {
+                break;
+            }
+            add_scaled(&mut next, next_size / size, &search);
+            (search, size) = (next, next_size);
+        }
+        Ok(direction)
+    }
+}

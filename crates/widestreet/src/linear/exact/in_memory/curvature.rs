@@ -1,0 +1,125 @@
+//! The loss's second derivative, from the rows in which it is curved.
+
+use std::collections::BTreeMap;
+
+use fearless_simd::dispatch;
+
+use super::{InMemory, MAX_SHRINKAGE, keep};
+use crate::Result;
+use crate::data::add_scaled;
+use crate::linear::exact::design::Term;
+
+impl InMemory<'_> {
+    /// The rows whose loss is curved, with their costs.
+    pub fn curved_terms(&self) -> Vec<Term> {
+        self.with_costs(&self.curved)
+    }
+
+    fn with_costs(&self, positions: &[u32]) -> Vec<Term> {
+        positions.iter().map(|&position| (position, self.design.costs[position as usize])).collect()
+    }
+
+    /// The functions in which a row's duals are free.
+    fn free_functions(&self, position: u32) -> impl Iterator<Item = usize> + Clone {
+        let (position, loss) = (position as usize, self.problem.loss);
+        let block = &self.blocks[position / self.blocks[0].rows.len()];
+        let duals = &block.duals[(position - block.rows.start) * loss.width()..];
+        let target = self.problem.targets[position];
+        (0..loss.width()).filter(move |&j| loss.is_free(target, j, duals[j]))
+    }
+
+    /// Updates one function's curvature by the rows that entered and left, where that is less work.
+    pub(super) fn update_curvature(&mut self, centre: &[f64]) -> Result<()> {
+        let (counted, peak) = std::mem::take(&mut self.counted);
+        let mut marks = vec![0i8; self.design.len()];
+        counted.iter().for_each(|&position| marks[position as usize] = -1);
+        self.curved.iter().for_each(|&position| marks[position as usize] += 1);
+        let marked =
+            |all: &[u32]| keep(all.iter().map(|&i| (i, marks[i as usize] != 0)), all.len());
+        let (entered, left, n_curved) = (marked(&self.curved), marked(&counted), self.curved.len());
+        if entered.len() + left.len() >= n_curved || peak as f64 > MAX_SHRINKAGE * n_curved as f64 {
+            self.curvature = self.design.gram(&self.curved_terms(), centre, self.job)?;
+            self.counted = (self.curved.clone(), n_curved);
+            return Ok(());
+        }
+        for (rows, sign) in [(entered, 1.0), (left, -1.0)] {
+            if !rows.is_empty() {
+                let change = self.design.gram(&self.with_costs(&rows), centre, self.job)?;
+                add_scaled(&mut self.curvature, sign, &change);
+            }
+        }
+        self.counted = (self.curved.clone(), peak.max(n_curved));
+        Ok(())
+    }
+
+    /// A row with m free classes has the curvature (I − 11ᵀ/m) ⊗ xxᵀ among those.
+    pub(super) fn gather_class_curvature(&mut self, centre: &[f64]) -> Result<()> {
+        let mut by_classes = BTreeMap::<Vec<usize>, Vec<Term>>::new();
+        for term in self.curved_terms() {
+            by_classes.entry(self.free_functions(term.0).collect()).or_default().push(term);
+        }
+        let (span, size, width) = (self.design.span(), self.pull.len(), self.problem.loss.width());
+        // One matrix for each pair of classes, the later first.
+        let mut pairs = vec![0.0; width * (width - 1) / 2 * span * span];
+        let start =
+            |later: usize, earlier: usize| (later * (later - 1) / 2 + earlier) * span * span;
+        for (classes, terms) in by_classes {
+            let gram = self.design.gram(&terms, centre, self.job)?;
+            dispatch!(self.design.level, _simd => for (index, &later) in classes.iter().enumerate() {
+                for &earlier in &classes[..index] {
+                    add_scaled(&mut pairs[start(later, earlier)..], 1.0 / classes.len() as f64, &gram);
+                }
+            });
+        }
+        let mut all = vec![0.0; size * size];
+        for (later, earlier) in (0..width).flat_map(|j| (0..j).map(move |k| (j, k))) {
+            let (gram, later, earlier) =
+                (&pairs[start(later, earlier)..], later * span, earlier * span);
+            for (column, row) in (0..span).flat_map(|j| (j..span).map(move |i| (j, i))) {
+                let value = gram[column * span + row];
+                all[(earlier + column) * size + earlier + row] += value;
+                all[(later + column) * size + later + row] += value;
+                all[(earlier + column) * size + later + row] = -value;
+                all[(earlier + row) * size + later + column] = -value;
+            }
+        }
+        self.curvature = all;
+        Ok(())
+    }
+
+    pub(super) fn multiply(&self, vector: &[f64]) -> Result<Vec<f64>> {
+        let (design, span, width) = (self.design, self.design.span(), self.problem.loss.width());
+        let work = 2.0 * design.row_work() * width.min(3) as f64;
+        design.sum(&self.curved, vector.len(), work, self.job, &|positions, sum| {
+            let mut values = vec![(0, 0.0)];
+            dispatch!(design.level, _simd => for &position in positions {
+                if width > 1 {
+                    values.clear();
+                    values.extend(self.free_functions(position).map(|class| (class * span, 0.0)));
+                }
+                let (position, mut mean) = (position as usize, 0.0);
+                for (start, value) in &mut values {
+                    *value = design.dot(position, &vector[*start..]);
+                    mean += *value;
+                }
+                mean = if width > 1 { mean / values.len() as f64 } else { 0.0 };
+                for &(start, value) in &values {
+                    design.add_to(position, design.costs[position] * (value - mean), &mut sum[start..]);
+                }
+            });
+            Ok(())
+        })
+    }
+
+    pub(super) fn diagonal(&self) -> Result<Vec<f64>> {
+        let mut by_function = vec![Vec::new(); self.problem.loss.width()];
+        for (position, cost) in self.curved_terms() {
+            let free = self.free_functions(position);
+            let share = 1.0 - 1.0 / free.clone().count() as f64;
+            let cost = if by_function.len() > 1 { share * cost } else { cost };
+            free.for_each(|function| by_function[function].push((position, cost)));
+        }
+        let diagonals = by_function.iter().map(|terms| self.design.gram_diagonal(terms, self.job));
+        Ok(diagonals.collect::<Result<Vec<_>>>()?.concat())
+    }
+}

@@ -1,0 +1,224 @@
+//! One step's model under the L1 penalty, over a working set of weights:
+//!
+//! ```text
+//! minimise  gradient·p + ½ pᵀHp + Σ penalty·|w + p|
+//! ```
+//!
+//! Coordinate descent finds which weights are zero and the signs of the rest. Where it crawls, as
+//! on correlated features, conjugate gradients move the rest together. It stops when no weight
+//! violates its optimality condition by more than a given amount.
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
+use super::hessian::Hessian;
+use crate::Result;
+use crate::data::{add_scaled, dot};
+use crate::runtime::Job;
+
+/// Added to H's diagonal, relative to it, so that dependent features leave it positive definite.
+const JITTER: f64 = 1e-12;
+const SWEEPS_PER_ROUND: usize = 6;
+/// Rare features are cheap to move and often nearly alike, so they get this many more sweeps each time.
+const LIGHT_SWEEPS: usize = 3;
+/// Conjugate gradients end after this many steps, or once this many weights have reached zero.
+const MAX_CONJUGATE_STEPS: usize = 300;
+const MAX_RESTARTS: u32 = 3;
+
+/// How far a weight is from optimal, given the slope of the smooth part and its penalty.
+#[inline]
+pub(super) fn violation(weight: f64, slope: f64, penalty: f64) -> f64 {
+    if weight == 0.0 { slope.abs() - penalty } else { (slope + penalty.copysign(weight)).abs() }
+}
+
+/// Each vector has an entry for each weight of the working set.
+#[derive(Clone)]
+pub(super) struct Lasso<'a> {
+    hessian: &'a Hessian,
+    gradient: Vec<f64>,
+    penalties: Vec<f64>,
+    start: Vec<f64>,
+    diagonal: Vec<f64>,
+    /// The model's curvature is H − lean·leanᵀ.
+    lean: Vec<f64>,
+    /// p, which keeps the digits that w + p would lose, its image, and lean·p.
+    step: Vec<f64>,
+    image: Vec<f64>,
+    tilt: f64,
+}
+
+/// When to stop: at this violation, or after this many rounds of sweeps and conjugate gradients.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    pub tolerance: f64,
+    pub max_rounds: usize,
+}
+
+impl<'a> Lasso<'a> {
+    pub fn new(
+        hessian: &'a Hessian,
+        start: Vec<f64>,
+        gradient: Vec<f64>,
+        penalties: Vec<f64>,
+    ) -> Self {
+        let diagonal = (0..start.len()).map(|j| hessian.diagonal(j)).collect();
+        let (zeros, image) = (vec![0.0; start.len()], hessian.zero_image());
+        Self {
+            hessian,
+            gradient,
+            penalties,
+            start,
+            diagonal,
+            lean: zeros.clone(),
+            step: zeros,
+            image,
+            tilt: 0.0,
+        }
+    }
+
+    /// The step p. The last weight is the constant's.
+    ///
+    /// While that weight keeps its sign, its best value is linear in the others. Taking it out
+    /// centres the features, and they are then far less correlated.
+    pub fn solve(self, effort: Effort, job: &Job) -> Result<Vec<f64>> {
+        let last = self.start.len() - 1;
+        let (weight, penalty, root) =
+            (self.start[last], self.penalties[last], self.diagonal[last].sqrt());
+        if root > 0.0 && (weight != 0.0 || penalty == 0.0) {
+            let (mut centred, mut image) = (self.clone(), self.hessian.zero_image());
+            self.hessian.add(last, 1.0 / root, &mut image);
+            centred.lean = (0..last).map(|j| self.hessian.read(j, &image)).collect();
+            let slope = (self.gradient[last] + penalty.copysign(weight)) / root;
+            add_scaled(&mut centred.gradient, -slope, &centred.lean);
+            centred.descend(last, effort, job)?;
+            centred.step[last] = -(slope + centred.tilt) / root;
+            if penalty == 0.0 || centred.weight(last) * weight > 0.0 {
+                return Ok(centred.step);
+            }
+        }
+        let mut plain = self;
+        plain.descend(last + 1, effort, job)?;
+        Ok(plain.step)
+    }
+
+    /// Moves the first `count` weights.
+    fn descend(&mut self, count: usize, effort: Effort, job: &Job) -> Result<()> {
+        // In a fixed order, features that are all positively correlated make descent crawl.
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut order = Vec::from_iter(0..count);
+        let mean = order.iter().map(|&j| self.hessian.cost(j)).sum::<usize>() / count.max(1);
+        let mut light: Vec<usize> =
+            (0..count).filter(|&j| self.hessian.cost(j) < mean / 2).collect();
+        for _ in 0..effort.max_rounds {
+            for _ in 0..SWEEPS_PER_ROUND {
+                for _ in 0..LIGHT_SWEEPS {
+                    light.shuffle(&mut random);
+                    self.sweep(&light);
+                }
+                order.shuffle(&mut random);
+                if self.sweep(&order) <= effort.tolerance {
+                    return Ok(());
+                }
+                job.checkpoint()?;
+            }
+            self.move_together(count, effort.tolerance, job)?;
+        }
+        Ok(())
+    }
+
+    fn weight(&self, j: usize) -> f64 {
+        self.start[j] + self.step[j]
+    }
+
+    fn curvature(&self, j: usize) -> f64 {
+        (self.diagonal[j] - self.lean[j].powi(2)).max(0.0) + JITTER * self.diagonal[j]
+    }
+
+    /// One entry of the curvature times a vector, given its own entry, its image and its tilt.
+    #[inline]
+    fn product(&self, j: usize, entry: f64, image: &[f64], tilt: f64) -> f64 {
+        self.hessian.read(j, image) - self.lean[j] * tilt + JITTER * self.diagonal[j] * entry
+    }
+
+    fn slope(&self, j: usize) -> f64 {
+        self.gradient[j] + self.product(j, self.step[j], &self.image, self.tilt)
+    }
+
+    /// Gives each weight in turn its best value. Returns the largest violation that it met.
+    fn sweep(&mut self, order: &[usize]) -> f64 {
+        let mut worst = 0.0f64;
+        for &j in order {
+            let (weight, slope, penalty) = (self.weight(j), self.slope(j), self.penalties[j]);
+            worst = worst.max(violation(weight, slope, penalty));
+            let curvature = self.curvature(j);
+            let wish = curvature * weight - slope;
+            let change = match wish.abs() > penalty {
+                true if curvature > 0.0 => -(slope + penalty.copysign(wish)) / curvature,
+                false if penalty > 0.0 => -weight,
+                _ => 0.0,
+            };
+            if change != 0.0 {
+                self.hessian.add(j, change, &mut self.image);
+                self.tilt += change * self.lean[j];
+                self.step[j] =
+                    if change == -weight { -self.start[j] } else { self.step[j] + change };
+            }
+        }
+        worst
+    }
+
+    /// Conjugate gradients on the weights that aren't zero. One that reaches zero stays there, and
+    /// the rest start again.
+    fn move_together(&mut self, count: usize, tolerance: f64, job: &Job) -> Result<()> {
+        let moves = |&j: &usize| {
+            self.diagonal[j] > 0.0 && (self.weight(j) != 0.0 || self.penalties[j] == 0.0)
+        };
+        let moving: Vec<usize> = (0..count).filter(moves).collect();
+        let mut scales: Vec<f64> = moving.iter().map(|&j| 1.0 / self.curvature(j)).collect();
+        let downhill = |&j: &usize| -self.slope(j) - self.penalties[j].copysign(self.weight(j));
+        let mut residual: Vec<f64> = moving.iter().map(downhill).collect();
+        let (mut search, mut last_size, mut restarts) = (vec![0.0; moving.len()], f64::INFINITY, 0);
+        for _ in 0..(3 * moving.len()).min(MAX_CONJUGATE_STEPS) {
+            let scaled: Vec<f64> =
+                residual.iter().zip(&scales).map(|(r, scale)| r * scale).collect();
+            let size = dot(&residual, &scaled);
+            let is_met = |(r, &scale): (&f64, &f64)| scale == 0.0 || r.abs() <= tolerance / 2.0;
+            if residual.iter().zip(&scales).all(is_met) || restarts > MAX_RESTARTS {
+                break;
+            }
+            search
+                .iter_mut()
+                .zip(scaled)
+                .for_each(|(s, scaled)| *s = scaled + size / last_size * *s);
+            let mut image = self.hessian.zero_image();
+            moving.iter().zip(&search).for_each(|(&j, &s)| self.hessian.add(j, s, &mut image));
+            let tilt = moving.iter().zip(&search).map(|(&j, s)| self.lean[j] * s).sum();
+            let product = |(&j, &s): (&usize, &f64)| self.product(j, s, &image, tilt);
+            let product: Vec<f64> = moving.iter().zip(&search).map(product).collect();
+            let (mut length, mut blocker) = (size / dot(&search, &product), None);
+            if !(length > 0.0 && length.is_finite()) {
+                break;
+            }
+            for (index, (&j, &s)) in moving.iter().zip(&search).enumerate() {
+                if self.penalties[j] > 0.0
+                    && s * self.weight(j) < 0.0
+                    && -self.weight(j) / s < length
+                {
+                    (length, blocker) = (-self.weight(j) / s, Some(index));
+                }
+            }
+            moving.iter().zip(&search).for_each(|(&j, s)| self.step[j] += length * s);
+            add_scaled(&mut self.image, length, &image);
+            self.tilt += length * tilt;
+            add_scaled(&mut residual, -length, &product);
+            last_size = size;
+            if let Some(index) = blocker {
+                self.step[moving[index]] = -self.start[moving[index]];
+                (scales[index], last_size, restarts) = (0.0, f64::INFINITY, restarts + 1);
+            }
+            job.checkpoint()?;
+        }
+        Ok(())
+    }
+}

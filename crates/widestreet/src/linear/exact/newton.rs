@@ -1,0 +1,126 @@
+//! A semismooth Newton method inside an augmented Lagrangian (Yan and Li, arXiv:1912.06800).
+//!
+//! A *round* minimises ½‖w‖² + Σ cost·smoothed loss, where the smoothed loss is the maximum of
+//! a·r − loss*(a) − ‖a − anchor‖²/(2σ). That is piecewise quadratic, and curved only in the rows
+//! whose duals are free, so Newton steps with a line search end it soon. Its duals are the next
+//! round's anchors, and σ grows. A squared loss is smooth as it is, and takes one round.
+//!
+//! The duality gap is ½‖gradient‖² plus the rows' slack. Steps close the first and rounds the second.
+
+use super::blocks::{RowBlocks, Sums};
+use super::direction::{Method, System};
+use super::referee::{Bounds, Referee};
+use super::schedule::Schedule;
+use super::{Loss, Solution, line};
+use crate::Result;
+use crate::data::{add_scaled, dot};
+
+/// A step that gains less than this share of the objective shows that the gradient is all rounding.
+const ROUNDING: f64 = 1e-20;
+/// ½‖gradient‖² bounds what a round has left to gain, but loosely, so it counts this much.
+const GRADIENT_WEIGHT: f64 = 0.1;
+
+pub(super) struct Newton<'a> {
+    pub blocks: &'a mut dyn RowBlocks,
+    pub method: &'a Method,
+    pub loss: Loss,
+    /// The penalty's curvature in each weight: 1, or 0 for a free intercept.
+    pub penalties: Vec<f64>,
+    pub schedule: Schedule,
+}
+
+/// A point as its round sees it.
+struct Position {
+    sums: Sums,
+    gradient: Vec<f64>,
+    bounds: Bounds,
+}
+
+impl Newton<'_> {
+    /// Goes on from `point` until the referee is done, and keeps its choice in `best`.
+    pub fn solve(
+        mut self,
+        mut point: Vec<f64>,
+        best: &mut Solution,
+        referee: &mut Referee,
+    ) -> Result<()> {
+        self.blocks.start(&point)?;
+        let mut position = self.advance(&point, 0.0, referee)?;
+        // About twice what the round had left to gain before the last step.
+        let mut decrement = f64::INFINITY;
+        loop {
+            let Position { sums, gradient, bounds } = &position;
+            let mut needs_round = sums.slack > 0.5 * referee.wanted_gap() * bounds.objective;
+            let mut violation = 0.0;
+            if let Some(wanted) = referee.wanted_violation() {
+                let (rise, fall) = self.blocks.extreme_rates()?;
+                violation = rise - fall;
+                needs_round |= violation > 0.9 * wanted;
+                // The duals should give these very weights, as nearly as rounding allows.
+                if decrement > ROUNDING * bounds.objective {
+                    violation += referee.largest_effect(dot(gradient, gradient).sqrt());
+                }
+            }
+            if referee.judge(*bounds, violation)? {
+                best.point.clone_from(&point);
+                best.duals = referee.wanted_violation().map(|_| self.blocks.duals()).transpose()?;
+            }
+            if referee.is_done {
+                return Ok(());
+            }
+
+            let left = decrement.min(GRADIENT_WEIGHT * (bounds.gap - sums.slack));
+            if needs_round && self.schedule.end_round(left, sums.movement) {
+                self.blocks.anchor()?;
+                position = self.advance(&point, 0.0, referee)?;
+            } else if self.schedule.ease() {
+                position = self.advance(&point, 0.0, referee)?;
+            }
+            let (gradient, share) = (&position.gradient, position.sums.curved_share);
+            let (gain, damping) =
+                (self.loss.gain(self.schedule.sigma), self.schedule.damping(share));
+            let system = System { gradient, penalties: &self.penalties, gain, damping };
+            let direction = self.method.solve(&system, self.blocks)?;
+            let slope = dot(gradient, &direction);
+            let step = if slope < 0.0 { self.search(&direction, slope)? } else { 0.0 };
+            if step > 0.0 {
+                add_scaled(&mut point, step, &direction);
+                position = self.advance(&point, step, referee)?;
+            }
+            decrement = (-slope * step.max(1.0)).max(0.0);
+            self.schedule.record(step, share, gain);
+            referee.count_step(if self.schedule.is_spent() { 0.0 } else { -slope * step / 2.0 });
+        }
+    }
+
+    /// Brings the blocks to `point`, which is a `step` along the direction.
+    fn advance(&mut self, point: &[f64], step: f64, referee: &Referee) -> Result<Position> {
+        let sums = self.blocks.advance(step, self.schedule.sigma)?;
+        let mut gradient = self.penalized(point);
+        let squared_norm = dot(&gradient, point);
+        add_scaled(&mut gradient, -1.0, &sums.pull);
+        let gap = dot(&self.penalized(&gradient), &gradient) / 2.0 + sums.slack;
+        let span = point.len() / self.loss.width();
+        let free = (span - 1..point.len()).step_by(span).filter(|&i| self.penalties[i] == 0.0);
+        let gap = referee.widen(gap, free.map(|i| (gradient[i], point[i])), squared_norm.sqrt());
+        let bounds = Bounds { objective: squared_norm / 2.0 + sums.loss, gap };
+        Ok(Position { sums, gradient, bounds })
+    }
+
+    fn search(&mut self, direction: &[f64], slope: f64) -> Result<f64> {
+        self.blocks.aim(direction)?;
+        let curvature = dot(&self.penalized(direction), direction);
+        line::search(slope, |steps| {
+            let rises = self.blocks.slopes(steps)?;
+            Ok(steps
+                .iter()
+                .zip(rises)
+                .map(|(step, rise)| slope + step * curvature + rise)
+                .collect())
+        })
+    }
+
+    fn penalized(&self, vector: &[f64]) -> Vec<f64> {
+        vector.iter().zip(&self.penalties).map(|(value, penalty)| value * penalty).collect()
+    }
+}

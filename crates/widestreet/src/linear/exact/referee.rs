@@ -1,0 +1,214 @@
+//! When a solve stops, and what it can vouch for.
+
+use super::{Design, Loss, Problem};
+use crate::runtime::Job;
+use crate::{Error, Report, Result, Status, Stopping};
+
+/// The relative gap that tiny problems go on to, as it costs them next to nothing.
+const EXACT_GAP: f64 = 1e-14;
+const MAX_EXACT_VALUES: usize = 1 << 13;
+/// The steps that they may spend on it.
+const MAX_EXTRA_STEPS: u64 = 30;
+/// With [`Goal::Kkt`], the relative gap must be under this share of `tol` too. Only that ties the
+/// duals to the weights.
+const GAP_PER_VIOLATION: f64 = 1e-3;
+/// A solve has stalled after this many steps that gain less than this share of the objective,
+/// unless the gap shrinks meanwhile.
+const PATIENCE: u32 = 25;
+const NO_GAIN: f64 = 1e-13;
+
+/// What `tol` bounds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Goal {
+    /// The duality gap, relative to the lower bound.
+    RelativeGap,
+    /// The violation of the KKT conditions, as in the kernel solver.
+    Kkt,
+}
+
+/// The objective at a point, and an upper bound on its distance from the optimum.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub objective: f64,
+    pub gap: f64,
+}
+
+impl Bounds {
+    pub fn relative_gap(self) -> f64 {
+        if self.gap <= 0.0 { 0.0 } else { self.gap / (self.objective - self.gap).max(0.0) }
+    }
+}
+
+pub(super) struct Referee<'a> {
+    stopping: Stopping,
+    goal: Goal,
+    job: &'a Job<'a>,
+    /// This solve's share of the job, and how much of it has been counted as done.
+    progress: (f64, f64),
+    is_tiny: bool,
+    /// Some optimal intercept is within `reach` + `radius`·‖w‖ of zero.
+    reach: f64,
+    radius: f64,
+    steps: u64,
+    /// The latest objective, the least gap so far, and the steps without gain since that.
+    objective: f64,
+    least_gap: f64,
+    idle_steps: u32,
+    /// When the tolerance was first met.
+    met_at: Option<u64>,
+    report: Report,
+    pub is_done: bool,
+}
+
+impl<'a> Referee<'a> {
+    pub fn new(
+        design: &Design,
+        problem: Problem,
+        (stopping, goal): (Stopping, Goal),
+        share: f64,
+        job: &'a Job<'a>,
+    ) -> Self {
+        // Beyond these bounds, all residuals of a function have one sign.
+        let radius = design.squared_norms.iter().copied().fold(0.0, f64::max).sqrt();
+        let (reach, radius) = match problem.loss {
+            Loss::Band(_) => {
+                (problem.targets.iter().fold(0.0, |most, y| y.abs().max(most)), radius)
+            }
+            Loss::Classes(k) => (k as f64, k as f64 * radius),
+        };
+        Self {
+            stopping,
+            goal,
+            job,
+            progress: (share, 0.0),
+            is_tiny: design.len() * design.span() <= MAX_EXACT_VALUES,
+            reach,
+            radius,
+            steps: 0,
+            objective: 0.0,
+            least_gap: f64::INFINITY,
+            idle_steps: 0,
+            met_at: None,
+            report: Report {
+                status: Status::Stalled,
+                objective: f64::INFINITY,
+                gap: f64::INFINITY,
+                iterations: 0,
+            },
+            is_done: false,
+        }
+    }
+
+    /// The most that a free intercept could gain from duals that sum to `imbalance` rather than
+    /// zero, if it is `intercept` now and no optimal weights are longer than `norm`.
+    pub fn imbalance_cost(&self, imbalance: f64, intercept: f64, norm: f64) -> f64 {
+        imbalance.abs() * (intercept.abs() + self.reach + self.radius * norm)
+    }
+
+    /// Widens a `gap` under the L2 penalty for the imbalance and value of each free intercept. The
+    /// optimal weights are within √(2·gap) of the present ones, whose length is `norm`.
+    pub fn widen(&self, gap: f64, intercepts: impl Iterator<Item = (f64, f64)>, norm: f64) -> f64 {
+        let (mut fixed, mut rate) = (gap.max(0.0), 0.0);
+        for (imbalance, intercept) in intercepts {
+            fixed += self.imbalance_cost(imbalance, intercept, norm);
+            rate += imbalance.abs() * self.radius;
+        }
+        fixed + rate * (rate + (rate * rate + 2.0 * fixed).sqrt())
+    }
+
+    /// The most that a change of this `length` in a point does to the difference of two residuals.
+    pub fn largest_effect(&self, length: f64) -> f64 {
+        2.0 * length * self.radius.hypot(1.0)
+    }
+
+    /// The relative gap to aim at.
+    pub fn wanted_gap(&self) -> f64 {
+        if self.met_at.is_some() { EXACT_GAP } else { self.enough_gap() }
+    }
+
+    fn enough_gap(&self) -> f64 {
+        match self.goal {
+            Goal::RelativeGap => self.stopping.tol,
+            Goal::Kkt => (GAP_PER_VIOLATION * self.stopping.tol).max(self.stopping.tol.min(1e-10)),
+        }
+    }
+
+    /// The violation of the KKT conditions to aim at, if that is the goal.
+    pub fn wanted_violation(&self) -> Option<f64> {
+        (self.goal == Goal::Kkt).then_some(self.stopping.tol)
+    }
+
+    /// Judges the solver's next point, and tells whether it is now the one to return.
+    pub fn judge(&mut self, bounds: Bounds, violation: f64) -> Result<bool> {
+        if !bounds.objective.is_finite() {
+            return Err(Error::Overflow);
+        }
+        let relative = bounds.relative_gap();
+        let (objective, gap) = match self.goal {
+            Goal::RelativeGap => (bounds.objective, relative),
+            Goal::Kkt => (bounds.gap.min(bounds.objective) - bounds.objective, violation.max(0.0)),
+        };
+        let meets = relative <= self.enough_gap() && gap <= self.stopping.tol;
+        let is_best = match (self.met_at, self.goal) {
+            (Some(_), _) => meets && gap <= self.report.gap,
+            (None, Goal::RelativeGap) => {
+                meets || objective <= self.report.objective * (1.0 + 1e-12)
+            }
+            (None, Goal::Kkt) => true,
+        };
+        if is_best {
+            self.report = Report { objective, gap, ..self.report };
+        }
+        if meets {
+            self.met_at.get_or_insert(self.steps);
+        }
+        self.objective = bounds.objective;
+        if bounds.gap < 0.9 * self.least_gap {
+            (self.least_gap, self.idle_steps) = (bounds.gap, 0);
+        }
+        self.show_progress(relative.ln() / self.enough_gap().min(0.5).ln());
+        let is_exact_enough = |met_at| {
+            !self.is_tiny
+                || meets && relative <= EXACT_GAP
+                || self.steps >= met_at + MAX_EXTRA_STEPS
+        };
+        if self.met_at.is_some_and(is_exact_enough) {
+            self.stop(Status::Converged);
+        } else if self.stopping.max_iter.is_some_and(|limit| self.steps >= limit) {
+            self.stop(Status::IterationLimit);
+        } else if self.is_out_of_time() {
+            self.stop(Status::TimeLimit);
+        } else if self.idle_steps > PATIENCE {
+            self.stop(Status::Stalled);
+        }
+        Ok(is_best)
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.stopping.max_time.is_some_and(|limit| self.job.elapsed() >= limit)
+    }
+
+    /// Counts a step that lowered the solver's objective by about `gain`.
+    pub fn count_step(&mut self, gain: f64) {
+        self.steps += 1;
+        self.idle_steps += u32::from(gain <= NO_GAIN * self.objective || gain.is_nan());
+    }
+
+    /// Ends the solve for this reason, unless the tolerance has been met.
+    pub fn stop(&mut self, status: Status) {
+        self.report.status = if self.met_at.is_some() { Status::Converged } else { status };
+        self.is_done = true;
+        self.show_progress(1.0);
+    }
+
+    pub fn report(&self) -> Report {
+        Report { iterations: self.steps, ..self.report }
+    }
+
+    fn show_progress(&mut self, done: f64) {
+        let (share, counted) = &mut self.progress;
+        let done = done.max(*counted).min(1.0);
+        self.job.advance(*share * (done - *counted));
+        *counted = done;
+    }
+}

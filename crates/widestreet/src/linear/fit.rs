@@ -1,0 +1,70 @@
+//! What the fits of linear SVMs share.
+
+use ndarray::Array2;
+
+use super::exact::{Design, Solution};
+use super::{Intercept, LinearModel, Task, Trainer};
+use crate::data::{Rows, Sample};
+use crate::error::check_setting;
+use crate::runtime::Job;
+use crate::{Error, FitOptions, Model, Report, Result, Stopping};
+
+pub(super) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) -> Result<()> {
+    let check_positive = |name, value: f64| {
+        check_setting(name, value, value > 0.0 && value.is_finite(), "positive and finite")
+    };
+    check_positive("C", c)?;
+    if let Intercept::Penalized { scaling } = intercept {
+        check_positive("the intercept's scaling", scaling)?;
+    }
+    stopping.check()
+}
+
+/// Runs `task` on the context's threads with the sample's rows, whose costs are `c` times their
+/// weights.
+pub(super) fn with_design<R: Send>(
+    sample: &Sample,
+    (c, intercept): (f64, Intercept),
+    options: &FitOptions,
+    task: impl FnOnce(&Design, &Job) -> Result<R> + Send,
+) -> Result<R> {
+    let features = &sample.features;
+    let work = features.reading_work(sample.len()) + features.n_columns() as f64 * 1e3;
+    Job::run(&options.context, work, |job| {
+        let mut copy = None;
+        let rows = Rows::new(features, &mut copy);
+        let costs = sample.weights.iter().map(|weight| c * weight).collect();
+        task(&Design::new(rows, sample.rows.clone(), costs, intercept, job)?, job)
+    })
+}
+
+/// The model to start from, if it is one for this task and these features.
+pub(super) fn earlier<'a>(
+    options: &FitOptions<'a>,
+    task: &Task,
+    design: &Design,
+) -> Option<&'a LinearModel> {
+    let Model::Linear(model) = options.start? else { return None };
+    (model.task() == task && model.n_features() + 1 == design.span()).then_some(model)
+}
+
+/// One of the model's functions as a start.
+pub(super) fn start_from(model: &LinearModel, function: usize, design: &Design) -> Solution {
+    let weights = model.weights();
+    let point = design.join(weights.row(function).iter().copied(), model.intercepts()[function]);
+    Solution { point, duals: None }
+}
+
+/// The model with these functions of `design`.
+pub(super) fn assemble(
+    (trainer, task): (Trainer, Task),
+    design: &Design,
+    functions: &[&[f64]],
+    reports: Vec<Report>,
+) -> Result<LinearModel> {
+    let intercepts = functions.iter().map(|function| design.split(function).1).collect();
+    let shape = (design.span() - 1, functions.len());
+    let weights = Array2::from_shape_fn(shape, |(feature, function)| functions[function][feature]);
+    LinearModel::from_parts(trainer, task, weights.reversed_axes(), intercepts, reports)
+        .map_err(|_| Error::Overflow)
+}

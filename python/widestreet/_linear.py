@@ -1,0 +1,183 @@
+"""Linear SVMs that are solved to the optimum."""
+
+import warnings
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import Interval, StrOptions, validate_params
+
+from . import _native
+from ._features import check_features, feature_names, record_columns, to_native
+from ._linear_base import LinearClassifier, LinearMachine, LinearRegressor
+from ._parameters import POSITIVE, Parameter, checked_parameters, with_own_parameters
+from ._targets import check_weights
+
+_SHARED = {
+    "C": Parameter([POSITIVE], "float", "The price of a violation; lower values regularise more."),
+    "tol": Parameter(
+        [POSITIVE], "float", "Stop when the objective is provably within this share of the optimum."
+    ),
+    "dual": Parameter(
+        [StrOptions({"auto"}), "boolean"],
+        "'auto' or bool",
+        "Has no effect: the solver is chosen from the data's shape.",
+    ),
+    "fit_intercept": Parameter(["boolean"], "bool", "Whether the functions have a constant term."),
+    "penalize_intercept": Parameter(
+        ["boolean"],
+        "bool",
+        "Penalise the intercept like a weight, as scikit-learn does, instead of leaving it free.",
+    ),
+    "intercept_scaling": Parameter(
+        [POSITIVE],
+        "float",
+        "A penalised intercept is the weight of a constant feature of this size. The larger it is, "
+        "the less the intercept costs.",
+    ),
+    "random_state": Parameter(
+        ["random_state"], "int, RandomState or None", "Has no effect: the fit is deterministic."
+    ),
+}
+_CLASSIFIER = {
+    "penalty": Parameter(
+        [StrOptions({"l2", "l1"})],
+        "{'l2', 'l1'}",
+        "The norm of the weights that is penalised. 'l1' sets some to zero, and needs the squared "
+        "hinge.",
+    ),
+    "loss": Parameter(
+        [StrOptions({"squared_hinge", "hinge"})],
+        "{'squared_hinge', 'hinge'}",
+        "Whether a row costs its violation of the margin, or the square of that.",
+    ),
+    "multi_class": Parameter(
+        [StrOptions({"ovr", "crammer_singer"})],
+        "{'ovr', 'crammer_singer'}",
+        "Tell each class from the rest, or solve for all together, ignoring loss and penalty.",
+    ),
+}
+_REGRESSOR = {
+    "loss": Parameter(
+        [StrOptions({"epsilon_insensitive", "squared_epsilon_insensitive"})],
+        "{'epsilon_insensitive', 'squared_epsilon_insensitive'}",
+        "Whether a row costs its error beyond epsilon, or the square of that.",
+    ),
+}
+
+
+class ExactLinearMachine(LinearMachine):
+    """A linear estimator whose fit stops on the duality gap."""
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the targets `y` of the rows of `X`. A weight of n counts a row n times."""
+        problem, label_names = self._pose(X, y, sample_weight)
+        model = self._solve(*problem)
+        self._adopt(model, label_names)
+        record_columns(self, model.n_features(), feature_names(X))
+        if self.report_.status != "converged":
+            advice = f"{self.report_.message} (relative duality gap {self.report_.gap:.3g})"
+            warnings.warn(f"{type(self).__name__}: {advice}", ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _pose(self, X: Any, y: Any, sample_weight: Any) -> tuple[tuple[Any, Any, Any, Any], Any]:
+        """The checked parameters, features, targets and weights, and the names of the labels."""
+        params = checked_parameters(self) | {"seed": 0, "cache_size": None}
+        if [params.get(key) for key in _CLASSIFIER] == ["l1", "hinge", "ovr"]:
+            raise ValueError("penalty='l1' needs loss='squared_hinge'")
+        features = check_features(self, X)
+        targets, label_names = self._encode_targets(y, params)
+        weights = check_weights(sample_weight, features.shape[0])
+        return (params, features, targets, weights), label_names
+
+
+@with_own_parameters(_SHARED | _CLASSIFIER)
+class LinearSVC(LinearClassifier, ExactLinearMachine):
+    """A linear support vector classifier that reaches the optimum whatever the features' scale."""
+
+    _formulation = "LinearSVC"
+
+    def __init__(
+        self,
+        penalty: str = "l2",
+        loss: str = "squared_hinge",
+        *,
+        dual: str | bool = "auto",
+        tol: float = 1e-4,
+        C: float = 1.0,
+        multi_class: str = "ovr",
+        fit_intercept: bool = True,
+        intercept_scaling: float = 1,
+        class_weight: dict[Any, float] | str | None = None,
+        verbose: bool | int = 0,
+        random_state: int | np.random.RandomState | None = None,
+        max_iter: int = -1,
+        penalize_intercept: bool = True,
+        n_jobs: int | None = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+
+@with_own_parameters(_SHARED | _REGRESSOR)
+class LinearSVR(LinearRegressor, ExactLinearMachine):
+    """Linear support vector regression. Unlike scikit-learn's, its intercept is free by default."""
+
+    _formulation = "LinearSVR"
+
+    def __init__(
+        self,
+        *,
+        epsilon: float = 0.0,
+        tol: float = 1e-4,
+        C: float = 1.0,
+        loss: str = "epsilon_insensitive",
+        fit_intercept: bool = True,
+        intercept_scaling: float = 1.0,
+        dual: str | bool = "auto",
+        verbose: bool | int = 0,
+        random_state: int | np.random.RandomState | None = None,
+        max_iter: int = -1,
+        penalize_intercept: bool = False,
+        n_jobs: int | None = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+
+@validate_params(  # type: ignore[untyped-decorator]
+    {
+        "loss": [StrOptions({"squared_hinge", "log"})],
+        "fit_intercept": ["boolean"],
+        "intercept_scaling": [Interval(Real, 0, None, closed="neither")],
+    },
+    prefer_skip_nested_validation=True,
+)
+def l1_min_c(
+    X: Any,
+    y: ArrayLike,
+    *,
+    loss: str = "squared_hinge",
+    fit_intercept: bool = True,
+    intercept_scaling: float = 1.0,
+    penalize_intercept: bool = True,
+) -> float:
+    """The C above which an L1-penalised classifier has a weight that isn't zero.
+
+    ``loss="squared_hinge"`` is for `LinearSVC`, and ``"log"`` for logistic regression.
+    """
+    classifier = LinearSVC(
+        fit_intercept=fit_intercept,
+        intercept_scaling=intercept_scaling,
+        penalize_intercept=penalize_intercept,
+    )
+    (params, features, labels, _), _ = classifier._pose(X, y, None)
+    least = _native.l1_min_c(params, to_native(features), labels)
+    if least == np.inf:
+        raise ValueError("Ill-posed l1_min_c calculation: every C leaves all weights at zero")
+    # Where all weights are zero, the logistic loss is a quarter as steep.
+    return 4 * least if loss == "log" else least
