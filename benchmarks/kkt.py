@@ -30,6 +30,15 @@ def violation(problem, model):
     return gap(beta, -outputs, 0, 1, total=model.nu * len(beta))
 
 
+def violation_of_weights(problem, model):
+    """The same for two classes and the linear kernel, measured with the model's own weights."""
+    beta = np.zeros(len(problem.y))
+    beta[model.support_] = model.dual_coef_[0]
+    signs = np.where(problem.y == model.classes_[1], 1.0, -1.0)
+    bounds = np.sort([np.zeros_like(signs), model.C * signs], axis=0)
+    return gap(beta, signs - problem.x @ model.coef_[0], *bounds, total=0)
+
+
 def gap(beta, residual, lo, hi, total):
     slack = ROUNDING * (hi - lo)
     in_box = np.all((lo - slack <= beta) & (beta <= hi + slack))

@@ -39,6 +39,9 @@ impl Outside {
     /// model, to which it makes no difference.
     pub fn widen(&self, model: &Model, x: Features) -> Result<Option<(Model, Matrix)>> {
         let widened: Model = match model {
+            _ if model.machine().is_some_and(|machine| machine.parts().weights.is_some()) => {
+                return Ok(None);
+            }
             Model::Classifier(model) => {
                 let (settings, classes) = (model.settings().clone(), model.classes().clone());
                 Classifier::from_parts(settings, classes, widen(model.machine())?)?.into()

@@ -81,6 +81,7 @@ fn read_machine(file: &Reader, machine: header::Machine) -> Result<MachineParts>
         coefficients: file.array("coefficients")?,
         intercepts: file.vector("intercepts")?,
         reports: read_reports(file)?,
+        weights: machine.has_weights.then(|| file.array("weights")).transpose()?,
     })
 }
 

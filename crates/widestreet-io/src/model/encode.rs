@@ -79,7 +79,11 @@ fn write_machine(file: &mut Writer, parts: &MachineParts) -> header::Machine {
     file.array("coefficients", parts.coefficients.shape(), parts.coefficients.iter().copied());
     file.vector("intercepts", parts.intercepts.iter().copied());
     write_reports(file, &parts.reports);
+    if let Some(weights) = &parts.weights {
+        file.array("weights", weights.shape(), weights.iter().copied());
+    }
     header::Machine {
+        has_weights: parts.weights.is_some(),
         gamma: parts.gamma.into(),
         n_features: parts.n_features,
         support_vectors: write_matrix(file, "support_vectors", &parts.support_vectors),

@@ -66,6 +66,8 @@ pub(super) struct Machine {
     pub gamma: Real,
     pub n_features: usize,
     pub support_vectors: Layout,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_weights: bool,
 }
 
 #[derive(Serialize, Deserialize)]

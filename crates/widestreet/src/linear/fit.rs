@@ -20,15 +20,27 @@ pub(super) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) 
     stopping.check()
 }
 
+/// Refuses more weights than make a gigabyte, of which a fit holds a few copies.
+pub(super) fn check_weight_count(count: usize) -> Result<()> {
+    let name = "the number of weights (features × classes)";
+    check_setting(
+        name,
+        count as f64,
+        count <= 1 << 27,
+        "at most 2^27; number the features consecutively",
+    )
+}
+
 /// Runs `task` on the context's threads with the sample's rows, whose costs are `c` times their
 /// weights.
 pub(super) fn with_design<R: Send>(
     sample: &Sample,
-    (c, intercept): (f64, Intercept),
+    (c, intercept, n_functions): (f64, Intercept, usize),
     options: &FitOptions,
     task: impl FnOnce(&Design, &Job) -> Result<R> + Send,
 ) -> Result<R> {
     let features = &sample.features;
+    check_weight_count(n_functions.saturating_mul(features.n_columns()))?;
     let work = features.reading_work(sample.len()) + features.n_columns() as f64 * 1e3;
     Job::run(&options.context, work, |job| {
         let mut copy = None;

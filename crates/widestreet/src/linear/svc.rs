@@ -101,7 +101,7 @@ impl LinearSvc {
         options: &FitOptions,
     ) -> Result<f64> {
         let data = self.label(x.into(), y, options)?;
-        with_design(&data.sample, (1.0, self.intercept), options, |design, job| {
+        with_design(&data.sample, (1.0, self.intercept, 1), options, |design, job| {
             let mut strongest = 0.0f64;
             for class in data.positive_classes() {
                 let design = data.weigh(design, |other| data.factor_against(class, other));
@@ -127,16 +127,21 @@ impl LinearSvc {
     fn fit_features(&self, x: Features, y: &[i64], options: &FitOptions) -> Result<LinearModel> {
         let data = self.label(x, y, options)?;
         let task = Task::Classification(data.labels.clone());
-        with_design(&data.sample, (self.c, self.intercept), options, |design, job| {
-            let old = earlier(options, &task, design);
-            let (points, reports): (Vec<_>, _) = match self.loss {
-                SvcLoss::CrammerSinger => self.fit_together(&data, design, old, job)?,
-                _ => self.fit_against_rest(&data, design, old, job)?,
-            };
-            let functions: Vec<&[f64]> =
-                points.iter().flat_map(|all| all.chunks(design.span())).collect();
-            assemble((Trainer::Svc(self.clone()), task.clone()), design, &functions, reports)
-        })
+        with_design(
+            &data.sample,
+            (self.c, self.intercept, data.positive_classes().len()),
+            options,
+            |design, job| {
+                let old = earlier(options, &task, design);
+                let (points, reports): (Vec<_>, _) = match self.loss {
+                    SvcLoss::CrammerSinger => self.fit_together(&data, design, old, job)?,
+                    _ => self.fit_against_rest(&data, design, old, job)?,
+                };
+                let functions: Vec<&[f64]> =
+                    points.iter().flat_map(|all| all.chunks(design.span())).collect();
+                assemble((Trainer::Svc(self.clone()), task.clone()), design, &functions, reports)
+            },
+        )
     }
 
     fn fit_against_rest(

@@ -78,7 +78,7 @@ impl LinearSvr {
         let squared = self.loss == SvrLoss::SquaredEpsilonInsensitive;
         let loss = Loss::Band(Band { epsilon, squared, one_sided: false });
 
-        with_design(&sample, (c, intercept), options, |design, job| {
+        with_design(&sample, (c, intercept, 1), options, |design, job| {
             let last = design.span() - 1;
             let mut start =
                 earlier(options, &Task::Regression, design).map(|old| start_from(old, 0, design));

@@ -8,8 +8,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::classes::pairs;
-use super::pair::{Pair, Street};
-use crate::dual::{Solver, Start};
+use super::pair::Pair;
 use crate::{Result, Status};
 
 pub(super) const FOLDS: usize = 5;
@@ -37,16 +36,16 @@ fn logistic(logit: f64) -> f64 {
     1.0 / (1.0 + (-logit).exp())
 }
 
-/// Each fold starts from the `whole` solution, and is solved to the tolerance, so that nothing of
-/// a held-out row's label is left in its score. Also returns whether time ran out first.
-pub(super) fn calibrate<'a>(
+/// Takes the decision values and the status of the whole pair's solve, and gets those of each fold
+/// from `refit`. That must solve to the tolerance, so that nothing of a held-out row's label is
+/// left in its score. Also returns whether time ran out first.
+pub(super) fn calibrate(
     pair: &Pair,
-    whole: &Street,
-    solver: impl Fn() -> Solver<'a>,
+    (mut values, status): (Vec<f64>, Status),
+    refit: impl Fn(&Pair) -> Result<(Vec<f64>, Status)>,
     seed: u64,
 ) -> Result<(Sigmoid, bool)> {
     let len = pair.weights.len();
-    let mut values: Vec<f64> = (0..len).map(|row| whole.value(row)).collect();
     // Dealing out each class in turn spreads it over the folds. A class of one row can't be spared.
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut dealt = Vec::with_capacity(len);
@@ -55,7 +54,7 @@ pub(super) fn calibrate<'a>(
         dealt.extend(class);
         dealt[start..].shuffle(&mut random);
     }
-    let mut late = whole.report.status == Status::TimeLimit;
+    let mut late = status == Status::TimeLimit;
     for fold in 0..FOLDS.min(dealt.len()) {
         if late {
             break;
@@ -63,9 +62,9 @@ pub(super) fn calibrate<'a>(
         let held_out = dealt[fold..].iter().step_by(FOLDS);
         let mut rest = pair.clone();
         held_out.clone().for_each(|&row| rest.weights[row] = 0.0);
-        let street = rest.solve(solver(), Start::Solution(&whole.solution))?;
-        held_out.for_each(|&row| values[row] = street.value(row));
-        late = street.report.status == Status::TimeLimit;
+        let (scores, status) = refit(&rest)?;
+        held_out.for_each(|&row| values[row] = scores[row]);
+        late = status == Status::TimeLimit;
     }
     Ok((fit_sigmoid(pair, &values), late))
 }

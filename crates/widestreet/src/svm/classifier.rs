@@ -131,9 +131,8 @@ impl Classifier {
         convert: &Conversion,
     ) -> Result<Array2<f64>> {
         let k = self.classes.labels.len();
-        let converted = self.machine.map_rows(x, context, false, |evaluator, rows| {
-            let values = self.machine.add_intercepts(evaluator.exact(rows)?);
-            Ok(values.chunks_exact(k * (k - 1) / 2).flat_map(|values| convert(values, k)).collect())
+        let converted = self.machine.map_values(x, context, &|values| {
+            values.chunks_exact(k * (k - 1) / 2).flat_map(|values| convert(values, k)).collect()
         })?;
         Ok(table(converted, k))
     }

@@ -30,6 +30,8 @@ pub(super) struct Function {
     pub terms: Vec<(u32, f64)>,
     pub intercept: f64,
     pub report: Report,
+    /// The w of a linear kernel, if that is what was solved for.
+    pub weights: Option<Vec<f64>>,
 }
 
 impl Function {
@@ -42,6 +44,7 @@ impl Function {
             terms: coefficients.into_iter().filter(|&(_, value)| value != 0.0).collect(),
             intercept,
             report,
+            weights: None,
         }
     }
 }
@@ -76,6 +79,15 @@ impl FitOptions<'_> {
         })
     }
 
+    /// The coefficient of each of the sample's rows in the first function of the model to start from.
+    pub(super) fn starting_coefficients(&self, sample: &Sample) -> Vec<f64> {
+        let mut by_row = vec![0.0; sample.features.n_rows()];
+        if let Some(machine) = self.start.and_then(Model::machine) {
+            machine.scatter(0, 0..machine.support().len(), &mut by_row);
+        }
+        sample.rows.iter().map(|&row| by_row[row]).collect()
+    }
+
     /// Fits a model that has one decision function. `solve` gets the starting coefficients.
     pub(super) fn fit_one<R: Send>(
         &self,
@@ -83,11 +95,7 @@ impl FitOptions<'_> {
         sample: &Sample,
         solve: impl FnOnce(Matrices, Vec<f64>) -> Result<(Function, R)> + Send,
     ) -> Result<(MachineParts, R)> {
-        let mut start = vec![0.0; sample.features.n_rows()];
-        if let Some(machine) = self.start.and_then(Model::machine) {
-            machine.scatter(0, 0..machine.support().len(), &mut start);
-        }
-        let start = sample.rows.iter().map(|&row| start[row]).collect();
+        let start = self.starting_coefficients(sample);
         self.run(kernel, sample, |gram, _| {
             let everything = (0..sample.len() as u32).collect();
             let (function, extra) =
@@ -95,7 +103,10 @@ impl FitOptions<'_> {
             let (positions, coefficients): (Vec<u32>, Vec<f64>) =
                 function.terms.iter().copied().unzip();
             let coefficients = ndarray::Array1::from(coefficients).insert_axis(ndarray::Axis(0));
-            Ok((assemble(kernel, gram, sample, &positions, coefficients, &[function])?, extra))
+            Ok((
+                assemble(kernel, gram.gamma, sample, &positions, coefficients, &[function])?,
+                extra,
+            ))
         })
     }
 }
@@ -103,7 +114,7 @@ impl FitOptions<'_> {
 /// The machine whose support vectors are at these `positions` of the sample.
 pub(super) fn assemble(
     kernel: &Kernel,
-    gram: &Gram,
+    gamma: f64,
     sample: &Sample,
     positions: &[u32],
     coefficients: Array2<f64>,
@@ -123,13 +134,18 @@ pub(super) fn assemble(
     };
     let reports = functions.iter().map(|function| function.report).collect();
     let n_features = sample.features.n_columns();
+    let weights: Option<Vec<&[f64]>> =
+        functions.iter().map(|function| function.weights.as_deref()).collect();
+    let weights =
+        weights.map(|rows| Array2::from_shape_fn((rows.len(), n_features), |(i, j)| rows[i][j]));
     Ok(MachineParts {
-        gamma: gram.gamma,
+        gamma,
         n_features,
         support,
         support_vectors,
         coefficients,
         intercepts,
         reports,
+        weights,
     })
 }

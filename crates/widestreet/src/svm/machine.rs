@@ -1,9 +1,8 @@
 //! The decision functions of a fitted model.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2};
 
@@ -11,7 +10,7 @@ use super::classes::{pair_index, ranges};
 use crate::error::{check_count, require};
 use crate::kernel::{Evaluator, Packing, Sums, Term};
 use crate::runtime::Job;
-use crate::{Context, Features, Kernel, Matrix, Report, Result, SparseMatrix};
+use crate::{Context, Features, Kernel, Matrix, Report, Result};
 
 /// The numbers that make up a [`Machine`], for storing and restoring it.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,17 +31,22 @@ pub struct MachineParts {
     pub intercepts: Vec<f64>,
     /// One for each decision function.
     pub reports: Vec<Report>,
+    /// The w of each function as rows, if a linear kernel was solved for those. On unscaled data
+    /// they are more accurate than any sum of support vectors.
+    pub weights: Option<Array2<f64>>,
 }
 
 /// Decision functions f(x) = Σ coefficient·K(x, support vector) + intercept: one for each pair of
 /// classes in a classifier, and a single one in other models. Clones share their memory.
 #[derive(Clone)]
 pub struct Machine {
-    kernel: Kernel,
+    pub(super) kernel: Kernel,
     parts: Arc<MachineParts>,
     /// The support vectors of each class; empty if the model has no classes.
     classes: Vec<Range<usize>>,
     packing: Arc<Packing>,
+    /// A linear kernel's weights, if they are summed from the support vectors.
+    pub(super) summed: Arc<OnceLock<Array2<f64>>>,
 }
 
 impl fmt::Debug for Machine {
@@ -62,6 +66,7 @@ impl Machine {
             parts: Arc::new(parts),
             classes: ranges(support_counts),
             packing: Arc::default(),
+            summed: Arc::default(),
         }
     }
 
@@ -97,6 +102,12 @@ impl Machine {
         let finite =
             parts.coefficients.iter().chain(&parts.intercepts).all(|value| value.is_finite());
         require(finite, "a coefficient or intercept is not finite")?;
+        let fits = |weights: &Array2<f64>| {
+            matches!(self.kernel, Kernel::Linear)
+                && weights.dim() == (parts.intercepts.len(), parts.n_features)
+                && weights.iter().all(|weight| weight.is_finite())
+        };
+        require(parts.weights.as_ref().is_none_or(fits), "its weights are invalid")?;
         let is_column =
             |value: f64| value >= 0.0 && value < parts.n_features as f64 && value.fract() == 0.0;
         let valid = |value: f64| if precomputed { is_column(value) } else { value.is_finite() };
@@ -155,42 +166,6 @@ impl Machine {
         self.reports().iter().copied().fold(Report::EMPTY, Report::and)
     }
 
-    /// With the linear kernel, the w of each decision function w·x + intercept, as rows.
-    pub fn linear_weights(&self) -> Option<Matrix> {
-        if !matches!(self.kernel, Kernel::Linear) {
-            return None;
-        }
-        let (vectors, n_functions) = (self.support_vectors().view(), self.intercepts().len());
-        let for_each_product = |add: &mut dyn FnMut(usize, usize, f64)| {
-            for term in self.terms() {
-                for (row, &weight) in
-                    (term.start..).zip(term.weights).filter(|&(_, &weight)| weight != 0.0)
-                {
-                    vectors.for_each_nonzero(row, |column, value| {
-                        add(term.output, column, weight * value);
-                    });
-                }
-            }
-        };
-        if !vectors.is_sparse() {
-            let mut weights = Array2::zeros((n_functions, self.n_features()));
-            for_each_product(&mut |function, column, product| {
-                weights[(function, column)] += product;
-            });
-            return Some(Matrix::Dense(weights));
-        }
-        let mut rows = vec![BTreeMap::<usize, f64>::new(); n_functions];
-        for_each_product(&mut |function, column, product| {
-            *rows[function].entry(column).or_default() += product;
-        });
-        let mut weights = SparseMatrix::with_columns(self.n_features());
-        for row in rows {
-            weights
-                .push_row(|push| row.into_iter().for_each(|(column, value)| push(column, value)));
-        }
-        Some(Matrix::Sparse(weights))
-    }
-
     /// Writes one row of the coefficients of some support vectors to their rows in `by_row`.
     pub(super) fn scatter(&self, row: usize, vectors: Range<usize>, by_row: &mut [f64]) {
         for vector in vectors {
@@ -215,6 +190,7 @@ impl Machine {
         let parts = MachineParts {
             support_vectors,
             n_features: n_support + extra_columns,
+            weights: None,
             ..self.parts().clone()
         };
         Self {
@@ -222,6 +198,7 @@ impl Machine {
             parts: Arc::new(parts),
             classes: self.classes.clone(),
             packing: Arc::default(),
+            summed: Arc::default(),
         }
     }
 
@@ -232,7 +209,7 @@ impl Machine {
             || self.support_vectors().view().n_columns() == 2
     }
 
-    fn terms(&self) -> Vec<Term<'_>> {
+    pub(super) fn terms(&self) -> Vec<Term<'_>> {
         let all = self.parts.coefficients.as_slice().expect("`new` made it row-major");
         let (k, n_support) = (self.classes.len(), self.support().len());
         if k <= 2 {
@@ -287,21 +264,43 @@ impl Machine {
 
     /// The decision values of each row in turn.
     pub(super) fn values(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
-        self.map_rows(x, context, false, |evaluator, rows| {
-            Ok(self.add_intercepts(evaluator.exact(rows)?))
-        })
+        self.map_values(x, context, &|values| values)
+    }
+
+    /// Joins what `convert` makes of the decision values of each run of rows.
+    pub(super) fn map_values(
+        &self,
+        x: Features,
+        context: &Context,
+        convert: &(dyn Fn(Vec<f64>) -> Vec<f64> + Sync),
+    ) -> Result<Vec<f64>> {
+        match self.hyperplanes() {
+            Some(planes) => planes.map_runs(x, context, convert),
+            None => self.map_rows(x, context, false, |evaluator, rows| {
+                Ok(convert(self.add_intercepts(evaluator.exact(rows)?)))
+            }),
+        }
     }
 
     /// One answer for each row from the signs of its decision values, found in single precision
     /// where that leaves no doubt. `decide` gets the values and a function that bounds the error
     /// of each, and gives no answer if the errors could change it.
-    pub(super) fn decide<R: Send>(
+    pub(super) fn decide<R: Clone + Send>(
         &self,
         x: Features,
         context: &Context,
         decide: impl Fn(&[f64], (f64, &[f64])) -> Option<R> + Sync,
     ) -> Result<Vec<R>> {
         let n_functions = self.intercepts().len();
+        if let Some(planes) = self.hyperplanes() {
+            let no_reach = vec![0.0; n_functions];
+            let answer = |values: &[f64]| {
+                decide(values, (0.0, &no_reach)).expect("exact values leave no doubt")
+            };
+            return planes.map_runs(x, context, |values| {
+                values.chunks_exact(n_functions).map(answer).collect()
+            });
+        }
         self.map_rows(x, context, true, |evaluator, rows| {
             let mut answers: Vec<Option<R>> = match evaluator.estimate(rows)? {
                 Some(estimates) => {

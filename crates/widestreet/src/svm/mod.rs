@@ -1,10 +1,12 @@
 //! Each kind of SVM as a set-up of the one quadratic program, and the models that result.
 
+mod by_weights;
 mod calibration;
 mod classes;
 mod classifier;
 mod fit;
 mod machine;
+mod machine_weights;
 mod model;
 mod novelty;
 mod pair;

@@ -10,7 +10,7 @@
 //! The last two find the nearest points of the classes' (reduced) hulls, and are rescaled so that
 //! the street's edges lie at ±1.
 
-use super::Margin;
+use super::{Grouped, Margin};
 use crate::dual::{Problem, Solution, Solver, Start};
 use crate::{Error, Report, Result, Status};
 
@@ -41,13 +41,28 @@ impl Street {
         self.solution.beta.iter().map(|beta| self.scale * beta)
     }
 
-    /// The decision value of one of the pair's rows.
-    pub fn value(&self, row: usize) -> f64 {
-        self.scale * (self.linear[row] - self.solution.gradient[row]) + self.intercept
+    /// The decision values of the pair's rows, and how the solve ended.
+    pub fn outcome(&self) -> (Vec<f64>, Status) {
+        let fitted = self.linear.iter().zip(&self.solution.gradient).map(|(p, g)| p - g);
+        (fitted.map(|value| self.scale * value + self.intercept).collect(), self.report.status)
     }
 }
 
 impl Pair {
+    /// Two classes of a sample, with a factor on the weights of each.
+    pub fn new(
+        grouped: &Grouped,
+        (first, second): (usize, usize),
+        margin: Margin,
+        factors: [f64; 2],
+    ) -> Self {
+        let weights = [first, second].into_iter().zip(factors).flat_map(|(class, factor)| {
+            let weights = &grouped.sample.weights[grouped.ranges[class].clone()];
+            weights.iter().map(move |weight| factor * weight)
+        });
+        Self { margin, n_first: grouped.ranges[first].len(), weights: weights.collect() }
+    }
+
     pub fn sign(&self, row: usize) -> f64 {
         if row < self.n_first { -1.0 } else { 1.0 }
     }

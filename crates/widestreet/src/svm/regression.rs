@@ -7,7 +7,7 @@
 //! | ν | y and y | Σβ = ±C·ν·Σweight/2 in each half |
 
 use super::fit::{Function, check_nu};
-use super::{FitOptions, Machine, MachineParts};
+use super::{FitOptions, Machine, MachineParts, by_weights};
 use crate::dual::{Problem, Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Matrices;
@@ -88,6 +88,16 @@ impl Svr {
             return Err(Error::Target { row, value: y[row] });
         }
         let targets: Vec<f64> = sample.rows.iter().map(|&row| y[row]).collect();
+        if let Tube::Epsilon(epsilon) = self.tube
+            && by_weights::suits(&self.kernel, self.c, &sample, 2)
+        {
+            let machine = Machine::new(
+                &self.kernel,
+                self.fit_weights(epsilon, &sample, &targets, options)?,
+                &[],
+            );
+            return Ok(Regressor { settings: self.clone(), machine });
+        }
         let (parts, ()) = options.fit_one(&self.kernel, &sample, |matrices, start| {
             Ok((
                 matrices

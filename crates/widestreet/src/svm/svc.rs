@@ -5,7 +5,9 @@ use ndarray::Array2;
 use super::classes::{Grouped, pair_index, pairs};
 use super::fit::{Function, assemble, check_nu};
 use super::pair::Pair;
-use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, calibration};
+use super::{
+    ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, by_weights, calibration,
+};
 use crate::dual::{Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Gram;
@@ -67,6 +69,11 @@ impl Svc {
             Grouped::new(&options.sample(x, &self.kernel, &self.stopping)?, y, &self.class_weight)?;
         self.check_margin(&grouped)?;
         let k = grouped.labels.len();
+        if let Margin::C(c) = self.margin
+            && by_weights::suits(&self.kernel, c, &grouped.sample, k)
+        {
+            return self.fit_weights(c, &grouped, options);
+        }
 
         // The largest pairs go first, so that the threads finish together.
         let work = |&(first, second): &(usize, usize)| {
@@ -85,7 +92,7 @@ impl Svc {
             fitted.sort_unstable_by_key(|(index, _)| *index);
             let (functions, sigmoids): (Vec<_>, Vec<_>) =
                 fitted.into_iter().map(|(_, fitted)| fitted).unzip();
-            self.combine(gram, &grouped, &functions, sigmoids.into_iter().collect())
+            self.combine(gram.gamma, &grouped, &functions, sigmoids.into_iter().collect())
         })
     }
 
@@ -113,15 +120,7 @@ impl Svc {
     ) -> Result<(Function, Option<Sigmoid>)> {
         let members = grouped.ranges[first].clone().chain(grouped.ranges[second].clone());
         let positions: Vec<u32> = members.map(|position| position as u32).collect();
-        let pair_with = |margin, factors: [f64; 2]| {
-            let classes = [first, second].into_iter().zip(factors);
-            let weights = classes.flat_map(|(class, factor)| {
-                grouped.sample.weights[grouped.ranges[class].clone()]
-                    .iter()
-                    .map(move |weight| factor * weight)
-            });
-            Pair { margin, n_first: grouped.ranges[first].len(), weights: weights.collect() }
-        };
+        let pair_with = |margin, factors| Pair::new(grouped, (first, second), margin, factors);
         let factors = grouped.factors((first, second));
 
         let mut start = vec![0.0; positions.len()];
@@ -149,7 +148,11 @@ impl Svc {
             };
             let pair = pair_with(margin, factors);
             let street = solve(&pair)?;
-            let calibrate = || calibration::calibrate(&pair, &street, solver, options.context.seed);
+            let refit = |rest: &Pair| {
+                Ok(rest.solve(solver(), Start::Solution(&street.solution))?.outcome())
+            };
+            let calibrate =
+                || calibration::calibrate(&pair, street.outcome(), refit, options.context.seed);
             let (sigmoid, late) = self.probability.then(calibrate).transpose()?.unzip();
             let status = if late == Some(true) { Status::TimeLimit } else { street.report.status };
             let coefficients = positions.into_iter().zip(street.coefficients());
@@ -159,9 +162,9 @@ impl Svc {
     }
 
     /// Gathers the support vectors of all pairs, each once.
-    fn combine(
+    pub(super) fn combine(
         &self,
-        gram: &Gram,
+        gamma: f64,
         grouped: &Grouped,
         functions: &[Function],
         sigmoids: Option<Vec<Sigmoid>>,
@@ -199,7 +202,7 @@ impl Svc {
             sigmoids,
         };
         let parts =
-            assemble(&self.kernel, gram, &grouped.sample, &positions, coefficients, functions)?;
+            assemble(&self.kernel, gamma, &grouped.sample, &positions, coefficients, functions)?;
         Ok(Classifier::new(self.clone(), classes, parts))
     }
 }

@@ -28,6 +28,7 @@ mod newton;
 mod plan;
 mod referee;
 mod schedule;
+mod settle;
 
 pub(crate) use design::Design;
 pub(crate) use loss::{Band, Loss};

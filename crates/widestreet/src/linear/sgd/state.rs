@@ -3,11 +3,9 @@
 use ndarray::Array2;
 
 use super::Sgd;
-use crate::error::{check_count, check_setting, require};
+use crate::error::{check_count, require};
+use crate::linear::fit::check_weight_count;
 use crate::{Error, LinearModel, Report, Result, Task, Trainer};
-
-/// A gigabyte, of which a fit holds a few copies.
-const MAX_WEIGHTS: usize = 1 << 27;
 
 /// All that is needed to carry on a descent with more rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,13 +46,8 @@ impl SgdState {
     pub fn new(task: Task, n_features: usize) -> Result<Self> {
         let n_functions = count_functions(&task);
         let count = n_functions.saturating_mul(n_features);
-        let limit = "at most 2^27; number the features consecutively";
-        check_setting(
-            "the number of weights (features × classes)",
-            count as f64,
-            count <= MAX_WEIGHTS,
-            limit,
-        )?;
+
+        check_weight_count(count)?;
         let weights = zeros(count)?;
         let weights = Array2::from_shape_vec((n_functions, n_features), weights);
         let weights = weights.expect("there is a weight for each function and feature");

@@ -1,0 +1,212 @@
+//! The linear kernel with a finite C, solved for its weights by the linear solver. That doesn't
+//! mind the features' scales or a large C, and gives the dual coefficients too.
+//!
+//! The KKT conditions are measured with the solver's own weights, and the model keeps those. On
+//! unscaled data, weights summed from the coefficients have lost too many digits.
+
+use ndarray::{Array1, Axis};
+
+use super::calibration::{FOLDS, calibrate};
+use super::classes::{Grouped, pair_index, pairs};
+use super::fit::{Function, assemble};
+use super::pair::Pair;
+use super::{Classifier, FitOptions, Machine, MachineParts, Margin, Model, Sigmoid, Svc, Svr};
+use crate::data::{Rows, Sample};
+use crate::linear::exact::{Band, Design, Goal, Loss, Penalty, Problem, Solution, Solver};
+use crate::runtime::Job;
+use crate::{Intercept, Kernel, Report, Result, Status, Stopping};
+
+/// The kernel solver is the quicker one while a problem has fewer rows than this for each feature,
+/// and fewer than this in all.
+const ROWS_PER_FEATURE: usize = 8;
+const MANY_ROWS: usize = 4000;
+
+/// Whether a sample of `k` classes (2 for regression) is best solved here. Its weights must take
+/// no more room than its rows.
+pub(super) fn suits(kernel: &Kernel, c: f64, sample: &Sample, k: usize) -> bool {
+    let n_features = sample.features.n_columns();
+    matches!(kernel, Kernel::Linear)
+        && c.is_finite()
+        && 2 * sample.len() / k >= MANY_ROWS.min(n_features.saturating_mul(ROWS_PER_FEATURE))
+        && n_features.saturating_mul(k * (k - 1) / 2) <= sample.len() * sample.features.row_size()
+}
+
+/// What all problems of one fit share.
+struct Fit<'a> {
+    rows: Rows<'a>,
+    c: f64,
+    band: Band,
+    stopping: Stopping,
+    job: &'a Job<'a>,
+}
+
+/// One decision function, with a coefficient for each of its rows.
+#[derive(Clone)]
+struct Plane {
+    weights: Vec<f64>,
+    intercept: f64,
+    coefficients: Vec<f64>,
+}
+
+impl Fit<'_> {
+    fn run<R: Send>(
+        sample: &Sample,
+        (c, band, stopping): (f64, Band, Stopping),
+        options: &FitOptions,
+        task: impl FnOnce(&Fit) -> Result<R> + Send,
+    ) -> Result<R> {
+        Job::run(&options.context, sample.features.reading_work(sample.len()), |job| {
+            let mut copy = None;
+            task(&Fit { rows: Rows::new(&sample.features, &mut copy), c, band, stopping, job })
+        })
+    }
+
+    /// Fits the `members` that have a weight.
+    fn solve(
+        &self,
+        members: &[usize],
+        (targets, weights): (&[f64], &[f64]),
+        start: Option<&Plane>,
+        share: f64,
+    ) -> Result<(Plane, Report)> {
+        let kept = Vec::from_iter((0..members.len()).filter(|&i| weights[i] > 0.0));
+        let costs = kept.iter().map(|&i| self.c * weights[i]).collect();
+        let targets = Vec::from_iter(kept.iter().map(|&i| targets[i]));
+        let rows = kept.iter().map(|&i| members[i]).collect();
+        let design = Design::new(self.rows, rows, costs, Intercept::Free, self.job)?;
+        let start = start.map(|old| Solution {
+            point: design.join(old.weights.iter().copied(), old.intercept),
+            duals: Some(
+                kept.iter()
+                    .zip(&design.costs)
+                    .map(|(&i, cost)| old.coefficients[i] / cost)
+                    .collect(),
+            ),
+        });
+        let (loss, rule) = (Loss::Band(self.band), (self.stopping, Goal::Kkt));
+        let solver = Solver::new(&design, (loss, Penalty::L2), rule, self.job)?;
+        let (mut solution, report) = solver.solve(&targets, start, share)?;
+        let duals = design.settle(Problem { loss, targets: &targets }, &mut solution);
+
+        let mut coefficients = vec![0.0; members.len()];
+        for ((&i, dual), cost) in kept.iter().zip(duals).zip(&design.costs) {
+            coefficients[i] = dual * cost;
+        }
+        let (weights, intercept) = design.split(&solution.point);
+        Ok((Plane { weights: weights.to_vec(), intercept, coefficients }, report))
+    }
+}
+
+impl Plane {
+    /// One function of an earlier machine, which has these coefficients on the present rows.
+    fn of(
+        machine: &Machine,
+        function: usize,
+        coefficients: Vec<f64>,
+        sample: &Sample,
+    ) -> Option<Self> {
+        let planes = machine.hyperplanes()?;
+        (machine.n_features() == sample.features.n_columns()).then(|| Self {
+            weights: planes.weights.row(function).to_vec(),
+            intercept: planes.intercepts[function],
+            coefficients,
+        })
+    }
+
+    fn into_function(self, positions: impl Iterator<Item = usize>, report: Report) -> Function {
+        let terms = positions.map(|position| position as u32).zip(self.coefficients);
+        Function { weights: Some(self.weights), ..Function::new(terms, self.intercept, report) }
+    }
+}
+
+impl Svc {
+    pub(super) fn fit_weights(
+        &self,
+        c: f64,
+        grouped: &Grouped,
+        options: &FitOptions,
+    ) -> Result<Classifier> {
+        let all_pairs = Vec::from_iter(pairs(grouped.labels.len()));
+        Fit::run(&grouped.sample, (c, Band::hinge(false), self.stopping), options, |fit| {
+            let fitted = fit
+                .job
+                .map_long(&all_pairs, |&classes| self.fit_plane(fit, grouped, classes, options))?;
+            let (functions, sigmoids): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
+            self.combine(0.0, grouped, &functions, sigmoids.into_iter().collect())
+        })
+    }
+
+    fn fit_plane(
+        &self,
+        fit: &Fit,
+        grouped: &Grouped,
+        (first, second): (usize, usize),
+        options: &FitOptions,
+    ) -> Result<(Function, Option<Sigmoid>)> {
+        let (sample, k) = (&grouped.sample, grouped.labels.len());
+        let positions = grouped.ranges[first].clone().chain(grouped.ranges[second].clone());
+        let members = Vec::from_iter(positions.clone().map(|position| sample.rows[position]));
+        let pair =
+            Pair::new(grouped, (first, second), Margin::C(fit.c), grouped.factors((first, second)));
+        let signs = Vec::from_iter((0..members.len()).map(|row| pair.sign(row)));
+        let start = match options.start {
+            Some(Model::Classifier(old)) if old.classes().labels == grouped.labels => {
+                let labels = [first, second].map(|class| grouped.labels[class]);
+                let by_row = old.coefficients_by_row(labels, sample.features.n_rows());
+                let coefficients = members.iter().map(|&row| by_row[row]).collect();
+                Plane::of(old.machine(), pair_index(first, second, k), coefficients, sample)
+            }
+            _ => None,
+        };
+        let n_solves = if self.probability { 1 + FOLDS } else { 1 };
+        let share = members.len() as f64 / (n_solves * (k - 1) * sample.len()) as f64;
+        let solve = |pair: &Pair, start| fit.solve(&members, (&signs, &pair.weights), start, share);
+        let (plane, mut report) = solve(&pair, start.as_ref())?;
+
+        let values = |plane: &Plane| -> Vec<f64> {
+            members
+                .iter()
+                .map(|&row| fit.rows.get(row).dot(&plane.weights) + plane.intercept)
+                .collect()
+        };
+        let refit = |rest: &Pair| {
+            solve(rest, Some(&plane)).map(|(fold, report)| (values(&fold), report.status))
+        };
+        let calibrate =
+            || calibrate(&pair, (values(&plane), report.status), refit, options.context.seed);
+        let (sigmoid, late) = self.probability.then(calibrate).transpose()?.unzip();
+        if late == Some(true) {
+            report.status = Status::TimeLimit;
+        }
+        Ok((plane.into_function(positions, report), sigmoid))
+    }
+}
+
+impl Svr {
+    pub(super) fn fit_weights(
+        &self,
+        epsilon: f64,
+        sample: &Sample,
+        targets: &[f64],
+        options: &FitOptions,
+    ) -> Result<MachineParts> {
+        // The intercept takes up an offset, which would otherwise cost the residuals their digits.
+        let offset = targets[targets.len() / 2];
+        let targets = Vec::from_iter(targets.iter().map(|target| target - offset));
+        let start = options.start.and_then(Model::machine).and_then(|old| {
+            let plane = Plane::of(old, 0, options.starting_coefficients(sample), sample)?;
+            Some(Plane { intercept: plane.intercept - offset, ..plane })
+        });
+        let band = Band { epsilon, squared: false, one_sided: false };
+        let (mut plane, report) =
+            Fit::run(sample, (self.c, band, self.stopping), options, |fit| {
+                fit.solve(&sample.rows, (&targets, &sample.weights), start.as_ref(), 1.0)
+            })?;
+        plane.intercept += offset;
+        let function = plane.into_function(0..sample.len(), report);
+        let (positions, coefficients): (Vec<u32>, Vec<f64>) =
+            function.terms.iter().copied().unzip();
+        let coefficients = Array1::from(coefficients).insert_axis(Axis(0));
+        assemble(&self.kernel, 0.0, sample, &positions, coefficients, &[function])
+    }
+}
