@@ -20,6 +20,7 @@
 //! |---|---|---|
 //! | Classification (C-SVC, ν-SVC, hard margin) | [`Svc`] | [`Classifier`] |
 //! | Regression (ε-SVR, ν-SVR) | [`Svr`] | [`Regressor`] |
+//! | Linear classification and regression | [`LinearSvc`], [`LinearSvr`] | [`LinearModel`] |
 //! | Novelty detection (one-class SVM, SVDD) | [`OneClass`] | [`NoveltyDetector`] |
 //!
 //! Data comes as [`Features`]: `ndarray` views of `f32` or `f64`, or sparse rows. [`FitOptions`]

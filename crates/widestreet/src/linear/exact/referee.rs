@@ -12,10 +12,10 @@ const MAX_EXTRA_STEPS: u64 = 30;
 /// With [`Goal::Kkt`], the relative gap must be under this share of `tol` too. Only that ties the
 /// duals to the weights.
 const GAP_PER_VIOLATION: f64 = 1e-3;
-/// A solve has stalled after this many steps that gain less than this share of the objective,
-/// unless the gap shrinks meanwhile.
-const PATIENCE: u32 = 25;
-const NO_GAIN: f64 = 1e-13;
+/// A solve has stalled once this many steps have gained next to nothing since the gap last shrank.
+const PATIENCE: u32 = 500;
+/// Such shares of the objective, and how many steps each counts as. The smaller is all rounding.
+const IDLE_GAINS: [(f64, u32); 2] = [(1e-20, 20), (1e-13, 1)];
 
 /// What `tol` bounds.
 #[derive(Clone, Copy, PartialEq)]
@@ -191,7 +191,9 @@ impl<'a> Referee<'a> {
     /// Counts a step that lowered the solver's objective by about `gain`.
     pub fn count_step(&mut self, gain: f64) {
         self.steps += 1;
-        self.idle_steps += u32::from(gain <= NO_GAIN * self.objective || gain.is_nan());
+        let idle =
+            IDLE_GAINS.iter().find(|(share, _)| gain <= share * self.objective || gain.is_nan());
+        self.idle_steps += idle.map_or(0, |&(_, count)| count);
     }
 
     /// Ends the solve for this reason, unless the tolerance has been met.

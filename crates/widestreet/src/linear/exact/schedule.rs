@@ -12,6 +12,9 @@ const GROWTH: (f64, f64) = (1.2, 4.0);
 const SHORT_STEP: f64 = 0.5;
 const MAX_SHORT_STEPS: u32 = 3;
 const EASING: f64 = 16.0;
+/// A step over this length, after this many in its round, was damped too much.
+const LONG_STEP: f64 = 1.2;
+const LONG_ROUND: u32 = 4;
 /// Short steps are blamed on σ only with fewer curved rows than this for each weight.
 const FEW_ROWS: f64 = 4.0;
 /// The damping after a short step is within these limits, relative to the share of curved rows.
@@ -22,6 +25,9 @@ pub(super) struct Schedule {
     max_sigma: f64,
     rows_per_weight: f64,
     damping: f64,
+    /// The most damping. In a long round it falls whenever a step shows it to be too much, or
+    /// long and short steps could take turns for ever.
+    max_damping: f64,
     is_first_round: bool,
     /// In this round.
     steps: u32,
@@ -37,6 +43,7 @@ impl Schedule {
             max_sigma,
             rows_per_weight,
             damping: 0.0,
+            max_damping: DAMPING.1,
             is_first_round: true,
             steps: 0,
             short_steps: 0,
@@ -51,7 +58,7 @@ impl Schedule {
         if is_over {
             let growth = (EASY_STEPS / f64::from(self.steps)).clamp(GROWTH.0, GROWTH.1);
             self.sigma = self.max_sigma.min(growth * self.sigma);
-            (self.is_first_round, self.steps) = (false, 0);
+            (self.is_first_round, self.steps, self.max_damping) = (false, 0, DAMPING.1);
         }
         is_over
     }
@@ -73,10 +80,13 @@ impl Schedule {
     /// Learns from the length that the line search gave a step.
     pub fn record(&mut self, step: f64, curved_share: f64, gain: f64) {
         if step < SHORT_STEP {
-            self.damping = (4.0 * self.damping).clamp(DAMPING.0, DAMPING.1);
+            self.damping = (4.0 * self.damping).max(DAMPING.0).min(self.max_damping);
             self.short_steps += u32::from(curved_share * self.rows_per_weight < FEW_ROWS);
         } else if step > 0.9 {
             self.damping /= 4.0 * step.max(1.0).powi(2);
+            if step > LONG_STEP && self.steps >= LONG_ROUND {
+                self.max_damping = self.max_damping.min(self.damping / 10.0).max(1e-30);
+            }
         }
         (self.steps, self.gain) = (self.steps + 1, gain);
     }
