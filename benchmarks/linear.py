@@ -48,7 +48,7 @@ class Attempt:
 
 
 def objective(problem, weights):
-    """The penalty plus C times the loss, summed over the functions, with the intercept penalised."""
+    """The penalty plus C times the loss, over all functions. The intercept is penalised."""
     values, y = problem.x @ weights[:, :-1].T + weights[:, -1], problem.y[:, None]
     if problem.is_regression:
         violations = np.maximum(0, abs(y - values) - problem.settings["epsilon"])

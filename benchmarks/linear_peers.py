@@ -56,8 +56,8 @@ def liblinear_fits(problem):
         return weights[order] if count > 1 else weights * (1 if order[0] else -1)
 
     def fit(solver, cores, tol):
-        options = f"-q -s {solver} -c {given['C']} -p {given['epsilon']} -e {tol} -m {cores}"
-        parameters = liblinear.parameter(options)
+        options = f"-q -s {solver} -c {given['C']} -p {given['epsilon']} -e {tol}"
+        parameters = liblinear.parameter(options + (f" -m {cores}" if cores > 1 else ""))
         liblinear.liblinear.set_print_string_function(parameters.print_func)
         return partial(read, liblinear.toPyModel(liblinear.liblinear.train(rows, parameters)))
 

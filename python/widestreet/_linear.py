@@ -149,7 +149,7 @@ class LinearSVR(LinearRegressor, ExactLinearMachine):
         self._store_parameters(locals())
 
 
-@validate_params(  # type: ignore[untyped-decorator]
+@validate_params(
     {
         "loss": [StrOptions({"squared_hinge", "log"})],
         "fit_intercept": ["boolean"],

@@ -1,6 +1,6 @@
 //! The loss's curvature H over a working set of weights, read one weight at a time.
 
-use super::columns::Columns;
+use super::columns::{Columns, Entry};
 use super::design::Term;
 use crate::Result;
 use crate::data::add_scaled;
@@ -72,9 +72,12 @@ impl Hessian {
                 add_scaled(image, change, &entries[j * size..][..*size]);
             }
             Self::Factored { columns, .. } => {
-                for entry in columns.get(j) {
-                    image[entry.position as usize] += change * f64::from(entry.value);
-                }
+                let mut add = |entry: &Entry| {
+                    image[entry.position as usize] += change * f64::from(entry.value)
+                };
+                let (fours, rest) = columns.get(j).as_chunks::<4>();
+                fours.iter().for_each(|four| four.iter().for_each(&mut add));
+                rest.iter().for_each(add);
             }
         }
     }

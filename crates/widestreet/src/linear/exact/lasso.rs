@@ -85,7 +85,9 @@ impl<'a> Lasso<'a> {
         let last = self.start.len() - 1;
         let (weight, penalty, root) =
             (self.start[last], self.penalties[last], self.diagonal[last].sqrt());
-        if root > 0.0 && (weight != 0.0 || penalty == 0.0) {
+        let is_minor = |cost: f64, gain: f64| cost <= 0.1 * gain;
+        let steepest = self.gradient.iter().fold(0.0, |most, slope| slope.abs().max(most));
+        if root > 0.0 && (weight != 0.0 || is_minor(penalty, steepest)) {
             let (mut centred, mut image) = (self.clone(), self.hessian.zero_image());
             self.hessian.add(last, 1.0 / root, &mut image);
             centred.lean = (0..last).map(|j| self.hessian.read(j, &image)).collect();
@@ -93,7 +95,11 @@ impl<'a> Lasso<'a> {
             add_scaled(&mut centred.gradient, -slope, &centred.lean);
             centred.descend(last, effort, job)?;
             centred.step[last] = -(slope + centred.tilt) / root;
-            if penalty == 0.0 || centred.weight(last) * weight > 0.0 {
+            // The wrong sign is a small matter while the step gains much more than that costs.
+            let change = |j| self.penalties[j] * (centred.weight(j).abs() - self.start[j].abs());
+            let gain = -dot(&self.gradient, &centred.step) - (0..=last).map(change).sum::<f64>();
+            let overshoot = (-centred.weight(last) * weight.signum()).max(0.0);
+            if overshoot * penalty == 0.0 || is_minor(2.0 * penalty * overshoot, gain) {
                 return Ok(centred.step);
             }
         }
