@@ -1,16 +1,21 @@
 //! Keeping rows of a kernel matrix in memory that an arena lends.
 
+use std::sync::Arc;
+
 use crate::Result;
 use crate::runtime::simd::Real;
 use crate::runtime::{Arena, Buffer};
 
+/// Below this many multiply-adds, computing a value again is faster than storing it and loading it
+/// from main memory.
+pub(super) const MIN_COST_TO_KEEP: f64 = 76.0;
 /// Rows of working space, for when the arena has nothing to lend.
 const WORKING_ROWS: usize = 16;
 const ABSENT: u32 = u32::MAX;
 
 /// Rows of a square matrix in slots; the least recently used gives way.
-pub(super) struct RowCache<'a> {
-    arena: &'a Arena,
+pub(super) struct RowCache {
+    arena: Arc<Arena>,
     row_bytes: usize,
     /// The distance between rows, which start on cache lines.
     stride: usize,
@@ -29,12 +34,12 @@ struct Slot {
     last_used: u64,
 }
 
-impl<'a> RowCache<'a> {
-    pub fn new<T>(len: usize, arena: &'a Arena) -> Self {
+impl RowCache {
+    pub fn new<T>(len: usize, arena: &Arc<Arena>) -> Self {
         let row_bytes = len * size_of::<T>();
         let stride = row_bytes.next_multiple_of(64);
         Self {
-            arena,
+            arena: Arc::clone(arena),
             row_bytes,
             stride,
             rows_per_slab: arena.slab_bytes() / stride,
@@ -134,7 +139,7 @@ impl<'a> RowCache<'a> {
     }
 }
 
-impl Drop for RowCache<'_> {
+impl Drop for RowCache {
     fn drop(&mut self) {
         if !self.unfunded {
             self.slabs.drain(..).for_each(|slab| self.arena.take_back(slab));

@@ -1,5 +1,8 @@
 //! The kernel matrix of a built-in kernel, computed by the tile.
 
+use std::ops::Range;
+
+use super::classes::Class;
 use super::expansion::{Expansion, Term};
 use super::formula::Extent;
 use super::panels::Panels;
@@ -21,6 +24,8 @@ pub(super) struct Computed<'a, T> {
     pub space: &'a Space,
     pub source: Source<'a, T>,
     pub extents: &'a [Extent],
+    /// Empty unless the matrix serves many class pairs.
+    pub classes: &'a [Class<T>],
     pub job: &'a Job<'a>,
 }
 
@@ -46,13 +51,20 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
     }
 
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        if let Some([first, second]) = Class::pair(self.classes, columns) {
+            first.fill(self, rows, out.iter_mut().map(|row| &mut row[..first.len()]))?;
+            return second.fill(self, rows, out.iter_mut().map(|row| &mut row[first.len()..]));
+        }
         let at_once = MAX_BATCHES * Panels::<T>::capacity(self.space);
         if columns.len() > WIDE_BLOCK * rows.len() {
             let mut parts = rows.chunks(at_once).zip(out.chunks_mut(at_once));
             return parts.try_for_each(|(rows, out)| self.wide_block(rows, columns, out));
         }
         let mut parts = columns.chunks(at_once).enumerate();
-        parts.try_for_each(|(part, columns)| self.tall_block(rows, columns, out, part * at_once))
+        parts.try_for_each(|(part, columns)| {
+            let places = part * at_once..part * at_once + columns.len();
+            self.fill_from_panels(rows, &self.pack(columns)?, places, out)
+        })
     }
 
     fn accumulate(
@@ -107,7 +119,7 @@ impl<T: Real> Computed<'_, T> {
         (tile::points_per_task(per_point), per_point * streamed as f64)
     }
 
-    fn pack(&self, wanted: &[u32]) -> Result<Vec<Panels<T>>> {
+    pub fn pack(&self, wanted: &[u32]) -> Result<Vec<Panels<T>>> {
         let batches = wanted.chunks(Panels::<T>::capacity(self.space));
         let work = 100.0 * wanted.len() as f64 * self.cost();
         self.job.map(batches, work, |wanted| Panels::new(self.space, self.source, wanted))
@@ -124,6 +136,7 @@ impl<T: Real> Computed<'_, T> {
         let capacity = Panels::<T>::capacity(self.space);
         self.source.with(self.space, streamed, |points, streamed| {
             batches.iter().enumerate().try_for_each(|(number, panels)| {
+                self.job.checkpoint()?;
                 tile::stream(self.space, points, streamed, panels, |first, values| {
                     consume(first, number * capacity, values, panels.lanes());
                 })
@@ -153,24 +166,24 @@ impl<T: Real> Computed<'_, T> {
         Ok((0..targets.len()).map(|target| parts.iter().map(|sums| sums[target]).sum()).collect())
     }
 
-    /// Packs the columns, whose values go to each row of `out` from `offset` on.
-    fn tall_block(
+    /// Writes the values of `rows` with packed columns to these `places` in each row of `out`.
+    pub fn fill_from_panels(
         &self,
         rows: &[u32],
-        columns: &[u32],
+        batches: &[Panels<T>],
+        places: Range<usize>,
         out: &mut [&mut [T]],
-        offset: usize,
     ) -> Result<()> {
-        let batches = self.pack(columns)?;
-        let (per_task, work) = self.division(columns.len(), rows.len());
+        let (per_task, work) = self.division(places.len(), rows.len());
         self.job.map(
             rows.chunks(per_task).zip(out.chunks_mut(per_task)),
             work,
             |(rows, out)| {
-                self.stream(rows, &batches, |first_row, first_column, values, lanes| {
-                    let count = lanes.min(columns.len() - first_column);
+                self.stream(rows, batches, |first_row, first_column, values, lanes| {
+                    let count = lanes.min(places.len() - first_column);
                     for (values, out) in values.chunks_exact(lanes).zip(&mut out[first_row..]) {
-                        out[offset + first_column..][..count].copy_from_slice(&values[..count]);
+                        out[places.start + first_column..][..count]
+                            .copy_from_slice(&values[..count]);
                     }
                 })
             },

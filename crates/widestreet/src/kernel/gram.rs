@@ -1,7 +1,11 @@
 //! The kernel matrix of a training sample, in the precisions that suit it.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use fearless_simd::Level;
 
+use super::classes::Class;
 use super::computed::Computed;
 use super::formula::Formula;
 use super::points::{Points, Source};
@@ -25,7 +29,7 @@ pub(crate) struct Matrices<'a> {
     pub exact: &'a dyn KernelMatrix<f64>,
     /// A number for each row that its copies share; empty if they weren't looked for.
     pub originals: &'a [u32],
-    pub arena: &'a Arena,
+    pub arena: &'a Arc<Arena>,
     pub job: &'a Job<'a>,
     pub level: Level,
 }
@@ -67,22 +71,39 @@ pub(crate) struct Gram<'a> {
     rows: &'a [usize],
     values: Values<'a>,
     originals: Vec<u32>,
-    arena: Arena,
+    arena: Arc<Arena>,
     job: &'a Job<'a>,
     level: Level,
 }
 
 enum Values<'a> {
-    /// With the points in `f64` too, if preparing them again for each use would be slow.
-    Computed(Box<(Embedding, Option<Points<f64>>)>),
+    Computed(Box<Prepared>),
     Supplied(Supplied<'a>),
 }
 
+/// A sample made ready for a built-in kernel.
+struct Prepared {
+    embedding: Embedding,
+    /// The points in `f64` too, if preparing them again for each use would be slow.
+    wide: Option<Points<f64>>,
+    classes: Vec<Class<f32>>,
+}
+
+impl Prepared {
+    fn narrow<'a>(&'a self, job: &'a Job<'a>) -> Option<Computed<'a, f32>> {
+        let Embedding { space, extents, narrow } = &self.embedding;
+        let source = Source::Stored(narrow.as_ref()?);
+        Some(Computed { space, source, extents, classes: &self.classes, job })
+    }
+}
+
 impl<'a> Gram<'a> {
-    /// Checks the sample's features, and prepares them for `kernel`.
+    /// Checks the sample's features, and prepares them for `kernel`. `classes` says where each
+    /// class lies in the sample, if it has any.
     pub fn new(
         kernel: &'a Kernel,
         sample: &'a Sample,
+        classes: &[Range<usize>],
         context: &Context,
         job: &'a Job<'a>,
     ) -> Result<Self> {
@@ -95,13 +116,18 @@ impl<'a> Gram<'a> {
         let gamma = kernel.resolve_gamma(features.n_columns(), variance)?;
         rows.iter().try_for_each(|&row| kernel.check_domain(features, row))?;
 
+        let arena = Arc::new(Arena::new(context.cache_bytes, rows.len() * size_of::<f64>()));
         let values = match (Formula::new(kernel, gamma), kernel) {
             (Some(formula), _) => {
                 let embedding = Embedding::new(formula, features, rows, level, job)?;
                 embedding.check_range()?;
                 let prepare = || Points::in_parallel(&embedding.space, features, rows, job);
                 let wide = embedding.space.layout.has_long_tails().then(prepare).transpose()?;
-                Values::Computed(Box::new((embedding, wide)))
+                let mut prepared = Box::new(Prepared { embedding, wide, classes: Vec::new() });
+                if let Some(narrow) = prepared.narrow(job) {
+                    prepared.classes = Class::all(&narrow, classes, &arena)?;
+                }
+                Values::Computed(prepared)
             }
             (None, Kernel::Custom(function)) => {
                 Values::Supplied(Supplied::new(Some(&**function), features, rows, job)?)
@@ -110,7 +136,6 @@ impl<'a> Gram<'a> {
         };
         let is_large = rows.len() >= MIN_ROWS_TO_MERGE && matches!(values, Values::Computed(_));
         let originals = if is_large { sample.originals(job)? } else { Vec::new() };
-        let arena = Arena::new(context.cache_bytes, rows.len() * size_of::<f64>());
         Ok(Self {
             gamma,
             features: features.reborrow(),
@@ -136,20 +161,12 @@ impl<'a> Gram<'a> {
         };
         match &self.values {
             Values::Supplied(supplied) => call(None, supplied),
-            Values::Computed(parts) => {
-                let (Embedding { space, extents, narrow }, wide) = &**parts;
-                let narrow = narrow.as_ref().map(|points| Computed {
-                    space,
-                    source: Source::Stored(points),
-                    extents,
-                    job,
-                });
+            Values::Computed(prepared) => {
+                let Embedding { space, extents, .. } = &prepared.embedding;
                 let data = Source::Data(self.features.reborrow(), self.rows);
-                let source = wide.as_ref().map_or(data, Source::Stored);
-                call(
-                    narrow.as_ref().map(|narrow| narrow as _),
-                    &Computed { space, source, extents, job },
-                )
+                let source = prepared.wide.as_ref().map_or(data, Source::Stored);
+                let exact = Computed { space, source, extents, classes: &[], job };
+                call(prepared.narrow(job).as_ref().map(|narrow| narrow as _), &exact)
             }
         }
     }

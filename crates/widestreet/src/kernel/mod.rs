@@ -5,6 +5,7 @@
 //! coefficients; it serves training and prediction alike. Solvers see only a `KernelMatrix`.
 
 mod cache;
+mod classes;
 mod computed;
 mod evaluator;
 mod exp;

@@ -4,17 +4,16 @@
 //! a fresh one. So the memory budget changes the time that a fit takes, and nothing else.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 
-use super::cache::RowCache;
+use super::cache::{MIN_COST_TO_KEEP, RowCache};
 use super::{KernelMatrix, Reuse, Rounding};
 use crate::Result;
 use crate::runtime::simd::Real;
 use crate::runtime::{Arena, Job};
 
-/// Below this many multiply-adds, computing a value again is faster than storing and loading it.
-const MIN_COST_TO_KEEP: f64 = 76.0;
 /// A matrix is computed whole if that costs no more than the overhead of this many requests.
 const PRELOAD_BLOCKS: f64 = 32.0;
 /// Loading a kept value is worth about this many multiply-adds.
@@ -24,7 +23,7 @@ const LOAD_COST: f64 = 16.0;
 pub(crate) struct Submatrix<'a, T> {
     parent: &'a dyn KernelMatrix<T>,
     indices: Vec<u32>,
-    cache: Option<RefCell<RowCache<'a>>>,
+    cache: Option<RefCell<RowCache>>,
     job: &'a Job<'a>,
 }
 
@@ -32,11 +31,11 @@ impl<'a, T: Real> Submatrix<'a, T> {
     pub fn new(
         parent: &'a dyn KernelMatrix<T>,
         indices: Vec<u32>,
-        arena: &'a Arena,
+        arena: &Arc<Arena>,
         job: &'a Job<'a>,
     ) -> Self {
-        let cache = (parent.cost() >= MIN_COST_TO_KEEP)
-            .then(|| RefCell::new(RowCache::new::<T>(indices.len(), arena)));
+        let keeps = parent.cost() >= MIN_COST_TO_KEEP;
+        let cache = keeps.then(|| RefCell::new(RowCache::new::<T>(indices.len(), arena)));
         Self { parent, indices, cache, job }
     }
 

@@ -84,9 +84,9 @@ fn check(kernel: &Kernel, x: &Array2<f64>, features: Features, (name, level): (&
         let embedding = Embedding::new(formula, &features, &rows, level, job).unwrap();
         let Embedding { space, extents, narrow } = &embedding;
         let source = Source::Stored(narrow.as_ref().expect("the data suits f32"));
-        assert_matches(&Computed { space, source, extents, job }, &truth, &case);
+        assert_matches(&Computed { space, source, extents, classes: &[], job }, &truth, &case);
         let source = Source::<f64>::Data(features.reborrow(), &rows);
-        assert_matches(&Computed { space, source, extents, job }, &truth, &case);
+        assert_matches(&Computed { space, source, extents, classes: &[], job }, &truth, &case);
     });
 }
 

@@ -43,17 +43,24 @@ impl Arena {
         self.slab_bytes
     }
 
+    pub fn budget_covers(&self, bytes: usize) -> bool {
+        self.budget_allows(|budget| bytes <= budget)
+    }
+
+    fn budget_allows(&self, allows: impl Fn(usize) -> bool) -> bool {
+        match self.given_budget {
+            Some(budget) => allows(budget),
+            None => allows(MIN_DEFAULT_BUDGET) || allows(*self.default_budget),
+        }
+    }
+
     /// Lends a slab to a borrower that already holds `held`. Each borrower gets at most two
     /// thirds of what the others have left, so that none starves.
     pub fn lend(&self, held: usize) -> Option<Buffer<u8>> {
         let mut slabs = self.slabs.lock().unwrap_or_else(PoisonError::into_inner);
         let allows =
             |budget: usize| held < 2 * (budget / self.slab_bytes).saturating_sub(slabs.lent);
-        let allowed = match self.given_budget {
-            Some(budget) => allows(budget),
-            None => allows(MIN_DEFAULT_BUDGET) || allows(*self.default_budget),
-        };
-        if !allowed {
+        if !self.budget_allows(allows) {
             return None;
         }
         let slab = slabs.idle.pop().or_else(|| Buffer::zeroed(self.slab_bytes).ok())?;

@@ -1,5 +1,7 @@
 //! What all fits share.
 
+use std::ops::Range;
+
 use ndarray::Array2;
 
 use super::{MachineParts, Model};
@@ -71,11 +73,12 @@ impl FitOptions<'_> {
         &self,
         kernel: &Kernel,
         sample: &Sample,
+        classes: &[Range<usize>],
         task: impl FnOnce(&Gram, &Job) -> Result<R> + Send,
     ) -> Result<R> {
         let work = (sample.len() as f64).powi(2) * (sample.features.row_size() + 12) as f64;
         Job::run(&self.context, work, |job| {
-            task(&Gram::new(kernel, sample, &self.context, job)?, job)
+            task(&Gram::new(kernel, sample, classes, &self.context, job)?, job)
         })
     }
 
@@ -96,7 +99,7 @@ impl FitOptions<'_> {
         solve: impl FnOnce(Matrices, Vec<f64>) -> Result<(Function, R)> + Send,
     ) -> Result<(MachineParts, R)> {
         let start = self.starting_coefficients(sample);
-        self.run(kernel, sample, |gram, _| {
+        self.run(kernel, sample, &[], |gram, _| {
             let everything = (0..sample.len() as u32).collect();
             let (function, extra) =
                 gram.with_submatrix(everything, |matrices| solve(matrices, start))?;

@@ -83,7 +83,7 @@ impl Svc {
         schedule.sort_by(|a, b| work(b).total_cmp(&work(a)));
         let all_work: f64 = schedule.iter().map(work).sum();
 
-        options.run(&self.kernel, &grouped.sample, |gram, job| {
+        options.run(&self.kernel, &grouped.sample, &grouped.ranges, |gram, job| {
             let mut fitted = job.map_long(&schedule, |classes| {
                 let fitted =
                     self.fit_pair(gram, &grouped, *classes, options, work(classes) / all_work)?;
