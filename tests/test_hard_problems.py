@@ -1,7 +1,6 @@
 """Bad input, and problems that make solvers stall."""
 
 import re
-import time
 import warnings
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from tests.support import CLASSIFIERS, DETECTORS, TIGHT, noise, outputs, problem
-from widestreet import SVC, SVR, NuSVC, NuSVR
+from widestreet import SVC, SVDD, SVR, NuSVC, NuSVR, OneClassSVM
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -89,11 +88,10 @@ def test_nu_of_one_makes_every_row_a_support_vector(detector):
 
 def test_a_huge_polynomial_is_solved_or_blamed_on_the_scaling():
     x, y = [[1, 99999], [2, 99999]], [0, 1]
-    start = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model = SVC(kernel="poly", degree=2, gamma="auto").fit(x, y)
-    assert time.perf_counter() - start < 1
+    assert model.report_.iterations < 1000
     assert any("scal" in str(w.message) for w in caught) or model.score(x, y) == 1
 
 
@@ -122,3 +120,28 @@ def test_a_huge_offset_does_not_change_an_rbf_model(estimator):
     x, y, x_test = problem(estimator)
     near, far = (estimator(gamma=0.3, tol=TIGHT).fit(x + offset, y) for offset in (0, 1e7))
     assert_allclose(outputs(far, x_test + 1e7), outputs(near, x_test), atol=1e-6)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian", "poly"])
+@pytest.mark.parametrize(("gamma", "c"), [(1e-4, 1e4), (1e-2, 1e4), (1e-7, 1e5)])
+def test_labels_are_the_signs_of_the_decision_values_for_a_flat_kernel(kernel, gamma, c):
+    random = np.random.default_rng(0)
+    x, x_test = random.normal(size=(2000, 1)), random.normal(size=(10_000, 1))
+    y = x[:, 0] + 2 * random.normal(size=len(x)) > 0
+    model = SVC(kernel=kernel, gamma=gamma, C=c, coef0=1).fit(x, y)
+    assert_array_equal(model.predict(x_test), model.decision_function(x_test) > 0)
+
+
+@pytest.mark.parametrize("detector", [OneClassSVM, SVDD])
+@pytest.mark.parametrize(("kernel", "factor"), [("poly", 1e3), ("linear", 1e7)])
+def test_one_far_row_leaves_a_frontier_through_the_others(detector, kernel, factor):
+    x = np.random.default_rng(0).normal(size=(300, 20)) + 1
+    x[0] *= factor
+    outside = detector(kernel=kernel, gamma="auto").fit(x).predict(x) < 0
+    assert outside.mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_negative_width_does_not_swap_the_classes():
+    x, y = load_breast_cancer(return_X_y=True)
+    with pytest.warns(ConvergenceWarning, match="stalled"):
+        assert NuSVC(kernel="sigmoid").fit(x, y).score(x, y) > 0.7

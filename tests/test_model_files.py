@@ -4,6 +4,7 @@ import copy
 import io
 import json
 import pickle
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -177,3 +178,18 @@ def test_libsvm_text_is_read_alike_at_training_and_prediction(path, tmp_path, ze
     expected = SVC().fit(IRIS_X, IRIS_Y).predict(x_test)
     assert_array_equal(command_predictions(path, test).map(int), expected)
     assert_array_equal(load(path).predict(x_test), expected)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_command_asks_for_a_base_that_nothing_shows(
+    path, tmp_path, capfd, first
+):
+    x, data = np.pad(IRIS_X, ((0, 0), (1, 1))), tmp_path / "data.txt"
+    model = SVC().fit(x, IRIS_Y)
+    save(model, path)
+    dump_svmlight_file(x, IRIS_Y, str(data), zero_based=first == 0)
+    with pytest.raises(subprocess.CalledProcessError):
+        command("predict", path, data)
+    assert "--first-index" in capfd.readouterr().err
+    predicted = command("predict", path, data, "--first-index", str(first)).split()[1:]
+    assert_array_equal(np.array(predicted, dtype=int), model.predict(x))

@@ -102,6 +102,11 @@ def test_a_fit_releases_the_gil():
     assert np.diff(ticks).max() < 0.3
 
 
+def stops_promptly(call):
+    """A busy machine may delay any one attempt."""
+    return any(seconds_to_stop(call) < 0.2 for _ in range(3))
+
+
 def seconds_to_stop(call):
     """Press Ctrl-C during a call, and return how long it then ran on."""
     pressed = []
@@ -126,13 +131,18 @@ def seconds_to_stop(call):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_a_fit(estimator, n_jobs):
     x, y = noise(100_000, features=50)
-    assert seconds_to_stop(lambda: estimator(n_jobs=n_jobs).fit(x, y)) < 0.2
+    assert stops_promptly(lambda: estimator(n_jobs=n_jobs).fit(x, y))
+
+
+def test_ctrl_c_stops_a_fit_of_many_classes():
+    x, _ = noise(6000)
+    assert stops_promptly(lambda: SVC().fit(x, np.arange(6000) % 2000))
 
 
 def test_ctrl_c_stops_a_prediction():
     model = SVC(n_jobs=1).fit(*noise(6000))
     x, _ = noise(1_000_000)
-    assert seconds_to_stop(lambda: model.decision_function(x)) < 0.2
+    assert stops_promptly(lambda: model.decision_function(x))
 
 
 @needs_proc

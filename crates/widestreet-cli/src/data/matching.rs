@@ -53,9 +53,20 @@ impl DataArgs {
         let (lowest, highest) = libsvm.indices().map_or((1, 0), |indices| indices.into_inner());
         let (n_features, kernel) = (pipeline.n_features(), kernel_of(pipeline.model()));
         let is_precomputed = matches!(kernel, Kernel::Precomputed);
-        let has_serial_numbers = is_precomputed && highest == n_features;
-        let own_first = if has_serial_numbers { 1 } else { lowest.min(1) };
-        let first = pipeline.schema().first_index.unwrap_or(own_first);
+        // A precomputed kernel's index 0 may hold serial numbers, so the highest index decides.
+        let shown = match (lowest, highest) {
+            _ if highest == n_features && (is_precomputed || lowest > 0) => Some(1),
+            (0, _) => Some(0),
+            _ if highest > n_features || highest == 0 => Some(1),
+            _ => None,
+        };
+        let given = self.first_index.map(usize::from).or(pipeline.schema().first_index);
+        let Some(first) = given.or(shown) else {
+            bail!(
+                "its indices, {lowest} to {highest}, could count the model's {n_features} features \
+                 from 0 or from 1; say which with --first-index"
+            );
+        };
         let indices = first..first.saturating_add(n_features);
 
         let schema = Schema { first_index: Some(first), ..Schema::default() };

@@ -30,6 +30,10 @@ pub struct DataArgs {
     #[arg(long, help_heading = "Data")]
     format: Option<FormatName>,
 
+    /// The index of the first feature in LIBSVM text [default: the model's, or what the file shows]
+    #[arg(long, value_name = "0|1", value_parser = clap::value_parser!(u8).range(..=1), help_heading = "Data")]
+    first_index: Option<u8>,
+
     /// The first row names the columns [default: if it has no numbers]
     #[arg(long, help_heading = "Data", conflicts_with = "no_header")]
     header: bool,
@@ -60,6 +64,9 @@ impl DataArgs {
         let dataset = file.and_then(|file| match file {
             DataFile::Libsvm(_) if self.target.is_some() || self.header => {
                 bail!("it is LIBSVM text, which has no columns for --target or --header")
+            }
+            DataFile::Csv(_) if self.first_index.is_some() => {
+                bail!("it is CSV, which has no indices for --first-index")
             }
             file => read(file),
         });

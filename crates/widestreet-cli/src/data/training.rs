@@ -84,7 +84,10 @@ impl DataArgs {
     fn training_libsvm(&self, libsvm: &Libsvm, wanted: Wanted) -> Result<Dataset> {
         ensure!(wanted.weight.is_none(), "it is LIBSVM text, which has no column for --weight");
         let indices = libsvm.indices().context("it has no features")?;
-        let (mut first, mut end) = (usize::min(*indices.start(), 1), indices.end() + 1);
+        let lowest = usize::min(*indices.start(), 1);
+        let (mut first, mut end) =
+            (self.first_index.map_or(lowest, usize::from), indices.end() + 1);
+        ensure!(first <= lowest, "it has index 0, but --first-index is 1");
         let has_serial_numbers = wanted.precomputed && first == 0 && end == libsvm.n_rows() + 1;
         if has_serial_numbers {
             first = 1;

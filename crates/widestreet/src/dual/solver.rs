@@ -12,12 +12,9 @@ use super::descent::{Descent, Scope};
 use super::merge::Merger;
 use super::state::{Move, State};
 use super::{Problem, Report, Status, Stopping};
-use crate::kernel::{KernelMatrix, Matrices, Reuse};
+use crate::kernel::{KernelMatrix, Matrices, Reuse, TINY};
 use crate::runtime::simd::Real;
 use crate::{Error, Result};
-
-/// Problems of up to this many variables run in `f64` and end with an exact solve.
-pub(super) const TINY: usize = 200;
 
 /// Where a solve starts. It need not be feasible.
 pub(crate) enum Start<'a> {
@@ -116,7 +113,7 @@ impl<'a> Solver<'a> {
 
         let everything = Vec::from_iter(0..problem.len() as u32);
         let (start, exact) = (Move { variables: &everything, values: &point }, self.matrices.exact);
-        let ending = if let Some(narrow) = self.matrices.narrow.filter(|_| problem.len() > TINY) {
+        let ending = if let Some(narrow) = self.matrices.narrow {
             attempt.state.apply(narrow, start, &everything, Reuse::Unlikely)?;
             match self.converge(narrow, &mut attempt) {
                 Ok(Status::Stalled) => attempt

@@ -1,9 +1,8 @@
 //! How large active sets and blocks are, and what goes into them.
 
 use super::select;
-use super::solver::TINY;
 use super::state::{Extremes, State};
-use crate::kernel::KernelMatrix;
+use crate::kernel::{KernelMatrix, TINY};
 use crate::runtime::simd::Real;
 
 /// Smaller problems go straight to blocks.

@@ -3,13 +3,12 @@
 use std::sync::OnceLock;
 
 use ndarray::{ArrayView1, Axis};
-use rustc_hash::FxHashMap;
 
 use super::expansion::{Expansion, Term};
 use super::formula::{Extent, Formula};
 use super::points::{Points, Source};
 use super::space::{Embedding, Space};
-use super::{CustomKernel, Kernel, supplied, tile};
+use super::{CustomKernel, Kernel, doubt, supplied, tile};
 use crate::runtime::Job;
 use crate::runtime::simd::{self, Real};
 use crate::{Error, Features, Matrix, Result};
@@ -69,28 +68,6 @@ impl Sums<'_> {
         ((vectors.n_rows() + 16) * (vectors.row_size() + 12) + 200 * self.terms.len()) as f64
     }
 
-    /// For each sum, its error in `f32` per unit of a row's own rounding. The errors of different
-    /// support vectors add up as independent ones do, but copies of one err alike, and the row's
-    /// own error scales all terms together.
-    fn reach(&self, space: &Space, extents: &[Extent]) -> Vec<f64> {
-        const SAFETY: f64 = 4.0;
-        let mut copies = FxHashMap::<u64, f64>::default();
-        extents.iter().for_each(|extent| *copies.entry(extent.size.to_bits()).or_default() += 1.0);
-        let describe = |&extent: &Extent| {
-            (space.rounding::<f32>(extent).as_source, copies[&extent.size.to_bits()])
-        };
-        let sources: Vec<(f64, f64)> = extents.iter().map(describe).collect();
-        let mut totals = vec![(0.0, 0.0); self.n_outputs];
-        for term in &self.terms {
-            let (sum, squares) = &mut totals[term.output];
-            for (weight, (source, copies)) in term.weights.iter().zip(&sources[term.start..]) {
-                *sum += weight * source;
-                *squares += copies * (weight * source).powi(2);
-            }
-        }
-        totals.into_iter().map(|(sum, squares)| sum.abs() + SAFETY * squares.sqrt()).collect()
-    }
-
     /// How many rows to evaluate at a time.
     pub fn rows_per_task(&self) -> usize {
         const MAX_VALUES: usize = 1 << 20;
@@ -137,8 +114,7 @@ impl<'a> Evaluator<'a> {
             return Ok(None);
         };
         let (values, extents) = self.expand(space, expansion, rows)?;
-        let scales =
-            extents.iter().map(|&extent| space.rounding::<f32>(extent).as_target).collect();
+        let scales = extents.iter().map(|&extent| doubt::scale(space, extent)).collect();
         Ok(Some(Estimates { values, scales, reach }))
     }
 
@@ -184,7 +160,7 @@ impl<'a> Evaluator<'a> {
             }
             Ok(Some(Narrow {
                 expansion: self.pack(space)?,
-                reach: self.sums.reach(space, extents),
+                reach: doubt::reach(self.sums, space, extents),
             }))
         };
         Ok(get_or_make(&self.packing.narrow, make)?.as_ref())

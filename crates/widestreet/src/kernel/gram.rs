@@ -17,6 +17,8 @@ use crate::error::check_count;
 use crate::runtime::{Arena, Context, Job, simd};
 use crate::{Features, Result};
 
+/// Problems of up to this many rows are solved in `f64` alone, from their whole matrix.
+pub(crate) const TINY: usize = 200;
 /// On fewer rows, looking for copies would be a noticeable part of a fit.
 const MIN_ROWS_TO_MERGE: usize = 8192;
 
@@ -44,10 +46,12 @@ impl Matrices<'_> {
         let Self { arena, job, .. } = self;
         let originals = positions.iter().map_while(|&i| self.originals.get(i as usize).copied());
         let originals = &Vec::from_iter(originals);
-        let narrow =
-            self.narrow.map(|narrow| Submatrix::new(narrow, positions.clone(), arena, job));
-        narrow.as_ref().map_or(Ok(()), Submatrix::preload)?;
+        let narrow = self
+            .narrow
+            .filter(|_| positions.len() > TINY)
+            .map(|narrow| Submatrix::new(narrow, positions.clone(), arena, job));
         let exact = &Submatrix::new(self.exact, positions, arena, job);
+        narrow.as_ref().map_or_else(|| exact.preload(), Submatrix::preload)?;
         task(Matrices {
             narrow: narrow.as_ref().map(|narrow| narrow as _),
             exact,
@@ -56,10 +60,14 @@ impl Matrices<'_> {
         })
     }
 
-    /// The mean size of K(x, x), which is the scale of the kernel's values.
-    pub fn mean_diagonal(&self) -> f64 {
+    /// The scale of the kernel's values: about the median size of K(x, x), where that isn't zero.
+    pub fn typical_diagonal(&self) -> f64 {
         let len = self.exact.len();
-        (0..len as u32).map(|row| self.exact.diagonal(row).abs()).sum::<f64>() / len as f64
+        let rows = (0..len as u32).step_by(len.div_ceil(101));
+        let sizes = rows.map(|row| self.exact.diagonal(row).abs());
+        let mut sizes = Vec::from_iter(sizes.filter(|&size| size > 0.0));
+        sizes.sort_unstable_by(f64::total_cmp);
+        sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
     }
 }
 

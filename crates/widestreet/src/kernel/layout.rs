@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::Features;
+use crate::runtime::Job;
+use crate::{Features, Result};
 
 /// A tail column costs one scalar update for each pair of rows that both have it, and a head
 /// column a small part of one for every pair. They break even at about this density.
@@ -42,7 +43,7 @@ pub(super) struct Entry<T> {
 impl Layout {
     /// The layout for `rows`. A sparse column with a value beyond `huge` goes to the head, where
     /// differences can be taken without cancellation.
-    pub fn new(features: &Features, rows: &[usize], huge: f64) -> Self {
+    pub fn new(features: &Features, rows: &[usize], huge: f64, job: &Job) -> Result<Self> {
         let mut layout = Self {
             places: None,
             width: features.n_columns(),
@@ -51,10 +52,13 @@ impl Layout {
             tail_overlap: 0.0,
         };
         if !features.is_sparse() {
-            return layout;
+            return Ok(layout);
         }
         let mut census = FxHashMap::<usize, (u32, f32)>::default();
-        for &row in rows {
+        for (position, &row) in rows.iter().enumerate() {
+            if position % 256 == 0 {
+                job.checkpoint()?;
+            }
             features.for_each_nonzero(row, |column, value| {
                 let (count, largest) = census.entry(column).or_default();
                 (*count, *largest) = (*count + 1, largest.max(value.abs() as f32));
@@ -63,6 +67,7 @@ impl Layout {
         let mut columns: Vec<_> = census.into_iter().collect();
         columns.sort_unstable_by_key(|&(column, _)| column);
 
+        job.checkpoint()?;
         let density = |count: u32| f64::from(count) / rows.len() as f64;
         let mut huge_columns = 0;
         let (head, tail): (Vec<_>, Vec<_>) =
@@ -79,7 +84,7 @@ impl Layout {
         }
         layout.places =
             Some(head.iter().chain(&tail).map(|&(column, _)| column).zip(0..).collect());
-        layout
+        Ok(layout)
     }
 
     /// Whether rows are mostly tail, as those of text are.

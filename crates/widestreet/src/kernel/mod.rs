@@ -7,6 +7,7 @@
 mod cache;
 mod classes;
 mod computed;
+mod doubt;
 mod evaluator;
 mod exp;
 mod expansion;
@@ -28,6 +29,6 @@ mod twice;
 pub(crate) use evaluator::{Evaluator, Packing, Sums};
 pub(crate) use expansion::Term;
 pub use function::{CustomKernel, Gamma, Kernel};
-pub(crate) use gram::{Gram, Matrices};
+pub(crate) use gram::{Gram, Matrices, TINY};
 pub(crate) use matrix::{KernelMatrix, Reuse, Rounding};
 pub(crate) use submatrix::Submatrix;

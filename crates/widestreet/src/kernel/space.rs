@@ -49,7 +49,7 @@ impl Embedding {
         let expands = formula.metric == Metric::ExpandedSquare;
         let huge =
             if expands { (MAX_EXPANDED_EXPONENT / formula.rate()).sqrt() } else { f64::INFINITY };
-        let layout = Layout::new(features, rows, huge);
+        let layout = Layout::new(features, rows, huge, job)?;
         let origin = vec![0.0; layout.width];
         let centre = if formula.metric.ignores_shifts() {
             layout.centre(features, rows)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 
 use super::cache::{MIN_COST_TO_KEEP, RowCache};
-use super::{KernelMatrix, Reuse, Rounding};
+use super::{KernelMatrix, Reuse, Rounding, TINY};
 use crate::Result;
 use crate::runtime::simd::Real;
 use crate::runtime::{Arena, Job};
@@ -39,9 +39,10 @@ impl<'a, T: Real> Submatrix<'a, T> {
         Self { parent, indices, cache, job }
     }
 
-    /// Computes all rows at once, where each request has a large overhead.
+    /// Computes all rows at once, where they are few or each request has a large overhead.
     pub fn preload(&self) -> Result<()> {
-        let worthwhile = self.len() as f64 * self.cost() <= PRELOAD_BLOCKS * self.overhead();
+        let worthwhile = self.len() <= TINY
+            || self.len() as f64 * self.cost() <= PRELOAD_BLOCKS * self.overhead();
         let Some(cache) = self.cache.as_ref().filter(|_| worthwhile) else { return Ok(()) };
         let (mut cache, mut rows) = (cache.borrow_mut(), Vec::from_iter(0..self.len() as u32));
         rows.truncate(cache.grow_for(&rows)?);
@@ -113,7 +114,9 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
         targets: &[u32],
         reuse: Reuse,
     ) -> Result<Vec<f64>> {
-        let Some(cache) = self.cache.as_ref().filter(|_| reuse == Reuse::Likely) else {
+        let Some(cache) =
+            self.cache.as_ref().filter(|_| reuse == Reuse::Likely || self.len() <= TINY)
+        else {
             return self.parent.accumulate(
                 &self.in_parent(sources),
                 weights,

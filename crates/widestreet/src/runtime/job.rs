@@ -131,6 +131,7 @@ impl<'a> Job<'a> {
         items: &[I],
         task: impl Fn(&I) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
+        let task = |item| self.checkpoint().and_then(|()| task(item));
         let workers = self.threads.min(items.len());
         if workers <= 1 {
             return items.iter().map(task).collect();

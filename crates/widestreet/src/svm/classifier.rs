@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::calibration::couple;
 use super::classes::pairs;
-use super::machine::is_surely_positive;
+use super::prediction::is_surely_positive;
 use super::{Classes, Machine, MachineParts, Svc};
 use crate::{Context, Error, Features, Result};
 

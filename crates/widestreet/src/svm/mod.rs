@@ -10,6 +10,7 @@ mod machine_weights;
 mod model;
 mod novelty;
 mod pair;
+mod prediction;
 mod regression;
 mod svc;
 

@@ -8,7 +8,7 @@
 //! The decision values of a small problem are small, so the tolerance shrinks with them.
 
 use super::fit::{Function, check_nu};
-use super::machine::is_surely_positive;
+use super::prediction::is_surely_positive;
 use super::{FitOptions, Machine, MachineParts};
 use crate::dual::{Problem, Solution, Solver, Start};
 use crate::error::require;
@@ -17,8 +17,9 @@ use crate::{Context, Error, Features, Kernel, Result, Stopping};
 
 /// The tolerance shrinks with the decision values, down to this share of their greatest size.
 const MIN_UNIT: f64 = 1e-4;
-/// The frontier moves out by this share, so that rounding puts no row that lies on it outside.
-const ALLOWANCE: f64 = 1e-11;
+/// A gap below this share of the decision value's terms is rounding. The frontier moves out by it,
+/// so that the rows that lie on it count as inside.
+const MAX_ALLOWANCE: f64 = 1e-11;
 
 /// The settings of a novelty detector, which learns where the data lies from rows without labels.
 #[derive(Clone, Debug)]
@@ -115,8 +116,8 @@ impl OneClass {
             Frontier::Hyperplane => -solution.multipliers[0],
             Frontier::Ball => solution.multipliers[0] + solution.squared_norm / (2.0 * sum),
         };
-        let greatest = sum * matrices.mean_diagonal();
-        let unit = |solution: &Solution| size(solution).abs().max(MIN_UNIT * greatest).min(1.0);
+        let min_unit = MIN_UNIT * sum * matrices.typical_diagonal();
+        let unit = |solution: &Solution| size(solution).abs().max(min_unit).min(1.0);
         let solution = Solver::new(matrices, self.stopping, 1.0).solve_in_units(
             &problem,
             Start::Point(start),
@@ -127,11 +128,14 @@ impl OneClass {
             Frontier::Hyperplane => (1.0, size(&solution)),
             Frontier::Ball => (1.0 / sum, -2.0 * size(&solution) / sum),
         };
+        let terms = solution.multipliers[0].abs() + solution.squared_norm.abs() / sum;
+        let allowance =
+            solution.report.gap.max(16.0 * f64::EPSILON * terms).min(MAX_ALLOWANCE * terms);
         let coefficients = (0..).zip(solution.beta.iter().map(|beta| scale * beta));
         Ok((
             Function::new(
                 coefficients,
-                scale * (solution.multipliers[0] - folded + ALLOWANCE * greatest),
+                scale * (solution.multipliers[0] - folded + allowance),
                 solution.report,
             ),
             offset,

@@ -16,6 +16,8 @@ use crate::{Error, Report, Result, Status};
 
 /// A street whose half width is below this share of the kernel's scale is lost in rounding.
 const MIN_WIDTH: f64 = 1e-11;
+/// With ν, the tolerance shrinks with the half width, down to this share of one row's pull.
+const MIN_UNIT: f64 = 1e-3;
 
 /// The rows of two classes, the first class first.
 #[derive(Clone)]
@@ -108,7 +110,9 @@ impl Pair {
         };
         let problem = Problem::new(vec![0.0; self.weights.len()], bounds, 0.0)
             .with_opposite_sums(self.n_first, -sum);
-        let min_width = MIN_WIDTH * sum * solver.matrices.mean_diagonal();
+        let diagonal = solver.matrices.typical_diagonal();
+        let mean_weight = self.weights.iter().sum::<f64>() / self.weights.len() as f64;
+        let (min_width, min_unit) = (MIN_WIDTH * sum * diagonal, MIN_UNIT * mean_weight * diagonal);
         let half_width =
             |solution: &Solution| (solution.multipliers[0] - solution.multipliers[1]) / 2.0;
         // ‖w‖²/(2·sum) is the mean depth of the rows in use, which no half width can be below.
@@ -120,18 +124,18 @@ impl Pair {
             _ if vanished(solution) => f64::INFINITY,
             // The two classes' violations add up.
             width if hard => width / 2.0,
-            width => width.min(1.0),
+            width => width.max(min_unit).min(1.0),
         };
         let solution = solver.solve_in_units(&problem, start, unit)?;
 
         let mut report = solution.report;
         let width = half_width(&solution);
-        let has_width = width > min_width;
         if hard && (vanished(&solution) || report.status == Status::Stalled && report.gap > width) {
             return Err(Error::NotSeparable);
         }
-        let scale = if has_width { 1.0 / width } else { 1.0 };
-        if !has_width && report.status == Status::Converged {
+        // An indefinite kernel can make the width negative, and dividing by it restores the signs.
+        let scale = if width.abs() > min_width { 1.0 / width } else { 1.0 };
+        if width <= min_width.max(report.gap) && report.status == Status::Converged {
             report.status = Status::Stalled;
         }
         if hard {

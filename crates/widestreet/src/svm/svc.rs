@@ -141,7 +141,7 @@ impl Svc {
                 Margin::Nu(nu)
                     if !is_feasible(nu, grouped.largest_nu((first, second), factors)) =>
                 {
-                    let c = solve(&pair_with(self.margin, [1.0; 2]))?.scale;
+                    let c = solve(&pair_with(self.margin, [1.0; 2]))?.scale.abs();
                     Margin::C(c / (factors[0] * factors[1]).sqrt())
                 }
                 margin => margin,

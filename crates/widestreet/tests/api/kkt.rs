@@ -17,8 +17,9 @@ pub fn assert_optimal(case: &Case, model: &Model) {
     assert_honest(case, model);
     for report in model.machine().unwrap().reports() {
         // Where ν is too small for the classes' overlap, the optimum is a street of no width.
-        // The tolerance is a share of that width, and f64 resolves it only so far.
-        let least = (1e-12 / case.stopping.tol).max(1e-6);
+        // The objective is then no more than the gap times the weight, or beyond f64's reach.
+        let unresolved = report.gap * case.weights.iter().sum::<f64>();
+        let least = unresolved.max(1e-12 / case.stopping.tol).max(1e-6);
         let has_no_street = case.formulation == Formulation::NuSvc && report.objective < least;
         let ended_well =
             report.status == Status::Converged || has_no_street && report.status == Status::Stalled;
@@ -46,8 +47,10 @@ pub fn assert_honest(case: &Case, model: &Model) {
         let highest = ranges.iter().map(|range| range.0).sum::<f64>() / ranges.len() as f64;
         let lowest = ranges.iter().map(|range| range.1).sum::<f64>() / ranges.len() as f64;
         let intercept = model.machine().unwrap().intercepts()[pair];
-        let is_within =
-            highest - allowed <= intercept && intercept <= lowest + allowed + dual.allowance;
+        // A frontier moves out by a rounding, to keep the rows that lie on it inside.
+        let is_novelty = matches!(model, Model::NoveltyDetector(_));
+        let allowance = if is_novelty { allowed + 4.0 * dual.rounding } else { 0.0 };
+        let is_within = highest - allowed <= intercept && intercept <= lowest + allowed + allowance;
         assert!(
             is_within,
             "{case}, pair {pair}: intercept {intercept} is outside {highest}..{lowest}"
@@ -82,8 +85,6 @@ struct Dual {
     /// A gap of 1 as LIBSVM measures it.
     unit: f64,
     rounding: f64,
-    /// How far a frontier is moved out, to keep the rows that lie on it inside.
-    allowance: f64,
 }
 
 impl Dual {
@@ -145,16 +146,8 @@ impl Dual {
         } else {
             vec![variables]
         };
-        let diagonals =
-            rows.iter().map(|&(i, _)| expansion.kernel(row(&case.x, i), row(&case.x, i)).abs());
-        let allowance = 1.001e-11 * sum * diagonals.sum::<f64>() / rows.len() as f64;
         // Merging two sums adds up their gaps.
-        Self {
-            sums,
-            unit: if is_collapsed { 2.0 } else { unit },
-            rounding: 2.0 * rounding,
-            allowance,
-        }
+        Self { sums, unit: if is_collapsed { 2.0 } else { unit }, rounding: 2.0 * rounding }
     }
 }
 
