@@ -4,7 +4,7 @@
 //! variables of one sum, the gap is the largest residual p − Kβ of those that can rise, less the
 //! smallest of those that can fall. It is at most zero at the optimum.
 
-use widestreet::{ClassWeight, Model, Status};
+use widestreet::{ClassWeight, Kernel, Model, Status};
 
 use crate::case::{Case, Formulation};
 use crate::reference::{Expansion, pairs, row};
@@ -46,7 +46,7 @@ pub fn assert_honest(case: &Case, model: &Model) {
         // With two sums, the intercept lies midway between their multipliers.
         let highest = ranges.iter().map(|range| range.0).sum::<f64>() / ranges.len() as f64;
         let lowest = ranges.iter().map(|range| range.1).sum::<f64>() / ranges.len() as f64;
-        let intercept = model.machine().unwrap().intercepts()[pair];
+        let intercept = dual.sign * model.machine().unwrap().intercepts()[pair];
         // A frontier moves out by a rounding, to keep the rows that lie on it inside.
         let is_novelty = matches!(model, Model::NoveltyDetector(_));
         let allowance = if is_novelty { allowed + 4.0 * dual.rounding } else { 0.0 };
@@ -84,6 +84,7 @@ struct Dual {
     sums: Vec<Vec<Variable>>,
     /// A gap of 1 as LIBSVM measures it.
     unit: f64,
+    sign: f64,
     rounding: f64,
 }
 
@@ -92,7 +93,11 @@ impl Dual {
     fn new(case: &Case, model: &Model, pair: usize, expansion: &Expansion) -> Self {
         use Formulation::*;
         let rows = weighted_rows(case, model, pair);
-        let beta = &expansion.coefficients;
+        // A negative width, which an indefinite kernel can give, turns ν-SVC's function round.
+        let along: f64 = rows.iter().map(|&(i, weight)| weight * expansion.coefficients[i]).sum();
+        let is_sigmoid = matches!(case.kernel, Kernel::Sigmoid { .. });
+        let sign = if case.formulation == NuSvc && is_sigmoid && along < 0.0 { -1.0 } else { 1.0 };
+        let beta = Vec::from_iter(expansion.coefficients.iter().map(|beta| sign * beta));
         let budget = case.nu * rows.iter().map(|(_, weight)| weight.abs()).sum::<f64>();
         let mass: f64 = beta.iter().map(|beta| beta.abs()).sum();
         let unit = if matches!(case.formulation, NuSvc | Ball) { mass / budget } else { 1.0 };
@@ -106,7 +111,7 @@ impl Dual {
             let (fitted, error) = expansion.at(z);
             let mut add = |value, bound, p: f64| {
                 rounding = rounding.max(error + 8.0 * f64::EPSILON * p.abs());
-                variables.push(Variable { value, bound, residual: p - fitted });
+                variables.push(Variable { value, bound, residual: p - sign * fitted });
             };
             match case.formulation {
                 CSvc => add(beta[i], case.c * weight, weight.signum()),
@@ -147,7 +152,7 @@ impl Dual {
             vec![variables]
         };
         // Merging two sums adds up their gaps.
-        Self { sums, unit: if is_collapsed { 2.0 } else { unit }, rounding: 2.0 * rounding }
+        Self { sums, sign, unit: if is_collapsed { 2.0 } else { unit }, rounding: 2.0 * rounding }
     }
 }
 
