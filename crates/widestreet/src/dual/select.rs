@@ -8,7 +8,7 @@ use fearless_simd::{dispatch, prelude::*};
 use super::state::{Extremes, State, load, set_bits};
 
 /// A variable that comes within this share of the gap of violating may be drawn too.
-const NEAR_SHARE: f64 = 0.06;
+const NEAR_SHARE: f64 = 0.04;
 /// Luck repeats after this many variables: a prime, so that it doesn't follow a pattern in the data.
 const PERIOD: usize = 1021;
 /// Variables are scored this many at a time, with one bit of a mask for each.

@@ -22,7 +22,7 @@ pub(super) fn active_set(state: &State, extremes: &[Extremes], round: usize) -> 
     }
     let free = state.free();
     let support = state.beta.iter().filter(|&&beta| beta != 0.0).count();
-    let wanted = MIN_DRAWN.max(free.len()).max(support / 3);
+    let wanted = MIN_DRAWN.max(state.len() / 14).max(free.len()).max(support / 3);
     (3 * (free.len() + wanted) <= 2 * state.len())
         .then(|| select::sample(state, extremes, &free, wanted, round))
 }

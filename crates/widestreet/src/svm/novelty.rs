@@ -213,18 +213,17 @@ impl NoveltyDetector {
     }
 
     fn values(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
+        let factor = if self.settings.frontier == Frontier::Ball { 2.0 } else { 1.0 };
+        if !self.needs_diagonal() {
+            let values = self.machine.values(x, context)?;
+            return Ok(values.into_iter().map(|value| factor * value).collect());
+        }
         self.machine.map_rows(x, context, false, |evaluator, rows| {
-            let mut values = self.machine.add_intercepts(evaluator.exact(rows)?);
-            if self.settings.frontier == Frontier::Ball {
-                values.iter_mut().for_each(|value| *value *= 2.0);
-            }
-            if self.needs_diagonal() {
-                values
-                    .iter_mut()
-                    .zip(evaluator.diagonal(rows)?)
-                    .for_each(|(value, diagonal)| *value -= diagonal);
-            }
-            Ok(values)
+            let values = self.machine.add_intercepts(evaluator.exact(rows)?).into_iter();
+            Ok(values
+                .zip(evaluator.diagonal(rows)?)
+                .map(|(value, own)| factor * value - own)
+                .collect())
         })
     }
 
