@@ -19,8 +19,9 @@ const BLOCK_REDUCTION: f64 = 30.0;
 /// SMO is grinding once it has taken this many steps for each variable.
 const STEPS_PER_VARIABLE: u64 = 8;
 /// A level gives up if it hasn't progressed in this many steps, and as many more as this for each
-/// variable.
+/// variable. One of few variables gives up after `MOST_PATIENCE` steps for each.
 const PATIENCE: (u64, u64) = (3_000_000, 1000);
+const MOST_PATIENCE: u64 = 10_000;
 /// One variable's part in an SMO step is worth about this many multiply-adds.
 const STEP_COST: f64 = 30.0;
 
@@ -54,9 +55,10 @@ struct Milestone {
 
 impl Milestone {
     fn is_stuck(&mut self, state: &State, gap: f64, steps: u64) -> bool {
+        let len = state.len() as u64;
         if gap < 0.5 * self.gap {
             (self.gap, self.steps) = (gap, steps);
-        } else if steps - self.steps > PATIENCE.0 + PATIENCE.1 * state.len() as u64 {
+        } else if steps - self.steps > (PATIENCE.0 + PATIENCE.1 * len).min(MOST_PATIENCE * len) {
             let size: f64 = state.beta.iter().map(|beta| beta.abs()).sum();
             if (size - self.size).abs() <= 0.1 * size {
                 return true;

@@ -11,7 +11,11 @@ use super::classes::pairs;
 use super::pair::Pair;
 use crate::{Result, Status};
 
-pub(super) const FOLDS: usize = 5;
+/// A fold costs most of a fit, and more of them would change the sigmoid little…
+pub(super) const FOLDS: usize = 3;
+/// …except for a pair of up to `FEW_ROWS`, whose model suffers from every row that it loses.
+const FOLDS_OF_FEW_ROWS: usize = 5;
+const FEW_ROWS: usize = 200;
 /// A slope must be positive, so that a probability never runs against its score.
 const MIN_SLOPE: f64 = 1e-3;
 /// Pairwise probabilities are kept this far from 0 and 1 for coupling.
@@ -55,11 +59,12 @@ pub(super) fn calibrate(
         dealt[start..].shuffle(&mut random);
     }
     let mut late = status == Status::TimeLimit;
-    for fold in 0..FOLDS.min(dealt.len()) {
+    let folds = if len <= FEW_ROWS { FOLDS_OF_FEW_ROWS } else { FOLDS };
+    for fold in 0..folds.min(dealt.len()) {
         if late {
             break;
         }
-        let held_out = dealt[fold..].iter().step_by(FOLDS);
+        let held_out = dealt[fold..].iter().step_by(folds);
         let mut rest = pair.clone();
         held_out.clone().for_each(|&row| rest.weights[row] = 0.0);
         let (scores, status) = refit(&rest)?;
@@ -96,7 +101,7 @@ fn fit_sigmoid(pair: &Pair, values: &[f64]) -> Sigmoid {
         }
         sums
     };
-    let mut sigmoid = Sigmoid { slope: 1.0, offset: 0.0 };
+    let mut sigmoid = Sigmoid { slope: 3.0, offset: 0.0 };
     let mut here = measure(sigmoid);
     for _ in 0..100 {
         let [loss, by_slope, by_offset, slopes, mixed, offsets] = here;
@@ -106,8 +111,7 @@ fn fit_sigmoid(pair: &Pair, values: &[f64]) -> Sigmoid {
         let slope_step = free_step.max(MIN_SLOPE - sigmoid.slope);
         let offset_step = -(by_offset + mixed * slope_step) / offsets;
         let gain = -(by_slope * slope_step + by_offset * offset_step);
-        let mut lengths =
-            (0..40).map(|halvings| 0.5f64.powi(halvings)).take_while(|_| gain > 1e-12);
+        let mut lengths = (0..40).map(|halvings| 0.5f64.powi(halvings)).take_while(|_| gain > 1e-9);
         let Some(better) = lengths.find_map(|length| {
             let next = Sigmoid {
                 slope: sigmoid.slope + length * slope_step,

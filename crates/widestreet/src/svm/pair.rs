@@ -17,7 +17,7 @@ use crate::{Error, Report, Result, Status};
 /// A street whose half width is below this share of the kernel's scale is lost in rounding.
 const MIN_WIDTH: f64 = 1e-11;
 /// With ν, the tolerance shrinks with the half width, down to this share of one row's pull.
-const MIN_UNIT: f64 = 1e-3;
+const MIN_UNIT: f64 = 1e-2;
 
 /// The rows of two classes, the first class first.
 #[derive(Clone)]

@@ -23,7 +23,7 @@ pub struct Svc {
     pub kernel: Kernel,
     /// Factors on the weights of each class's rows.
     pub class_weight: ClassWeight,
-    /// Whether to calibrate probabilities, by five-fold cross-validation.
+    /// Whether to calibrate probabilities, by cross-validation.
     pub probability: bool,
     /// When to stop.
     pub stopping: Stopping,
