@@ -73,7 +73,7 @@ impl Hessian {
             }
             Self::Factored { columns, .. } => {
                 let mut add = |entry: &Entry| {
-                    image[entry.position as usize] += change * f64::from(entry.value)
+                    image[entry.position as usize] += change * f64::from(entry.value);
                 };
                 let (fours, rest) = columns.get(j).as_chunks::<4>();
                 fours.iter().for_each(|four| four.iter().for_each(&mut add));
