@@ -53,6 +53,12 @@ class SGDMachine(LinearMachine):
         labels = None if names is None else list(range(len(names)))
         if params["warm_start"] and self.__sklearn_is_fitted__():
             last_coef, last_intercept = self._hyperplanes()
+            if (
+                coef is None
+                and names is not None
+                and np.array_equal(names, getattr(self, "_label_names", []))
+            ):
+                labels = self._labels.tolist()  # Without the classes that weighed nothing.
             coef = last_coef if coef is None else coef
             intercept = last_intercept if intercept is None else intercept
         state = None
