@@ -14,22 +14,7 @@ use super::{Classifier, FitOptions, Machine, MachineParts, Margin, Model, Sigmoi
 use crate::data::{Rows, Sample};
 use crate::linear::exact::{Band, Design, Goal, Loss, Penalty, Problem, Solution, Solver};
 use crate::runtime::Job;
-use crate::{Intercept, Kernel, Report, Result, Status, Stopping};
-
-/// The kernel solver is the quicker one while a problem has fewer rows than this for each feature,
-/// and fewer than this in all.
-const ROWS_PER_FEATURE: usize = 8;
-const MANY_ROWS: usize = 4000;
-
-/// Whether a sample of `k` classes (2 for regression) is best solved here. Its weights must take
-/// no more room than its rows.
-pub(super) fn suits(kernel: &Kernel, c: f64, sample: &Sample, k: usize) -> bool {
-    let n_features = sample.features.n_columns();
-    matches!(kernel, Kernel::Linear)
-        && c.is_finite()
-        && 2 * sample.len() / k >= MANY_ROWS.min(n_features.saturating_mul(ROWS_PER_FEATURE))
-        && n_features.saturating_mul(k * (k - 1) / 2) <= sample.len() * sample.features.row_size()
-}
+use crate::{Intercept, Report, Result, Status, Stopping};
 
 /// What all problems of one fit share.
 struct Fit<'a> {

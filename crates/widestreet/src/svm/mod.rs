@@ -12,6 +12,7 @@ mod novelty;
 mod pair;
 mod prediction;
 mod regression;
+mod route;
 mod svc;
 
 pub use calibration::Sigmoid;

@@ -7,7 +7,9 @@
 //! | ν | y and y | Σβ = ±C·ν·Σweight/2 in each half |
 
 use super::fit::{Function, check_nu};
-use super::{FitOptions, Machine, MachineParts, by_weights};
+use super::route::{self, Route};
+use super::{FitOptions, Machine, MachineParts};
+use crate::data::Sample;
 use crate::dual::{Problem, Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Matrices;
@@ -88,24 +90,33 @@ impl Svr {
             return Err(Error::Target { row, value: y[row] });
         }
         let targets: Vec<f64> = sample.rows.iter().map(|&row| y[row]).collect();
-        if let Tube::Epsilon(epsilon) = self.tube
-            && by_weights::suits(&self.kernel, self.c, &sample, 2)
-        {
-            let machine = Machine::new(
-                &self.kernel,
-                self.fit_weights(epsilon, &sample, &targets, options)?,
-                &[],
-            );
-            return Ok(Regressor { settings: self.clone(), machine });
-        }
-        let (parts, ()) = options.fit_one(&self.kernel, &sample, |matrices, start| {
-            Ok((
-                matrices
-                    .twice(|matrices| self.solve(matrices, &targets, &sample.weights, &start))?,
-                (),
-            ))
+        let fit = |route, stopping| {
+            let svr = Self { stopping, ..self.clone() };
+            let parts = match (route, self.tube) {
+                (Route::Weights, Tube::Epsilon(epsilon)) => {
+                    svr.fit_weights(epsilon, &sample, &targets, options)?
+                }
+                _ => svr.fit_duals(&sample, &targets, options)?,
+            };
+            Ok(Machine::new(&self.kernel, parts, &[]))
+        };
+        let c = matches!(self.tube, Tube::Epsilon(_)).then_some(self.c);
+        let machine =
+            route::fit((&self.kernel, c, self.stopping), (&sample, 2), fit, Machine::report)?;
+        Ok(Regressor { settings: self.clone(), machine })
+    }
+
+    fn fit_duals(
+        &self,
+        sample: &Sample,
+        targets: &[f64],
+        options: &FitOptions,
+    ) -> Result<MachineParts> {
+        let (parts, ()) = options.fit_one(&self.kernel, sample, |matrices, start| {
+            let solve = |matrices: Matrices| self.solve(matrices, targets, &sample.weights, &start);
+            Ok((matrices.twice(solve)?, ()))
         })?;
-        Ok(Regressor { settings: self.clone(), machine: Machine::new(&self.kernel, parts, &[]) })
+        Ok(parts)
     }
 
     fn solve(

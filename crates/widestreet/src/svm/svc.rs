@@ -5,9 +5,8 @@ use ndarray::Array2;
 use super::classes::{Grouped, pair_index, pairs};
 use super::fit::{Function, assemble, check_nu};
 use super::pair::Pair;
-use super::{
-    ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, by_weights, calibration,
-};
+use super::route::{self, Route};
+use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, calibration};
 use crate::dual::{Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Gram;
@@ -68,13 +67,23 @@ impl Svc {
         let grouped =
             Grouped::new(&options.sample(x, &self.kernel, &self.stopping)?, y, &self.class_weight)?;
         self.check_margin(&grouped)?;
-        let k = grouped.labels.len();
-        if let Margin::C(c) = self.margin
-            && by_weights::suits(&self.kernel, c, &grouped.sample, k)
-        {
-            return self.fit_weights(c, &grouped, options);
-        }
+        let c = if let Margin::C(c) = self.margin { Some(c) } else { None };
+        let fit = |route, stopping| {
+            let svc = Self { stopping, ..self.clone() };
+            match (route, c) {
+                (Route::Weights, Some(c)) => svc.fit_weights(c, &grouped, options),
+                _ => svc.fit_duals(&grouped, options),
+            }
+        };
+        let shape = (&grouped.sample, grouped.labels.len());
+        let mut classifier =
+            route::fit((&self.kernel, c, self.stopping), shape, fit, |it| it.machine().report())?;
+        classifier.settings.stopping = self.stopping;
+        Ok(classifier)
+    }
 
+    fn fit_duals(&self, grouped: &Grouped, options: &FitOptions) -> Result<Classifier> {
+        let k = grouped.labels.len();
         // The largest pairs go first, so that the threads finish together.
         let work = |&(first, second): &(usize, usize)| {
             ((grouped.ranges[first].len() + grouped.ranges[second].len()) as f64).powi(2)
@@ -86,13 +95,13 @@ impl Svc {
         options.run(&self.kernel, &grouped.sample, &grouped.ranges, |gram, job| {
             let mut fitted = job.map_long(&schedule, |classes| {
                 let fitted =
-                    self.fit_pair(gram, &grouped, *classes, options, work(classes) / all_work)?;
+                    self.fit_pair(gram, grouped, *classes, options, work(classes) / all_work)?;
                 Ok((pair_index(classes.0, classes.1, k), fitted))
             })?;
             fitted.sort_unstable_by_key(|(index, _)| *index);
             let (functions, sigmoids): (Vec<_>, Vec<_>) =
                 fitted.into_iter().map(|(_, fitted)| fitted).unzip();
-            self.combine(gram.gamma, &grouped, &functions, sigmoids.into_iter().collect())
+            self.combine(gram.gamma, grouped, &functions, sigmoids.into_iter().collect())
         })
     }
 
