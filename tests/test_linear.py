@@ -195,6 +195,42 @@ def test_the_linear_kernel_on_unscaled_data(kernel_form, linear_form, load, c):
     assert abs(kernel_form.dual_coef_.sum()) <= 1e-12 * abs(kernel_form.dual_coef_).sum()
 
 
+@pytest.mark.parametrize("shape", [(150, 30), (40, 200)])
+@pytest.mark.parametrize(
+    ("kernel_form", "linear_form"),
+    [(SVC(), LinearSVC(loss="hinge")), (SVR(), LinearSVR(epsilon=0.1))],
+    ids=["SVC", "SVR"],
+)
+def test_the_linear_kernel_on_a_few_rows_with_a_timestamp(kernel_form, linear_form, shape):
+    random = np.random.default_rng(0)
+    x = random.normal(size=shape)
+    y = np.sign(x[:, :5].sum(axis=1) + random.normal(size=len(x)))
+    x[:, 0] = 1.7e9 + 3e7 * x[:, 0]
+    kernel_form.set_params(kernel="linear", C=0.1).fit(x, y)
+    linear_form.set_params(penalize_intercept=False, C=0.1).fit(x, y)
+    assert_allclose(outputs(kernel_form, x), outputs(linear_form, x), atol=0.03)
+
+
+def test_empty_columns_change_nothing(model):
+    columns = [5, 70, 9000, 2**20]
+    narrow = sparse.csr_array(IRIS_X)
+    wide = sparse.csr_array((narrow.data, np.take(columns, narrow.indices), narrow.indptr))
+    expected = model.fit(narrow, IRIS_Y).coef_
+    for _ in ("cold", "warm"):
+        weights = model.set_params(warm_start=True).fit(wide, IRIS_Y).coef_
+        assert_allclose(weights[..., columns], expected, atol=1e-5)
+        assert np.count_nonzero(weights) <= expected.size
+    wide.data[6] = np.nan
+    with pytest.raises(ValueError, match="row 1, column 9000"):
+        model.fit(wide, IRIS_Y)
+
+
+@pytest.mark.parametrize("model", [LinearSVC(), SVC(kernel="linear")], ids=repr)
+def test_a_cost_whose_square_overflows_is_refused(model):
+    with pytest.raises(ValueError, match="at most 1e150"):
+        model.set_params(C=1e300).fit(IRIS_X, IRIS_Y)
+
+
 def test_dual_changes_nothing(model):
     fits = [model.set_params(dual=dual).fit(IRIS_X, IRIS_Y).coef_ for dual in (True, False)]
     assert_array_equal(*fits)

@@ -181,9 +181,7 @@ def test_libsvm_text_is_read_alike_at_training_and_prediction(path, tmp_path, ze
 
 
 @pytest.mark.parametrize("first", [0, 1])
-def test_the_command_asks_for_a_base_that_nothing_shows(
-    path, tmp_path, capfd, first
-):
+def test_the_command_asks_for_a_base_that_nothing_shows(path, tmp_path, capfd, first):
     x, data = np.pad(IRIS_X, ((0, 0), (1, 1))), tmp_path / "data.txt"
     model = SVC().fit(x, IRIS_Y)
     save(model, path)

@@ -1,13 +1,12 @@
 //! What the fits of linear SVMs share.
 
-use ndarray::Array2;
-
 use super::exact::{Design, Solution};
+use super::used::UsedColumns;
 use super::{Intercept, LinearModel, Task, Trainer};
 use crate::data::{Rows, Sample};
 use crate::error::check_setting;
 use crate::runtime::Job;
-use crate::{Error, FitOptions, Model, Report, Result, Stopping};
+use crate::{Error, Features, FitOptions, Model, Report, Result, Stopping};
 
 pub(super) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) -> Result<()> {
     let check_positive = |name, value: f64| {
@@ -37,46 +36,53 @@ pub(super) fn with_design<R: Send>(
     sample: &Sample,
     (c, intercept, n_functions): (f64, Intercept, usize),
     options: &FitOptions,
-    task: impl FnOnce(&Design, &Job) -> Result<R> + Send,
+    task: impl FnOnce(&Design, &UsedColumns, &Job) -> Result<R> + Send,
 ) -> Result<R> {
     let features = &sample.features;
     check_weight_count(n_functions.saturating_mul(features.n_columns()))?;
+    let used = UsedColumns::new(features);
+    let narrow = used.narrow(features);
+    let features = &narrow.as_ref().map_or(features.reborrow(), Features::from);
     let work = features.reading_work(sample.len()) + features.n_columns() as f64 * 1e3;
     Job::run(&options.context, work, |job| {
         let mut copy = None;
         let rows = Rows::new(features, &mut copy);
         let costs = sample.weights.iter().map(|weight| c * weight).collect();
-        task(&Design::new(rows, sample.rows.clone(), costs, intercept, job)?, job)
+        let design = Design::new(rows, sample.rows.clone(), costs, intercept, job);
+        task(&design.map_err(|error| used.locate(error))?, &used, job)
     })
 }
 
-/// The model to start from, if it is one for this task and these features.
-pub(super) fn earlier<'a>(
-    options: &FitOptions<'a>,
-    task: &Task,
-    design: &Design,
-) -> Option<&'a LinearModel> {
-    let Model::Linear(model) = options.start? else { return None };
-    (model.task() == task && model.n_features() + 1 == design.span()).then_some(model)
+/// A model to start from.
+#[derive(Clone, Copy)]
+pub(super) struct Earlier<'a> {
+    model: &'a LinearModel,
+    used: &'a UsedColumns,
 }
 
-/// One of the model's functions as a start.
-pub(super) fn start_from(model: &LinearModel, function: usize, design: &Design) -> Solution {
-    let weights = model.weights();
-    let point = design.join(weights.row(function).iter().copied(), model.intercepts()[function]);
-    Solution { point, duals: None }
+impl<'a> Earlier<'a> {
+    /// The model in `options`, if it is one for this task and these features.
+    pub fn find(options: &FitOptions<'a>, task: &Task, used: &'a UsedColumns) -> Option<Self> {
+        let Model::Linear(model) = options.start? else { return None };
+        (model.task() == task && model.n_features() == used.n_features)
+            .then_some(Self { model, used })
+    }
+
+    /// One of its functions as a start.
+    pub fn start(self, function: usize, design: &Design) -> Solution {
+        let weights = self.used.weights_of(self.model, function).into_iter();
+        Solution { point: design.join(weights, self.model.intercepts()[function]), duals: None }
+    }
 }
 
 /// The model with these functions of `design`.
 pub(super) fn assemble(
     (trainer, task): (Trainer, Task),
-    design: &Design,
+    (design, used): (&Design, &UsedColumns),
     functions: &[&[f64]],
     reports: Vec<Report>,
 ) -> Result<LinearModel> {
     let intercepts = functions.iter().map(|function| design.split(function).1).collect();
-    let shape = (design.span() - 1, functions.len());
-    let weights = Array2::from_shape_fn(shape, |(feature, function)| functions[function][feature]);
-    LinearModel::from_parts(trainer, task, weights.reversed_axes(), intercepts, reports)
+    LinearModel::from_parts(trainer, task, used.widen(functions), intercepts, reports)
         .map_err(|_| Error::Overflow)
 }

@@ -7,6 +7,7 @@ mod model;
 mod sgd;
 mod svc;
 mod svr;
+mod used;
 
 pub use hyperplanes::Hyperplanes;
 pub use model::{Intercept, LinearModel, Task, Trainer};

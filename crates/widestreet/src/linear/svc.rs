@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::exact::{Band, Design, Goal, Loss, Penalty, Solution, Solver};
-use super::fit::{assemble, check_settings, earlier, start_from, with_design};
+use super::fit::{Earlier, assemble, check_settings, with_design};
 use super::{Intercept, LinearModel, Task, Trainer};
 use crate::data::Sample;
 use crate::error::check_count;
@@ -101,7 +101,7 @@ impl LinearSvc {
         options: &FitOptions,
     ) -> Result<f64> {
         let data = self.label(x.into(), y, options)?;
-        with_design(&data.sample, (1.0, self.intercept, 1), options, |design, job| {
+        with_design(&data.sample, (1.0, self.intercept, 1), options, |design, _, job| {
             let mut strongest = 0.0f64;
             for class in data.positive_classes() {
                 let design = data.weigh(design, |other| data.factor_against(class, other));
@@ -131,15 +131,20 @@ impl LinearSvc {
             &data.sample,
             (self.c, self.intercept, data.positive_classes().len()),
             options,
-            |design, job| {
-                let old = earlier(options, &task, design);
+            |design, used, job| {
+                let old = Earlier::find(options, &task, used);
                 let (points, reports): (Vec<_>, _) = match self.loss {
                     SvcLoss::CrammerSinger => self.fit_together(&data, design, old, job)?,
                     _ => self.fit_against_rest(&data, design, old, job)?,
                 };
                 let functions: Vec<&[f64]> =
                     points.iter().flat_map(|all| all.chunks(design.span())).collect();
-                assemble((Trainer::Svc(self.clone()), task.clone()), design, &functions, reports)
+                assemble(
+                    (Trainer::Svc(self.clone()), task.clone()),
+                    (design, used),
+                    &functions,
+                    reports,
+                )
             },
         )
     }
@@ -148,7 +153,7 @@ impl LinearSvc {
         &self,
         data: &Labelled,
         design: &Design,
-        old: Option<&LinearModel>,
+        old: Option<Earlier>,
         job: &Job,
     ) -> Result<Fitted> {
         let penalty = if self.loss == SvcLoss::SquaredHingeL1 { Penalty::L1 } else { Penalty::L2 };
@@ -158,7 +163,7 @@ impl LinearSvc {
         let shared = is_uniform.then(|| Solver::new(design, objective, rule, job)).transpose()?;
         let classes = Vec::from_iter(data.positive_classes());
         let fitted = job.map_long(&classes, |&class| {
-            let start = old.map(|old| start_from(old, class - classes[0], design));
+            let start = old.map(|old| old.start(class - classes[0], design));
             let (signs, share) = (data.signs(class), 1.0 / classes.len() as f64);
             let (solution, report) = match &shared {
                 Some(solver) => solver.solve(&signs, start, share)?,
@@ -176,7 +181,7 @@ impl LinearSvc {
         &self,
         data: &Labelled,
         design: &Design,
-        old: Option<&LinearModel>,
+        old: Option<Earlier>,
         job: &Job,
     ) -> Result<Fitted> {
         let k = data.labels.len();
@@ -186,14 +191,14 @@ impl LinearSvc {
             let design = data.weigh(design, |class| 2.0 * data.factors[class]);
             let solver =
                 Solver::new(&design, (Loss::Band(Band::hinge(false)), Penalty::L2), rule, job)?;
-            let start = old.map(|old| start_from(old, 0, &design));
+            let start = old.map(|old| old.start(0, &design));
             let (solution, report) = solver.solve(&data.signs(1), start, 1.0)?;
             let report = Report { objective: report.objective / 2.0, ..report };
             return Ok((vec![solution.point], vec![report]));
         }
         let design = data.weigh(design, |class| data.factors[class]);
         let start = old.map(|old| {
-            let point = (0..k).flat_map(|class| start_from(old, class, &design).point).collect();
+            let point = (0..k).flat_map(|class| old.start(class, &design).point).collect();
             Solution { point, duals: None }
         });
         let targets: Vec<f64> = data.classes.iter().map(|&class| class as f64).collect();

@@ -1,7 +1,7 @@
 //! The linear regressor.
 
 use super::exact::{Band, Goal, Loss, Penalty, Solver};
-use super::fit::{assemble, check_settings, earlier, start_from, with_design};
+use super::fit::{Earlier, assemble, check_settings, with_design};
 use super::{Intercept, LinearModel, Task, Trainer};
 use crate::data::Sample;
 use crate::error::{check_count, check_setting};
@@ -78,17 +78,17 @@ impl LinearSvr {
         let squared = self.loss == SvrLoss::SquaredEpsilonInsensitive;
         let loss = Loss::Band(Band { epsilon, squared, one_sided: false });
 
-        with_design(&sample, (c, intercept, 1), options, |design, job| {
+        with_design(&sample, (c, intercept, 1), options, |design, used, job| {
             let last = design.span() - 1;
             let mut start =
-                earlier(options, &Task::Regression, design).map(|old| start_from(old, 0, design));
+                Earlier::find(options, &Task::Regression, used).map(|old| old.start(0, design));
             start.iter_mut().for_each(|start| start.point[last] -= offset);
             let solver =
                 Solver::new(design, (loss, Penalty::L2), (stopping, Goal::RelativeGap), job)?;
             let (mut solution, report) = solver.solve(&targets, start, 1.0)?;
             solution.point[last] += offset;
             let kind = (Trainer::Svr(self.clone()), Task::Regression);
-            assemble(kind, design, &[&solution.point], vec![report])
+            assemble(kind, (design, used), &[&solution.point], vec![report])
         })
     }
 }

@@ -3,11 +3,14 @@
 use fearless_simd::{Level, dispatch};
 
 use crate::data::{Row, Rows, add_scaled};
+use crate::error::check_setting;
 use crate::runtime::{Job, simd};
 use crate::{Error, Intercept, Result};
 
 /// A sum over rows is split into at most this many parts, each with its own accumulator.
 const MAX_PARTS: usize = 16;
+/// The squares of larger costs overflow.
+const MAX_COST: f64 = 1e150;
 /// The rows whose mean serves as the centre.
 const CENTRE_ROWS: usize = 64;
 
@@ -37,6 +40,8 @@ impl<'a> Design<'a> {
         intercept: Intercept,
         job: &Job,
     ) -> Result<Self> {
+        let most = costs.iter().copied().fold(0.0, f64::max);
+        check_setting("C times a row's weight", most, most <= MAX_COST, "at most 1e150")?;
         let (level, features) = (simd::level()?, rows.features());
         let squared_norms = features.map_runs(members.len(), job, |run| {
             let mut norms = vec![0.0; run.len()];
