@@ -82,19 +82,21 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
     }
 
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
-        let cache = self.cache.as_ref().map(RefCell::borrow);
+        let Some(cache) = self.cache.as_ref().map(RefCell::borrow) else {
+            return self.parent.block(&self.in_parent(rows), &self.in_parent(columns), out);
+        };
         let (mut kept, mut missing, mut missing_out) = (Vec::new(), Vec::new(), Vec::new());
-        for (&row, out) in rows.iter().zip(out) {
-            if let Some(values) = cache.as_ref().and_then(|cache| cache.row::<T>(row)) {
-                kept.push((values, out));
+        for (position, (&row, out)) in rows.iter().zip(out).enumerate() {
+            if let Some(values) = cache.row::<T>(row) {
+                kept.push((position, values, out));
             } else {
-                missing.push(self.indices[row as usize]);
+                missing.push(position);
                 missing_out.push(&mut **out);
             }
         }
         let work = 4.0 * LOAD_COST * (kept.len() * columns.len()) as f64;
         self.job.map(kept.chunks_mut(16), work, |kept| {
-            for (values, out) in kept {
+            for (_, values, out) in kept {
                 out.iter_mut()
                     .zip(columns)
                     .for_each(|(out, &column)| *out = values[column as usize]);
@@ -104,7 +106,19 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
         if missing.is_empty() {
             return Ok(());
         }
-        self.parent.block(&missing, &self.in_parent(columns), &mut missing_out)
+        let wanted = Vec::from_iter(missing.iter().map(|&at| self.indices[rows[at] as usize]));
+        // Only the tile's values, which all narrow ones are, are sure to be symmetric bit for bit.
+        if !(T::IS_NARROW && rows == columns) {
+            return self.parent.block(&wanted, &self.in_parent(columns), &mut missing_out);
+        }
+        let mut corner = Vec::from_iter(missing_out.iter_mut().map(|row| &mut row[..wanted.len()]));
+        self.parent.block(&wanted, &wanted, &mut corner)?;
+        for (&row, out) in missing.iter().zip(missing_out) {
+            // From the back, so that no value is overwritten before it has moved.
+            missing.iter().enumerate().rev().for_each(|(from, &to)| out[to] = out[from]);
+            kept.iter().for_each(|(column, _, mirrored)| out[*column] = mirrored[row]);
+        }
+        Ok(())
     }
 
     fn accumulate(
