@@ -145,3 +145,11 @@ def test_a_negative_width_does_not_swap_the_classes():
     x, y = load_breast_cancer(return_X_y=True)
     with pytest.warns(ConvergenceWarning, match="stalled"):
         assert NuSVC(kernel="sigmoid").fit(x, y).score(x, y) > 0.7
+
+
+def test_the_reported_objective_is_that_of_the_coefficients_at_a_large_c():
+    x, y = noise(600, features=40)
+    model = SVC(kernel="poly", degree=1, gamma=1, C=1000, tol=1e-6).fit(x, y)
+    beta = model.dual_coef_[0]
+    objective = np.sum((beta @ model.support_vectors_) ** 2) / 2 - abs(beta).sum()
+    assert model.report_.objective == pytest.approx(objective, rel=1e-6)

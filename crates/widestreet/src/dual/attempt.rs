@@ -67,6 +67,24 @@ impl Attempt<'_> {
         }
     }
 
+    /// Recomputes the gradient of the support if its errors could put the objective off by more
+    /// than the share `tol`, as they can at a large C.
+    pub fn settle_objective(&mut self, exact: &dyn KernelMatrix<f64>, tol: f64) -> Result<()> {
+        let beta = &self.state.beta;
+        let terms = beta.iter().zip(&self.errors).map(|(beta, error)| (beta * error).powi(2));
+        let size = (self.dot(&self.problem.linear) + self.dot(&self.state.gradient)).abs();
+        if terms.sum::<f64>().sqrt() > tol * size {
+            let support =
+                Vec::from_iter((0..beta.len() as u32).filter(|&i| beta[i as usize] != 0.0));
+            self.recompute(exact, &support)?;
+        }
+        Ok(())
+    }
+
+    fn dot(&self, values: &[f64]) -> f64 {
+        self.state.beta.iter().zip(values).map(|(beta, value)| beta * value).sum()
+    }
+
     /// Computes entries of the gradient afresh. Returns the largest ratio of an error to its bound.
     pub fn recompute(&mut self, exact: &dyn KernelMatrix<f64>, targets: &[u32]) -> Result<f64> {
         let support = (0..).zip(self.state.beta.iter().copied()).filter(|&(_, beta)| beta != 0.0);
@@ -110,8 +128,7 @@ impl Attempt<'_> {
 
     pub fn finish(self, status: Status, iterations: u64) -> Solution {
         let state = &self.state;
-        let dot = |values: &[f64]| state.beta.iter().zip(values).map(|(a, b)| a * b).sum::<f64>();
-        let (linear, gradient) = (dot(&self.problem.linear), dot(&state.gradient));
+        let (linear, gradient) = (self.dot(&self.problem.linear), self.dot(&state.gradient));
         let objective = -0.5 * (linear + gradient);
         Solution {
             report: Report { status, iterations, objective, gap: self.certain_gap() },

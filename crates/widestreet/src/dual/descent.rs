@@ -13,8 +13,8 @@ use crate::Result;
 use crate::kernel::{KernelMatrix, Matrices, Reuse, Rounding, Submatrix};
 use crate::runtime::simd::Real;
 
-/// An active set is solved until its gap has fallen by this factor, and a block by this one.
-const ACTIVE_REDUCTION: f64 = 8.0;
+/// A settled active set is solved until its gap has fallen by this factor, and a block by this one.
+const SETTLED_REDUCTION: f64 = 500.0;
 const BLOCK_REDUCTION: f64 = 30.0;
 /// SMO is grinding once it has taken this many steps for each variable.
 const STEPS_PER_VARIABLE: u64 = 8;
@@ -110,12 +110,12 @@ impl<'a, T: Real> Descent<'a, T> {
             if self.halt.is_some() {
                 break;
             }
-            if let Some(active) =
+            if let Some((active, reduction)) =
                 scope.is_whole.then(|| subset::active_set(state, &extremes, round)).flatten()
             {
                 // Once the other variables no longer widen the gap, the set can be taken further.
                 let settled = gap <= 1.5 * active_goal;
-                active_goal = goal.max(gap / ACTIVE_REDUCTION.powi(if settled { 3 } else { 1 }));
+                active_goal = goal.max(gap / if settled { SETTLED_REDUCTION } else { reduction });
                 self.solve_active_set(scope, state, &active, active_goal)?;
             } else {
                 let variables = subset::block(scope.search, state, &extremes, &last_block);

@@ -147,6 +147,9 @@ impl<'a> Solver<'a> {
             attempt.absorb_drift(search);
             let halt = halt?;
             attempt.settle_doubts(exact)?;
+            if T::IS_NARROW && halt.is_none() {
+                attempt.settle_objective(exact, self.budget.stopping.tol)?;
+            }
             let gap = attempt.certain_gap();
             if gap <= attempt.tol {
                 return Ok(Status::Converged);

@@ -15,16 +15,23 @@ const BLOCK: usize = 512;
 const MAX_KEPT: usize = 384;
 const MIN_NEW: usize = 48;
 
-/// The variables to work on next, in order, unless they would be most of the problem anyway.
-pub(super) fn active_set(state: &State, extremes: &[Extremes], round: usize) -> Option<Vec<u32>> {
+/// The variables to work on next, in order, unless they would be most of the problem anyway, and
+/// the factor by which their gap should fall.
+pub(super) fn active_set(
+    state: &State,
+    extremes: &[Extremes],
+    round: usize,
+) -> Option<(Vec<u32>, f64)> {
     if state.len() < MIN_LEN_FOR_ACTIVE_SET {
         return None;
     }
     let free = state.free();
     let support = state.beta.iter().filter(|&&beta| beta != 0.0).count();
     let wanted = MIN_DRAWN.max(state.len() / 14).max(free.len()).max(support / 3);
+    // Where most support vectors end at a bound, finding more matters more than placing these.
+    let reduction = if 4 * free.len() < support { 4.0 } else { 8.0 };
     (3 * (free.len() + wanted) <= 2 * state.len())
-        .then(|| select::sample(state, extremes, &free, wanted, round))
+        .then(|| (select::sample(state, extremes, &free, wanted, round), reduction))
 }
 
 /// The worst violators, followed by the newest free variables of the `last` block. Blocks start
