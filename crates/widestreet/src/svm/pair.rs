@@ -134,7 +134,8 @@ impl Pair {
             return Err(Error::NotSeparable);
         }
         // An indefinite kernel can make the width negative, and dividing by it restores the signs.
-        let scale = if width.abs() > min_width { 1.0 / width } else { 1.0 };
+        let divisor = if width < -report.gap { width } else { width.abs() };
+        let scale = if width.abs() > min_width { 1.0 / divisor } else { 1.0 };
         if width <= min_width.max(report.gap) && report.status == Status::Converged {
             report.status = Status::Stalled;
         }
