@@ -7,7 +7,7 @@ from benchmarks.cases import Problem
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from tests.support import outputs, problem
+from tests.support import DETECTORS, outputs, problem
 from widestreet import SVC, SVDD
 
 COPIES = 30
@@ -43,3 +43,11 @@ def test_calibration_matches_the_frequencies():
     x, y, _ = repeated(SVC)
     probabilities = SVC(probability=True, random_state=0).fit(x, y).predict_proba(x)
     assert_allclose(probabilities.mean(axis=0), np.bincount(y) / len(y), atol=0.03)
+
+
+@pytest.mark.parametrize("nu", [0.02, 0.05, 0.1, 0.2])
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_many_copies_on_the_frontier_count_as_inside(detector, nu):
+    x = np.random.default_rng(0).normal(size=(3000, 4))
+    x[:900] = 3  # Far out, but too heavy to be left outside.
+    assert np.mean(detector(nu=nu).fit(x).predict(x) < 0) <= nu

@@ -17,9 +17,6 @@ use crate::{Context, Error, Features, Kernel, Result, Stopping};
 
 /// The tolerance shrinks with the decision values, down to this share of their greatest size.
 const MIN_UNIT: f64 = 1e-4;
-/// A gap below this share of the decision value's terms is rounding. The frontier moves out by it,
-/// so that the rows that lie on it count as inside.
-const MAX_ALLOWANCE: f64 = 1e-11;
 
 /// The settings of a novelty detector, which learns where the data lies from rows without labels.
 #[derive(Clone, Debug)]
@@ -129,8 +126,9 @@ impl OneClass {
             Frontier::Ball => (1.0 / sum, -2.0 * size(&solution) / sum),
         };
         let terms = solution.multipliers[0].abs() + solution.squared_norm.abs() / sum;
-        let allowance =
-            solution.report.gap.max(16.0 * f64::EPSILON * terms).min(MAX_ALLOWANCE * terms);
+        // Rows on the frontier lie within the gap of it, and there may be many copies of one. It
+        // moves out by that much, so that they count as inside and at most ν of the weight is outside.
+        let allowance = solution.report.gap.min(self.stopping.tol) + 16.0 * f64::EPSILON * terms;
         let coefficients = (0..).zip(solution.beta.iter().map(|beta| scale * beta));
         Ok((
             Function::new(
