@@ -5,7 +5,7 @@ use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use widestreet::{
     Context, FitOptions, Iterate, Penalty, Report, Schedule, Sgd, SgdLoss, SgdOptions, SgdState,
-    SgdTargets, Task,
+    Targets, Task,
 };
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
@@ -37,13 +37,13 @@ pub fn fit_sgd<'py>(
     let y = match formulation {
         "SGDClassifier" => {
             labels = y.extract()?;
-            SgdTargets::Classes(labels.as_slice()?)
+            Targets::Classes(labels.as_slice()?)
         }
         "SGDRegressor" => {
             values = y.extract()?;
-            SgdTargets::Values(values.as_slice()?)
+            Targets::Values(values.as_slice()?)
         }
-        _ => SgdTargets::None,
+        _ => Targets::None,
     };
     let state = state.map(|state| import_state(formulation, state)).transpose()?;
     let (seeds, held_out): (Vec<u32>, Option<Vec<usize>>) =

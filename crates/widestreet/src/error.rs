@@ -34,6 +34,9 @@ pub enum Error {
     #[error("row {row} was asked for, but the data has only {rows} rows")]
     NoSuchRow { row: usize, rows: usize },
 
+    #[error("the data has {found} {what}, which is too few to split into {parts} parts")]
+    TooFewToSplit { what: &'static str, found: usize, parts: usize },
+
     #[error("the sparse matrix is broken: {0}")]
     Sparse(String),
 

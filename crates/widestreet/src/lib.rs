@@ -34,23 +34,24 @@
 mod data;
 mod dual;
 mod error;
+mod estimator;
 mod kernel;
 mod linear;
 mod pipeline;
 mod prepare;
 mod runtime;
+pub mod select;
 mod svm;
 
 pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
+pub use estimator::{Estimator, Predictions, Targets, TaskKind};
 pub use kernel::{CustomKernel, Gamma, Kernel};
 pub use linear::{
     Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, SvcLoss, SvrLoss, Task, Trainer,
 };
-pub use linear::{
-    Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState, SgdTargets,
-};
+pub use linear::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
 pub use pipeline::{Labels, Pipeline, Prepared, Schema};
 pub use prepare::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step};
 pub use runtime::{Context, Monitor, Threads};

@@ -4,7 +4,7 @@
 use anyhow::{Result, bail};
 use widestreet::{
     Features, FitOptions, Frontier, Kernel, LinearSvc, LinearSvr, Margin, Model, OneClass, Sgd,
-    SgdOptions, SgdTargets, Stopping, Svc, Svr, Tube,
+    SgdOptions, Stopping, Svc, Svr, Targets, Tube,
 };
 
 use super::flags::{KernelName, ModelArgs, ModelName, SolverName, name_of};
@@ -59,9 +59,9 @@ impl Settings {
             Self::OneClass(one_class) => one_class.fit_with(x, options).map(Model::from),
             &Self::Sgd { ref sgd, task, record_objective } => {
                 let y = match task {
-                    Task::Classify => SgdTargets::Classes(&target.labels),
-                    Task::Regress => SgdTargets::Values(&target.values),
-                    Task::Novelty => SgdTargets::None,
+                    Task::Classify => Targets::Classes(&target.labels),
+                    Task::Regress => Targets::Values(&target.values),
+                    Task::Novelty => Targets::None,
                 };
                 let sgd = Sgd { class_weight: target.class_weight.clone(), ..sgd.clone() };
                 let options =

@@ -4,22 +4,29 @@ use std::hash::Hasher;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::Sample;
-use crate::Result;
+use super::{Features, Sample};
 use crate::runtime::Job;
+use crate::{Context, Result};
 
-/// A long row is hashed by about this many of its values.
-const HASHED_VALUES: usize = 64;
+impl Features<'_> {
+    /// For each row, the first one that has the same values.
+    pub fn originals(&self, context: &Context) -> Result<Vec<usize>> {
+        let sample = Sample::new(self.reborrow(), None, None)?;
+        let originals =
+            Job::run(context, self.reading_work(sample.len()), |job| sample.originals(job))?;
+        Ok(originals.into_iter().map(|row| row as usize).collect())
+    }
+}
 
 impl Sample<'_> {
-    /// For each position, the first one that has the same features. A copy may be missed if it
-    /// shares its hash with another row, but a row is never taken for a copy wrongly.
+    /// For each position, the first one that has the same features. A copy is missed only if it
+    /// shares its 64-bit hash with another row, and a row is never taken for a copy wrongly.
     pub fn originals(&self, job: &Job) -> Result<Vec<u32>> {
         let hashes = self.features.map_runs(self.len(), job, |run| {
             let mut scratch = Vec::new();
             Ok(Vec::from_iter(self.rows[run].iter().map(|&row| self.hash(row, &mut scratch))))
         })?;
-        let mut first_with = FxHashMap::<u32, u32>::default();
+        let mut first_with = FxHashMap::<u64, u32>::default();
         let hashes = (0..).zip(hashes.into_iter().flatten());
         let candidates =
             Vec::from_iter(hashes.map(|(i, hash)| *first_with.entry(hash).or_insert(i)));
@@ -43,7 +50,7 @@ impl Sample<'_> {
         Ok(runs.concat())
     }
 
-    fn hash(&self, row: usize, scratch: &mut Vec<f64>) -> u32 {
+    fn hash(&self, row: usize, scratch: &mut Vec<f64>) -> u64 {
         let mut hasher = FxHasher::default();
         // Half of a float's bits are often zero, so the other half is folded onto them.
         let mut add = |column: usize, value: f64| {
@@ -52,10 +59,9 @@ impl Sample<'_> {
         if self.features.is_sparse() {
             self.features.for_each_nonzero(row, add);
         } else {
-            let values = self.features.dense_row(row, scratch).iter();
-            let step = values.len().div_ceil(HASHED_VALUES);
-            values.step_by(step).for_each(|&value| add(0, value));
+            // Adding zero turns −0 into 0.
+            self.features.dense_row(row, scratch).iter().for_each(|&value| add(0, value + 0.0));
         }
-        hasher.finish() as u32
+        hasher.finish()
     }
 }

@@ -11,6 +11,6 @@ mod used;
 
 pub use hyperplanes::Hyperplanes;
 pub use model::{Intercept, LinearModel, Task, Trainer};
-pub use sgd::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState, SgdTargets};
+pub use sgd::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
 pub use svc::{LinearSvc, SvcLoss};
 pub use svr::{LinearSvr, SvrLoss};

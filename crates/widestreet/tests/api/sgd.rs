@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use widestreet::SgdTargets::{Classes, Values};
+use widestreet::Targets::{Classes, Values};
 use widestreet::*;
 
 use crate::data::{Random, to_sparse};
@@ -148,7 +148,7 @@ fn a_class_that_weighs_nothing_is_as_if_absent() {
 fn one_class_leaves_the_share_nu_outside() {
     let x = Random::new(3).clouds((1000, 4), 1) * 0.1 + 0.5;
     let sgd = Sgd { tol: None, max_epochs: 100, ..Sgd::one_class(0.2) };
-    let labels = sgd.fit(&x, SgdTargets::None).unwrap().predict_labels(&x).unwrap();
+    let labels = sgd.fit(&x, Targets::None).unwrap().predict_labels(&x).unwrap();
     assert!(labels.iter().filter(|&&label| label == -1).count().abs_diff(200) <= 10);
 }
 
@@ -175,9 +175,9 @@ fn bad_input_is_refused_by_name() {
         (refusal(sgd(), &holed, Classes(&y)), "row 7, column 2"),
         (refusal(sgd(), &x, Classes(&y[1..])), "expected 300 targets"),
         (refusal(sgd(), &x, Values(&values)), "for classes"),
-        (refusal(sgd(), &x, SgdTargets::None), "perceptron"),
+        (refusal(sgd(), &x, Targets::None), "perceptron"),
         (refusal(Sgd::regression(), &x, Values(&values)), "target of row 9"),
-        (refusal(Sgd::one_class(1.5), &x, SgdTargets::None), "nu must be"),
+        (refusal(Sgd::one_class(1.5), &x, Targets::None), "nu must be"),
         (refusal(Sgd { alpha: 0.0, ..sgd() }, &x, Classes(&y)), "optimal schedule"),
         (refusal(in_order(0, 0.1, 0.1), &x, Classes(&y)), "epochs"),
         (refusal(in_order(1, f64::NAN, 0.1), &x, Classes(&y)), "the rate"),

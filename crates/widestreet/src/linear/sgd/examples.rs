@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::SgdTargets;
+use crate::Targets;
 use crate::data::{Rows, Sample};
 use crate::runtime::{Job, simd};
 use crate::{Error, Result};
@@ -54,7 +54,7 @@ impl<'a> Examples<'a> {
     pub fn new(
         rows: Rows<'a>,
         sample: &Sample,
-        targets: SgdTargets,
+        targets: Targets,
         labels: &[i64],
         job: &Job,
     ) -> Result<Self> {
@@ -65,13 +65,13 @@ impl<'a> Examples<'a> {
                 return Err(Error::Diverged { epoch: 1 });
             }
             let (class, target) = match targets {
-                SgdTargets::Classes(y) => {
+                Targets::Classes(y) => {
                     let unknown = |_| Error::UnknownClass { row, label: y[row] };
                     (labels.binary_search(&y[row]).map_err(unknown)?, 1.0)
                 }
-                SgdTargets::Values(y) if y[row].is_finite() => (0, y[row]),
-                SgdTargets::Values(y) => return Err(Error::Target { row, value: y[row] }),
-                SgdTargets::None => (0, 1.0),
+                Targets::Values(y) if y[row].is_finite() => (0, y[row]),
+                Targets::Values(y) => return Err(Error::Target { row, value: y[row] }),
+                Targets::None => (0, 1.0),
             };
             let row =
                 row.try_into().map_err(|_| Error::Unsupported("SGD takes fewer than 2^32 rows"))?;

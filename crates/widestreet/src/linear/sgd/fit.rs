@@ -10,18 +10,7 @@ use crate::data::{Rows, Sample};
 use crate::error::{check_count, check_setting};
 use crate::runtime::Job;
 use crate::svm::Grouped;
-use crate::{ClassWeight, Error, Features, FitOptions, LinearModel, Model, Result, Task};
-
-/// What [`Sgd`] is to learn, with an entry for each row.
-#[derive(Clone, Copy, Debug)]
-pub enum SgdTargets<'a> {
-    /// Class labels.
-    Classes(&'a [i64]),
-    /// Quantities.
-    Values(&'a [f64]),
-    /// What is normal, for [`Sgd::one_class`].
-    None,
-}
+use crate::{ClassWeight, Error, Features, FitOptions, LinearModel, Model, Result, Targets, Task};
 
 /// Everything about a descent other than the data and the settings.
 #[derive(Clone, Copy, Default)]
@@ -41,7 +30,7 @@ pub struct SgdOptions<'a> {
 
 impl Sgd {
     /// Fits a model from zero weights.
-    pub fn fit<'x>(&self, x: impl Into<Features<'x>>, y: SgdTargets) -> Result<LinearModel> {
+    pub fn fit<'x>(&self, x: impl Into<Features<'x>>, y: Targets) -> Result<LinearModel> {
         self.fit_with(x, y, &SgdOptions::default())?.into_model(self)
     }
 
@@ -49,11 +38,11 @@ impl Sgd {
     ///
     /// ```
     /// use ndarray::array;
-    /// use widestreet::{Sgd, SgdState, SgdTargets, Task};
+    /// use widestreet::{Sgd, SgdState, Targets, Task};
     ///
     /// let (sgd, mut state) = (Sgd::default(), SgdState::new(Task::Classification(vec![0, 1]), 1)?);
-    /// sgd.partial_fit(&mut state, &array![[-2.0], [-3.0]], SgdTargets::Classes(&[0, 0]))?;
-    /// sgd.partial_fit(&mut state, &array![[2.0], [3.0]], SgdTargets::Classes(&[1, 1]))?;
+    /// sgd.partial_fit(&mut state, &array![[-2.0], [-3.0]], Targets::Classes(&[0, 0]))?;
+    /// sgd.partial_fit(&mut state, &array![[2.0], [3.0]], Targets::Classes(&[1, 1]))?;
     /// assert_eq!(state.to_model(&sgd)?.predict_labels(&array![[-1.0], [1.0]])?, [0, 1]);
     /// # Ok::<(), widestreet::Error>(())
     /// ```
@@ -61,7 +50,7 @@ impl Sgd {
         &self,
         state: &mut SgdState,
         x: impl Into<Features<'x>>,
-        y: SgdTargets,
+        y: Targets,
     ) -> Result<()> {
         if self.validation.is_some() || self.class_weight == ClassWeight::Balanced {
             let cause = "early stopping and balanced class weights need all rows at once";
@@ -76,7 +65,7 @@ impl Sgd {
     pub fn fit_with<'x>(
         &self,
         x: impl Into<Features<'x>>,
-        y: SgdTargets,
+        y: Targets,
         options: &SgdOptions,
     ) -> Result<SgdFit> {
         let x = x.into();
@@ -116,17 +105,17 @@ impl Sgd {
     fn find_task(
         &self,
         sample: &mut Sample,
-        y: SgdTargets,
+        y: Targets,
         state: Option<&SgdState>,
     ) -> Result<(Task, Vec<f64>)> {
         let check_length =
             |length| check_count("targets, one for each row", sample.features.n_rows(), length);
         let y = match y {
-            SgdTargets::Classes(y) => check_length(y.len()).map(|()| y)?,
-            SgdTargets::Values(y) => {
+            Targets::Classes(y) => check_length(y.len()).map(|()| y)?,
+            Targets::Values(y) => {
                 return check_length(y.len()).map(|()| (Task::Regression, vec![]));
             }
-            SgdTargets::None => return Ok((Task::NoveltyDetection, vec![])),
+            Targets::None => return Ok((Task::NoveltyDetection, vec![])),
         };
         let given =
             if let ClassWeight::Given(given) = &self.class_weight { &given[..] } else { &[] };

@@ -15,7 +15,7 @@ mod settings;
 mod state;
 mod weights;
 
-pub use fit::{SgdOptions, SgdTargets};
+pub use fit::SgdOptions;
 pub use loss::SgdLoss;
 pub use schedule::Schedule;
 pub use settings::{Penalty, Sgd};

@@ -12,10 +12,10 @@ use crate::{ClassWeight, Error, Result, Task};
 ///
 /// ```
 /// use ndarray::array;
-/// use widestreet::{Sgd, SgdTargets};
+/// use widestreet::{Sgd, Targets};
 ///
 /// let x = array![[-1.0, -1.0], [-2.0, -1.0], [1.0, 1.0], [2.0, 1.0]];
-/// let model = Sgd::default().fit(&x, SgdTargets::Classes(&[4, 4, 7, 7]))?;
+/// let model = Sgd::default().fit(&x, Targets::Classes(&[4, 4, 7, 7]))?;
 /// assert_eq!(model.predict_labels(&array![[0.8, 1.0]])?, [7]);
 /// # Ok::<(), widestreet::Error>(())
 /// ```

@@ -1,0 +1,24 @@
+//! Judging models and choosing among them: metrics, splits, cross-validation and search.
+
+mod confusion;
+mod residuals;
+mod roc;
+mod splits;
+
+pub use confusion::Confusion;
+pub use residuals::Residuals;
+pub use roc::{Roc, RocPoint};
+pub use splits::{Split, Splitter};
+
+/// The weight of `row`, which is 1 without `weights`.
+fn weight_of(weights: Option<&[f64]>, row: usize) -> f64 {
+    weights.map_or(1.0, |weights| weights[row])
+}
+
+/// Refuses lists that don't have an entry for each of some rows.
+fn check_rows(n_rows: usize, n_predictions: usize, weights: Option<&[f64]>) -> crate::Result<()> {
+    use crate::error::check_count;
+    check_count("predictions, one for each row", n_rows, n_predictions)?;
+    check_count("weights, one for each row", n_rows, weights.map_or(n_rows, <[f64]>::len))?;
+    if n_rows == 0 { Err(crate::Error::Empty("rows")) } else { Ok(()) }
+}

@@ -1,0 +1,39 @@
+//! How far a regressor is off.
+
+use super::{check_rows, weight_of};
+use crate::Result;
+
+/// Weighted means of the errors of a regression.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Residuals {
+    /// The mean squared error.
+    pub mse: f64,
+    /// The mean absolute error.
+    pub mae: f64,
+    /// R²: 1 for no error, and 0 for as much as the targets' mean has. If the targets are all
+    /// the same, it is 1 or 0.
+    pub r2: f64,
+}
+
+impl Residuals {
+    /// Compares the rows, each with its weight or else 1.
+    pub fn new(actual: &[f64], predicted: &[f64], weights: Option<&[f64]>) -> Result<Self> {
+        check_rows(actual.len(), predicted.len(), weights)?;
+        let sum = |value: &dyn Fn(usize) -> f64| {
+            (0..actual.len()).map(|row| weight_of(weights, row) * value(row)).sum::<f64>()
+        };
+        let total = sum(&|_| 1.0);
+        // Differences from one target make a constant's variance exactly zero.
+        let centre = sum(&|row| actual[row] - actual[0]) / total;
+        let variance = sum(&|row| (actual[row] - actual[0] - centre).powi(2)) / total;
+        let mse = sum(&|row| (actual[row] - predicted[row]).powi(2)) / total;
+        let mae = sum(&|row| (actual[row] - predicted[row]).abs()) / total;
+        let r2 = if variance == 0.0 { f64::from(mse == 0.0) } else { 1.0 - mse / variance };
+        Ok(Self { mse, mae, r2 })
+    }
+
+    /// The root of the mean squared error, in the target's units.
+    pub fn rmse(&self) -> f64 {
+        self.mse.sqrt()
+    }
+}
