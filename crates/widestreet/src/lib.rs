@@ -43,6 +43,7 @@ mod runtime;
 pub mod select;
 mod svm;
 
+pub use data::{Cells, Column, Table, TextColumn};
 pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};

@@ -36,7 +36,8 @@ impl Sample<'_> {
             let mut are_equal = |positions: [usize; 2]| {
                 for (entries, position) in entries.iter_mut().zip(positions) {
                     entries.clear();
-                    let push = |column, value| entries.push((column, value));
+                    // As bits, one missing value equals another.
+                    let push = |column, value: f64| entries.push((column, value.to_bits()));
                     self.features.for_each_nonzero(self.rows[position], push);
                 }
                 entries[0] == entries[1]

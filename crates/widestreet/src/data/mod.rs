@@ -5,8 +5,12 @@ mod features;
 mod row;
 mod sample;
 mod sparse;
+mod table;
+mod text;
 
 pub use features::{Features, Matrix};
 pub(crate) use row::{Row, Rows, add_scaled, dot};
 pub(crate) use sample::Sample;
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};
+pub use table::{Cells, Column, Table};
+pub use text::TextColumn;
