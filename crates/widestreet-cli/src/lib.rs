@@ -1,8 +1,10 @@
 //! The `widestreet` command, as a function, so that the Python package can ship it too.
 
+mod completions;
 mod console;
 mod data;
 mod evaluate;
+mod generate;
 mod labels;
 mod predict;
 mod predictor;
@@ -11,7 +13,7 @@ mod workers;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,6 +37,10 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Write a model's predictions as CSV
     Predict(predict::Predict),
+    /// Make up a small data set, as CSV
+    Generate(generate::Generate),
+    /// Write the script that completes commands and flags in a shell
+    Completions(completions::Completions),
 }
 
 /// Runs the command line `args`, which start with the program's name. Returns the exit code: 0
@@ -45,6 +51,8 @@ pub fn run(args: Vec<OsString>) -> u8 {
             Command::Train(train) => train.run(),
             Command::Evaluate(evaluate) => evaluate.run(),
             Command::Predict(predict) => predict.run(),
+            Command::Generate(generate) => generate.run(),
+            Command::Completions(completions) => completions.run(Arguments::command()),
         },
         Err(usage) if usage.use_stderr() => {
             console::tell(usage.to_string().trim_end());

@@ -1,4 +1,7 @@
 //! The files of widestreet: data tables and saved models. This crate only parses and writes.
 
 pub mod model;
+mod replace;
 pub mod table;
+
+pub use replace::replace;

@@ -35,6 +35,7 @@ mod data;
 mod dual;
 mod error;
 mod estimator;
+pub mod generate;
 mod kernel;
 mod linear;
 mod pipeline;

@@ -3,6 +3,7 @@
 mod bad_input;
 mod columns;
 mod forms;
+mod generate;
 mod libsvm;
 mod models;
 mod output;

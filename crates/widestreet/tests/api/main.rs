@@ -8,6 +8,7 @@ mod reference;
 
 mod bad_input;
 mod determinism;
+mod generate;
 mod hard_margin;
 mod linear;
 mod optimality;
