@@ -6,7 +6,6 @@ use ndarray::Array2;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
 
 use crate::Result;
 use crate::error::check_setting;
@@ -130,8 +129,10 @@ impl Quadratic {
     }
 }
 
+/// A standard normal number, by the Box–Muller transform.
 fn normal(random: &mut Xoshiro256PlusPlus) -> f64 {
-    random.sample(StandardNormal)
+    let radius = (-2.0 * (1.0 - random.random::<f64>()).ln()).sqrt();
+    radius * random.random_range(0.0..TAU).cos()
 }
 
 fn check(samples: usize, noise: f64) -> Result<()> {
