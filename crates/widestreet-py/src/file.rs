@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use widestreet::{Labels, Pipeline, Schema};
+use widestreet::{Labels, Pipeline, PipelineParts, Schema};
 use widestreet_io::model;
 
 use crate::error::{file_error_to_python, to_python};
@@ -32,9 +32,9 @@ pub struct Contents {
 #[pyfunction]
 pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Contents> {
     let pipeline = py.detach(|| model::load(&path)).map_err(file_error_to_python)?;
-    let (mut schema, steps, model, labels) = pipeline.into_parts();
+    let PipelineParts { mut schema, preprocessor, model, labels, .. } = pipeline.into_parts();
     let feature_names = schema.feature_names.take();
-    let steps = steps.into_iter().map(|step| Py::new(py, Step(step)));
+    let steps = preprocessor.steps.into_iter().map(|step| Py::new(py, Step(step)));
     let model = Pipeline::new(schema, Vec::new(), model, None).map_err(to_python)?;
     Ok(Contents {
         feature_names,

@@ -21,6 +21,7 @@ impl Step {
         let step = match kind {
             "scale" => scaling(parts.extract()?).map(Native::Scale),
             "min_max" => scaling(parts.extract()?).map(Native::MinMax),
+            "shared_scale" => scaling(parts.extract()?).map(Native::SharedScale),
             "polynomial" => {
                 let (n_features, degree) = parts.extract()?;
                 PolynomialFeatures::new(n_features, degree).map(Native::Polynomial)
@@ -38,7 +39,7 @@ impl Step {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let parts = match &self.0 {
-            Native::Scale(scaling) | Native::MinMax(scaling) => {
+            Native::Scale(scaling) | Native::MinMax(scaling) | Native::SharedScale(scaling) => {
                 let columns = scaling.columns().iter().map(|it| (it.column, it.center, it.scale));
                 (scaling.n_features(), Vec::from_iter(columns)).into_pyobject(py)
             }
@@ -60,6 +61,7 @@ impl Step {
         match self.0 {
             Native::Scale(_) => "scale",
             Native::MinMax(_) => "min_max",
+            Native::SharedScale(_) => "shared_scale",
             Native::Polynomial(_) => "polynomial",
             Native::Similarity(_) => "similarity",
         }

@@ -37,6 +37,15 @@ pub enum Error {
     #[error("the data has {found} {what}, which is too few to split into {parts} parts")]
     TooFewToSplit { what: &'static str, found: usize, parts: usize },
 
+    #[error("the model needs columns that the table lacks: {}", first_few(.0))]
+    MissingColumns(Vec<String>),
+
+    #[error("{column} holds numbers, but row {row} has {text:?}")]
+    NotANumber { row: usize, column: String, text: String },
+
+    #[error("{column} has {found} categories, and the limit is {limit}; is it an identifier?")]
+    TooManyCategories { column: String, found: usize, limit: usize },
+
     #[error("the sparse matrix is broken: {0}")]
     Sparse(String),
 
@@ -99,6 +108,15 @@ pub enum Error {
     /// The monitor stopped the work before there was anything to return.
     #[error("cancelled")]
     Cancelled,
+}
+
+fn first_few(names: &[String]) -> String {
+    const SHOWN: usize = 8;
+    let shown = Vec::from_iter(names.iter().take(SHOWN).map(|name| format!("{name:?}"))).join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
 }
 
 fn spell(value: f64) -> String {

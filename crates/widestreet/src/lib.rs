@@ -25,8 +25,8 @@
 //!
 //! Data comes as [`Features`]: `ndarray` views of `f32` or `f64`, or sparse rows. [`FitOptions`]
 //! add weights, row subsets and warm starts, and a [`Context`] sets threads, memory, progress and
-//! cancellation. A [`Pipeline`] joins a model with its scaling and names; the `widestreet-io` crate
-//! saves and loads it.
+//! cancellation. A [`Recipe`] fits a [`Pipeline`] to a [`Table`] with text and missing cells: a
+//! model with its preparation and names, which the `widestreet-io` crate saves and loads.
 //!
 //! Bad input is an [`Error`]. How a solve ended is a [`Status`] in the model's [`Report`]. The
 //! same input and seed give the same model, bit for bit, whatever the threads and memory.
@@ -54,8 +54,13 @@ pub use linear::{
     Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, SvcLoss, SvrLoss, Task, Trainer,
 };
 pub use linear::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
-pub use pipeline::{Labels, Pipeline, Prepared, Schema};
-pub use prepare::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step};
+pub use pipeline::{
+    DecisionRule, Labels, Pipeline, PipelineParts, PreparedRows, PreparedTable, Recipe, Schema,
+};
+pub use prepare::{
+    ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Preparation, Prepared, Preprocessor,
+    Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen,
+};
 pub use runtime::{Context, Monitor, Threads};
 pub use svm::{
     ClassWeight, Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,

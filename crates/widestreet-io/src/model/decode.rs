@@ -1,15 +1,15 @@
 //! From the bytes of a model file to a pipeline. The library checks that the parts fit together.
 
 use widestreet::{
-    Classes, Classifier, Labels, MachineParts, Model, NoveltyDetector, Pipeline, Regressor, Report,
-    Schema, Sigmoid,
+    Classes, Classifier, DecisionRule, Labels, MachineParts, Model, NoveltyDetector, Pipeline,
+    PipelineParts, Preprocessor, Regressor, Report, Schema, Sigmoid, TargetScale,
 };
 
 use super::container::Reader;
 use super::error::{Error, Result};
 use super::header::{self, ClassNames, STATUSES};
 use super::matrix::read_matrix;
-use super::steps::read_step;
+use super::steps::{read_encoding, read_step};
 
 /// The pipeline that the model file `bytes` holds.
 pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
@@ -28,7 +28,20 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
         .enumerate()
         .map(|(position, step)| read_step(&file, position, step));
     let model = read_model(&file, header.model, header.machine)?;
-    Ok(Pipeline::new(schema, steps.collect::<Result<_>>()?, model, header.class_names.map(labels))?)
+    let preprocessor = Preprocessor {
+        encoding: header.columns.map(read_encoding).transpose()?,
+        steps: steps.collect::<Result<_>>()?,
+        target_scale: header
+            .target_scale
+            .map(|it| TargetScale { center: it.center, scale: it.scale }),
+    };
+    let rule = match header.rule {
+        None => DecisionRule::Plain,
+        Some(header::Rule::BreakTies) => DecisionRule::BreakTies,
+        Some(header::Rule::Threshold(value)) => DecisionRule::Threshold(value),
+    };
+    let labels = header.class_names.map(labels);
+    Ok(Pipeline::from_parts(PipelineParts { schema, preprocessor, model, labels, rule })?)
 }
 
 fn labels(names: ClassNames) -> Labels {

@@ -1,13 +1,15 @@
 //! From a pipeline to the bytes of a model file.
 
-use widestreet::{Classes, Labels, MachineParts, Model, Pipeline, Report, Status};
+use widestreet::{
+    Classes, DecisionRule, Labels, MachineParts, Model, Pipeline, Report, Status, TargetScale,
+};
 
 use super::container::Writer;
 use super::error::Result;
 use super::header::{self, ClassNames, Header, STATUSES};
 use super::linear::Linear;
 use super::matrix::write_matrix;
-use super::steps::write_step;
+use super::steps::{write_encoding, write_step};
 use super::{FORMAT_VERSION, settings};
 
 /// The bytes of the model file for `pipeline`. The same pipeline always gives the same bytes.
@@ -25,6 +27,15 @@ pub fn to_bytes(pipeline: &Pipeline) -> Result<Vec<u8>> {
         class_spellings: schema.class_spellings,
         class_names: pipeline.labels().cloned().map(class_names),
         steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
+        columns: pipeline.encoding().map(write_encoding),
+        target_scale: pipeline
+            .target_scale()
+            .map(|TargetScale { center, scale }| header::TargetScale { center, scale }),
+        rule: match pipeline.rule() {
+            DecisionRule::Plain => None,
+            DecisionRule::BreakTies => Some(header::Rule::BreakTies),
+            DecisionRule::Threshold(value) => Some(header::Rule::Threshold(value)),
+        },
         model: write_model(&mut file, pipeline.model())?,
         machine: pipeline
             .model()

@@ -28,7 +28,13 @@ pub(super) struct Header {
     #[serde(default)]
     pub class_spellings: Vec<String>,
     pub class_names: Option<ClassNames>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Vec<Column>>,
     pub steps: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_scale: Option<TargetScale>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
     pub model: Model,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
@@ -45,9 +51,30 @@ pub(super) enum ClassNames {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+pub(super) enum Column {
+    Number { fill: f64 },
+    Category { names: Vec<String>, missing: usize },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct TargetScale {
+    pub center: f64,
+    pub scale: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Rule {
+    BreakTies,
+    Threshold(f64),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Step {
     Scale { n_features: usize },
     MinMax { n_features: usize },
+    SharedScale { n_features: usize },
     Polynomial { n_features: usize, degree: u32 },
     Similarity { gamma: Real, landmarks: Layout },
 }

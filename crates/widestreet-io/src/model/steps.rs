@@ -1,11 +1,29 @@
-//! The preparation steps, to the file and back. The arrays of step N are named `steps.N.…`.
+//! The encoding and the steps, to the file and back. The arrays of step N are named `steps.N.…`.
 
-use widestreet::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step};
+use widestreet::{
+    ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Scaling, SimilarityFeatures, Step,
+};
 
 use super::container::{Reader, Writer};
 use super::error::Result;
 use super::header;
 use super::matrix::{read_matrix, write_matrix};
+
+pub(super) fn write_encoding(encoding: &Encoding) -> Vec<header::Column> {
+    let column = |code: &ColumnCode| match code.clone() {
+        ColumnCode::Number { fill } => header::Column::Number { fill },
+        ColumnCode::Category { names, missing } => header::Column::Category { names, missing },
+    };
+    encoding.columns().iter().map(column).collect()
+}
+
+pub(super) fn read_encoding(columns: Vec<header::Column>) -> Result<Encoding> {
+    let code = |column| match column {
+        header::Column::Number { fill } => ColumnCode::Number { fill },
+        header::Column::Category { names, missing } => ColumnCode::Category { names, missing },
+    };
+    Ok(Encoding::new(columns.into_iter().map(code).collect())?)
+}
 
 pub(super) fn write_step(file: &mut Writer, position: usize, step: &Step) -> header::Step {
     let (name, n_features) = (format!("steps.{position}"), step.n_inputs());
@@ -17,6 +35,10 @@ pub(super) fn write_step(file: &mut Writer, position: usize, step: &Step) -> hea
         Step::MinMax(scaling) => {
             write_scaling(file, &name, scaling);
             header::Step::MinMax { n_features }
+        }
+        Step::SharedScale(scaling) => {
+            write_scaling(file, &name, scaling);
+            header::Step::SharedScale { n_features }
         }
         Step::Polynomial(step) => header::Step::Polynomial { n_features, degree: step.degree() },
         Step::Similarity(step) => header::Step::Similarity {
@@ -31,6 +53,9 @@ pub(super) fn read_step(file: &Reader, position: usize, step: header::Step) -> R
     Ok(match step {
         header::Step::Scale { n_features } => Step::Scale(read_scaling(file, &name, n_features)?),
         header::Step::MinMax { n_features } => Step::MinMax(read_scaling(file, &name, n_features)?),
+        header::Step::SharedScale { n_features } => {
+            Step::SharedScale(read_scaling(file, &name, n_features)?)
+        }
         header::Step::Polynomial { n_features, degree } => {
             Step::Polynomial(PolynomialFeatures::new(n_features, degree)?)
         }

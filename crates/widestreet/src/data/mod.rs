@@ -10,7 +10,7 @@ mod text;
 
 pub use features::{Features, Matrix};
 pub(crate) use row::{Row, Rows, add_scaled, dot};
-pub(crate) use sample::Sample;
+pub(crate) use sample::{Sample, checked_rows};
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};
 pub use table::{Cells, Column, Table};
 pub use text::TextColumn;

@@ -24,34 +24,21 @@ impl<'a> Sample<'a> {
         rows: Option<&[usize]>,
         weights: Option<&[f64]>,
     ) -> Result<Self> {
-        let (n_rows, n_columns) = features.shape();
-        let mut rows = rows.map_or_else(|| (0..n_rows).collect(), <[usize]>::to_vec);
-        if rows.is_empty() || n_columns == 0 {
-            return Err(Error::Empty(if rows.is_empty() { "rows" } else { "features" }));
+        let (kept, kept_weights) = checked_rows(features.n_rows(), rows, weights)?;
+        if features.n_columns() == 0 {
+            return Err(Error::Empty("features"));
         }
-        if rows.len() > MAX_ROWS {
-            return Err(Error::Unsupported("a model takes fewer than 2^31 rows"));
-        }
-        if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {
-            return Err(Error::NoSuchRow { row, rows: n_rows });
-        }
-        let Some(weights) = weights else {
-            return Ok(Self { features, weights: vec![1.0; rows.len()], rows });
-        };
-        check_count("weights, one for each row", n_rows, weights.len())?;
-        for &row in &rows {
-            if !(weights[row] >= 0.0 && weights[row].is_finite()) {
-                return Err(Error::Weight { row, value: weights[row] });
-            }
-            if weights[row] == 0.0 {
-                features.check_row_is_finite(row)?;
+        if let Some(weights) = weights {
+            let check = |row: usize| match weights[row] {
+                0.0 => features.check_row_is_finite(row),
+                _ => Ok(()),
+            };
+            match rows {
+                Some(rows) => rows.iter().copied().try_for_each(check)?,
+                None => (0..weights.len()).try_for_each(check)?,
             }
         }
-        rows.retain(|&row| weights[row] > 0.0);
-        if rows.is_empty() {
-            return Err(Error::AllWeightsZero);
-        }
-        Ok(Self { features, weights: rows.iter().map(|&row| weights[row]).collect(), rows })
+        Ok(Self { features, rows: kept, weights: kept_weights })
     }
 
     pub fn len(&self) -> usize {
@@ -104,6 +91,39 @@ impl<'a> Sample<'a> {
         // What is left of a constant is rounding error.
         Ok(if variance < 1e-13 * mean_square { 0.0 } else { variance })
     }
+}
+
+/// Those of the given `rows`, or of all `n_rows`, that have a positive weight; and their weights.
+pub(crate) fn checked_rows(
+    n_rows: usize,
+    rows: Option<&[usize]>,
+    weights: Option<&[f64]>,
+) -> Result<(Vec<usize>, Vec<f64>)> {
+    let mut rows = rows.map_or_else(|| (0..n_rows).collect(), <[usize]>::to_vec);
+    if rows.is_empty() {
+        return Err(Error::Empty("rows"));
+    }
+    if rows.len() > MAX_ROWS {
+        return Err(Error::Unsupported("a model takes fewer than 2^31 rows"));
+    }
+    if let Some(&row) = rows.iter().find(|&&row| row >= n_rows) {
+        return Err(Error::NoSuchRow { row, rows: n_rows });
+    }
+    let Some(weights) = weights else {
+        let ones = vec![1.0; rows.len()];
+        return Ok((rows, ones));
+    };
+    check_count("weights, one for each row", n_rows, weights.len())?;
+    if let Some(&row) = rows.iter().find(|&&row| !(weights[row] >= 0.0 && weights[row].is_finite()))
+    {
+        return Err(Error::Weight { row, value: weights[row] });
+    }
+    rows.retain(|&row| weights[row] > 0.0);
+    if rows.is_empty() {
+        return Err(Error::AllWeightsZero);
+    }
+    let weights = rows.iter().map(|&row| weights[row]).collect();
+    Ok((rows, weights))
 }
 
 /// Σ(x − shift) and Σ(x − shift)², in independent chains that the compiler can vectorise.

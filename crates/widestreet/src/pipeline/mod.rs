@@ -1,15 +1,26 @@
 //! A model with all that stands between it and the user's data: the one thing that is saved.
 
 mod labels;
+mod outside;
+mod recipe;
+mod rows;
+mod rule;
 mod schema;
 
 pub use labels::Labels;
+pub use recipe::{PreparedTable, Recipe};
+pub use rows::PreparedRows;
+pub use rule::DecisionRule;
 pub use schema::Schema;
 
-use crate::error::check_count;
-use crate::{Error, Features, Matrix, Model, Result, Step};
+use crate::error::require;
+use crate::{
+    ColumnCode, Encoding, Error, Features, Model, Prepared, Preprocessor, Result, Step,
+    TargetScale, TaskKind,
+};
 
-/// The names of the columns, the steps that prepare them, the model and the names of its classes.
+/// The names of the columns, their preparation, the model and the names of its classes. A
+/// [`Recipe`] fits one to a [`Table`](crate::Table), or it can be put together by hand.
 ///
 /// ```
 /// use ndarray::array;
@@ -28,50 +39,64 @@ use crate::{Error, Features, Matrix, Model, Result, Step};
 /// # Ok::<(), widestreet::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Pipeline {
-    schema: Schema,
-    steps: Vec<Step>,
-    model: Model,
-    labels: Option<Labels>,
-}
+pub struct Pipeline(PipelineParts);
 
-/// The features that a pipeline's model sees. A reference to them converts to [`Features`].
+/// All that a [`Pipeline`] holds.
 #[derive(Clone, Debug)]
-pub enum Prepared<'a> {
-    /// The caller's own, as there are no steps.
-    Borrowed(Features<'a>),
-    /// What the last step gave.
-    Owned(Matrix),
+pub struct PipelineParts {
+    /// What the training data called its columns.
+    pub schema: Schema,
+    /// What comes before the model.
+    pub preprocessor: Preprocessor,
+    #[allow(missing_docs)]
+    pub model: Model,
+    /// The user's names for a classifier's labels. Without them, the labels are the user's own.
+    pub labels: Option<Labels>,
+    /// How a classifier's scores become its labels.
+    pub rule: DecisionRule,
 }
 
 impl Pipeline {
-    /// Checks that the parts fit together. Without `labels`, a classifier's labels are the
-    /// user's own.
+    /// A pipeline for columns that are all numbers, with none missing. Without `labels`, a
+    /// classifier's labels are the user's own.
     pub fn new(
         schema: Schema,
         steps: Vec<Step>,
         model: Model,
         labels: Option<Labels>,
     ) -> Result<Self> {
-        let pipeline = Self { schema, steps, model, labels };
-        pipeline.schema.check(pipeline.n_features())?;
-        pipeline.check_steps()?;
+        let preprocessor = Preprocessor { steps, ..Preprocessor::default() };
+        Self::from_parts(PipelineParts { schema, preprocessor, labels, ..model.into() })
+    }
+
+    /// Checks that the parts fit together.
+    pub fn from_parts(parts: PipelineParts) -> Result<Self> {
+        let pipeline = Self(parts);
+        let model = pipeline.model();
+        pipeline.schema().check(pipeline.n_features())?;
+        pipeline.preprocessor().check(model.n_features())?;
+        require(
+            pipeline.target_scale().is_none() || model.task() == TaskKind::Regression,
+            "it scales its target, but is no regressor",
+        )?;
         pipeline.check_labels()?;
+        pipeline.rule().check(model)?;
         Ok(pipeline)
     }
 
-    fn check_steps(&self) -> Result<()> {
-        let mut width = self.n_features();
-        for step in &self.steps {
-            check_count("features from the step before", step.n_inputs(), width)?;
-            width = step.n_outputs();
-        }
-        check_count("features from the last step", self.model.n_features(), width)
+    /// The same pipeline with these names for its columns and its classes.
+    pub fn named(self, schema: Schema, labels: Option<Labels>) -> Result<Self> {
+        Self::from_parts(PipelineParts { schema, labels, ..self.0 })
+    }
+
+    /// The same pipeline with another way to choose labels.
+    pub fn with_rule(self, rule: DecisionRule) -> Result<Self> {
+        Self::from_parts(PipelineParts { rule, ..self.0 })
     }
 
     fn check_labels(&self) -> Result<()> {
-        let Some(names) = &self.labels else { return Ok(()) };
-        let Some(labels) = self.model.labels() else {
+        let Some(names) = self.labels() else { return Ok(()) };
+        let Some(labels) = self.model().labels() else {
             return Err(Error::Model("it has class names, but is no classifier".to_owned()));
         };
         match labels.iter().find(|&&label| names.name(label).is_none()) {
@@ -84,22 +109,42 @@ impl Pipeline {
 
     /// What the training data called its columns.
     pub fn schema(&self) -> &Schema {
-        &self.schema
+        &self.0.schema
+    }
+
+    /// All that comes before the model.
+    pub fn preprocessor(&self) -> &Preprocessor {
+        &self.0.preprocessor
+    }
+
+    /// How the user's columns become numbers, unless they must be numbers already.
+    pub fn encoding(&self) -> Option<&Encoding> {
+        self.0.preprocessor.encoding.as_ref()
+    }
+
+    /// The units in which a regressor learned its target, if not the user's.
+    pub fn target_scale(&self) -> Option<TargetScale> {
+        self.0.preprocessor.target_scale
+    }
+
+    /// How a classifier's scores become its labels.
+    pub fn rule(&self) -> DecisionRule {
+        self.0.rule
     }
 
     /// The steps, in the order in which they apply.
     pub fn steps(&self) -> &[Step] {
-        &self.steps
+        &self.0.preprocessor.steps
     }
 
     /// The model, which takes what [`prepare`](Self::prepare) gives.
     pub fn model(&self) -> &Model {
-        &self.model
+        &self.0.model
     }
 
     /// The user's names for a classifier's labels.
     pub fn labels(&self) -> Option<&Labels> {
-        self.labels.as_ref()
+        self.0.labels.as_ref()
     }
 
     /// The user's name for the class `label` as text, or else the label itself.
@@ -107,44 +152,41 @@ impl Pipeline {
         self.labels().and_then(|names| names.name(label)).unwrap_or_else(|| label.to_string())
     }
 
-    /// The number of columns that the pipeline takes.
+    /// The number of the user's columns that the pipeline takes.
     pub fn n_features(&self) -> usize {
-        self.steps.first().map_or(self.model.n_features(), Step::n_inputs)
+        match self.encoding() {
+            Some(encoding) => encoding.columns().len(),
+            None => self.steps().first().map_or(self.model().n_features(), Step::n_inputs),
+        }
     }
 
-    /// The arguments of [`new`](Self::new).
-    pub fn into_parts(self) -> (Schema, Vec<Step>, Model, Option<Labels>) {
-        (self.schema, self.steps, self.model, self.labels)
+    /// Whether the user's column at this position holds categories.
+    pub fn is_categorical(&self, column: usize) -> bool {
+        let code = self.encoding().and_then(|encoding| encoding.columns().get(column));
+        matches!(code, Some(ColumnCode::Category { .. }))
     }
 
-    /// Applies the steps to `x`. With no steps, nothing is copied.
+    /// The argument of [`from_parts`](Self::from_parts).
+    pub fn into_parts(self) -> PipelineParts {
+        self.0
+    }
+
+    /// Applies the steps to `x`, which is already encoded. With no steps, nothing is copied. For
+    /// the user's own columns, see [`rows`](Self::rows).
     pub fn prepare<'a>(&self, x: impl Into<Features<'a>>) -> Result<Prepared<'a>> {
-        let start = Prepared::Borrowed(x.into());
-        self.steps.iter().try_fold(start, |x, step| step.apply(&x).map(Prepared::Owned))
+        self.preprocessor().apply_steps(Prepared::Borrowed(x.into()))
+    }
+}
+
+impl From<Model> for PipelineParts {
+    fn from(model: Model) -> Self {
+        let (schema, preprocessor, rule) = Default::default();
+        Self { schema, preprocessor, model, labels: None, rule }
     }
 }
 
 impl From<Model> for Pipeline {
     fn from(model: Model) -> Self {
-        Self { schema: Schema::default(), steps: Vec::new(), model, labels: None }
-    }
-}
-
-impl Prepared<'_> {
-    /// Borrows the features.
-    pub fn view(&self) -> Features<'_> {
-        match self {
-            // Array views are invariant in their lifetime, so each must be borrowed anew.
-            Self::Borrowed(Features::F32(array)) => Features::F32(array.view()),
-            Self::Borrowed(Features::F64(array)) => Features::F64(array.view()),
-            Self::Borrowed(Features::Sparse(sparse)) => Features::Sparse(*sparse),
-            Self::Owned(matrix) => matrix.view(),
-        }
-    }
-}
-
-impl<'a> From<&'a Prepared<'_>> for Features<'a> {
-    fn from(prepared: &'a Prepared<'_>) -> Self {
-        prepared.view()
+        Self(model.into())
     }
 }

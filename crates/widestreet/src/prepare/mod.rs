@@ -1,15 +1,29 @@
 //! Steps that turn the user's features into those that a model sees.
 
+mod columns;
+mod encode;
+mod encoding;
+mod extremes;
 mod limits;
 mod min_max;
 mod moments;
 mod polynomial;
+mod preprocessor;
 mod scaling;
+mod settings;
+mod shared;
 mod similarity;
+mod target;
 
+pub use encode::Unseen;
+pub(crate) use encode::encode;
+pub use encoding::{ColumnCode, Encoding};
 pub use polynomial::PolynomialFeatures;
+pub use preprocessor::{Prepared, Preprocessor};
 pub use scaling::{ColumnScale, Scaling};
+pub use settings::{Preparation, Scale};
 pub use similarity::SimilarityFeatures;
+pub use target::TargetScale;
 
 use crate::{Features, Matrix, Result};
 
@@ -20,6 +34,8 @@ pub enum Step {
     Scale(Scaling),
     /// The same by [`Scaling::min_max`]. It is kept apart so that no one refits it as the other.
     MinMax(Scaling),
+    /// The same for columns that share one scale, by [`Step::auto_scale`].
+    SharedScale(Scaling),
     /// Multiplies columns with each other.
     Polynomial(PolynomialFeatures),
     /// Measures the similarity to landmarks.
@@ -27,10 +43,22 @@ pub enum Step {
 }
 
 impl Step {
+    /// The shifts and scales, if the step is any kind of scaling.
+    pub fn scaling(&self) -> Option<&Scaling> {
+        match self {
+            Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
+                Some(scaling)
+            }
+            _ => None,
+        }
+    }
+
     /// The number of columns that the step takes.
     pub fn n_inputs(&self) -> usize {
         match self {
-            Self::Scale(scaling) | Self::MinMax(scaling) => scaling.n_features(),
+            Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
+                scaling.n_features()
+            }
             Self::Polynomial(step) => step.n_inputs(),
             Self::Similarity(step) => step.landmarks().view().n_columns(),
         }
@@ -39,7 +67,9 @@ impl Step {
     /// The number of columns that the step gives.
     pub fn n_outputs(&self) -> usize {
         match self {
-            Self::Scale(scaling) | Self::MinMax(scaling) => scaling.n_features(),
+            Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
+                scaling.n_features()
+            }
             Self::Polynomial(step) => step.n_outputs(),
             Self::Similarity(step) => step.landmarks().view().n_rows(),
         }
@@ -48,7 +78,9 @@ impl Step {
     /// Transforms the rows of `x`.
     pub fn apply<'a>(&self, x: impl Into<Features<'a>>) -> Result<Matrix> {
         match self {
-            Self::Scale(scaling) | Self::MinMax(scaling) => scaling.apply(x),
+            Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
+                scaling.apply(x)
+            }
             Self::Polynomial(step) => step.apply(x),
             Self::Similarity(step) => step.apply(x),
         }

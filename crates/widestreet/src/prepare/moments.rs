@@ -1,14 +1,14 @@
 //! The mean and standard deviation of each column, in one pass.
 
-use rustc_hash::FxHashMap;
-
-use crate::{Features, Result};
+use crate::Result;
+use crate::data::Sample;
 
 /// Running sums over the values of one column that aren't zero. Leaving out the zeros makes the
 /// sums of dense and sparse data the same, bit for bit.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Moments {
     pub nonzeros: usize,
+    weight: f64,
     /// Whether there is a value other than 0 and 1.
     pub is_quantity: bool,
     /// The largest magnitude, to a factor of two. The fields below are multiplied by `per_unit`,
@@ -24,38 +24,25 @@ pub(super) struct Moments {
 impl Moments {
     /// The moments of each column that isn't all zero, in column order. Refuses values that
     /// aren't finite.
-    pub fn of_columns(x: Features) -> Result<Vec<(usize, Self)>> {
-        let mut columns: Vec<(usize, Self)>;
-        if x.is_sparse() {
-            let mut seen = FxHashMap::<usize, Self>::default();
-            for row in 0..x.n_rows() {
-                x.for_each_nonzero(row, |column, value| seen.entry(column).or_default().add(value));
-            }
-            columns = seen.into_iter().collect();
-            columns.sort_unstable_by_key(|&(column, _)| column);
-        } else {
-            columns = (0..x.n_columns()).map(|column| (column, Self::default())).collect();
-            for row in 0..x.n_rows() {
-                x.for_each_nonzero(row, |column, value| columns[column].1.add(value));
-            }
-            columns.retain(|(_, moments)| moments.nonzeros > 0);
-        }
+    pub fn of_columns(sample: &Sample) -> Result<Vec<(usize, Self)>> {
+        let columns = sample.fold_columns(Self::add);
         if columns.iter().any(|(_, moments)| !moments.sum.is_finite()) {
-            (0..x.n_rows()).try_for_each(|row| x.check_row_is_finite(row))?;
+            sample.check_finite()?;
         }
         Ok(columns)
     }
 
     #[inline]
-    fn add(&mut self, value: f64) {
+    pub fn add(&mut self, value: f64, weight: f64) {
         if value.abs() >= self.bound {
             self.make_room_for(value);
         }
         let difference = value * self.per_unit - self.shift;
         self.nonzeros += 1;
+        self.weight += weight;
         self.is_quantity |= value != 1.0;
-        self.sum += difference;
-        self.squares += difference * difference;
+        self.sum += weight * difference;
+        self.squares += weight * difference * difference;
     }
 
     /// Changes the unit to the power of two at or below `value`, which rounds nothing.
@@ -75,10 +62,10 @@ impl Moments {
         self.per_unit = unit.recip();
     }
 
-    /// The mean and the standard deviation of the column, filled up with zeros to `n_rows`.
-    pub fn mean_and_deviation(&self, n_rows: usize) -> (f64, f64) {
-        let count = self.nonzeros as f64;
-        let share = count / n_rows as f64;
+    /// The mean and the standard deviation of the column, filled up with zeros to a `total` weight.
+    pub fn mean_and_deviation(&self, total: f64) -> (f64, f64) {
+        let count = self.weight;
+        let share = (count / total).min(1.0);
         let offset = self.sum / count;
         let mean = self.shift + offset;
         let variance = (self.squares / count - offset * offset).max(0.0);

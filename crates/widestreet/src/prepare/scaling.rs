@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use super::moments::Moments;
+use crate::data::Sample;
 use crate::error::check_count;
 use crate::{Error, Features, Matrix, Result, SparseMatrix};
 
@@ -64,27 +65,15 @@ impl Scaling {
     /// columns are scaled without centring. The exception is a column that is mostly not zero,
     /// since only such a column can have a large offset, and centring it adds few entries.
     pub fn standardize<'a>(x: impl Into<Features<'a>>) -> Result<Self> {
-        let x = x.into();
-        let (n_rows, n_features) = x.shape();
-        if n_rows == 0 || n_features == 0 {
-            return Err(Error::Empty(if n_rows == 0 { "rows" } else { "features" }));
-        }
-        let moments = Moments::of_columns(x)?;
-        let nonzeros = moments.iter().map(|(_, moments)| moments.nonzeros).sum();
-        let center_all =
-            !x.is_sparse() || is_dense_enough(nonzeros, n_rows.saturating_mul(n_features));
+        Self::standardize_sample(&Sample::new(x.into(), None, None)?)
+    }
 
-        let quantities = moments.into_iter().filter(|(_, moments)| moments.is_quantity);
-        let columns = quantities.map(|(column, moments)| {
-            let (mean, deviation) = moments.mean_and_deviation(n_rows);
-            // Dividing by what is only rounding error would turn it into a feature.
-            let is_constant = deviation <= f64::EPSILON * mean.abs();
-            ColumnScale {
-                column,
-                center: if center_all || 2 * moments.nonzeros > n_rows { mean } else { 0.0 },
-                scale: if is_constant { 1.0 } else { deviation },
-            }
-        });
+    pub(super) fn standardize_sample(sample: &Sample) -> Result<Self> {
+        Self::standardizing(sample.features.n_columns(), &Quantity::of_columns(sample)?.0)
+    }
+
+    pub(super) fn standardizing(n_features: usize, quantities: &[Quantity]) -> Result<Self> {
+        let columns = quantities.iter().map(|it| it.divided_by(it.deviation.unwrap_or(1.0)));
         Self::new(n_features, columns.collect())
     }
 
@@ -159,6 +148,43 @@ impl Scaling {
     fn of_column(&self, column: usize) -> ColumnScale {
         let position = self.columns.binary_search_by_key(&column, |scale| scale.column);
         position.map_or(ColumnScale::unchanged(column), |position| self.columns[position])
+    }
+}
+
+/// A column that holds other values than 0 and 1.
+pub(super) struct Quantity {
+    pub column: usize,
+    /// The mean, or 0 if subtracting that would fill a sparse matrix.
+    center: f64,
+    /// None if the column is constant.
+    pub deviation: Option<f64>,
+}
+
+impl Quantity {
+    /// The quantities, and the columns that hold both 0 and 1 or only 1; each in increasing order.
+    pub fn of_columns(sample: &Sample) -> Result<(Vec<Self>, Vec<usize>)> {
+        let (n_rows, n_features) = (sample.len(), sample.features.n_columns());
+        let total = sample.total_weight();
+        let moments = Moments::of_columns(sample)?;
+        let nonzeros = moments.iter().map(|(_, moments)| moments.nonzeros).sum();
+        let center_all = !sample.features.is_sparse()
+            || is_dense_enough(nonzeros, n_rows.saturating_mul(n_features));
+        let (quantities, indicators): (Vec<_>, Vec<_>) =
+            moments.into_iter().partition(|(_, moments)| moments.is_quantity);
+        let quantities = quantities.into_iter().map(|(column, moments)| {
+            let (mean, deviation) = moments.mean_and_deviation(total);
+            Self {
+                column,
+                center: if center_all || 2 * moments.nonzeros > n_rows { mean } else { 0.0 },
+                // Dividing by what is only rounding error would turn it into a feature.
+                deviation: (deviation > f64::EPSILON * mean.abs()).then_some(deviation),
+            }
+        });
+        Ok((quantities.collect(), indicators.into_iter().map(|(column, _)| column).collect()))
+    }
+
+    pub fn divided_by(&self, scale: f64) -> ColumnScale {
+        ColumnScale { column: self.column, center: self.center, scale }
     }
 }
 

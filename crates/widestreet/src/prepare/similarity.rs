@@ -53,8 +53,11 @@ impl SimilarityFeatures {
         gamma: Gamma,
         seed: u64,
     ) -> Result<Self> {
-        let x = x.into();
-        let mut sample = Sample::new(x, None, None)?;
+        Self::draw(Sample::new(x.into(), None, None)?, count, gamma, seed)
+    }
+
+    pub(super) fn draw(mut sample: Sample, count: usize, gamma: Gamma, seed: u64) -> Result<Self> {
+        let x = sample.features;
         let variance = Job::run(&Context::default(), 0.0, |job| sample.checked_variance(job))?;
         let gamma = Kernel::Rbf { gamma }.resolve_gamma(x.n_columns(), variance)?;
         sample.rows.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));

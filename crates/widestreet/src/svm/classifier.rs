@@ -157,7 +157,7 @@ fn table(values: Vec<f64>, columns: usize) -> Array2<f64> {
         .expect("every row has all columns")
 }
 
-fn first_largest<T: PartialOrd>(values: impl Iterator<Item = T>) -> usize {
+pub(crate) fn first_largest<T: PartialOrd>(values: impl Iterator<Item = T>) -> usize {
     values
         .enumerate()
         .reduce(|best, next| if next.1 > best.1 { next } else { best })

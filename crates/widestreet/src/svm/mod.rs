@@ -19,6 +19,7 @@ pub use calibration::Sigmoid;
 pub(crate) use classes::Grouped;
 pub use classes::{ClassWeight, Classes};
 pub use classifier::Classifier;
+pub(crate) use classifier::first_largest;
 pub use fit::FitOptions;
 pub use machine::{Machine, MachineParts};
 pub use model::Model;

@@ -24,6 +24,16 @@ impl Model {
         self.functions().map_or_else(LinearModel::n_features, Machine::n_features)
     }
 
+    /// The kernel, which is linear for the models that are a weight vector.
+    pub fn kernel(&self) -> &Kernel {
+        match self {
+            Self::Classifier(model) => &model.settings.kernel,
+            Self::Regressor(model) => &model.settings.kernel,
+            Self::NoveltyDetector(model) => &model.settings.kernel,
+            Self::Linear(_) => &Kernel::Linear,
+        }
+    }
+
     /// The intercept of each decision function.
     pub fn intercepts(&self) -> &[f64] {
         self.functions().map_or_else(LinearModel::intercepts, Machine::intercepts)

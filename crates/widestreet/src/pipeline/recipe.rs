@@ -1,0 +1,144 @@
+//! Fitting a pipeline to a table.
+
+use super::{DecisionRule, Pipeline, PipelineParts, Schema};
+use crate::error::check_count;
+use crate::{
+    Encoding, Error, Estimator, Features, FitOptions, Kernel, Model, Preparation, Prepared,
+    Preprocessor, Result, Table, TargetScale, Targets,
+};
+
+/// The settings of a [`Pipeline`]: how to prepare a table, and which model to fit to it.
+///
+/// ```
+/// use widestreet::{Cells, Estimator, FitOptions, Predictions, Recipe, Svc, Table, Targets};
+///
+/// let birds = Table::from_columns([
+///     ("grams", Cells::Numbers(vec![3600.0, 3750.0, f64::NAN, 5100.0, 5400.0, 4900.0])),
+///     ("island", Cells::Text(["Dream", "Dream", "Dream", "Biscoe", "Biscoe", "Biscoe"].into_iter().collect())),
+/// ])?;
+/// let recipe = Recipe::new(Estimator::Svc(Svc::default()));
+/// let species = Targets::Classes(&[0, 0, 0, 1, 1, 1]);
+/// let pipeline = recipe.fit(&birds, species, &FitOptions::default())?;
+///
+/// // Columns are found by name, and gaps are filled as in training.
+/// let new = Table::from_columns([
+///     ("island", Cells::Text([Some("Dream"), None].into_iter().collect())),
+///     ("grams", Cells::Numbers(vec![3700.0, 5300.0])),
+/// ])?;
+/// assert_eq!(pipeline.predict(&new)?, Predictions::Labels(vec![0, 1]));
+/// # Ok::<(), widestreet::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// What comes before the model.
+    pub preparation: Preparation,
+    /// The model's settings.
+    pub estimator: Estimator,
+    /// How a classifier's scores become its labels.
+    pub rule: DecisionRule,
+}
+
+/// All rows of a table, prepared as was learned from some of them. Any number of models can be
+/// fitted to those rows and scored on the others, and nothing leaks.
+#[derive(Clone, Debug)]
+pub struct PreparedTable<'a> {
+    names: Option<&'a [String]>,
+    preprocessor: Preprocessor,
+    features: Prepared<'a>,
+    targets: Targets<'a>,
+    scaled_values: Option<Vec<f64>>,
+}
+
+impl Recipe {
+    /// The `estimator` after the default preparation.
+    pub fn new(estimator: Estimator) -> Self {
+        Self { preparation: Preparation::default(), estimator, rule: DecisionRule::Plain }
+    }
+
+    /// Learns the preparation and the model from the options' rows alone. Every column of `table`
+    /// is a feature, and `y` has an entry for each of its rows.
+    pub fn fit(&self, table: &Table, y: Targets, options: &FitOptions) -> Result<Pipeline> {
+        let prepared = self.prepare(table, y, options)?;
+        let model = prepared.fit(&self.estimator, options)?;
+        prepared.pipeline(model)?.with_rule(self.rule)
+    }
+
+    /// The first half of [`fit`](Self::fit): learns the preparation from the options' rows, with
+    /// their weights, and applies it to all rows.
+    pub fn prepare<'a>(
+        &self,
+        table: &'a Table,
+        y: Targets<'a>,
+        options: &FitOptions,
+    ) -> Result<PreparedTable<'a>> {
+        let kernel = self.estimator.kernel();
+        let mut preprocessor = Preprocessor {
+            encoding: learn_encoding(table, kernel, options)?,
+            ..Default::default()
+        };
+        let mut features = preprocessor.apply(table)?;
+        let steps = self.preparation.learn_steps(&mut features, kernel, options);
+        preprocessor.steps = steps.map_err(|error| preprocessor.locate(error))?;
+
+        let mut scaled_values = None;
+        if let (Targets::Values(values), true) = (y, self.preparation.scale_target) {
+            check_count("targets, one for each row", table.n_rows(), values.len())?;
+            let scale = TargetScale::learn(values, options)?;
+            scaled_values = Some(values.iter().map(|&value| scale.apply(value)).collect());
+            preprocessor.target_scale = Some(scale);
+        }
+        Ok(PreparedTable {
+            names: table.names(),
+            preprocessor,
+            features,
+            targets: y,
+            scaled_values,
+        })
+    }
+}
+
+/// Sparse numbers and kernel values have no gaps to fill.
+fn learn_encoding(
+    table: &Table,
+    kernel: &Kernel,
+    options: &FitOptions,
+) -> Result<Option<Encoding>> {
+    let is_precomputed = matches!(kernel, Kernel::Precomputed);
+    match table.text() {
+        [] if is_precomputed || table.numbers().is_sparse() => Ok(None),
+        _ if is_precomputed => Err(Error::Unsupported("a precomputed kernel holds numbers only")),
+        _ => Encoding::learn(table, options).map(Some),
+    }
+}
+
+impl PreparedTable<'_> {
+    /// What was learned.
+    pub fn preprocessor(&self) -> &Preprocessor {
+        &self.preprocessor
+    }
+
+    /// What a model sees of each row.
+    pub fn features(&self) -> Features<'_> {
+        self.features.view()
+    }
+
+    /// The target of each row, in the model's units.
+    pub fn targets(&self) -> Targets<'_> {
+        self.scaled_values.as_deref().map_or(self.targets, Targets::Values)
+    }
+
+    /// Fits a model to the options' rows.
+    pub fn fit(&self, estimator: &Estimator, options: &FitOptions) -> Result<Model> {
+        let model = estimator.fit(self.features(), self.targets(), options);
+        model.map_err(|error| self.preprocessor.locate(error))
+    }
+
+    /// Joins the preparation with a `model` of these features and targets.
+    pub fn pipeline(&self, model: Model) -> Result<Pipeline> {
+        Pipeline::from_parts(PipelineParts {
+            schema: Schema { feature_names: self.names.map(<[_]>::to_vec), ..Schema::default() },
+            preprocessor: self.preprocessor.clone(),
+            ..PipelineParts::from(model)
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! The default scaling, which standardises columns unless they already share one scale.
+//!
+//! Standardising harms pixels and word weights because it magnifies the columns that are seldom
+//! active. So columns are compared by their *size* when they are active, σ/√activity. That is alike
+//! for a pixel at the border and one in the middle, and unlike for grams and millimetres.
+
+use super::columns::median;
+use super::extremes::Extremes;
+use super::scaling::{Quantity, is_dense_enough};
+use crate::data::Sample;
+use crate::{ColumnScale, Features, Result, Scaling, Step};
+
+/// Fewer columns than this may be alike by chance, and lose little by being standardised.
+const MIN_COLUMNS: usize = 16;
+/// Sizes within this factor of each other are alike.
+const ALIKE: f64 = 3.0;
+/// The share of all activity that must lie in columns of the typical size.
+const MAJORITY: f64 = 0.8;
+/// Up to this width, the columns that training never saw in use are scaled like the others.
+const MAX_LISTED: usize = 1 << 22;
+
+/// A column that varies.
+struct Spread {
+    deviation: f64,
+    activity: f64,
+    size: f64,
+}
+
+/// The columns that share a scale.
+struct Group {
+    /// The median size, each column counting by its activity.
+    size: f64,
+    /// The root of their total variance, in units of `size`.
+    extent: f64,
+    is_mostly_at_rest: bool,
+}
+
+impl Step {
+    /// Fits the scaling that does no harm: [`Scaling::standardize`], unless the columns already
+    /// share one scale, as pixels, word weights and embeddings do.
+    ///
+    /// Such columns keep their relative sizes. They are centred as in standardising, and divided by
+    /// one factor if they are far from a size of 1. A column among them that is clearly in another
+    /// unit is brought to their size. Columns that hold only 0 and 1 are always left as they are.
+    pub fn auto_scale<'a>(x: impl Into<Features<'a>>) -> Result<Self> {
+        Self::auto_scale_sample(&Sample::new(x.into(), None, None)?)
+    }
+
+    pub(super) fn auto_scale_sample(sample: &Sample) -> Result<Self> {
+        let n_features = sample.features.n_columns();
+        let (quantities, indicators) = Quantity::of_columns(sample)?;
+        let spreads =
+            if quantities.len() < MIN_COLUMNS { vec![] } else { measure(sample, &quantities) };
+        let Some(group) = Group::find(&spreads) else {
+            return Scaling::standardizing(n_features, &quantities).map(Self::Scale);
+        };
+        let factor = group.factor();
+        let scale = |(quantity, spread): (&Quantity, &Option<Spread>)| {
+            let stray = spread.as_ref().filter(|spread| group.excludes(spread));
+            quantity.divided_by(stray.map_or(1.0, |stray| stray.size / group.size) * factor)
+        };
+        let mut columns: Vec<_> = quantities.iter().zip(&spreads).map(scale).collect();
+        if factor != 1.0 && n_features <= MAX_LISTED {
+            let is_unused = |column: &usize| {
+                indicators.binary_search(column).is_err()
+                    && quantities.binary_search_by_key(column, |it| it.column).is_err()
+            };
+            let unused = (0..n_features).filter(is_unused);
+            columns.extend(unused.map(|column| ColumnScale { column, center: 0.0, scale: factor }));
+            columns.sort_unstable_by_key(|it| it.column);
+        }
+        columns.retain(|it| it.center != 0.0 || it.scale != 1.0);
+        Scaling::new(n_features, columns).map(Self::SharedScale)
+    }
+}
+
+/// The spread of each quantity that isn't constant.
+fn measure(sample: &Sample, quantities: &[Quantity]) -> Vec<Option<Spread>> {
+    let (extremes, total) = (sample.fold_columns(Extremes::add), sample.total_weight());
+    let spread = |quantity: &Quantity| {
+        let position = extremes.binary_search_by_key(&quantity.column, |it| it.0).ok()?;
+        let (deviation, activity) = (quantity.deviation?, extremes[position].1.activity(total));
+        Some(Spread { deviation, activity, size: deviation / activity.sqrt() })
+    };
+    quantities.iter().map(spread).collect()
+}
+
+impl Group {
+    fn find(spreads: &[Option<Spread>]) -> Option<Self> {
+        let spreads = spreads.iter().flatten();
+        let size = median(spreads.clone().map(|it| (it.size, it.activity)).collect())?;
+        let members = spreads.clone().filter(|it| are_alike(it.size, size));
+        let activity: f64 = spreads.clone().map(|it| it.activity).sum();
+        let is_shared = members.clone().count() >= MIN_COLUMNS
+            && members.clone().map(|it| it.activity).sum::<f64>() >= MAJORITY * activity;
+        is_shared.then(|| Self {
+            size,
+            extent: members.map(|it| (it.deviation / size).powi(2)).sum::<f64>().sqrt(),
+            is_mostly_at_rest: !is_dense_enough(activity as usize, spreads.count()),
+        })
+    }
+
+    /// Whether a column is in another unit: so large that it would outweigh the whole group, or
+    /// small though mostly active. Among word weights, that is only a common word.
+    fn excludes(&self, spread: &Spread) -> bool {
+        let is_drowned =
+            spread.size < self.size && spread.activity > 0.5 && !self.is_mostly_at_rest;
+        !are_alike(spread.size, self.size)
+            && (is_drowned || spread.deviation / self.size > self.extent)
+    }
+
+    /// The default C suits anything from rows of length 1 to values of size 1. Data beyond that
+    /// range is brought to its nearer end.
+    fn factor(&self) -> f64 {
+        match (self.size, self.size * self.extent) {
+            (size, _) if size > ALIKE => size,
+            (size, length) if size < 1.0 && length < 1.0 / ALIKE => length.max(size),
+            _ => 1.0,
+        }
+    }
+}
+
+fn are_alike(size: f64, other: f64) -> bool {
+    size / other <= ALIKE && other / size <= ALIKE
+}
