@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use widestreet_io::model;
 use widestreet_io::table::Quoted;
 
 use crate::console::{Summary, count, list, rounded, warn};
 use crate::data::{DataArgs, Dataset, Target};
 use crate::labels::{ClassNames, is_same};
-use crate::predictor::{Predictions, Predictor, detects_novelty};
+use crate::predictor::{Predictions, Predictor, detects_novelty, load};
 use crate::workers::WorkerArgs;
 
 #[derive(Args)]
@@ -36,7 +35,7 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(self) -> Result<()> {
-        let (pipeline, workers) = (model::load(&self.model)?, self.workers.start()?);
+        let (pipeline, workers) = (load(&self.model)?, self.workers.start()?);
         let need = match (detects_novelty(pipeline.model()), &self.inlier) {
             (true, None) => Target::Optional,
             (false, Some(_)) => bail!("--inlier is only for novelty models"),

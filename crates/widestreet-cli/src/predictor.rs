@@ -1,5 +1,7 @@
 //! What a model of any kind says about the rows of a file.
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use ndarray::{Array1, Array2, Axis};
 use widestreet::{Context, Features, Model, Pipeline, Prepared, Step, Task};
@@ -19,6 +21,11 @@ pub struct Predictor<'a> {
     x: Prepared<'a>,
     data: &'a Dataset,
     workers: &'a Workers,
+}
+
+/// Opens a model file. Every command does so through this.
+pub fn load(path: &Path) -> Result<Pipeline> {
+    Ok(widestreet_io::model::load(path)?)
 }
 
 pub fn detects_novelty(model: &Model) -> bool {
