@@ -60,12 +60,13 @@ fn read_model(
 ) -> Result<Model> {
     let parts = || read_machine(file, machine.ok_or_else(|| Error::damaged("it has no machine"))?);
     Ok(match model {
-        header::Model::Classifier { settings, labels, calibrated } => {
+        header::Model::Classifier { settings, labels, calibrated, libsvm_order } => {
             let classes = Classes {
                 labels,
                 support_counts: file.vector("classes.support_counts")?,
                 weights: file.vector("classes.weights")?,
                 sigmoids: calibrated.then(|| read_sigmoids(file)).transpose()?,
+                libsvm_order,
             };
             Classifier::from_parts(settings.decode(), classes, parts()?)?.into()
         }

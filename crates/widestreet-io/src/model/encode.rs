@@ -63,6 +63,7 @@ fn write_model(file: &mut Writer, model: &Model) -> Result<header::Model> {
                 settings: settings::Svc::encode(classifier.settings())?,
                 labels: classes.labels.clone(),
                 calibrated: classes.sigmoids.is_some(),
+                libsvm_order: classes.libsvm_order.clone(),
             }
         }
         Model::Regressor(regressor) => {

@@ -82,9 +82,20 @@ pub(super) enum Step {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Model {
-    Classifier { settings: Svc, labels: Vec<i64>, calibrated: bool },
-    Regressor { settings: Svr },
-    NoveltyDetector { settings: OneClass, offset: Real },
+    Classifier {
+        settings: Svc,
+        labels: Vec<i64>,
+        calibrated: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        libsvm_order: Option<Vec<usize>>,
+    },
+    Regressor {
+        settings: Svr,
+    },
+    NoveltyDetector {
+        settings: OneClass,
+        offset: Real,
+    },
     Linear(Linear),
 }
 

@@ -40,6 +40,11 @@ fn logistic(logit: f64) -> f64 {
     1.0 / (1.0 + (-logit).exp())
 }
 
+/// The probability of a pair's later class, as coupling takes it.
+pub(super) fn later_probability(sigmoid: Sigmoid, value: f64) -> f64 {
+    logistic(sigmoid.logit(value)).clamp(MIN_PAIRWISE, 1.0 - MIN_PAIRWISE)
+}
+
 /// Takes the decision values and the status of the whole pair's solve, and gets those of each fold
 /// from `refit`. That must solve to the tolerance, so that nothing of a held-out row's label is
 /// left in its score. Also returns whether time ran out first.
@@ -135,7 +140,7 @@ pub(super) fn couple(sigmoids: &[Sigmoid], values: &[f64], k: usize) -> Vec<f64>
     }
     let mut matrix = Mat::<f64>::ones(k, k);
     for ((first, second), (sigmoid, &value)) in pairs(k).zip(sigmoids.iter().zip(values)) {
-        let later = logistic(sigmoid.logit(value)).clamp(MIN_PAIRWISE, 1.0 - MIN_PAIRWISE);
+        let later = later_probability(*sigmoid, value);
         matrix[(first, first)] += later * later;
         matrix[(second, second)] += (1.0 - later) * (1.0 - later);
         matrix[(second, first)] -= later * (1.0 - later);

@@ -35,6 +35,10 @@ pub struct Classes {
     pub weights: Vec<f64>,
     /// In a calibrated classifier, one for each *pair* of classes.
     pub sigmoids: Option<Vec<Sigmoid>>,
+    /// In a model that came from LIBSVM or scikit-learn, the classes' positions in the order in
+    /// which it listed them. It then predicts as it did there: by votes even if it is calibrated,
+    /// with ties to the first in this order, and with probabilities coupled to LIBSVM's tolerance.
+    pub libsvm_order: Option<Vec<usize>>,
 }
 
 impl Classes {
@@ -46,6 +50,8 @@ impl Classes {
             [self.support_counts.len(), self.weights.len()] == [k; 2],
             "its classes' counts or weights are missing",
         )?;
+        let has_each = |order: &Vec<usize>| order.len() == k && (0..k).all(|i| order.contains(&i));
+        require(self.libsvm_order.as_ref().is_none_or(has_each), "its class order is invalid")?;
         let sound = |sigmoids: &Vec<Sigmoid>| {
             sigmoids.len() == k * (k - 1) / 2
                 && sigmoids.iter().all(|s| s.slope.is_finite() && s.offset.is_finite())

@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use super::calibration::couple;
 use super::classes::pairs;
+use super::libsvm_rules::{couple_roughly, reordered_pairs};
 use super::prediction::is_surely_positive;
 use super::{Classes, Machine, MachineParts, Svc};
 use crate::{Context, Error, Features, Result};
@@ -48,7 +49,7 @@ impl Classifier {
     }
 
     /// The label of each row: the class that wins most pairs, the first of them in a tie. A
-    /// calibrated classifier gives the likeliest class instead.
+    /// calibrated classifier gives the likeliest class instead. See also [`Classes::libsvm_order`].
     pub fn predict<'x>(&self, x: impl Into<Features<'x>>) -> Result<Vec<i64>> {
         self.predict_with(x, &Context::default())
     }
@@ -106,11 +107,22 @@ impl Classifier {
         let uncalibrated =
             Error::Unsupported("the model has no probabilities: fit it with probability turned on");
         let sigmoids = self.classes.sigmoids.as_ref().ok_or(uncalibrated)?;
-        self.by_class(x.into(), context, &|values, k| couple(sigmoids, values, k))
+        self.by_class(x.into(), context, &|values, k| match &self.classes.libsvm_order {
+            Some(order) => couple_roughly(sigmoids, values, order),
+            None => couple(sigmoids, values, k),
+        })
     }
 
     fn labels(&self, x: Features, context: &Context) -> Result<Vec<i64>> {
         let labels = &self.classes.labels;
+        if let Some(order) = &self.classes.libsvm_order {
+            let moves = reordered_pairs(order);
+            return self.machine.decide(x, context, |values, (scale, reach)| {
+                let (values, reach): (Vec<_>, Vec<_>) =
+                    moves.iter().map(|&(pair, sign)| (sign * values[pair], reach[pair])).unzip();
+                elect(&values, (scale, &reach), order.len()).map(|class| labels[order[class]])
+            });
+        }
         if self.classes.sigmoids.is_some() {
             let probabilities = self.probabilities_with(x, context)?;
             return Ok(probabilities

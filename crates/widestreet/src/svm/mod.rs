@@ -5,6 +5,7 @@ mod calibration;
 mod classes;
 mod classifier;
 mod fit;
+mod libsvm_rules;
 mod machine;
 mod machine_weights;
 mod model;

@@ -209,6 +209,7 @@ impl Svc {
             support_counts,
             weights: grouped.weights.clone(),
             sigmoids,
+            libsvm_order: None,
         };
         let parts =
             assemble(&self.kernel, gamma, &grouped.sample, &positions, coefficients, functions)?;
