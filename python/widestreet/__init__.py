@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._linear import LinearSVC, LinearSVR, l1_min_c
     from ._novelty import SVDD, OneClassSVM
     from ._patch import patch_sklearn, unpatch_sklearn
+    from ._plot import plot_street
     from ._regressors import SVR, NuSVR
     from ._report import Report
     from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
@@ -36,6 +37,7 @@ __all__ = [
     "l1_min_c",
     "load",
     "patch_sklearn",
+    "plot_street",
     "save",
     "unpatch_sklearn",
 ]
@@ -47,6 +49,7 @@ _MODULES = {
     "._linear": ("LinearSVC", "LinearSVR", "l1_min_c"),
     "._novelty": ("SVDD", "OneClassSVM"),
     "._patch": ("patch_sklearn", "unpatch_sklearn"),
+    "._plot": ("plot_street",),
     "._regressors": ("SVR", "NuSVR"),
     "._report": ("Report",),
     "._sgd": ("SGDClassifier", "SGDOneClassSVM", "SGDRegressor"),

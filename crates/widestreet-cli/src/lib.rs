@@ -6,6 +6,7 @@ mod data;
 mod evaluate;
 mod generate;
 mod labels;
+mod plot;
 mod predict;
 mod predictor;
 mod train;
@@ -37,6 +38,8 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Write a model's predictions as CSV
     Predict(predict::Predict),
+    /// Draw a model and rows of data, as PNG or SVG
+    Plot(plot::Plot),
     /// Make up a small data set, as CSV
     Generate(generate::Generate),
     /// Write the script that completes commands and flags in a shell
@@ -51,6 +54,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
             Command::Train(train) => train.run(),
             Command::Evaluate(evaluate) => evaluate.run(),
             Command::Predict(predict) => predict.run(),
+            Command::Plot(plot) => plot.run(),
             Command::Generate(generate) => generate.run(),
             Command::Completions(completions) => completions.run(Arguments::command()),
         },

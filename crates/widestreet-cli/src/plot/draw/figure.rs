@@ -1,0 +1,124 @@
+//! A pair of axes with a title, a legend and notes, and what is drawn between them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::canvas::{Anchor, Marker, Paint, Point, Shape, Text};
+use super::layout::{self, FRAME};
+use super::svg::Svg;
+use super::{Axis, Colour, Key, font, png};
+
+/// A point of a line that is nearer than this to the chord past it is left out, in pixels.
+const FLATNESS: f64 = 0.1;
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Png,
+    Svg,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        match path.extension() {
+            Some(ending) if ending.eq_ignore_ascii_case("png") => Ok(Self::Png),
+            Some(ending) if ending.eq_ignore_ascii_case("svg") => Ok(Self::Svg),
+            _ => bail!("the picture's name must end in .png or .svg, but is {}", path.display()),
+        }
+    }
+}
+
+/// Its methods take points in the axes' units. Later shapes cover earlier ones.
+pub struct Figure {
+    pub title: String,
+    pub subtitle: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub legend: Vec<(Key, String)>,
+    /// Sentences to set below the legend.
+    pub notes: Vec<String>,
+    /// In pixels from the frame's top left corner.
+    pub(super) shapes: Vec<Shape>,
+}
+
+impl Figure {
+    pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
+        let (title, subtitle) = (title.into(), String::new());
+        Self { title, subtitle, x, y, legend: Vec::new(), notes: Vec::new(), shapes: Vec::new() }
+    }
+
+    pub fn lines(&mut self, lines: &[Vec<Point>], paint: Paint) {
+        let place = |line: &Vec<Point>| simplified(line.iter().map(|&at| self.place(at)).collect());
+        self.shapes.push(Shape::Lines(lines.iter().map(place).collect(), paint));
+    }
+
+    pub fn rectangle(&mut self, corners: [Point; 2], paint: Paint) {
+        self.shapes.push(Shape::rectangle(corners.map(|corner| self.place(corner)), paint));
+    }
+
+    pub fn markers(&mut self, points: &[Point], marker: Marker) {
+        self.shapes.push(Shape::Markers(points.iter().map(|&at| self.place(at)).collect(), marker));
+    }
+
+    /// Writes `text` in the middle of a rectangle, as large as suits `widest`, if that can be read.
+    pub fn caption(&mut self, corners: [Point; 2], text: &str, widest: &str, colour: Colour) {
+        let [[left, top], [right, bottom]] = corners.map(|corner| self.place(corner));
+        let fitting = 0.82 * (right - left).abs() / font::width(widest, 1.0);
+        let size = fitting.min(0.7 * (bottom - top).abs()).min(15.0);
+        if size >= 7.0 {
+            let middle = [left.midpoint(right), top.midpoint(bottom)];
+            self.shapes.push(Shape::Text(Text {
+                colour,
+                ..Text::new(text, middle, Anchor::Middle, size)
+            }));
+        }
+    }
+
+    /// Faint lines across the figure at every tick.
+    pub fn rule(&mut self) {
+        let upright = self.x.ticks.iter().map(|&(x, _)| self.y.ends.map(|y| [x, y]).to_vec());
+        let level = self.y.ticks.iter().map(|&(y, _)| self.x.ends.map(|x| [x, y]).to_vec());
+        self.lines(&upright.chain(level).collect::<Vec<_>>(), Paint::line(Colour::FAINT, 0.8));
+    }
+
+    pub fn key(&mut self, key: Key, label: impl Into<String>) {
+        self.legend.push((key, label.into()));
+    }
+
+    pub fn save(self, path: &Path) -> Result<()> {
+        let bytes = match Format::of(path)? {
+            Format::Png => png::encode(&layout::lay_out(self))?,
+            Format::Svg => Svg(&layout::lay_out(self)).to_string().into_bytes(),
+        };
+        widestreet_io::replace(path, |file| file.write_all(&bytes))
+            .with_context(|| format!("can't write {}", path.display()))
+    }
+
+    /// Points far out of sight are drawn in, to where their coordinates are still exact.
+    fn place(&self, [x, y]: Point) -> Point {
+        let [x, y] = [self.x.share(x), 1.0 - self.y.share(y)].map(|share| share.clamp(-50.0, 50.0));
+        [x * FRAME[0], y * FRAME[1]]
+    }
+}
+
+/// The line without the points that make no visible difference, by Douglas and Peucker's method.
+fn simplified(line: Vec<Point>) -> Vec<Point> {
+    let mut kept = line[..line.len().min(1)].to_vec();
+    let mut spans = vec![(0, line.len().saturating_sub(1))];
+    while let Some((first, last)) = spans.pop().filter(|(first, last)| first < last) {
+        let offsets = (first + 1..last).map(|at| (at, distance(line[at], line[first], line[last])));
+        match offsets.max_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((at, offset)) if offset > FLATNESS => spans.extend([(at, last), (first, at)]),
+            _ => kept.push(line[last]),
+        }
+    }
+    kept
+}
+
+/// From a point to a segment.
+fn distance([x, y]: Point, [x0, y0]: Point, [x1, y1]: Point) -> f64 {
+    let (dx, dy) = (x1 - x0, y1 - y0);
+    let along = ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy).max(f64::MIN_POSITIVE);
+    let along = along.clamp(0.0, 1.0);
+    (x - x0 - along * dx).hypot(y - y0 - along * dy)
+}

@@ -1,0 +1,195 @@
+//! `widestreet plot`.
+
+mod confusion;
+mod describe;
+mod draw;
+mod field;
+mod points;
+mod projection;
+mod regions;
+mod regression;
+mod roc;
+#[allow(dead_code, reason = "for the search of settings")]
+pub mod score_map;
+mod scores;
+mod slice;
+mod subject;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use widestreet::{Kernel, Pipeline, TaskKind};
+
+use crate::console;
+use crate::data::{DataArgs, Target};
+use crate::predictor;
+use crate::workers::WorkerArgs;
+use draw::Figure;
+pub use draw::Format;
+use subject::Subject;
+
+const EXAMPLES: &str = "\
+Examples:
+  widestreet plot iris.model iris.csv -o street.png
+  widestreet plot iris.model iris.csv -o petals.svg -x length -y width
+  widestreet plot iris.model held-out.csv -o errors.png --kind confusion";
+
+/// With more columns, two say little, and the default is a projection.
+const MOST_FOR_SLICE: usize = 30;
+const MOST_FOR_PROJECTION: usize = 1000;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Plot {
+    /// A model file
+    model: PathBuf,
+
+    /// The picture to write: a .png or .svg file
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// What to draw [default: what suits the model]
+    #[arg(long)]
+    kind: Option<Kind>,
+
+    /// The column across a street [default: the most telling one]
+    #[arg(short, value_name = "COLUMN")]
+    x: Option<String>,
+
+    /// The column up a street [default: the next most telling one]
+    #[arg(short, value_name = "COLUMN")]
+    y: Option<String>,
+
+    /// A title to replace the picture's own
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+
+    /// The most rows to draw as points; more are sampled
+    #[arg(long, value_name = "N", default_value = "2000")]
+    points: NonZeroUsize,
+
+    /// The seed of that sample
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+
+    /// For a novelty model, the label of normal rows; all others are outliers
+    #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
+    inlier: Option<String>,
+
+    #[command(flatten)]
+    workers: WorkerArgs,
+
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    /// Decision regions and the street, a regression's tube, or a novelty frontier
+    #[value(aliases = ["regions", "tube", "frontier", "slice"])]
+    Street,
+    /// Regions or a frontier over the first two principal components
+    Projection,
+    /// Histograms of the decision values, for two classes or novelty
+    Scores,
+    /// The confusion matrix
+    Confusion,
+    /// ROC curves
+    Roc,
+    /// A regression's predictions against the actual values
+    Predicted,
+}
+
+impl Plot {
+    pub fn run(self) -> Result<()> {
+        Format::of(&self.output)?;
+        for input in [&self.model, &self.data.path] {
+            let is_input = same_file::is_same_file(input, &self.output).unwrap_or(false);
+            ensure!(!is_input, "the picture would replace {}", input.display());
+        }
+        let (pipeline, workers) = (predictor::load(&self.model)?, self.workers.start()?);
+        let kind = self.kind.unwrap_or_else(|| self.default_kind(&pipeline));
+        let need = self.check(kind, &pipeline)?;
+        let data = workers.run(|| self.data.read_for(&pipeline, need))?;
+        let table = data.features.clone().into();
+        let subject = Subject::new(&pipeline, &data, &table, self.inlier.as_deref(), &workers)?;
+
+        let mut figure = self.draw(kind, &subject)?;
+        figure.title = self.title.unwrap_or(figure.title);
+        figure.subtitle = describe::describe(&pipeline);
+        let said = [vec![figure.title.clone()], figure.notes.clone()].concat();
+        figure.save(&self.output)?;
+        console::print(|output| {
+            said.iter().try_for_each(|line| writeln!(output, "{line}"))?;
+            writeln!(output, "Saved as {}", self.output.display())
+        })
+    }
+
+    fn default_kind(&self, pipeline: &Pipeline) -> Kind {
+        let (model, n_columns) = (pipeline.model(), pipeline.n_features());
+        let has_space = !matches!(model.kernel(), Kernel::Precomputed);
+        let can_slice = has_space
+            && n_columns <= MOST_FOR_SLICE
+            && !(0..n_columns).all(|column| pipeline.is_categorical(column));
+        match model.task() {
+            _ if self.x.is_some() || self.y.is_some() => Kind::Street,
+            TaskKind::Regression if can_slice && n_columns == 1 => Kind::Street,
+            TaskKind::Regression => Kind::Predicted,
+            _ if can_slice => Kind::Street,
+            _ if has_space && (2..=MOST_FOR_PROJECTION).contains(&model.n_features()) => {
+                Kind::Projection
+            }
+            _ if model.labels().is_some_and(|labels| labels.len() > 2) => Kind::Confusion,
+            _ => Kind::Scores,
+        }
+    }
+
+    /// Refuses what doesn't suit the model. Returns whether the picture needs the target.
+    fn check(&self, kind: Kind, pipeline: &Pipeline) -> Result<Target> {
+        let task = pipeline.model().task();
+        let (is_regression, is_novelty) =
+            (task == TaskKind::Regression, task == TaskKind::NoveltyDetection);
+        let is_precomputed = matches!(pipeline.model().kernel(), Kernel::Precomputed);
+        match kind {
+            Kind::Street | Kind::Projection if is_precomputed => {
+                bail!("a precomputed kernel has no features to draw over; choose another --kind")
+            }
+            Kind::Street if is_regression && self.y.is_some() => {
+                bail!("a tube has the target on its y axis; choose its column with -x alone")
+            }
+            Kind::Street => {}
+            _ if self.x.is_some() || self.y.is_some() => bail!("-x and -y are for --kind street"),
+            Kind::Predicted => ensure!(is_regression, "--kind predicted is for regression models"),
+            _ if is_regression => {
+                bail!("a regression model has --kind street and --kind predicted")
+            }
+            Kind::Confusion | Kind::Roc if is_novelty && self.inlier.is_none() => {
+                bail!("to score a novelty model, name the normal rows' label with --inlier")
+            }
+            _ => {}
+        }
+        ensure!(is_novelty || self.inlier.is_none(), "--inlier is only for novelty models");
+        let is_scored = matches!(kind, Kind::Confusion | Kind::Roc);
+        let is_needed = is_scored || is_regression || self.inlier.is_some();
+        Ok(if is_needed { Target::Required } else { Target::Optional })
+    }
+
+    fn draw(&self, kind: Kind, all: &Subject) -> Result<Figure> {
+        let sample = all.sampled(self.points.get(), self.seed);
+        let mut figure = match kind {
+            Kind::Street if all.model().task() == TaskKind::Regression => {
+                regression::tube(&sample, self.x.as_deref())?
+            }
+            Kind::Street => regions::in_slice(&sample, [self.x.as_deref(), self.y.as_deref()])?,
+            Kind::Projection => regions::in_projection(&sample)?,
+            Kind::Predicted => regression::against_actual(all, &sample)?,
+            Kind::Scores => return scores::draw(all),
+            Kind::Confusion => return confusion::draw(all),
+            Kind::Roc => return roc::draw(all),
+        };
+        figure.notes.extend(sample.sampling_note());
+        Ok(figure)
+    }
+}

@@ -1,0 +1,206 @@
+//! A cut through the user's columns: one or two vary, and the others keep a typical value.
+
+use std::iter;
+
+use anyhow::{Context, Result, bail, ensure};
+use ndarray::{Array2, Axis};
+use widestreet::{Column, Kernel, Matrix, Table};
+
+use super::draw::{Point, short};
+use super::subject::Subject;
+use crate::console::list;
+
+/// The most columns of a slice, or features of a projection, whose rows are dense.
+pub const MOST_COLUMNS: usize = 5000;
+/// Choosing a column takes predictions for each candidate.
+const MOST_CANDIDATES: usize = 100;
+const TRIAL_ROWS: usize = 200;
+/// A column with fewer values makes a poor axis.
+const ENOUGH_VALUES: usize = 6;
+const NAMED_COLUMNS: usize = 6;
+
+pub struct Slice<'a> {
+    subject: &'a Subject<'a>,
+    /// The position of each numeric column among all columns.
+    numeric: Vec<usize>,
+    /// Their cells in the subject's rows.
+    cells: Array2<f64>,
+    medians: Vec<f64>,
+    /// The position of each text column, and its commonest value.
+    modes: Vec<(usize, Option<&'a str>)>,
+    /// Which of the numeric columns vary.
+    free: Vec<usize>,
+}
+
+impl<'a> Slice<'a> {
+    /// Frees one column for each of `names`, as far as there are columns. Where the name is none,
+    /// it takes the column that best accounts for the model's scores.
+    pub fn new(subject: &'a Subject<'a>, names: &[Option<&str>]) -> Result<Self> {
+        let mut slice = Self::typical(subject)?;
+        let named = names.iter().map(|name| name.map(|name| slice.find(name)).transpose());
+        let named = named.collect::<Result<Vec<_>>>()?;
+        slice.free = named.iter().flatten().copied().collect();
+        ensure!(slice.free.len() < 2 || named[0] != named[1], "-x and -y name the same column");
+        while slice.free.len() < names.len().min(slice.numeric.len()) {
+            let column = slice.most_telling()?;
+            slice.free.push(column);
+        }
+        match named[..] {
+            [None, None] => slice.free.sort_unstable(),
+            [None, Some(_)] => slice.free.reverse(),
+            _ => {}
+        }
+        Ok(slice)
+    }
+
+    fn typical(subject: &'a Subject<'a>) -> Result<Self> {
+        let (table, n_columns) = (subject.table(), subject.pipeline.n_features());
+        ensure!(
+            n_columns <= MOST_COLUMNS,
+            "a slice takes up to {MOST_COLUMNS} columns, and the model has {n_columns}"
+        );
+        let is_text = |column| matches!(table.column(column), Column::Text(_));
+        let numeric =
+            (0..n_columns).filter(|&column| column >= table.n_columns() || !is_text(column));
+        let numeric: Vec<usize> = numeric.collect();
+        ensure!(!numeric.is_empty(), "a slice needs a numeric column, and the model has none");
+
+        let cells = dense(table.numbers(), numeric.len());
+        let medians = cells.columns().into_iter().map(|column| {
+            let values = sorted(column.iter());
+            values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+        });
+        let modes = table.text().iter().map(|(position, column)| {
+            let commonest = column.counts().into_iter().enumerate().max_by_key(|&(_, count)| count);
+            (*position, commonest.map(|(code, _)| column.value(code)))
+        });
+        let (medians, modes) = (medians.collect(), modes.collect());
+        Ok(Self { subject, numeric, cells, medians, modes, free: Vec::new() })
+    }
+
+    fn find(&self, name: &str) -> Result<usize> {
+        let names: Vec<String> = (0..self.numeric.len()).map(|column| self.name(column)).collect();
+        let found =
+            names.iter().position(|other| other == name || *other == format!("feature {name}"));
+        found.with_context(|| {
+            format!("the model has no numeric column {}; it has {}", list([name]), list(&names))
+        })
+    }
+
+    fn most_telling(&self) -> Result<usize> {
+        let mut candidates =
+            Vec::from_iter((0..self.numeric.len()).filter(|it| !self.free.contains(it)));
+        if candidates.len() > MOST_CANDIDATES {
+            bail!("the model has too many columns to try them all; choose with -x and -y");
+        }
+        let n_values = |column: usize| {
+            let values = sorted(self.cells.column(column).iter());
+            values.chunk_by(|a, b| a == b).count().min(ENOUGH_VALUES)
+        };
+        let most = candidates.iter().map(|&column| n_values(column)).max();
+        candidates.retain(|&column| Some(n_values(column)) == most);
+        if let [only] = candidates[..] {
+            return Ok(only);
+        }
+
+        let n_rows = self.subject.n_rows();
+        let rows = Vec::from_iter((0..n_rows).step_by(n_rows.div_ceil(TRIAL_ROWS)));
+        let cells = self.cells.select(Axis(0), &rows);
+        let scores = |table: Table| -> Result<Array2<f64>> {
+            let rows = self.subject.pipeline.rows(&table)?;
+            Ok(self.subject.workers.watch("Choosing columns", |context| rows.scores(&context))?)
+        };
+        let whole = scores(self.subject.table().select_rows(&rows))?;
+        let mut best = (f64::INFINITY, candidates[0]);
+        for candidate in candidates {
+            let free = [&self.free[..], &[candidate]].concat();
+            let cut =
+                scores(self.table(&free, rows.len(), &|row, axis| cells[[row, free[axis]]])?)?;
+            let error: f64 =
+                iter::zip(&cut, &whole).map(|(cut, whole)| (cut - whole).powi(2)).sum();
+            if error < best.0 {
+                best = (error, candidate);
+            }
+        }
+        Ok(best.1)
+    }
+
+    /// The name of each free column, and its cells.
+    pub fn columns(&self) -> Vec<(String, Vec<f64>)> {
+        self.free.iter().map(|&it| (self.name(it), self.cells.column(it).to_vec())).collect()
+    }
+
+    /// The model's features where the free columns are as in `points`.
+    pub fn features_at(&self, points: &[Point]) -> Result<Matrix> {
+        let lowest = lowest_feature(self.subject);
+        let cell = |row: usize, axis: usize| points[row][axis].max(lowest);
+        let table = self.table(&self.free, points.len(), &cell)?;
+        let all = Vec::from_iter(0..points.len());
+        Ok(self.subject.pipeline.rows(&table)?.features().select_rows(&all))
+    }
+
+    /// What the other columns are held at, if there are any.
+    pub fn note(&self) -> Option<String> {
+        let held = (0..self.numeric.len()).filter(|column| !self.free.contains(column));
+        let numbers = held.map(|column| (self.numeric[column], short(self.medians[column])));
+        let text =
+            self.modes.iter().map(|&(position, mode)| (position, mode.unwrap_or("?").into()));
+        let mut held: Vec<(usize, String)> = numbers.chain(text).collect();
+        held.sort_unstable();
+        let named =
+            held.iter().map(|(at, value)| format!("{} = {value}", self.subject.column_name(*at)));
+        match held.len() {
+            0 => None,
+            1..=NAMED_COLUMNS => Some(format!("A slice at {}.", Vec::from_iter(named).join(", "))),
+            n => Some(format!(
+                "A slice with {n} other columns at their medians or commonest values."
+            )),
+        }
+    }
+
+    fn name(&self, column: usize) -> String {
+        self.subject.column_name(self.numeric[column])
+    }
+
+    /// Typical rows, but for the `free` columns, which take `cell(row, index in free)`.
+    fn table(
+        &self,
+        free: &[usize],
+        n_rows: usize,
+        cell: &dyn Fn(usize, usize) -> f64,
+    ) -> Result<Table> {
+        let numbers = Array2::from_shape_fn((n_rows, self.numeric.len()), |(row, column)| {
+            let axis = free.iter().position(|&free| free == column);
+            axis.map_or(self.medians[column], |axis| cell(row, axis))
+        });
+        let text =
+            self.modes.iter().map(|&(at, mode)| (at, iter::repeat_n(mode, n_rows).collect()));
+        Ok(Table::new(Matrix::Dense(numbers), text.collect())?)
+    }
+}
+
+/// The χ² kernel refuses negative values, which the margins of a picture may reach.
+pub fn lowest_feature(subject: &Subject) -> f64 {
+    let is_chi_squared = matches!(subject.model().kernel(), Kernel::ChiSquared { .. });
+    if is_chi_squared { 0.0 } else { f64::NEG_INFINITY }
+}
+
+/// The first `n_columns` of `x`, which a sparse file may fall short of or exceed.
+pub fn dense(x: widestreet::Features, n_columns: usize) -> Array2<f64> {
+    let mut cells = Array2::zeros((x.n_rows(), n_columns));
+    for (row, mut cells) in cells.outer_iter_mut().enumerate() {
+        x.for_each_nonzero(row, |column, value| {
+            if let Some(cell) = cells.get_mut(column) {
+                *cell = value;
+            }
+        });
+    }
+    cells
+}
+
+/// The values that aren't missing, in increasing order.
+fn sorted<'v>(values: impl Iterator<Item = &'v f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.copied().filter(|value| !value.is_nan()).collect();
+    values.sort_by(f64::total_cmp);
+    values
+}

@@ -1,0 +1,206 @@
+//! What a picture is of: a model, and rows with their true answers.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail, ensure};
+use ndarray::Array2;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use widestreet::{Context, Error, Model, Pipeline, Predictions, PreparedRows, Table, TaskKind};
+
+use crate::console::list;
+use crate::data::Dataset;
+use crate::labels::{ClassNames, is_same};
+use crate::workers::Workers;
+
+/// The classes of a novelty model.
+const NORMAL: usize = 0;
+const OUTLIER: usize = 1;
+
+#[derive(Clone)]
+pub struct Subject<'a> {
+    pub pipeline: &'a Pipeline,
+    pub workers: &'a Workers,
+    data: &'a Dataset,
+    whole: &'a Table,
+    /// The rows of `data` that the picture shows, if not all, and their cells.
+    sample: Option<(Vec<usize>, Table)>,
+    /// The names of the model's classes in its order, and then of those that only the data has.
+    pub classes: Vec<String>,
+    /// The position of each row's class in `classes`, if the data has labels.
+    pub true_classes: Option<Vec<usize>>,
+    pub true_values: Option<Vec<f64>>,
+}
+
+impl<'a> Subject<'a> {
+    /// A novelty model's labels are used only if `inlier` names that of the normal rows.
+    pub fn new(
+        pipeline: &'a Pipeline,
+        data: &'a Dataset,
+        whole: &'a Table,
+        inlier: Option<&str>,
+        workers: &'a Workers,
+    ) -> Result<Self> {
+        let (mut classes, mut true_classes, mut true_values) = (Vec::new(), None, None);
+        let has_target = data.target.is_some();
+        match pipeline.model().task() {
+            TaskKind::Classification => {
+                let names = ClassNames::of(pipeline);
+                classes.extend(names.spelled().values().cloned());
+                true_classes =
+                    has_target.then(|| classify(data, &names, &mut classes)).transpose()?;
+            }
+            TaskKind::Regression => true_values = has_target.then(|| data.values()).transpose()?,
+            TaskKind::NoveltyDetection => {
+                classes = vec!["normal".to_owned(), "outlier".to_owned()];
+                true_classes = inlier.map(|inlier| find_outliers(data, inlier)).transpose()?;
+            }
+        }
+        Ok(Self {
+            pipeline,
+            workers,
+            data,
+            whole,
+            sample: None,
+            classes,
+            true_classes,
+            true_values,
+        })
+    }
+
+    /// The same with at most `size` rows, drawn at random.
+    pub fn sampled(&self, size: usize, seed: u64) -> Self {
+        if self.n_rows() <= size {
+            return self.clone();
+        }
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut rows = rand::seq::index::sample(&mut random, self.n_rows(), size).into_vec();
+        rows.sort_unstable();
+        let numbers = rows.iter().map(|&row| self.row_in_file(row)).collect();
+        Self {
+            sample: Some((numbers, self.table().select_rows(&rows))),
+            classes: self.classes.clone(),
+            true_classes: self.true_classes.as_deref().map(|all| pick(all, &rows)),
+            true_values: self.true_values.as_deref().map(|all| pick(all, &rows)),
+            ..*self
+        }
+    }
+
+    /// A sentence that owns up to the sampling, if there was any.
+    pub fn sampling_note(&self) -> Option<String> {
+        let (shown, all) = (self.n_rows(), self.data.n_rows());
+        (shown < all).then(|| format!("The points are a random {shown} of the {all} rows."))
+    }
+
+    pub fn model(&self) -> &'a Model {
+        self.pipeline.model()
+    }
+
+    pub fn table(&self) -> &Table {
+        self.sample.as_ref().map_or(self.whole, |(_, table)| table)
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.table().n_rows()
+    }
+
+    pub fn row_in_file(&self, row: usize) -> usize {
+        self.sample.as_ref().map_or(row, |(numbers, _)| numbers[row])
+    }
+
+    pub fn target_name(&self) -> &str {
+        let unnamed = if self.classes.is_empty() { "target" } else { "class" };
+        match self.model().task() {
+            TaskKind::NoveltyDetection => unnamed,
+            _ => self.pipeline.schema().target_name.as_deref().unwrap_or(unnamed),
+        }
+    }
+
+    /// Columns without names go by the numbers that the file gives them.
+    pub fn column_name(&self, column: usize) -> String {
+        let schema = self.pipeline.schema();
+        match schema.feature_names.as_deref().or(self.table().names()) {
+            Some(names) => names[column].clone(),
+            None => format!("feature {}", column + schema.first_index.unwrap_or(1)),
+        }
+    }
+
+    /// Runs `task` on the prepared rows, and gives any error its place in the file.
+    pub fn ask<T>(
+        &self,
+        task: impl FnOnce(&PreparedRows, &Context) -> widestreet::Result<T>,
+    ) -> Result<T> {
+        let rows = self.pipeline.rows(self.table());
+        let outcome = rows.and_then(|rows| self.workers.watch("Predicting", |it| task(&rows, &it)));
+        outcome.map_err(|mut error| {
+            if let Error::Feature { row, .. } | Error::PredictionOverflow { row } = &mut error {
+                *row = self.row_in_file(*row);
+            }
+            self.data.explain(error)
+        })
+    }
+
+    pub fn scores(&self) -> Result<Array2<f64>> {
+        self.ask(|rows, context| rows.scores(context))
+    }
+
+    pub fn predicted_classes(&self) -> Result<Vec<usize>> {
+        Ok(self.classes_of(self.ask(|rows, context| rows.predict(context))?))
+    }
+
+    /// The true classes or, with a note, the predicted ones.
+    pub fn shown_classes(&self) -> Result<(Vec<usize>, Option<String>)> {
+        match &self.true_classes {
+            Some(classes) => Ok((classes.clone(), None)),
+            None => {
+                Ok((self.predicted_classes()?, Some("Colours are the model's verdicts.".into())))
+            }
+        }
+    }
+
+    /// The position of each prediction in [`classes`](Self::classes).
+    pub fn classes_of(&self, predictions: Predictions) -> Vec<usize> {
+        let known = self.model().labels().unwrap_or_default();
+        match predictions {
+            Predictions::Labels(labels) => labels.iter().map(|&it| position(known, it)).collect(),
+            Predictions::Inside(inside) => {
+                inside.into_iter().map(|inside| if inside { NORMAL } else { OUTLIER }).collect()
+            }
+            Predictions::Values(_) => unreachable!("a regressor has no classes to draw"),
+        }
+    }
+}
+
+pub fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| all[row]).collect()
+}
+
+fn position(labels: &[i64], label: i64) -> usize {
+    labels.partition_point(|&other| other < label)
+}
+
+/// Each row's position in `classes`, to which the labels that the model never saw are added.
+fn classify(data: &Dataset, names: &ClassNames, classes: &mut Vec<String>) -> Result<Vec<usize>> {
+    let known: Vec<i64> = names.spelled().keys().copied().collect();
+    let mut unknown = BTreeMap::new();
+    let rows = data.labels()?.iter().map(|text| match names.find(text) {
+        Some(label) => position(&known, label),
+        None => *unknown.entry(text).or_insert_with(|| {
+            classes.push(format!("{text} (unseen)"));
+            classes.len() - 1
+        }),
+    });
+    let rows: Vec<usize> = rows.collect();
+    if rows.iter().all(|&class| class >= known.len()) {
+        let (found, known) = (list(unknown.keys()), list(names.spelled().values()));
+        bail!("the data's labels, {found}, are none of the model's: {known}");
+    }
+    Ok(rows)
+}
+
+fn find_outliers(data: &Dataset, inlier: &str) -> Result<Vec<usize>> {
+    let class = |label| if is_same(label, inlier) { NORMAL } else { OUTLIER };
+    let rows: Vec<usize> = data.labels()?.iter().map(class).collect();
+    ensure!(rows.contains(&NORMAL), "no row has the label {} of --inlier", list([inlier]));
+    Ok(rows)
+}

@@ -1,0 +1,193 @@
+"""A model's street, tube or frontier, drawn with matplotlib."""
+
+import textwrap
+from collections.abc import Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import is_classifier, is_regressor
+
+from ._plot_subject import Subject
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The colours and symbols of ``widestreet plot``.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"]
+_COLOURS += ["#56b4e9", "#444444", "#7b4fb5", "#8c613c", "#9aa81f"]
+_SYMBOLS = "os^Dvp>"
+_INK, _GREY = "#1c1c1c", "#626262"
+_BOUNDARY: dict[str, Any] = {"color": _INK, "linewidth": 1.4}
+_EDGE: dict[str, Any] = {"color": _GREY, "linewidth": 0.9, "linestyle": "dashed"}
+_GRID = (320, 240)
+_MOST_CIRCLES = 300
+_MOST_KEYS = 20
+
+
+def plot_street(
+    model: Any,
+    X: Any,
+    y: ArrayLike | None = None,
+    ax: "Axes | None" = None,
+    *,
+    columns: Sequence[int | str] | None = None,
+    max_points: int = 2000,
+) -> "Axes":
+    """Draw the rows of `X` with a model's decision regions and street, tube or frontier.
+
+    Parameters
+    ----------
+    model : fitted estimator
+        A widestreet estimator, or a pipeline or search around one.
+    X : array, sparse matrix or data frame
+        Rows as the model takes them. Support vectors are circled if it was fitted on these.
+    y : array, optional
+        Their targets. Without them, a classifier's points take the colour of their prediction.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default in a new figure.
+    columns : sequence of names or positions, optional
+        The two columns of the axes, or a regression's one. The others are held at their median or
+        commonest value. The default is the columns that best account for the model's output.
+    max_points : int, default=2000
+        More rows are sampled.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        message = "plot_street needs matplotlib: pip install 'widestreet[plot]'"
+        raise ImportError(message) from error
+
+    subject = Subject(model, X, y, max_points)
+    is_regression = is_regressor(subject.estimator)
+    if is_regression and subject.y is None:
+        raise ValueError("plot_street needs y for a regression")
+    free = subject.choose_columns(columns, 1 if is_regression else 2)
+    if ax is None:
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.set_xlabel(subject.columns.names[free[0]], parse_math=False)
+    keys = (_draw_tube if is_regression else _draw_regions)(ax, subject, free)
+
+    # Unlike labels on the artists, those given here may start with an underscore.
+    legend = ax.legend(*zip(*keys, strict=True), fontsize="small", framealpha=0.9)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    if notes := textwrap.fill(" ".join(subject.notes(free)), 80):
+        style: dict[str, Any] = {"fontsize": "small", "color": _GREY, "parse_math": False}
+        ax.annotate(notes, (0.5, -0.5), xycoords=ax.xaxis.label, ha="center", va="top", **style)
+    return ax
+
+
+def _draw_regions(ax: "Axes", subject: Subject, free: list[int]) -> list[tuple[Any, str]]:
+    names, classes = subject.shown_classes()
+    xs = subject.columns.numbers[free[0]]
+    if len(free) == 2:
+        ys = subject.columns.numbers[free[1]]
+        y_ends = _ends(ys)
+        ax.set_ylabel(subject.columns.names[free[1]], parse_math=False)
+    else:
+        # With one column each class has a lane, over which its rows are spread.
+        ys = classes + np.random.default_rng(0).uniform(-0.25, 0.25, len(classes))
+        y_ends = (-0.5, len(names) - 0.5)
+        ax.set_yticks(range(len(names)), names, parse_math=False)
+    grid = np.meshgrid(np.linspace(*_ends(xs), _GRID[0]), np.linspace(*y_ends, _GRID[1]))
+    lines = _paint_regions(ax, subject, free, grid)
+
+    keys = []
+    for (number, name), colour, symbol in zip(enumerate(names), cycle(_COLOURS), cycle(_SYMBOLS)):
+        rows = classes == number
+        keys.append((_scatter(ax, xs[rows], ys[rows], len(xs), color=colour, marker=symbol), name))
+    ax.set(xlim=_ends(xs), ylim=y_ends)
+    return keys[:_MOST_KEYS] + _circle(ax, xs, ys, subject) + lines
+
+
+def _paint_regions(
+    ax: "Axes", subject: Subject, free: list[int], grid: Sequence[NDArray[np.float64]]
+) -> list[tuple[Any, str]]:
+    from matplotlib.lines import Line2D
+
+    def at_grid(method: Any) -> NDArray[Any]:
+        return subject.in_slice(method, free, [axis.ravel() for axis in grid]).reshape(
+            grid[0].shape
+        )
+
+    def outline(field: NDArray[Any], level: float, style: dict[str, Any]) -> None:
+        if field.min() < level < field.max():
+            ax.contour(*grid, field, [level], **{f"{key}s": it for key, it in style.items()})
+
+    def fill(field: NDArray[Any], level: float, colour: str, alpha: float) -> None:
+        if field.max() > level:
+            ax.contourf(*grid, field, [level, field.max()], colors=colour, alpha=alpha)
+
+    is_novelty = not is_classifier(subject.estimator)
+    labels = [1] if is_novelty else subject.estimator.classes_
+    predicted = at_grid(subject.model.predict)
+    fields = {int(at): predicted == labels[at] for at in np.flatnonzero(np.isin(labels, predicted))}
+    fields = {number: region - 0.5 for number, region in fields.items()}
+    keys = [(Line2D([], [], **_BOUNDARY), "frontier" if is_novelty else "boundary")]
+    if len(labels) <= 2:
+        values = at_grid(subject.model.decision_function)
+        sides = dict(enumerate([values] if is_novelty else [-values, values]))
+        # They give a smoother line, but a threshold or probabilities may move the boundary.
+        if all(np.array_equal(sides[number] > 0, field > 0) for number, field in fields.items()):
+            fields = sides
+        if subject.has_street() and np.abs(values).max() > 1:
+            for number, side in sides.items():
+                fill(side, 1, _COLOURS[number], 0.12)
+                outline(side, 1, _EDGE)
+            keys.append((Line2D([], [], **_EDGE), "street's edges"))
+    for number, field in fields.items():
+        fill(field, 0, _COLOURS[number % len(_COLOURS)], 0.07 if len(keys) > 1 else 0.18)
+    for field in list(fields.values())[: max(len(fields) - 1, 1)]:
+        outline(field, 0, _BOUNDARY)
+    return keys
+
+
+def _draw_tube(ax: "Axes", subject: Subject, free: list[int]) -> list[tuple[Any, str]]:
+    xs, ys = subject.columns.numbers[free[0]], np.asarray(subject.y, dtype=np.float64)
+    steps = np.linspace(*_ends(xs), 480)
+    curve = subject.in_slice(subject.model.predict, free, [steps])
+    keys: list[tuple[Any, str]] = [(ax.plot(steps, curve, zorder=4, **_BOUNDARY)[0], "prediction")]
+    if (edges := subject.tube_around(curve)) is not None:
+        keys.append((ax.fill_between(steps, edges[0], edges[1], color="#f9e7bf", linewidth=0), "ε-tube"))
+        for edge in edges:
+            ax.plot(steps, edge, **_EDGE)
+    _scatter(ax, xs, ys, len(xs), color=_COLOURS[0])
+    # A curve may shoot off beyond the data, so only its part among the data must be in sight.
+    heights = np.array(edges or [curve])[:, (steps >= np.nanmin(xs)) & (steps <= np.nanmax(xs))]
+    ax.set(xlim=_ends(xs), ylim=_ends(np.append(ys, heights)))
+    ax.set_ylabel(subject.target_name, parse_math=False)
+    return keys + _circle(ax, xs, ys, subject)
+
+
+def _scatter(ax: "Axes", xs: NDArray[Any], ys: NDArray[Any], n_points: int, **style: Any) -> Any:
+    is_crowded = n_points > 600
+    style |= {"edgecolors": "white", "linewidths": 0 if is_crowded else 0.4}
+    return ax.scatter(xs, ys, _area(n_points), alpha=0.65 if is_crowded else 1, zorder=3, **style)
+
+
+def _circle(
+    ax: "Axes", xs: NDArray[Any], ys: NDArray[Any], subject: Subject
+) -> list[tuple[Any, str]]:
+    rows, label = subject.circled_rows()
+    if not 0 < len(rows) <= _MOST_CIRCLES:
+        return []
+    style: dict[str, Any] = {"facecolors": "none", "edgecolors": _INK, "linewidths": 0.7}
+    circles = ax.scatter(xs[rows], ys[rows], 3.6 * _area(len(xs)), zorder=3, **style)
+    return [(circles, f"{label} ({len(rows)})")]
+
+
+def _area(n_points: int) -> float:
+    """Points shrink as they get more."""
+    return float(np.clip(24 * (200 / n_points) ** 0.44, 4, 28))
+
+
+def _ends(values: NDArray[Any]) -> tuple[float, float]:
+    low, high = np.nanmin(values), np.nanmax(values)
+    padding = 0.06 * (high - low) or max(0.06 * abs(low), 0.5)
+    return low - padding, high + padding

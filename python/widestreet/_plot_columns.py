@@ -1,0 +1,90 @@
+"""The columns of an array or a data frame, and made-up rows in the same form."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+MOST_COLUMNS = 5000
+
+
+class Columns:
+    """Some rows of `X`, column by column.
+
+    Attributes
+    ----------
+    names : list of str
+    numbers : dict
+        For the position of each numeric column, its cells as floats; NaN is missing.
+    typical : list
+        Each column's median or commonest value.
+    """
+
+    def __init__(self, X: Any) -> None:
+        if X.shape[1] > MOST_COLUMNS:
+            raise ValueError(f"a plot takes up to {MOST_COLUMNS} columns, but X has {X.shape[1]}")
+        self._like = X
+        if is_frame(X):
+            self.names = [str(name) for name in X.columns]
+            cells = [X[name].to_numpy() for name in X.columns]
+            is_numeric = [_is_numeric(X[name].dtype) for name in X.columns]
+        else:
+            self.names = [f"x{position}" for position in range(X.shape[1])]
+            cells = list((X.toarray() if sp.issparse(X) else X).T)
+            is_numeric = [
+                all(isinstance(cell, int | float) for cell in column.tolist()) for column in cells
+            ]
+        self.numbers = {
+            position: np.asarray(column, dtype=np.float64)
+            for position, column in enumerate(cells)
+            if is_numeric[position]
+        }
+        self.typical = [
+            _median(self.numbers[position]) if is_numeric[position] else _commonest(column)
+            for position, column in enumerate(cells)
+        ]
+
+    def rows_with(self, free: dict[int, NDArray[np.float64]]) -> Any:
+        """Typical rows, but for the `free` columns."""
+        n_rows = len(next(iter(free.values())))
+        cells = [free.get(at, np.full(n_rows, value)) for at, value in enumerate(self.typical)]
+        if is_frame(self._like):
+            return type(self._like)(dict(zip(self._like.columns, cells, strict=True)))
+        is_mixed = len(self.numbers) < len(cells)
+        rows = np.array(cells, dtype=object if is_mixed else np.float64).T
+        return sp.csr_array(rows) if sp.issparse(self._like) else rows
+
+    def position(self, column: int | str) -> int:
+        """Where the numeric column with this name or position is."""
+        position = self.names.index(column) if column in self.names else column
+        if not isinstance(position, int | np.integer) or position not in self.numbers:
+            known = [self.names[position] for position in self.numbers]
+            raise ValueError(f"X has no numeric column {column!r}; it has {known}")
+        return int(position)
+
+
+def is_frame(X: Any) -> bool:
+    return hasattr(X, "columns")
+
+
+def take(X: Any, rows: NDArray[np.intp]) -> Any:
+    """These rows of an array, a sparse matrix or a pandas or polars frame."""
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+def _is_numeric(dtype: Any) -> bool:
+    # The first is a polars type; those of NumPy and pandas have a kind.
+    return bool(dtype.is_numeric() if hasattr(dtype, "is_numeric") else dtype.kind in "iuf")
+
+
+def _median(values: NDArray[np.float64]) -> float:
+    """A value that occurs, since a column of 0 and 1 or of codes has none between them."""
+    present = np.sort(values[~np.isnan(values)])
+    return float(present[len(present) // 2]) if len(present) else np.nan
+
+
+def _commonest(cells: NDArray[Any]) -> Any:
+    present = (cell for cell in cells.tolist() if isinstance(cell, str | int))
+    return next((cell for cell, _ in Counter(present).most_common(1)), cells[0])

@@ -1,0 +1,207 @@
+"""What `plot_street` needs to know of a model and its rows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from ._base import KernelMachine, NativeEstimator
+from ._plot_columns import Columns, is_frame, take
+
+_STREET_LOSSES = ("hinge", "squared_hinge", "modified_huber")
+_TUBE_LOSSES = ("huber", "epsilon_insensitive", "squared_epsilon_insensitive")
+#: A solver leaves the rows on an edge about this far to either side of it.
+_SLACK = 1e-3
+_MOST_CANDIDATES = 100
+_TRIAL_ROWS = 200
+#: A column with fewer values makes a poor axis.
+_ENOUGH_VALUES = 6
+_BATCH_VALUES = 1 << 22
+
+
+class Subject:
+    """A fitted `model`, the `estimator` inside it, and a sample of the rows and their targets."""
+
+    def __init__(self, model: Any, X: Any, y: Any, max_points: int) -> None:
+        check_is_fitted(model)
+        self.model = model
+        self._unwrap()
+        if max_points < 1:
+            raise ValueError(f"max_points must be at least 1, but is {max_points}")
+        if is_frame(X):
+            X = X[list(getattr(model, "feature_names_in_", X.columns))]
+        else:
+            X = X.tocsr() if sp.issparse(X) else _as_array(X)
+        check_consistent_length(X, y)
+        self._n_rows = X.shape[0]
+        self._rows = np.sort(np.random.default_rng(0).permutation(self._n_rows)[:max_points])
+        self._X = take(X, self._rows)
+        self._predicted = model.predict(self._X)
+        self.y = None if y is None else column_or_1d(y)[self._rows]
+        self.target_name = str(getattr(y, "name", None) or "y")
+        self.columns = Columns(self._X)
+
+    def _unwrap(self) -> None:
+        self._steps: list[Any] = []
+        self._target_transformer = None
+        inner = self.model
+        while not isinstance(inner, NativeEstimator):
+            if isinstance(inner, Pipeline):
+                self._steps += [it for _, it in inner.steps[:-1] if hasattr(it, "transform")]
+                inner = inner[-1]
+            elif hasattr(inner, "regressor_"):
+                self._target_transformer, inner = inner.transformer_, inner.regressor_
+            elif hasattr(inner, "best_estimator_"):
+                inner = inner.best_estimator_
+            elif hasattr(inner, "estimator_"):
+                inner = inner.estimator_
+            else:
+                raise TypeError(
+                    "plot_street takes a widestreet estimator or a pipeline that ends in one, "
+                    f"not a {type(inner).__module__}.{type(inner).__name__}"
+                )
+        self.estimator: Any = inner
+        if getattr(inner, "kernel", None) == "precomputed" and not self._steps:
+            raise ValueError("a precomputed kernel has no features to draw over")
+
+    def choose_columns(self, chosen: Sequence[int | str] | None, wanted: int) -> list[int]:
+        """The positions of `wanted` numeric columns, or of all if there are fewer."""
+        numbers = self.columns.numbers
+        if chosen is not None:
+            free = [self.columns.position(column) for column in chosen]
+            if len(free) != wanted or len(set(free)) != wanted:
+                raise ValueError(f"columns must name {wanted} different columns, but is {chosen}")
+            return free
+        if not numbers:
+            raise ValueError("X has no numeric column to draw over")
+        if len(numbers) <= wanted:
+            return list(numbers)
+        if len(numbers) > _MOST_CANDIDATES:
+            raise ValueError("X has too many columns to try them all; choose with columns=")
+
+        rows = np.arange(len(self._rows))[:: -(-len(self._rows) // _TRIAL_ROWS)]
+        score = getattr(self.model, "decision_function", self.model.predict)
+        whole = score(take(self._X, rows))
+        free = []
+
+        def unsuitability(column: int) -> tuple[int, float]:
+            tried = [*free, column]
+            cut = self.in_slice(score, tried, [numbers[it][rows] for it in tried])
+            return -len(np.unique(numbers[column])[:_ENOUGH_VALUES]), np.sum((cut - whole) ** 2)
+
+        for _ in range(wanted):
+            free.append(min((it for it in numbers if it not in free), key=unsuitability))
+        return sorted(free)
+
+    def in_slice(
+        self, method: Callable[[Any], Any], free: list[int], cells: Sequence[NDArray[np.float64]]
+    ) -> NDArray[Any]:
+        """What `method` gives for typical rows whose `free` columns have these `cells`."""
+        if getattr(self.estimator, "kernel", None) == "chi2":
+            # The margins of a picture may reach below what this kernel takes.
+            lowest = [np.nanmin(self.columns.numbers[column]) for column in free]
+            cells = [np.maximum(values, low) for values, low in zip(cells, lowest, strict=False)]
+        size = _BATCH_VALUES // len(self.columns.names)
+        batches = (
+            {column: values[start:][:size] for column, values in zip(free, cells, strict=False)}
+            for start in range(0, len(cells[0]), size)
+        )
+        return np.concatenate([method(self.columns.rows_with(batch)) for batch in batches])
+
+    def notes(self, free: list[int]) -> list[str]:
+        """Sentences on what the picture leaves out."""
+        notes = []
+        held = [
+            f"{name} = {value:.4g}" if at in self.columns.numbers else f"{name} = {value}"
+            for at, (name, value) in enumerate(
+                zip(self.columns.names, self.columns.typical, strict=True)
+            )
+            if at not in free
+        ]
+        if len(held) > 6:
+            notes.append(f"A slice with {len(held)} other columns at their typical values.")
+        elif held:
+            notes.append(f"A slice at {', '.join(held)}.")
+        if len(self._rows) < self._n_rows:
+            notes.append(f"The points are a random {len(self._rows)} of the {self._n_rows} rows.")
+        if missing := np.isnan([self.columns.numbers[it] for it in free]).any(axis=0).sum():
+            notes.append(f"Rows not drawn, for a missing value: {missing}.")
+        return notes
+
+    def shown_classes(self) -> tuple[list[str], NDArray[np.intp]]:
+        """The classes' names, and each row's position among them."""
+        if not is_classifier(self.estimator):
+            return ["normal", "outlier"], (self._predicted < 0).astype(np.intp)
+        labels = (self._predicted if self.y is None else self.y).tolist()
+        known = self.estimator.classes_.tolist()
+        if set(known).isdisjoint(labels):
+            found = list(dict.fromkeys(labels))[:8]
+            raise ValueError(f"the labels in y, {found}, are none of the model's: {known[:8]}")
+        positions = {label: at for at, label in enumerate(dict.fromkeys(known + labels))}
+        return [str(it) for it in positions], np.array([positions[it] for it in labels])
+
+    def has_street(self) -> bool:
+        """Whether it tells two classes apart, with a loss that starts at decision values of ±1."""
+        is_binary = is_classifier(self.estimator) and len(self.estimator.classes_) == 2
+        return is_binary and getattr(self.estimator, "loss", "hinge") in _STREET_LOSSES
+
+    def circled_rows(self) -> tuple[NDArray[np.intp], str]:
+        """The support vectors or, for a linear model, the rows that its loss acts on."""
+        if isinstance(self.estimator, KernelMachine):
+            return self._support_vectors(), "support vectors"
+        if self.y is not None and self.has_street():
+            signs = np.where(self.y == self.estimator.classes_[1], 1, -1)
+            margins = signs * self.model.decision_function(self._X)
+            return np.flatnonzero(margins <= 1 + _SLACK), "margin ≤ 1"
+        if is_regressor(self.estimator) and (epsilon := self._epsilon()):
+            return np.flatnonzero(self._errors() >= epsilon * (1 - _SLACK)), "error ≥ ε"
+        return np.array([], dtype=np.intp), ""
+
+    def tube_around(self, curve: NDArray[np.float64]) -> list[NDArray[np.float64]] | None:
+        """The edges of a regression's tube in the target's units, if it has one."""
+        if not (epsilon := self._epsilon()):
+            return None
+        inner = self._convert("transform", curve)
+        return [self._convert("inverse_transform", inner + side) for side in (-epsilon, epsilon)]
+
+    def _epsilon(self) -> float:
+        if hasattr(self.estimator, "nu"):
+            # ν-SVR finds its own ε, and the nearest support vectors lie on the tube's edge.
+            return float(min(self._errors()[self._support_vectors()], default=0))
+        has_tube = getattr(self.estimator, "loss", "epsilon_insensitive") in _TUBE_LOSSES
+        return float(self.estimator.epsilon) if has_tube else 0.0
+
+    def _errors(self) -> Any:
+        return abs(self._convert("transform", self.y) - self._convert("transform", self._predicted))
+
+    def _convert(self, direction: str, targets: Any) -> Any:
+        """Targets in the estimator's units, or back in the user's."""
+        if self._target_transformer is None:
+            return targets
+        return getattr(self._target_transformer, direction)(targets.reshape(-1, 1)).ravel()
+
+    def _support_vectors(self) -> NDArray[np.intp]:
+        """There are none unless the rows are the training rows, each in its place."""
+        _, rows, vectors = np.intersect1d(self._rows, self.estimator.support_, return_indices=True)
+        if len(rows) == 0 or self.estimator.kernel == "precomputed":
+            return rows[:0]
+        x = take(self._X, rows)
+        for step in self._steps:
+            x = step.transform(x)
+        pair = (x, take(self.estimator.support_vectors_, vectors))
+        ours, theirs = (it.toarray() if sp.issparse(it) else np.asarray(it, float) for it in pair)
+        return rows if np.allclose(ours, theirs, rtol=1e-6, atol=1e-12) else rows[:0]
+
+
+def _as_array(X: Any) -> NDArray[Any]:
+    array = np.asarray(X)
+    # NumPy would turn the numbers beside text into text.
+    array = array if array.dtype.kind in "biuf" else np.asarray(X, dtype=object)
+    if array.ndim != 2:
+        raise ValueError(f"X must have rows and columns, but has the shape {array.shape}")
+    return array

@@ -1,0 +1,192 @@
+"""`widestreet plot`, checked by reading its SVG back into the user's units."""
+
+import re
+import subprocess
+import sys
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+from numpy.testing import assert_allclose
+from sklearn.datasets import dump_svmlight_file, load_digits, make_moons
+from sklearn.decomposition import PCA
+from sklearn.metrics import confusion_matrix, r2_score, roc_auc_score
+
+import widestreet
+from tests.support import IRIS_X, IRIS_Y
+
+MOONS, LABELS = make_moons(120, noise=0.25, random_state=0)
+POINTS = pd.DataFrame(MOONS * [1000, 0.01] + [5000, 3], columns=["mass", "size"])
+WAVE = pd.DataFrame({"t": np.linspace(0, 6, 50)}).eval(
+    "height = 900 + 100 * sin(t) + 20 * sin(99 * t)"
+)
+IRIS = pd.DataFrame(IRIS_X, columns=["a", "b", "c", "d"])
+BOUNDARY, EDGE = '[@stroke-width="1.5"]', "[@stroke-dasharray]"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    POINTS.assign(kind=LABELS).to_csv("moons.csv", index=False)
+    WAVE.to_csv("wave.csv", index=False)
+    IRIS.assign(kind=IRIS_Y).to_csv("iris.csv", index=False)
+
+
+def run(line, code=0):
+    command = [sys.executable, "-m", "widestreet", *line.split()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    assert done.returncode == code, done.stderr
+    return done.stdout + done.stderr
+
+
+def train(line):
+    run(f"train {line} -o model")
+    return widestreet.load("model")
+
+
+class Picture:
+    def __init__(self, line):
+        run(f"plot model {line} -o picture.svg")
+        self.svg = ElementTree.parse("picture.svg").getroot()
+        self.inside = self.svg.find("{*}g[@clip-path]")
+        self.texts = [text.text for text in self.svg.findall("{*}text")]
+        self.words = " ".join(self.texts)
+
+    def in_units(self, pixels):
+        """The points that are in sight, by the numbers at the axes' ticks."""
+        frame = {key: float(it) for key, it in self.svg.find("{*}clipPath/{*}rect").items()}
+        corner, size = np.array([[frame["x"], frame["y"]], [frame["width"], frame["height"]]])
+        pixels = pixels[np.all((corner <= pixels) & (pixels <= corner + size), axis=1)]
+        ticks = ([], [])
+        for mark, label in pairwise(self.svg):
+            if tick := re.fullmatch(r"M(\S+) (\S+)l(0 4|4 0)", mark.get("d", "")):
+                axis = int(tick[3] == "4 0")
+                ticks[axis].append([float(tick[1 + axis]), float(label.text.replace("−", "-"))])
+        scales = (np.polyfit(*np.transpose(axis), 1) for axis in ticks)
+        return np.transpose([np.polyval(it, pixels[:, axis]) for axis, it in enumerate(scales)])
+
+    def lines(self, style):
+        """The corners of the lines, and points between them."""
+        paths = "".join(path.get("d") for path in self.inside.findall("{*}path" + style))
+        steps = (np.array(re.split("[ l]", line), float) for line in paths.split("M")[1:])
+        lines = [step.reshape(-1, 2).cumsum(axis=0) for step in steps]
+        return self.in_units(np.vstack(lines + [(it[1:] + it[:-1]) / 2 for it in lines]))
+
+    def circles(self):
+        circles = self.inside.findall('{*}g[@fill="none"]/{*}circle')
+        return self.in_units(np.array([[it.get("cx"), it.get("cy")] for it in circles], float))
+
+
+def decide(model, points):
+    return model.decision_function(pd.DataFrame(points, columns=POINTS.columns))
+
+
+@pytest.mark.parametrize("flags", ["-C 3", "--model linear-svc", "--solver sgd --alpha 0.01"])
+def test_the_lines_are_where_the_decision_value_is_0_and_1(flags):
+    model, picture = train(f"moons.csv {flags}"), Picture("moons.csv")
+    for style, level in [(BOUNDARY, 0), (EDGE, 1)]:
+        values = abs(decide(model, picture.lines(style)))
+        assert len(values) > 0
+        assert_allclose(values, level, atol=0.02)
+    assert {"mass", "size", "Decision regions for kind"} <= set(picture.texts)
+
+
+def test_the_support_vectors_are_circled_in_the_training_file_only():
+    support = np.sort(train("moons.csv")[-1].support_)
+    assert_allclose(Picture("moons.csv").circles(), POINTS.iloc[support], rtol=2e-4)
+    POINTS.assign(kind=LABELS)[::-1].to_csv("other.csv", index=False)
+    assert "support vectors" not in Picture("other.csv").words
+
+
+def test_a_frontier():
+    POINTS.to_csv("normal.csv", index=False)
+    model = train("normal.csv --model one-class --nu 0.1")
+    assert_allclose(decide(model, Picture("normal.csv").lines(BOUNDARY)), 0, atol=0.02)
+    POINTS.assign(kind=LABELS).to_csv("known.csv", index=False)
+    auc = roc_auc_score(LABELS, -model.decision_function(POINTS))
+    assert f"AUC {auc:.3f}" in Picture("known.csv --kind roc --target kind --inlier 0").words
+
+
+@pytest.mark.parametrize("flags", ["svr --epsilon 0.3", "nu-svr --nu 0.4"])
+def test_the_rows_on_or_outside_the_tube_are_its_support_vectors(flags):
+    model, picture = train(f"wave.csv -C 5 --model {flags}"), Picture("wave.csv")
+
+    def errors(points):
+        return abs(points[:, 1] - model.predict(pd.DataFrame({"t": points[:, 0]})))
+
+    assert errors(picture.lines(BOUNDARY)).max() < 0.5
+    edges = errors(picture.lines(EDGE))
+    assert_allclose(edges, errors(picture.circles()).min(), atol=0.5)
+    assert len(picture.circles()) >= np.sum(errors(WAVE.to_numpy()) > edges.max())
+
+
+def test_the_scores_are_scikit_learns():
+    model = train("iris.csv --model linear-svc")
+    cells = [text.text for text in Picture("iris.csv --kind confusion").inside.findall("{*}text")]
+    assert cells == [str(it) for it in confusion_matrix(IRIS_Y, model.predict(IRIS)).flat]
+    auc = roc_auc_score(IRIS_Y == 1, model.decision_function(IRIS)[:, 1])
+    assert f"1 ({auc:.3f})" in Picture("iris.csv --kind roc").texts
+    share = PCA().fit(model[:-1].transform(IRIS)).explained_variance_ratio_[1]
+    assert f"second principal component ({share:.0%}" in Picture("iris.csv --kind projection").words
+
+    r2 = r2_score(WAVE.height, train("wave.csv --model svr -C 50").predict(WAVE[["t"]]))
+    assert f"R² {r2:.3g}," in Picture("wave.csv --kind predicted --points 10").words
+
+
+def test_a_slice_says_what_it_leaves_out():
+    train("iris.csv")
+    picture = Picture("iris.csv -x d -y a --points 149")
+    assert "A slice at b = 3, c = 4.4." in picture.words
+    assert "a random 149 of the 150 rows" in picture.words
+    assert {"c", "d"} <= set(Picture("iris.csv").texts)
+
+
+def test_the_default_suits_wide_and_sparse_data():
+    x, y = load_digits(return_X_y=True)
+    for width, labels, title in [
+        (64, y, "projection"),
+        (9999, y, "Confusion"),
+        (9999, y > 4, "values"),
+    ]:
+        rows = np.pad(x[:100], [(0, 0), (width - 64, 0)])
+        dump_svmlight_file(rows, labels[:100], "digits.txt", zero_based=False)
+        train("digits.txt")
+        assert title in Picture("digits.txt").words
+
+
+def test_the_users_text_stays_text():
+    names = ["<script>alert(1)</script>", 'a & b ]]> "c" 漢']
+    table = POINTS.set_axis(names, axis=1).assign(kind=np.array(["&lt;", "x\x01y"])[LABELS])
+    table.to_csv("odd.csv", index=False)
+    train("odd.csv")
+    assert {*names, "&lt;", "x y"} <= set(Picture("odd.csv").texts)
+    assert "font lacks letters" in run("plot model odd.csv -o odd.png")
+
+
+def test_the_png_is_the_svg_at_twice_the_size():
+    train("moons.csv")
+    picture = Picture("moons.csv")
+    run("plot model moons.csv -o picture.PNG")
+    image = imread("picture.PNG")
+    assert image.shape[:2] == tuple(2 * int(picture.svg.get(key)) for key in ("height", "width"))
+    last = picture.inside.findall('{*}g[@fill="#0072b2"]/{*}circle')[-1]
+    row, column = (round(2 * float(last.get(key))) for key in ("cy", "cx"))
+    assert_allclose(255 * image[row, column, :3], [0x00, 0x72, 0xB2], atol=1)
+
+
+def test_what_cannot_be_drawn_is_named():
+    train("iris.csv")
+    for flags, message in [
+        ("-o picture.jpg", "must end in .png or .svg"),
+        ("-o nowhere/picture.png", "can't write nowhere/picture.png"),
+        ("-o p.png -x e", "no numeric column"),
+        ("-o p.png -x a -y a", "the same column"),
+        ("-o p.png -x a --kind roc", "-x and -y are for --kind street"),
+        ("-o p.png --kind scores", "is for two classes"),
+        ("-o p.png --kind predicted", "is for regression"),
+        ("-o p.png --inlier 1", "only for novelty"),
+    ]:
+        assert message in run(f"plot model iris.csv {flags}", code=1)
