@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import gaussian_filter
 from sklearn.base import is_classifier, is_regressor
 
-from ._plot_subject import Subject
+from ._plot_subject import MOST_CIRCLES, Subject
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +23,6 @@ _INK, _GREY = "#1c1c1c", "#626262"
 _BOUNDARY: dict[str, Any] = {"color": _INK, "linewidth": 1.4}
 _EDGE: dict[str, Any] = {"color": _GREY, "linewidth": 0.9, "linestyle": "dashed"}
 _GRID = (320, 240)
-_MOST_CIRCLES = 300
 _MOST_KEYS = 20
 
 
@@ -49,7 +49,7 @@ def plot_street(
         Where to draw; by default in a new figure.
     columns : sequence of names or positions, optional
         The two columns of the axes, or a regression's one. The others are held at their median or
-        commonest value. The default is the columns that best account for the model's output.
+        commonest value. The default is columns that the model depends on.
     max_points : int, default=2000
         More rows are sampled.
 
@@ -127,14 +127,17 @@ def _paint_regions(
     is_novelty = not is_classifier(subject.estimator)
     labels = [1] if is_novelty else subject.estimator.classes_
     predicted = at_grid(subject.model.predict)
-    fields = {int(at): predicted == labels[at] for at in np.flatnonzero(np.isin(labels, predicted))}
-    fields = {number: region - 0.5 for number, region in fields.items()}
+    regions = {
+        int(at): predicted == labels[at] for at in np.flatnonzero(np.isin(labels, predicted))
+    }
+    # Votes have no smooth function whose level is the border. A blur takes the grid's steps out.
+    fields = {at: gaussian_filter(region - 0.5, sigma=1) for at, region in regions.items()}
     keys = [(Line2D([], [], **_BOUNDARY), "frontier" if is_novelty else "boundary")]
     if len(labels) <= 2:
         values = at_grid(subject.model.decision_function)
         sides = dict(enumerate([values] if is_novelty else [-values, values]))
         # They give a smoother line, but a threshold or probabilities may move the boundary.
-        if all(np.array_equal(sides[number] > 0, field > 0) for number, field in fields.items()):
+        if all(np.array_equal(sides[number] > 0, region) for number, region in regions.items()):
             fields = sides
         if subject.has_street() and np.abs(values).max() > 1:
             for number, side in sides.items():
@@ -154,7 +157,9 @@ def _draw_tube(ax: "Axes", subject: Subject, free: list[int]) -> list[tuple[Any,
     curve = subject.in_slice(subject.model.predict, free, [steps])
     keys: list[tuple[Any, str]] = [(ax.plot(steps, curve, zorder=4, **_BOUNDARY)[0], "prediction")]
     if (edges := subject.tube_around(curve)) is not None:
-        keys.append((ax.fill_between(steps, edges[0], edges[1], color="#f9e7bf", linewidth=0), "ε-tube"))
+        keys.append(
+            (ax.fill_between(steps, edges[0], edges[1], color="#f9e7bf", linewidth=0), "ε-tube")
+        )
         for edge in edges:
             ax.plot(steps, edge, **_EDGE)
     _scatter(ax, xs, ys, len(xs), color=_COLOURS[0])
@@ -168,14 +173,15 @@ def _draw_tube(ax: "Axes", subject: Subject, free: list[int]) -> list[tuple[Any,
 def _scatter(ax: "Axes", xs: NDArray[Any], ys: NDArray[Any], n_points: int, **style: Any) -> Any:
     is_crowded = n_points > 600
     style |= {"edgecolors": "white", "linewidths": 0 if is_crowded else 0.4}
-    return ax.scatter(xs, ys, _area(n_points), alpha=0.65 if is_crowded else 1, zorder=3, **style)
+    area = _area(n_points) * (1.5 if style.get("marker", "o") in "^v>" else 1)
+    return ax.scatter(xs, ys, area, alpha=0.65 if is_crowded else 1, zorder=3, **style)
 
 
 def _circle(
     ax: "Axes", xs: NDArray[Any], ys: NDArray[Any], subject: Subject
 ) -> list[tuple[Any, str]]:
     rows, label = subject.circled_rows()
-    if not 0 < len(rows) <= _MOST_CIRCLES:
+    if not 0 < len(rows) <= MOST_CIRCLES:
         return []
     style: dict[str, Any] = {"facecolors": "none", "edgecolors": _INK, "linewidths": 0.7}
     circles = ax.scatter(xs[rows], ys[rows], 3.6 * _area(len(xs)), zorder=3, **style)

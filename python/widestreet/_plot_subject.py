@@ -1,6 +1,7 @@
 """What `plot_street` needs to know of a model and its rows."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from ._base import KernelMachine, NativeEstimator
 from ._plot_columns import Columns, is_frame, take
 
+MOST_CIRCLES = 300
 _STREET_LOSSES = ("hinge", "squared_hinge", "modified_huber")
 _TUBE_LOSSES = ("huber", "epsilon_insensitive", "squared_epsilon_insensitive")
 #: A solver leaves the rows on an edge about this far to either side of it.
 _SLACK = 1e-3
 _MOST_CANDIDATES = 100
+_FINALISTS = 6
 _TRIAL_ROWS = 200
 #: A column with fewer values makes a poor axis.
 _ENOUGH_VALUES = 6
@@ -84,19 +87,27 @@ class Subject:
         if len(numbers) > _MOST_CANDIDATES:
             raise ValueError("X has too many columns to try them all; choose with columns=")
 
+        return self._most_telling(wanted)
+
+    def _most_telling(self, wanted: int) -> list[int]:
+        """Of the columns that move the scores most, those whose slice changes fewest answers."""
+        numbers = self.columns.numbers
         rows = np.arange(len(self._rows))[:: -(-len(self._rows) // _TRIAL_ROWS)]
         score = getattr(self.model, "decision_function", self.model.predict)
-        whole = score(take(self._X, rows))
-        free = []
 
-        def unsuitability(column: int) -> tuple[int, float]:
-            tried = [*free, column]
-            cut = self.in_slice(score, tried, [numbers[it][rows] for it in tried])
-            return -len(np.unique(numbers[column])[:_ENOUGH_VALUES]), np.sum((cut - whole) ** 2)
+        def promise(column: int) -> tuple[int, float]:
+            scores = self.in_slice(score, [column], [numbers[column][rows]])
+            spread = np.abs(scores - scores.mean(axis=0)).sum()
+            return len(np.unique(numbers[column])[:_ENOUGH_VALUES]), spread
 
-        for _ in range(wanted):
-            free.append(min((it for it in numbers if it not in free), key=unsuitability))
-        return sorted(free)
+        def agreement(free: tuple[int, ...]) -> Any:
+            cut = self.in_slice(self.model.predict, list(free), [numbers[it][rows] for it in free])
+            return np.sum(cut == self._predicted[rows])
+
+        ranked = sorted(numbers, key=promise, reverse=True)
+        if wanted == 1:
+            return ranked[:1]
+        return sorted(max(combinations(ranked[:_FINALISTS], 2), key=agreement))
 
     def in_slice(
         self, method: Callable[[Any], Any], free: list[int], cells: Sequence[NDArray[np.float64]]
@@ -129,6 +140,9 @@ class Subject:
             notes.append(f"A slice at {', '.join(held)}.")
         if len(self._rows) < self._n_rows:
             notes.append(f"The points are a random {len(self._rows)} of the {self._n_rows} rows.")
+        rows, label = self.circled_rows()
+        if len(rows) > MOST_CIRCLES:
+            notes.append(f"Too many to circle: {len(rows)} points ({label}).")
         if missing := np.isnan([self.columns.numbers[it] for it in free]).any(axis=0).sum():
             notes.append(f"Rows not drawn, for a missing value: {missing}.")
         return notes

@@ -3,17 +3,18 @@
 use std::iter;
 
 use anyhow::{Context, Result, bail, ensure};
-use ndarray::{Array2, Axis};
-use widestreet::{Column, Kernel, Matrix, Table};
+use ndarray::{Array2, ArrayView1};
+use widestreet::{Column, Kernel, Matrix, PreparedRows, Table, TaskKind};
 
 use super::draw::{Point, short};
-use super::subject::Subject;
+use super::subject::{Subject, pick};
 use crate::console::list;
 
 /// The most columns of a slice, or features of a projection, whose rows are dense.
 pub const MOST_COLUMNS: usize = 5000;
 /// Choosing a column takes predictions for each candidate.
 const MOST_CANDIDATES: usize = 100;
+const FINALISTS: usize = 6;
 const TRIAL_ROWS: usize = 200;
 /// A column with fewer values makes a poor axis.
 const ENOUGH_VALUES: usize = 6;
@@ -34,17 +35,16 @@ pub struct Slice<'a> {
 
 impl<'a> Slice<'a> {
     /// Frees one column for each of `names`, as far as there are columns. Where the name is none,
-    /// it takes the column that best accounts for the model's scores.
+    /// it chooses a column that the model depends on.
     pub fn new(subject: &'a Subject<'a>, names: &[Option<&str>]) -> Result<Self> {
+        // A row that the model refuses is then named by its place in the file.
+        subject.scores()?;
         let mut slice = Self::typical(subject)?;
         let named = names.iter().map(|name| name.map(|name| slice.find(name)).transpose());
         let named = named.collect::<Result<Vec<_>>>()?;
         slice.free = named.iter().flatten().copied().collect();
         ensure!(slice.free.len() < 2 || named[0] != named[1], "-x and -y name the same column");
-        while slice.free.len() < names.len().min(slice.numeric.len()) {
-            let column = slice.most_telling()?;
-            slice.free.push(column);
-        }
+        slice.free = slice.completed(names.len().min(slice.numeric.len()))?;
         match named[..] {
             [None, None] => slice.free.sort_unstable(),
             [None, Some(_)] => slice.free.reverse(),
@@ -87,42 +87,73 @@ impl<'a> Slice<'a> {
         })
     }
 
-    fn most_telling(&self) -> Result<usize> {
-        let mut candidates =
-            Vec::from_iter((0..self.numeric.len()).filter(|it| !self.free.contains(it)));
-        if candidates.len() > MOST_CANDIDATES {
+    /// The free columns, and others up to `wanted`: of those that move the scores most, the ones
+    /// whose slice changes the fewest predictions.
+    fn completed(&self, wanted: usize) -> Result<Vec<usize>> {
+        let others = Vec::from_iter((0..self.numeric.len()).filter(|it| !self.free.contains(it)));
+        let n_missing = wanted - self.free.len();
+        if n_missing == 0 || n_missing == others.len() {
+            return Ok([&self.free, &others[..n_missing]].concat());
+        }
+        if others.len() > MOST_CANDIDATES {
             bail!("the model has too many columns to try them all; choose with -x and -y");
         }
-        let n_values = |column: usize| {
-            let values = sorted(self.cells.column(column).iter());
-            values.chunk_by(|a, b| a == b).count().min(ENOUGH_VALUES)
-        };
-        let most = candidates.iter().map(|&column| n_values(column)).max();
-        candidates.retain(|&column| Some(n_values(column)) == most);
-        if let [only] = candidates[..] {
-            return Ok(only);
-        }
-
         let n_rows = self.subject.n_rows();
         let rows = Vec::from_iter((0..n_rows).step_by(n_rows.div_ceil(TRIAL_ROWS)));
-        let cells = self.cells.select(Axis(0), &rows);
-        let scores = |table: Table| -> Result<Array2<f64>> {
-            let rows = self.subject.pipeline.rows(&table)?;
-            Ok(self.subject.workers.watch("Choosing columns", |context| rows.scores(&context))?)
-        };
-        let whole = scores(self.subject.table().select_rows(&rows))?;
-        let mut best = (f64::INFINITY, candidates[0]);
-        for candidate in candidates {
-            let free = [&self.free[..], &[candidate]].concat();
-            let cut =
-                scores(self.table(&free, rows.len(), &|row, axis| cells[[row, free[axis]]])?)?;
-            let error: f64 =
-                iter::zip(&cut, &whole).map(|(cut, whole)| (cut - whole).powi(2)).sum();
-            if error < best.0 {
-                best = (error, candidate);
+        let finalists = self.finalists(others, &rows)?;
+        if self.subject.model().task() == TaskKind::Regression {
+            return Ok(vec![finalists[0]]);
+        }
+
+        let whole = pick(&self.subject.predicted_classes()?, &rows);
+        let (mut best, mut fewest) = (Vec::new(), usize::MAX);
+        for (rank, &second) in finalists.iter().enumerate() {
+            let firsts = if self.free.is_empty() { &finalists[..rank] } else { &self.free };
+            for &first in firsts {
+                let cut =
+                    self.try_out(&[first, second], &rows, |it, context| it.predict(context))?;
+                let cut = self.subject.classes_of(cut);
+                let changed = iter::zip(&cut, &whole).filter(|(cut, whole)| cut != whole).count();
+                if changed < fewest {
+                    (best, fewest) = (vec![first, second], changed);
+                }
             }
         }
-        Ok(best.1)
+        Ok(best)
+    }
+
+    /// The columns that move the scores most on their own, from the best down.
+    fn finalists(&self, columns: Vec<usize>, rows: &[usize]) -> Result<Vec<usize>> {
+        let mut ranked = Vec::new();
+        for column in columns {
+            let scores = self.try_out(&[column], rows, |it, context| it.scores(context))?;
+            let deviation = |values: ArrayView1<f64>| {
+                let mean = values.sum() / values.len() as f64;
+                values.iter().map(|value| (value - mean).abs()).sum::<f64>()
+            };
+            let spread: f64 = scores.columns().into_iter().map(deviation).sum();
+            let values = sorted(self.cells.column(column).iter());
+            ranked.push((
+                values.chunk_by(|a, b| a == b).count().min(ENOUGH_VALUES),
+                spread,
+                column,
+            ));
+        }
+        ranked.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+        Ok(ranked.into_iter().take(FINALISTS).map(|(.., column)| column).collect())
+    }
+
+    /// Runs `task` on some of the subject's `rows`, moved into the slice of these `free` columns.
+    fn try_out<T>(
+        &self,
+        free: &[usize],
+        rows: &[usize],
+        task: fn(&PreparedRows, &widestreet::Context) -> widestreet::Result<T>,
+    ) -> Result<T> {
+        let table =
+            self.table(free, rows.len(), &|row, axis| self.cells[[rows[row], free[axis]]])?;
+        let rows = self.subject.pipeline.rows(&table)?;
+        Ok(self.subject.workers.watch("Choosing columns", |context| task(&rows, &context))?)
     }
 
     /// The name of each free column, and its cells.
