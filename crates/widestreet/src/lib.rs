@@ -63,6 +63,6 @@ pub use prepare::{
 };
 pub use runtime::{Context, Monitor, Threads};
 pub use svm::{
-    ClassWeight, Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,
-    NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube,
+    ClassWeight, Classes, Classifier, FitOptions, Frontier, MAX_CLASSES, Machine, MachineParts,
+    Margin, Model, NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube,
 };

@@ -6,6 +6,7 @@ mod recipe;
 mod rows;
 mod rule;
 mod schema;
+mod threshold;
 
 pub use labels::Labels;
 pub use recipe::{PreparedTable, Recipe};

@@ -9,8 +9,8 @@ use crate::data::Sample;
 use crate::error::{check_setting, require};
 use crate::{Error, Result};
 
-/// One-vs-one trains a function for every pair, so this many make two million.
-const MAX_CLASSES: usize = 2000;
+/// The most classes that a model may have. Their pairs number two million.
+pub const MAX_CLASSES: usize = 2000;
 
 /// Factors on the weights of each class's rows.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -15,10 +15,11 @@ mod prediction;
 mod regression;
 mod route;
 mod svc;
+mod width;
 
 pub use calibration::Sigmoid;
 pub(crate) use classes::Grouped;
-pub use classes::{ClassWeight, Classes};
+pub use classes::{ClassWeight, Classes, MAX_CLASSES};
 pub use classifier::Classifier;
 pub(crate) use classifier::first_largest;
 pub use fit::FitOptions;

@@ -15,6 +15,7 @@ mod optimality;
 mod options;
 mod pipeline;
 mod prediction;
+mod recipe;
 mod scaling;
 mod sgd;
 mod steps;

@@ -1,0 +1,42 @@
+//! Choosing a decision threshold by cross-validation.
+
+use super::{DecisionRule, Recipe};
+use crate::select::{Roc, Split};
+use crate::svm::first_largest;
+use crate::{Error, FitOptions, Result, Table, Targets};
+
+impl Recipe {
+    /// The threshold with the best balanced accuracy on the test rows of the `folds`, each scored
+    /// by a pipeline that was fitted to its training rows. There must be two classes.
+    pub fn choose_threshold(
+        &self,
+        table: &Table,
+        labels: &[i64],
+        folds: &[Split],
+        options: &FitOptions,
+    ) -> Result<DecisionRule> {
+        let (mut is_later, mut evidence, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        for Split { train, test } in folds {
+            let options = FitOptions { rows: Some(train), start: None, ..*options };
+            let prepared = self.prepare(table, Targets::Classes(labels), &options)?;
+            let model = prepared.fit(&self.estimator, &options)?;
+            evidence
+                .extend(model.evidence(&prepared.features().select_rows(test), &options.context)?);
+            let later = model.labels().and_then(<[_]>::last);
+            is_later.extend(test.iter().map(|&row| Some(&labels[row]) == later));
+            weights.extend(test.iter().map(|&row| options.weights.map_or(1.0, |all| all[row])));
+        }
+        let roc = Roc::new(&is_later, &evidence, Some(&weights))?;
+        let roc =
+            roc.ok_or(Error::Unsupported("choosing a threshold needs rows of both classes"))?;
+        Ok(DecisionRule::Threshold(best_cut(&roc)))
+    }
+}
+
+/// Halfway between the lowest score that the best point flags, and the highest that it doesn't.
+fn best_cut(roc: &Roc) -> f64 {
+    let points = &roc.points()[1..];
+    let gains = roc.rates().skip(1).map(|(false_rate, true_rate)| true_rate - false_rate);
+    let best = first_largest(gains.take(points.len() - 1));
+    points[best].threshold.midpoint(points.get(best + 1).unwrap_or(&points[best]).threshold)
+}
