@@ -63,13 +63,17 @@ def test_a_model_comes_back_bit_for_bit(estimator, kernel, form, round_trip):
         assert_array_equal(dense(getattr(restored, name)), dense(getattr(model, name)))
 
 
-def test_broken_ties_are_not_silently_lost(path):
-    model = SVC(break_ties=True).fit(IRIS_X, IRIS_Y)
-    with pytest.raises(ValueError, match="break_ties"):
-        save(model, path)
-    assert not path.exists()
-    save(model.fit(IRIS_X, IRIS_Y == 2), path)
-    assert_array_equal(load(path).predict(IRIS_X), model.predict(IRIS_X))
+def test_broken_ties_come_back(path, tmp_path):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(60, 2)), np.arange(60) % 4
+    rows = pd.DataFrame(random.normal(size=(500, 2)))
+    model = SVC(break_ties=True).fit(x, y)
+    expected = model.predict(rows)
+    assert (expected != SVC().fit(x, y).predict(rows)).any()
+    save(model, path)
+    rows.to_csv(tmp_path / "rows.csv", index=False, header=False)
+    assert_array_equal(load(path).predict(rows), expected)
+    assert_array_equal(command_predictions(path, tmp_path / "rows.csv").map(int), expected)
 
 
 def test_a_precomputed_model_comes_back(estimator, round_trip):
@@ -155,7 +159,7 @@ def test_the_command_and_python_fit_the_same_model(path, tmp_path):
     data = tmp_path / "flowers.csv"
     FLOWERS.assign(species=SPECIES).to_csv(data, index=False)
     command("train", data, "-o", path, "--scale", "none")
-    assert type(load(path)) is SVC
+    assert type(load(path)[-1]) is SVC
     assert_array_equal(outputs(load(path), FLOWERS), outputs(SVC().fit(FLOWERS, SPECIES), FLOWERS))
 
 

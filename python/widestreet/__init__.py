@@ -8,6 +8,7 @@ from ._native import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._classifiers import SVC, NuSVC
+    from ._columns import ColumnEncoder
     from ._files import load, save
     from ._linear import LinearSVC, LinearSVR, l1_min_c
     from ._novelty import SVDD, OneClassSVM
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
     from ._report import Report
     from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
     from ._steps import FrozenStep, Standardizer
+    from ._wrappers import ScaledTarget, Thresholded
 
 __all__ = [
     "SVC",
     "SVDD",
     "SVR",
+    "ColumnEncoder",
     "FrozenStep",
     "LinearSVC",
     "LinearSVR",
@@ -32,7 +35,9 @@ __all__ = [
     "SGDClassifier",
     "SGDOneClassSVM",
     "SGDRegressor",
+    "ScaledTarget",
     "Standardizer",
+    "Thresholded",
     "__version__",
     "l1_min_c",
     "load",
@@ -45,6 +50,7 @@ __all__ = [
 # Importing scikit-learn takes about a second, which the command line must not wait for.
 _MODULES = {
     "._classifiers": ("SVC", "NuSVC"),
+    "._columns": ("ColumnEncoder",),
     "._files": ("load", "save"),
     "._linear": ("LinearSVC", "LinearSVR", "l1_min_c"),
     "._novelty": ("SVDD", "OneClassSVM"),
@@ -54,6 +60,7 @@ _MODULES = {
     "._report": ("Report",),
     "._sgd": ("SGDClassifier", "SGDOneClassSVM", "SGDRegressor"),
     "._steps": ("FrozenStep", "Standardizer"),
+    "._wrappers": ("ScaledTarget", "Thresholded"),
 }
 
 if not TYPE_CHECKING:

@@ -23,7 +23,7 @@ def check_features(estimator: Any, X: Any) -> Any:
     """``X`` as a two-dimensional array of real numbers or a CSR matrix."""
     if type(X) is list:
         X = np.asarray(X)
-    elif _is_frame(X):
+    elif is_frame(X):
         X = _unwrap_numeric_frame(X)
     is_sparse = type(X) is not np.ndarray and sp.issparse(X)
     is_plain = type(X) is np.ndarray or (is_sparse and X.format == "csr")
@@ -100,7 +100,7 @@ def as_vector(values: Any, dtype: Any) -> NDArray[Any]:
     return vector if vector.flags.aligned else vector.copy()
 
 
-def _is_frame(X: Any) -> bool:
+def is_frame(X: Any) -> bool:
     return type(X).__name__ == "DataFrame" and type(X).__module__.startswith(("pandas", "polars"))
 
 
@@ -119,7 +119,7 @@ def _has_same_names(estimator: Any, X: Any) -> bool:
     names = getattr(estimator, "feature_names_in_", None)
     if names is None:
         return type(X) in (np.ndarray, list) or sp.issparse(X)
-    return _is_frame(X) and list(X.columns) == list(names)
+    return is_frame(X) and list(X.columns) == list(names)
 
 
 def _native_type(array: NDArray[Any], usable: tuple[np.dtype[Any], ...], otherwise: Any) -> Any:

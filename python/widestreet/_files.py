@@ -11,12 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from . import _native
 from ._base import NativeEstimator
 from ._classifiers import SVC, KernelClassifier, NuSVC
+from ._columns import ColumnEncoder
 from ._features import record_columns
 from ._linear import LinearSVC, LinearSVR
 from ._novelty import SVDD, OneClassSVM
 from ._regressors import SVR, NuSVR
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 from ._steps import Step, transformer_around
+from ._wrappers import ScaledTarget, Thresholded, Wrapper
 
 _ESTIMATORS: dict[str, type[NativeEstimator]] = {
     cls._formulation: cls
@@ -28,18 +30,11 @@ _ESTIMATORS |= {cls._formulation: cls for cls in (SGDClassifier, SGDRegressor, S
 def load(path: str | PathLike[str]) -> Any:
     """Open a model file.
 
-    The result is the fitted estimator or, if the file has preparation steps, a scikit-learn
-    pipeline that applies them first.
+    The result is the fitted estimator or, if the file has any preparation, a scikit-learn pipeline
+    that applies it first. One from ``widestreet train`` takes a data frame with the columns of the
+    training file.
     """
-    contents = _native.load(path)
-    names = contents["feature_names"]
-    steps = []
-    for step in contents["steps"]:
-        steps.append(transformer_around(step, names))
-        names = None  # Only the first step sees the user's columns.
-    estimator = _estimator_around(contents["model"], contents["labels"])
-    record_columns(estimator, contents["model"].n_features(), names)
-    return make_pipeline(*steps, estimator) if steps else estimator
+    return from_contents(_native.load(path))
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
@@ -47,8 +42,35 @@ def save(model: Any, path: str | PathLike[str]) -> None:
 
     Whatever happens, `path` holds either its old contents or the whole new file.
     """
-    parts = [part for _, part in model.steps] if isinstance(model, Pipeline) else [model]
-    *steps, estimator = parts
+    _native.save(to_contents(model), path)
+
+
+def from_contents(contents: _native.Contents) -> Any:
+    """The estimator or pipeline for what a file holds."""
+    model, names = contents["model"], contents["feature_names"]
+    steps: list[Any] = []
+    if (encoding := contents["encoding"]) is not None:
+        steps.append(ColumnEncoder()._adopt(encoding, names, model.skipped_columns()))
+    # Only the first step sees the user's columns.
+    for step in contents["steps"]:
+        steps.append(transformer_around(step, None if steps else names))
+    estimator: Any = _estimator_around(model, contents["labels"])
+    record_columns(estimator, model.n_features(), None if steps else names)
+    if contents["break_ties"]:
+        estimator.break_ties = True
+    if (target_scale := contents["target_scale"]) is not None:
+        estimator = ScaledTarget(estimator, *target_scale)
+    if (threshold := contents["threshold"]) is not None:
+        estimator = Thresholded(estimator, threshold)
+    return make_pipeline(*steps, estimator) if steps else estimator
+
+
+def to_contents(model: Any) -> _native.Contents:
+    """What a file would hold of an estimator or a pipeline."""
+    *steps, last = [part for _, part in model.steps] if isinstance(model, Pipeline) else [model]
+    estimator = last.estimator if isinstance(last, Wrapper) else last
+    names = getattr([*steps, estimator][0], "feature_names_in_", None)
+    encoder = steps.pop(0) if steps and isinstance(steps[0], ColumnEncoder) else None
     for part, kind in [*((step, Step) for step in steps), (estimator, NativeEstimator)]:
         if not isinstance(part, kind):
             raise TypeError(
@@ -59,19 +81,16 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         check_is_fitted(part)
     if getattr(estimator, "_support_kernel", None) is not None:
         raise ValueError("a model file can't hold a callable kernel, which is code; use pickle")
-    if isinstance(estimator, KernelClassifier) and estimator._breaks_ties():
-        raise ValueError(
-            "a model file can't hold break_ties=True, so the saved model would predict otherwise; "
-            "use pickle, or set_params(break_ties=False) first"
-        )
-    names = getattr(parts[0], "feature_names_in_", None)
-    contents: _native.Contents = {
+    return {
         "feature_names": None if names is None else names.tolist(),
+        "encoding": None if encoder is None else encoder._encoding,
         "steps": [step._step for step in steps],
         "model": estimator._native_model(),
         "labels": _storable_labels(estimator._label_names),
+        "target_scale": (last.center, last.scale) if isinstance(last, ScaledTarget) else None,
+        "threshold": last.threshold if isinstance(last, Thresholded) else None,
+        "break_ties": isinstance(estimator, KernelClassifier) and bool(estimator._breaks_ties()),
     }
-    _native.save(contents, path)
 
 
 def _estimator_around(model: _native.Model, labels: list[Any] | None) -> NativeEstimator:

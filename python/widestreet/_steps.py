@@ -36,7 +36,7 @@ class Step(TransformerMixin, BaseEstimator):
 
 
 class Standardizer(OneToOneFeatureMixin, Step):
-    """Gives each feature a mean of 0 and a variance of 1, as ``widestreet train`` does.
+    """Gives each feature a mean of 0 and a variance of 1, as ``--scale standard`` does.
 
     Columns that hold only 0 and 1 are left as they are. Data that is mostly zeros is scaled but not
     centred, so that it stays sparse.
@@ -49,13 +49,13 @@ class Standardizer(OneToOneFeatureMixin, Step):
 
 
 class FrozenStep(Step):
-    """A min-max scaling, or polynomial or similarity features, as `load` found it in a file.
+    """A scaling, or polynomial or similarity features, as `load` found it in a file.
 
     Fitting and cloning leave it as it is. To fit such a step, use scikit-learn's own transformers.
 
     Parameters
     ----------
-    kind : {"min_max", "polynomial", "similarity"}
+    kind : {"min_max", "shared_scale", "polynomial", "similarity"}
         What the step does.
     """
 

@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use widestreet::{Labels, Pipeline, PipelineParts, Schema};
+use widestreet::{
+    DecisionRule, Labels, Pipeline, PipelineParts, Preprocessor, Schema, TargetScale,
+};
 use widestreet_io::model;
 
+use crate::encoding::Encoding;
 use crate::error::{file_error_to_python, to_python};
 use crate::model::Model;
 use crate::step::Step;
@@ -24,35 +27,65 @@ pub enum LabelList {
 #[pyo3(from_item_all)]
 pub struct Contents {
     feature_names: Option<Vec<String>>,
+    encoding: Option<Py<Encoding>>,
     steps: Vec<Py<Step>>,
     model: Py<Model>,
     labels: Option<LabelList>,
+    target_scale: Option<(f64, f64)>,
+    threshold: Option<f64>,
+    break_ties: bool,
 }
 
 #[pyfunction]
 pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Contents> {
-    let pipeline = py.detach(|| model::load(&path)).map_err(file_error_to_python)?;
-    let PipelineParts { mut schema, preprocessor, model, labels, .. } = pipeline.into_parts();
-    let feature_names = schema.feature_names.take();
-    let steps = preprocessor.steps.into_iter().map(|step| Py::new(py, Step(step)));
-    let model = Pipeline::new(schema, Vec::new(), model, None).map_err(to_python)?;
-    Ok(Contents {
-        feature_names,
-        steps: steps.collect::<PyResult<_>>()?,
-        model: Py::new(py, Model(model))?,
-        labels: labels.map(LabelList::from),
-    })
+    Contents::new(py, py.detach(|| model::load(&path)).map_err(file_error_to_python)?)
 }
 
 #[pyfunction]
 pub fn save(py: Python<'_>, contents: Contents, path: PathBuf) -> PyResult<()> {
-    let Contents { feature_names, steps, model, labels } = contents;
-    let Model(bare) = model.get();
-    let schema = Schema { feature_names, ..bare.schema().clone() };
-    let steps = steps.iter().map(|step| step.get().0.clone()).collect();
-    let pipeline = Pipeline::new(schema, steps, bare.model().clone(), labels.map(Labels::from))
-        .map_err(to_python)?;
+    let pipeline = contents.into_pipeline()?;
     py.detach(|| model::save(&pipeline, &path)).map_err(file_error_to_python)
+}
+
+impl Contents {
+    pub fn new(py: Python<'_>, pipeline: Pipeline) -> PyResult<Self> {
+        let PipelineParts { mut schema, preprocessor, model, labels, rule } = pipeline.into_parts();
+        let Preprocessor { encoding, steps, target_scale } = preprocessor;
+        let feature_names = schema.feature_names.take();
+        let model = Pipeline::new(schema, Vec::new(), model, None).map_err(to_python)?;
+        Ok(Self {
+            feature_names,
+            encoding: encoding.map(|encoding| Py::new(py, Encoding(encoding))).transpose()?,
+            steps: steps
+                .into_iter()
+                .map(|step| Py::new(py, Step(step)))
+                .collect::<PyResult<_>>()?,
+            model: Py::new(py, Model(model))?,
+            labels: labels.map(LabelList::from),
+            target_scale: target_scale.map(|TargetScale { center, scale }| (center, scale)),
+            threshold: if let DecisionRule::Threshold(value) = rule { Some(value) } else { None },
+            break_ties: rule == DecisionRule::BreakTies,
+        })
+    }
+
+    pub fn into_pipeline(self) -> PyResult<Pipeline> {
+        let Model(bare) = self.model.get();
+        let plain = if self.break_ties { DecisionRule::BreakTies } else { DecisionRule::Plain };
+        let parts = PipelineParts {
+            schema: Schema { feature_names: self.feature_names, ..bare.schema().clone() },
+            preprocessor: Preprocessor {
+                encoding: self.encoding.map(|encoding| encoding.get().0.clone()),
+                steps: self.steps.iter().map(|step| step.get().0.clone()).collect(),
+                target_scale: self
+                    .target_scale
+                    .map(|(center, scale)| TargetScale { center, scale }),
+            },
+            model: bare.model().clone(),
+            labels: self.labels.map(Labels::from),
+            rule: self.threshold.map_or(plain, DecisionRule::Threshold),
+        };
+        Pipeline::from_parts(parts).map_err(to_python)
+    }
 }
 
 impl From<Labels> for LabelList {

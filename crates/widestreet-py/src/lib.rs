@@ -3,6 +3,7 @@
 
 mod arrays;
 mod callable;
+mod encoding;
 mod error;
 mod file;
 mod fit;
@@ -20,8 +21,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        file::load, file::save, fit::fit, linear::l1_min_c, linear::linear_model,
-        linear::linear_values, linear::linear_winners, model::Model, sgd::fit_sgd, step::Step,
+        encoding::Encoding, file::load, file::save, fit::fit, linear::l1_min_c,
+        linear::linear_model, linear::linear_values, linear::linear_winners, model::Model,
+        sgd::fit_sgd, step::Step,
     };
 
     #[pyfunction]

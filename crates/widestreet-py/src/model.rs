@@ -134,6 +134,12 @@ impl Model {
         self.inner().n_features()
     }
 
+    /// Where the columns of the training file stood that were no features.
+    fn skipped_columns(&self) -> Vec<usize> {
+        let schema = self.0.schema();
+        schema.target_column.iter().chain(&schema.other_columns).copied().collect()
+    }
+
     fn gamma(&self) -> PyResult<f64> {
         Ok(self.machine()?.gamma())
     }

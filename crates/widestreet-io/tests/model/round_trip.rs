@@ -16,7 +16,10 @@ fn contents(pipeline: &Pipeline) -> String {
         Model::Regressor(model) => format!("{:?}", model.settings()),
         Model::NoveltyDetector(model) => format!("{:?}", (model.settings(), model.offset())),
     };
-    format!("{:?}", (pipeline.schema(), pipeline.steps(), pipeline.labels(), own))
+    format!(
+        "{:?}",
+        (pipeline.schema(), pipeline.preprocessor(), pipeline.labels(), pipeline.rule(), own)
+    )
 }
 
 fn assert_round_trip<'a>(pipeline: &Pipeline, x: impl Into<Features<'a>> + Copy) {
@@ -64,6 +67,7 @@ fn every_kind_of_step_dense_and_sparse() {
     for x in [Features::from(&dense), Features::from(&sparse)] {
         for step in [
             Step::MinMax(Scaling::min_max(x, -1.0, 1.0).unwrap()),
+            Step::SharedScale(Scaling::standardize(x).unwrap()),
             Step::Polynomial(PolynomialFeatures::new(3, 2).unwrap()),
             Step::Similarity(SimilarityFeatures::sample(x, 5, Gamma::Scale, 0).unwrap()),
         ] {

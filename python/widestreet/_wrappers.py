@@ -1,0 +1,82 @@
+"""What a model file can put between an estimator's output and the user."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
+
+
+class Wrapper(MetaEstimatorMixin, BaseEstimator):
+    """Fitting fits `estimator` in place, as a pipeline does its steps."""
+
+    estimator: Any
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns that `estimator` takes."""
+        return int(self.estimator.n_features_in_)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(self.estimator.__sklearn_is_fitted__())
+
+
+class ScaledTarget(RegressorMixin, Wrapper):
+    """A regressor that learns ``(y - center) / scale``, and predicts in the units of ``y``.
+
+    `load` gives one for a regression from ``widestreet train``. Fitting keeps `center` and `scale`.
+    """
+
+    def __init__(self, estimator: Any, center: float, scale: float) -> None:
+        self.estimator = estimator
+        self.center = center
+        self.scale = scale
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit `estimator` to the scaled targets."""
+        scaled = (np.asarray(y, dtype=np.float64) - self.center) / self.scale
+        self.estimator.fit(X, scaled, sample_weight=sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The estimate for each row."""
+        return self.center + self.scale * self.estimator.predict(X)
+
+
+class Thresholded(ClassifierMixin, Wrapper):
+    """A classifier of two classes that answers ``classes_[1]`` above a `threshold`.
+
+    The threshold is on that class's probability if `estimator` has ``probability=True``, and
+    otherwise on the decision value. `load` gives one for ``widestreet train --threshold``.
+    """
+
+    def __init__(self, estimator: Any, threshold: float) -> None:
+        self.estimator = estimator
+        self.threshold = threshold
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit `estimator`, and keep the threshold."""
+        if len(self.estimator.fit(X, y, sample_weight=sample_weight).classes_) != 2:
+            raise ValueError("a threshold needs two classes")
+        return self
+
+    @property
+    def classes_(self) -> Any:
+        """The two labels."""
+        return self.estimator.classes_
+
+    def predict(self, X: Any) -> Any:
+        """The label of each row."""
+        is_calibrated = getattr(self.estimator, "probability", False)
+        evidence = self.predict_proba(X)[:, 1] if is_calibrated else self.decision_function(X)
+        return self.classes_.take(evidence > self.threshold)
+
+    def decision_function(self, X: Any) -> Any:
+        """The estimator's decision values, which the threshold doesn't shift."""
+        return self.estimator.decision_function(X)
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of `classes_`, for each row."""
+        return np.asarray(self.estimator.predict_proba(X))
