@@ -11,8 +11,11 @@ use super::header::{self, ClassNames, STATUSES};
 use super::matrix::read_matrix;
 use super::steps::{read_encoding, read_step};
 
-/// The pipeline that the model file `bytes` holds.
+/// The pipeline that the model file `bytes` holds. It may also be LIBSVM's or LIBLINEAR's.
 pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
+    if let Some(format) = crate::foreign::Format::of(bytes) {
+        return Ok(format.read(bytes)?);
+    }
     let (header, file) = Reader::open(bytes)?;
     let schema = Schema {
         feature_names: header.feature_names,

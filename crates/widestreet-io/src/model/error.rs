@@ -40,6 +40,9 @@ pub enum Error {
     Newer { version: u64 },
 
     #[error(transparent)]
+    Imported(#[from] crate::foreign::Error),
+
+    #[error(transparent)]
     Io(#[from] io::Error),
 }
 

@@ -9,9 +9,10 @@ use widestreet::Pipeline;
 use super::container::{SIGNATURE_END, check_signature};
 use super::error::{FileError, Result};
 use super::{from_bytes, to_bytes};
+use crate::foreign;
 use crate::replace::{open_replacement, replace};
 
-/// Opens the model file at `path`.
+/// Opens the model file at `path`, which may also be LIBSVM's or LIBLINEAR's.
 pub fn load(path: &Path) -> Result<Pipeline, FileError> {
     let pipeline = read(path).and_then(|bytes| from_bytes(&bytes));
     pipeline.map_err(|cause| FileError { action: "open", path: path.to_owned(), cause })
@@ -41,8 +42,10 @@ pub fn check_writable(path: &Path) -> Result<(), FileError> {
 /// Looks at the start first, so that a large data file given by mistake isn't read whole.
 fn read(path: &Path) -> Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    (&file).take(SIGNATURE_END as u64).read_to_end(&mut bytes)?;
-    check_signature(&bytes)?;
+    (&file).take(SIGNATURE_END.max(foreign::SIGNATURE_END) as u64).read_to_end(&mut bytes)?;
+    if foreign::Format::of(&bytes).is_none() {
+        check_signature(&bytes)?;
+    }
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }

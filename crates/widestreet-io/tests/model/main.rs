@@ -4,5 +4,6 @@ mod broken;
 mod disk;
 mod examples;
 mod fixtures;
+mod foreign;
 mod round_trip;
 mod tables;
