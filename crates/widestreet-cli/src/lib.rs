@@ -1,9 +1,11 @@
 //! The `widestreet` command, as a function, so that the Python package can ship it too.
 
+mod compat;
 mod completions;
 mod console;
 mod data;
 mod evaluate;
+mod export;
 mod generate;
 mod labels;
 mod plot;
@@ -44,17 +46,23 @@ enum Command {
     Generate(generate::Generate),
     /// Write the script that completes commands and flags in a shell
     Completions(completions::Completions),
+    /// Write a model for LIBSVM or LIBLINEAR
+    Export(export::Export),
+    #[command(flatten)]
+    Compat(Box<compat::Command>),
 }
 
 /// Runs the command line `args`, which start with the program's name. Returns the exit code: 0
 /// for success, 1 for a failure and 2 for arguments that can't be parsed.
 pub fn run(args: Vec<OsString>) -> u8 {
-    let outcome = match Arguments::try_parse_from(args) {
+    let outcome = match Arguments::try_parse_from(compat::translate(args)) {
         Ok(Arguments { command }) => match command {
             Command::Train(train) => train.run(),
             Command::Evaluate(evaluate) => evaluate.run(),
             Command::Predict(predict) => predict.run(),
             Command::Plot(plot) => plot.run(),
+            Command::Export(export) => export.run(),
+            Command::Compat(command) => command.run(),
             Command::Generate(generate) => generate.run(),
             Command::Completions(completions) => completions.run(Arguments::command()),
         },

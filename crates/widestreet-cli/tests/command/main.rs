@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod columns;
+mod compat;
 mod forms;
 mod generate;
 mod libsvm;

@@ -1,0 +1,213 @@
+//! `svm-train`.
+
+use anyhow::{Context as _, Result, ensure};
+use clap::{ArgAction, Args, value_parser};
+use ndarray::Array2;
+use widestreet::{
+    Classifier, Estimator, Gamma, Kernel, Margin, Matrix, Model, NoveltyDetector, OneClass,
+    Regressor, Stopping, Svc, Svr, TaskKind, Tube,
+};
+use widestreet_io::foreign::{LibsvmModel, Rows, Rule};
+
+use super::problem::{Common, Problem};
+use super::{cannot_read, probability, read_rows, say, short, solves, write_file};
+
+#[derive(Args)]
+#[command(args_override_self = true, arg_required_else_help = true, disable_help_flag = true)]
+pub struct SvmTrain {
+    /// The model: 0 C-SVC, 1 nu-SVC, 2 one-class SVM, 3 epsilon-SVR, 4 nu-SVR
+    #[arg(short = 's', default_value_t = 0, value_parser = value_parser!(u8).range(0..=4))]
+    kind: u8,
+
+    /// The kernel: 0 linear, 1 polynomial, 2 RBF, 3 sigmoid, 4 precomputed
+    #[arg(short = 't', default_value_t = 2, value_parser = value_parser!(u8).range(0..=4))]
+    kernel: u8,
+
+    /// The polynomial's degree
+    #[arg(short = 'd', default_value_t = 3)]
+    degree: u32,
+
+    /// The kernel's gamma; 0 stands for 1 / the largest feature index
+    #[arg(short = 'g', default_value_t = 0.0, allow_hyphen_values = true)]
+    gamma: f64,
+
+    /// The constant of the polynomial and sigmoid kernels
+    #[arg(short = 'r', default_value_t = 0.0, allow_hyphen_values = true)]
+    coef0: f64,
+
+    /// The cost of a violation, for -s 0, 3 and 4
+    #[arg(short = 'c', default_value_t = 1.0, allow_hyphen_values = true)]
+    c: f64,
+
+    /// The share of rows that may be violations, for -s 1, 2 and 4
+    #[arg(short = 'n', default_value_t = 0.5, allow_hyphen_values = true)]
+    nu: f64,
+
+    /// Half the tube's width, for -s 3
+    #[arg(short = 'p', default_value_t = 0.1, allow_hyphen_values = true)]
+    epsilon: f64,
+
+    /// The most megabytes of kernel values to keep [default: a third of the free memory]
+    #[arg(short = 'm', value_name = "MB")]
+    cache: Option<f64>,
+
+    /// The largest violation of the optimality conditions to accept
+    #[arg(short = 'e', default_value_t = 0.001, allow_hyphen_values = true)]
+    tol: f64,
+
+    /// Shrinking, which this solver has no use for
+    #[arg(short = 'h', value_name = "0|1", value_parser = value_parser!(u8).range(0..=1))]
+    _shrinking: Option<u8>,
+
+    /// Whether to add probability terms to the model
+    #[arg(short = 'b', value_name = "0|1", default_value_t = 0)]
+    #[arg(value_parser = value_parser!(u8).range(0..=1))]
+    probability: u8,
+
+    #[command(flatten)]
+    pub common: Common,
+
+    /// Print help
+    #[arg(long, action = ArgAction::Help)]
+    help: Option<bool>,
+}
+
+/// A precomputed kernel's file may hold more columns than rows, and its rows in any order.
+struct Serials {
+    /// The file's column that stands for each training row.
+    columns: Vec<usize>,
+    n_columns: usize,
+}
+
+impl SvmTrain {
+    pub fn run(&self) -> Result<()> {
+        let common = &self.common;
+        ensure!(self.cache.is_none_or(|size| size > 0.0), "-m must be positive");
+        let path = common.folds.is_none().then(|| common.model_path()).transpose()?;
+        let rows = read_rows(&common.data)?;
+        let indices = rows.indices();
+        let serials = (self.kernel == 4).then(|| Serials::new(&rows));
+        let serials = serials.transpose().with_context(|| cannot_read(&common.data))?;
+        let x =
+            serials.as_ref().map_or_else(|| rows.features(indices.clone()), |it| it.square(&rows));
+        let mut estimator = self.estimator(indices.end - 1);
+        let mut problem = Problem::new(x, &rows, estimator.task(), common)?;
+        drop(rows);
+        problem.cache_bytes = self.cache.map(|size| (size * f64::from(1 << 20)) as usize);
+        if let Estimator::Svc(svc @ Svc { margin: Margin::C(_), .. }) = &mut estimator {
+            svc.class_weight = common.class_weight(&problem);
+        }
+        let Some(path) = path else {
+            return problem.cross_validate(&estimator, common.folds.unwrap_or_default());
+        };
+
+        let rule = problem.fit(&estimator, None, None)?;
+        let mut file =
+            LibsvmModel::new(rule.clone(), if self.kernel == 4 { 1 } else { indices.start });
+        if let Rule::Fitted(model) = &rule {
+            let model = as_in_file(model, &problem.order_of(&rule), None)?;
+            if !common.quiet {
+                say(solves::describe(&model, &problem)?)?;
+            }
+            self.add_probability_terms(&mut file, &estimator, &problem)?;
+            file.rule = Rule::Fitted(match &serials {
+                Some(_) => as_in_file(&model, &problem.order_of(&rule), serials.as_ref())?,
+                None => model,
+            });
+        }
+        write_file(&path, &file.to_text()?)
+    }
+
+    fn estimator(&self, largest_index: usize) -> Estimator {
+        let gamma = if self.gamma == 0.0 { 1.0 / largest_index.max(1) as f64 } else { self.gamma };
+        let (gamma, coef0) = (Gamma::Value(gamma), self.coef0);
+        let kernel = match self.kernel {
+            0 => Kernel::Linear,
+            1 => Kernel::Polynomial { degree: self.degree, gamma, coef0 },
+            2 => Kernel::Rbf { gamma },
+            3 => Kernel::Sigmoid { gamma, coef0 },
+            _ => Kernel::Precomputed,
+        };
+        let (stopping, nu) = (Stopping { tol: self.tol, ..Stopping::default() }, self.nu);
+        match self.kind {
+            0 | 1 => {
+                let margin = if self.kind == 0 { Margin::C(self.c) } else { Margin::Nu(nu) };
+                let probability = self.probability == 1;
+                Estimator::Svc(Svc { margin, kernel, probability, stopping, ..Svc::default() })
+            }
+            2 => Estimator::OneClass(OneClass { nu, kernel, stopping, ..OneClass::default() }),
+            _ => {
+                let tube = if self.kind == 3 { Tube::Epsilon(self.epsilon) } else { Tube::Nu(nu) };
+                Estimator::Svr(Svr { c: self.c, tube, kernel, stopping })
+            }
+        }
+    }
+
+    /// A classifier's are part of its fit.
+    fn add_probability_terms(
+        &self,
+        file: &mut LibsvmModel,
+        estimator: &Estimator,
+        problem: &Problem,
+    ) -> Result<()> {
+        match (self.probability, estimator.task(), &file.rule) {
+            (1, TaskKind::NoveltyDetection, Rule::Fitted(model)) => {
+                file.density_marks = probability::density_marks(model, problem)?;
+            }
+            (1, TaskKind::Regression, _) => {
+                let scale = probability::error_scale(estimator, problem)?;
+                file.error_scale = Some(scale);
+                if !self.common.quiet {
+                    say(format_args!("{} {}", probability::ERROR_LINES, short(scale)))?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Serials {
+    fn new(rows: &Rows) -> Result<Self> {
+        let n_columns = rows.indices().end - 1;
+        Ok(Self { columns: rows.serial_columns(n_columns)?, n_columns })
+    }
+
+    /// The kernel values of the training rows with each other.
+    fn square(&self, rows: &Rows) -> Matrix {
+        let mut square = Array2::zeros((self.columns.len(), self.columns.len()));
+        for (mut row, (indices, values)) in square.outer_iter_mut().zip(rows.entries()) {
+            for (entry, column) in row.iter_mut().zip(&self.columns) {
+                // As a rule, a row has every index.
+                let is_in_place = indices.get(column + 1) == Some(&(column + 1));
+                let found =
+                    if is_in_place { Ok(column + 1) } else { indices.binary_search(&(column + 1)) };
+                *entry = found.map_or(0.0, |position| values[position]);
+            }
+        }
+        Matrix::Dense(square)
+    }
+}
+
+/// The model with its classes in this `order`, and its support vectors under their serial numbers.
+fn as_in_file(model: &Model, order: &[i64], serials: Option<&Serials>) -> Result<Model> {
+    let Some(machine) = model.machine() else { return Ok(model.clone()) };
+    let mut parts = machine.parts().clone();
+    if let (Some(serials), Matrix::Dense(rows)) = (serials, &mut parts.support_vectors) {
+        rows.mapv_inplace(|row| serials.columns[row as usize] as f64);
+        parts.n_features = serials.n_columns;
+    }
+    Ok(match model {
+        Model::Classifier(old) => {
+            let mut classes = old.classes().clone();
+            let positions = order.iter().map(|label| classes.labels.binary_search(label).ok());
+            classes.libsvm_order = positions.collect();
+            Classifier::from_parts(old.settings().clone(), classes, parts)?.into()
+        }
+        Model::Regressor(old) => Regressor::from_parts(old.settings().clone(), parts)?.into(),
+        Model::NoveltyDetector(old) => {
+            NoveltyDetector::from_parts(old.settings().clone(), old.offset(), parts)?.into()
+        }
+        Model::Linear(_) => model.clone(),
+    })
+}

@@ -1,0 +1,78 @@
+//! `widestreet export`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use widestreet_io::foreign::{self, Ranges};
+use widestreet_io::model;
+
+use crate::compat::{protect, write_file};
+use crate::console;
+
+#[derive(Args)]
+pub struct Export {
+    /// A model file
+    model: PathBuf,
+
+    /// Whose model file to write
+    #[arg(long)]
+    format: Format,
+
+    /// Where it goes [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Write the model's scaling to this file, for svm-scale -r, instead of into the model
+    #[arg(long, value_name = "FILE")]
+    range_file: Option<PathBuf>,
+
+    /// Write classes whose names are no integers as 0, 1, 2 and so on, in sorted order
+    #[arg(long)]
+    number_classes: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Libsvm,
+    Liblinear,
+}
+
+impl Export {
+    pub fn run(self) -> Result<()> {
+        let outputs = Vec::from_iter(self.output.iter().chain(&self.range_file));
+        ensure!(outputs.len() < 2 || outputs[0] != outputs[1], "the two outputs need two files");
+        for path in outputs {
+            protect(path, &[&self.model])?;
+            model::check_writable(path)?;
+        }
+        let pipeline = crate::predictor::load(&self.model)?;
+        let (text, ranges) = self
+            .convert(&pipeline)
+            .with_context(|| format!("can't export {}", self.model.display()))?;
+        if let (Some(path), Some(ranges)) = (&self.range_file, ranges) {
+            write_file(path, &ranges.to_text())?;
+        }
+        match &self.output {
+            Some(path) => write_file(path, &text),
+            None => console::print(|output| output.write_all(text.as_bytes())),
+        }
+    }
+
+    fn convert(&self, pipeline: &widestreet::Pipeline) -> Result<(String, Option<Ranges>)> {
+        let export = foreign::Export {
+            number_classes: self.number_classes,
+            with_ranges: self.range_file.is_some(),
+        };
+        Ok(match self.format {
+            Format::Libsvm => {
+                let (file, ranges) = export.libsvm(pipeline)?;
+                (file.to_text()?, ranges)
+            }
+            Format::Liblinear => {
+                let (file, ranges) = export.liblinear(pipeline)?;
+                (file.to_text()?, ranges)
+            }
+        })
+    }
+}
