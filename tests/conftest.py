@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ESTIMATORS
+from widestreet._native import run_command
 
 SKLEARN_EXCEPTIONS = tomllib.loads((Path(__file__).parent / "sklearn_exceptions.toml").read_text())
 
@@ -36,3 +37,18 @@ def mark_if_excepted(item):
 def estimator(request):
     """Each estimator class in turn."""
     return request.param
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Runs a command line in an empty folder. Gives its output, or its message if it must fail."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, code=0):
+        capfd.readouterr()
+        found = run_command(["widestreet", *line.split()])
+        output, messages = capfd.readouterr()
+        assert found == code, messages
+        return messages if code else output
+
+    return run

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ._classifiers import SVC, NuSVC
     from ._columns import ColumnEncoder
     from ._files import load, save
+    from ._from_sklearn import from_sklearn
     from ._linear import LinearSVC, LinearSVR, l1_min_c
     from ._novelty import SVDD, OneClassSVM
     from ._patch import patch_sklearn, unpatch_sklearn
@@ -39,6 +40,7 @@ __all__ = [
     "Standardizer",
     "Thresholded",
     "__version__",
+    "from_sklearn",
     "l1_min_c",
     "load",
     "patch_sklearn",
@@ -52,6 +54,7 @@ _MODULES = {
     "._classifiers": ("SVC", "NuSVC"),
     "._columns": ("ColumnEncoder",),
     "._files": ("load", "save"),
+    "._from_sklearn": ("from_sklearn",),
     "._linear": ("LinearSVC", "LinearSVR", "l1_min_c"),
     "._novelty": ("SVDD", "OneClassSVM"),
     "._patch": ("patch_sklearn", "unpatch_sklearn"),

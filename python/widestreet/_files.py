@@ -27,14 +27,17 @@ _ESTIMATORS: dict[str, type[NativeEstimator]] = {
 _ESTIMATORS |= {cls._formulation: cls for cls in (SGDClassifier, SGDRegressor, SGDOneClassSVM)}
 
 
-def load(path: str | PathLike[str]) -> Any:
-    """Open a model file.
+def load(path: str | PathLike[str], *, n_features: int | None = None) -> Any:
+    """Open a model file: widestreet's, LIBSVM's or LIBLINEAR's.
 
     The result is the fitted estimator or, if the file has any preparation, a scikit-learn pipeline
     that applies it first. One from ``widestreet train`` takes a data frame with the columns of the
     training file.
+
+    LIBSVM's files don't say how many features the data had. Pass `n_features` if that is more than
+    the support vectors show.
     """
-    return from_contents(_native.load(path))
+    return from_contents(_native.load(path, n_features))
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:

@@ -1,11 +1,15 @@
 //! The model file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use rayon::ThreadPoolBuilder;
 use widestreet::{
     DecisionRule, Labels, Pipeline, PipelineParts, Preprocessor, Schema, TargetScale,
 };
+use widestreet_io::foreign::LibsvmModel;
 use widestreet_io::model;
 
 use crate::encoding::Encoding;
@@ -37,8 +41,21 @@ pub struct Contents {
 }
 
 #[pyfunction]
-pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Contents> {
-    Contents::new(py, py.detach(|| model::load(&path)).map_err(file_error_to_python)?)
+pub fn load(py: Python<'_>, path: PathBuf, n_features: Option<usize>) -> PyResult<Contents> {
+    // LIBSVM's files are parsed on a pool, and a forked child couldn't use the global one.
+    let pool = ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?;
+    Contents::new(py, py.detach(|| pool.install(|| open(&path, n_features)))?)
+}
+
+/// Only a LIBSVM model can take more features than it shows.
+fn open(path: &Path, n_features: Option<usize>) -> PyResult<Pipeline> {
+    let pipeline = model::load(path).map_err(file_error_to_python)?;
+    let (own, first) = (pipeline.n_features(), pipeline.schema().first_index.unwrap_or(1));
+    let Some(wanted) = n_features.filter(|&wanted| wanted != own) else { return Ok(pipeline) };
+    let wider = LibsvmModel::parse(&fs::read(path)?, first..first.saturating_add(wanted));
+    let wider = wider.and_then(LibsvmModel::into_pipeline).ok().filter(|_| wanted > own);
+    let refusal = || format!("{} takes {own} features, not {wanted}", path.display());
+    wider.ok_or_else(|| PyValueError::new_err(refusal()))
 }
 
 #[pyfunction]

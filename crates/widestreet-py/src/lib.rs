@@ -2,6 +2,7 @@
 //! `python/widestreet/_native.pyi` describes it for Python.
 
 mod arrays;
+mod assemble;
 mod callable;
 mod encoding;
 mod error;
@@ -21,9 +22,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        encoding::Encoding, file::load, file::save, fit::fit, linear::l1_min_c,
-        linear::linear_model, linear::linear_values, linear::linear_winners, model::Model,
-        sgd::fit_sgd, step::Step,
+        assemble::kernel_model, encoding::Encoding, file::load, file::save, fit::fit,
+        linear::l1_min_c, linear::linear_model, linear::linear_values, linear::linear_winners,
+        model::Model, sgd::fit_sgd, step::Step,
     };
 
     #[pyfunction]

@@ -201,6 +201,10 @@ impl Model {
         Ok(sigmoids.map(|sigmoid| (sigmoid.slope, sigmoid.offset)).collect())
     }
 
+    fn libsvm_order(&self) -> PyResult<Option<Vec<usize>>> {
+        Ok(self.classifier()?.classes().libsvm_order.clone())
+    }
+
     fn offset(&self) -> PyResult<f64> {
         Ok(self.detector()?.offset())
     }

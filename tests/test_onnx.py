@@ -1,0 +1,114 @@
+"""Exported models in onnxruntime."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import svm
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+import widestreet
+from tests.commands import rows
+from widestreet import SVC, SVDD, SVR, NuSVC, NuSVR, OneClassSVM
+from widestreet.onnx import to_onnx
+
+KERNELS = ["linear", "poly", "rbf", "sigmoid", "laplacian", "chi2"]
+MODELS = [
+    *(kind(kernel=it, gamma=0.3, coef0=-0.5) for kind in (SVC, SVR, SVDD) for it in KERNELS),
+    SVC(C=100, gamma=2),
+    SVC(C=100, gamma=2, break_ties=True),
+    SVC(probability=True, random_state=0),
+    NuSVC(),
+    NuSVR(),
+    SVR(epsilon=100),
+    OneClassSVM(),
+    widestreet.LinearSVC(),
+    widestreet.LinearSVR(),
+    *(
+        widestreet.SGDClassifier(it, random_state=0)
+        for it in ("hinge", "log_loss", "modified_huber")
+    ),
+    widestreet.SGDRegressor(random_state=0),
+    widestreet.SGDOneClassSVM(random_state=0),
+    make_pipeline(widestreet.Standardizer(), SVC()),
+]
+CASES = [(it, k) for it in MODELS for k in ([2, 4] if is_classifier(it) else [0])]
+
+
+def run_exported(model, x, **options):
+    exported = to_onnx(model, x[:1], options=options or None)
+    onnx.checker.check_model(exported)
+    return onnxruntime.InferenceSession(exported.SerializeToString()).run(None, {"X": x})
+
+
+def assert_same_outputs(model, new, tolerance):
+    options = {"zipmap": False} if is_classifier(model) else {}
+    outputs, new = run_exported(model, new, **options), new.astype(np.float64)
+    if is_regressor(model):
+        expected = model.predict(new)
+    else:
+        assert_array_equal(outputs[0].ravel(), model.predict(new))
+        expected = getattr(model, "predict_proba", model.decision_function)(new)
+    if expected.ndim == 1:
+        expected = np.outer(expected, [-1, 1] if is_classifier(model) else [1])
+    assert_allclose(outputs[-1], expected, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize(("model", "classes"), CASES, ids=str)
+def test_onnxruntime_gives_the_same_labels_and_scores(model, classes):
+    (x, y), (new, _) = rows(120, classes), rows(1000, 0, seed=1)
+    # Two classes are text, and four are integers on sparse rows.
+    x = sparse.csr_array(abs(x)) if classes == 4 else abs(x)
+    model = clone(model).fit(x, y.astype(str) if classes == 2 else y)
+    # A pipeline passes single precision from step to step.
+    assert_same_outputs(
+        model, abs(new).astype(np.float32), 1e-6 if hasattr(model, "steps") else 1e-7
+    )
+
+
+def test_double_precision_large_offsets_and_a_precomputed_kernel():
+    (x, y), (new, _) = rows(120, 3), rows(200, 0, seed=1)
+    assert_same_outputs(SVC().fit(x + 1e6, y), new + 1e6, 1e-10)
+    assert_same_outputs(SVC(kernel="precomputed").fit(x @ x.T, y), new @ x.T, 1e-10)
+
+
+def test_a_scikit_learn_pipeline_with_skl2onnxs_default_outputs():
+    (x, y), new = rows(120, 3), rows(200, 0, seed=1)[0].astype(np.float32)
+    model = make_pipeline(MinMaxScaler(), SVC(probability=True, random_state=0)).fit(x, y)
+    labels, by_class = run_exported(model, new)
+    assert_array_equal(labels, model.predict(new))
+    found = [[row[label] for label in model.classes_] for row in by_class]
+    assert_allclose(found, model.predict_proba(new), atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:The `probability` parameter:FutureWarning")
+def test_a_converted_model_votes_and_what_cant_be_exported_is_refused():
+    (x, y), (new, _) = rows(120, 4), rows(500, 0, seed=1)
+    model = widestreet.from_sklearn(svm.SVC(probability=True).fit(x, y))
+    labels, scores = run_exported(model, new, zipmap=False, raw_scores=True)
+    assert_array_equal(labels, model.predict(new))
+    assert_allclose(scores, model.decision_function(new), atol=1e-10)
+    with pytest.raises(ValueError, match="raw_scores"):
+        to_onnx(model, new)
+    with pytest.raises(ValueError, match="callable kernel"):
+        to_onnx(SVR(kernel=lambda a, b: a @ b.T).fit(x, y), new)
+
+
+@pytest.mark.parametrize(
+    ("options", "classes"),
+    [
+        ("--model svr", 0),
+        ("--threshold 0.5", 2),
+        ("--model linear-svc --similarity-features 9", 4),
+    ],
+)
+def test_a_model_from_the_command_line(run, options, classes):
+    (x, y), new = rows(120, classes), rows(200, 0, seed=1)[0]
+    x[5, 2] = new[7, 2] = np.nan
+    np.savetxt("train.csv", np.column_stack([10 * x + 3, y]), delimiter=",")
+    run(f"train train.csv {options} -o saved")
+    assert_same_outputs(widestreet.load("saved"), 10 * new + 3, 1e-10)
