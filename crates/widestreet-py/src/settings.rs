@@ -38,23 +38,25 @@ impl<'py> Params<'py> {
             _ => {}
         }
         let (kernel, stopping) = (self.kernel()?, self.stopping()?);
+        let is_approximate = formulation.starts_with("Nystroem");
+        let landmarks = is_approximate.then(|| self.get("n_components")).transpose()?;
         Ok(match formulation {
-            "SVC" | "NuSVC" => Settings::Classifier(Svc {
+            "SVC" | "NuSVC" | "NystroemSVC" => Settings::Classifier(Svc {
                 margin: match formulation {
-                    "SVC" => Margin::C(self.get("C")?),
-                    _ => Margin::Nu(self.get("nu")?),
+                    "NuSVC" => Margin::Nu(self.get("nu")?),
+                    _ => Margin::C(self.get("C")?),
                 },
                 class_weight: self.class_weight()?,
-                probability: self.get("probability")?,
+                probability: !is_approximate && self.get("probability")?, landmarks,
                 kernel,
                 stopping,
             }),
-            "SVR" | "NuSVR" => Settings::Regressor(Svr {
+            "SVR" | "NuSVR" | "NystroemSVR" => Settings::Regressor(Svr {
                 c: self.get("C")?,
                 tube: match formulation {
-                    "SVR" => Tube::Epsilon(self.get("epsilon")?),
-                    _ => Tube::Nu(self.get("nu")?),
-                },
+                    "NuSVR" => Tube::Nu(self.get("nu")?),
+                    _ => Tube::Epsilon(self.get("epsilon")?),
+                }, landmarks,
                 kernel,
                 stopping,
             }),
@@ -119,20 +121,26 @@ impl<'py> Params<'py> {
     pub fn describe(&self, model: &Model) -> PyResult<&'static str> {
         let (formulation, (name, value), kernel, stopping) = match model {
             Model::Classifier(classifier) => {
-                let Svc { margin, kernel, class_weight, probability, stopping } =
+                let Svc { margin, kernel, class_weight, probability, landmarks, stopping } =
                     classifier.settings();
-                self.0.set_item("probability", probability)?;
+                match landmarks {
+    Some(count) => self.0.set_item("n_components", count)?,
+    None => self.0.set_item("probability", probability)?,
+}
                 self.describe_class_weight(class_weight)?;
                 match *margin {
-                    Margin::C(c) => ("SVC", ("C", c), kernel, stopping),
+                    Margin::C(c) if landmarks.is_some() => ("NystroemSVC", ("C", c), kernel, stopping),
+Margin::C(c) => ("SVC", ("C", c), kernel, stopping),
                     Margin::Nu(nu) => ("NuSVC", ("nu", nu), kernel, stopping),
                 }
             }
             Model::Regressor(regressor) => {
-                let Svr { c, tube, kernel, stopping } = regressor.settings();
+                let Svr { c, tube, kernel, landmarks, stopping } = regressor.settings();
+if let Some(count) = landmarks { self.0.set_item("n_components", count)?; }
                 self.0.set_item("C", c)?;
                 match *tube {
-                    Tube::Epsilon(epsilon) => ("SVR", ("epsilon", epsilon), kernel, stopping),
+                    Tube::Epsilon(epsilon) if landmarks.is_some() => ("NystroemSVR", ("epsilon", epsilon), kernel, stopping),
+Tube::Epsilon(epsilon) => ("SVR", ("epsilon", epsilon), kernel, stopping),
                     Tube::Nu(nu) => ("NuSVR", ("nu", nu), kernel, stopping),
                 }
             }

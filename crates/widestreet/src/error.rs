@@ -97,6 +97,12 @@ pub enum Error {
     CustomKernel(#[source] Box<dyn std::error::Error + Send + Sync>),
 
     #[error("{0}")]
+    Partition(Box<dyn std::error::Error + Send + Sync>),
+
+    #[error("a partition's rows or notes changed during the fit")]
+    Garbled,
+
+    #[error("{0}")]
     Unsupported(&'static str),
 
     #[error("the model is broken: {0}")]

@@ -37,6 +37,7 @@ mod error;
 mod estimator;
 pub mod generate;
 mod kernel;
+mod large;
 mod linear;
 mod pipeline;
 mod prepare;
@@ -50,6 +51,7 @@ pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
 pub use estimator::{Estimator, Predictions, Targets, TaskKind};
 pub use kernel::{CustomKernel, Gamma, Kernel};
+pub use large::{Answer, Partition, Partitions, Question};
 pub use linear::{
     Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, SvcLoss, SvrLoss, Task, Trainer,
 };

@@ -100,6 +100,7 @@ impl ModelArgs {
 
     fn svc(&mut self, margin: fn(&mut Self) -> Margin) -> Settings {
         Settings::Svc(Svc {
+landmarks: None,
             margin: margin(self),
             kernel: self.take_kernel(),
             probability: std::mem::take(&mut self.probability),
@@ -110,7 +111,7 @@ impl ModelArgs {
 
     fn svr(&mut self, tube: fn(&mut Self) -> Tube) -> Settings {
         let (c, tube) = (self.take_cost(), tube(self));
-        Settings::Svr(Svr { c, tube, kernel: self.take_kernel(), stopping: self.stopping() })
+        Settings::Svr(Svr { c, tube, kernel: self.take_kernel(), landmarks: None, stopping: self.stopping() })
     }
 
     fn one_class(&mut self, frontier: Frontier) -> Settings {

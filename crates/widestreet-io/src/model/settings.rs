@@ -26,6 +26,8 @@ pub(super) struct Svc {
     kernel: Kernel,
     class_weight: ClassWeight,
     probability: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    landmarks: Option<usize>,
     stopping: Stopping,
 }
 
@@ -34,6 +36,8 @@ pub(super) struct Svr {
     c: Real,
     tube: Tube,
     kernel: Kernel,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    landmarks: Option<usize>,
     stopping: Stopping,
 }
 
@@ -132,7 +136,7 @@ impl Svc {
             },
             kernel: Kernel::encode(&svc.kernel)?,
             class_weight: ClassWeight::encode(&svc.class_weight),
-            probability: svc.probability,
+            probability: svc.probability, landmarks: svc.landmarks,
             stopping: Stopping::encode(&svc.stopping),
         })
     }
@@ -145,7 +149,7 @@ impl Svc {
             },
             kernel: self.kernel.decode(),
             class_weight: self.class_weight.decode(),
-            probability: self.probability,
+            probability: self.probability, landmarks: self.landmarks,
             stopping: self.stopping.decode(),
         }
     }
@@ -181,7 +185,7 @@ impl Svr {
                 library::Tube::Epsilon(epsilon) => Tube::Epsilon(epsilon.into()),
                 library::Tube::Nu(nu) => Tube::Nu(nu.into()),
             },
-            kernel: Kernel::encode(&svr.kernel)?,
+            kernel: Kernel::encode(&svr.kernel)?, landmarks: svr.landmarks,
             stopping: Stopping::encode(&svr.stopping),
         })
     }
@@ -193,7 +197,7 @@ impl Svr {
                 Tube::Epsilon(epsilon) => library::Tube::Epsilon(epsilon.into()),
                 Tube::Nu(nu) => library::Tube::Nu(nu.into()),
             },
-            kernel: self.kernel.decode(),
+            kernel: self.kernel.decode(), landmarks: self.landmarks,
             stopping: self.stopping.decode(),
         }
     }

@@ -2,6 +2,7 @@
 
 mod copies;
 mod features;
+mod message;
 mod row;
 mod sample;
 mod sparse;
@@ -9,6 +10,7 @@ mod table;
 mod text;
 
 pub use features::{Features, Matrix};
+pub(crate) use message::{Message, Reader};
 pub(crate) use row::{Row, Rows, add_scaled, dot};
 pub(crate) use sample::{Sample, checked_rows};
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};

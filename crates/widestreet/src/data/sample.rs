@@ -56,6 +56,11 @@ impl<'a> Sample<'a> {
 
     /// The weighted variance of all values taken together. Refuses values that aren't finite.
     pub fn checked_variance(&self, job: &Job) -> Result<f64> {
+        Ok(self.checked_moments(job)?.1)
+    }
+
+    /// Their weighted mean, and that variance.
+    pub fn checked_moments(&self, job: &Job) -> Result<(f64, f64)> {
         let features = &self.features;
         let n_columns = features.n_columns() as f64;
         // Sums of differences from a typical value don't cancel when the data has a huge offset.
@@ -89,7 +94,7 @@ impl<'a> Sample<'a> {
         let mean_square = squares / count;
         let variance = mean_square - (sum / count).powi(2);
         // What is left of a constant is rounding error.
-        Ok(if variance < 1e-13 * mean_square { 0.0 } else { variance })
+        Ok((shift + sum / count, if variance < 1e-13 * mean_square { 0.0 } else { variance }))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::error::check_setting;
 use crate::runtime::Job;
 use crate::{Error, Features, FitOptions, Model, Report, Result, Stopping};
 
-pub(super) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) -> Result<()> {
+pub(crate) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) -> Result<()> {
     let check_positive = |name, value: f64| {
         check_setting(name, value, value > 0.0 && value.is_finite(), "positive and finite")
     };
@@ -20,7 +20,7 @@ pub(super) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) 
 }
 
 /// Refuses more weights than make a gigabyte, of which a fit holds a few copies.
-pub(super) fn check_weight_count(count: usize) -> Result<()> {
+pub(crate) fn check_weight_count(count: usize) -> Result<()> {
     let name = "the number of weights (features × classes)";
     check_setting(
         name,

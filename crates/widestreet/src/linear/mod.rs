@@ -9,6 +9,7 @@ mod svc;
 mod svr;
 mod used;
 
+pub(crate) use fit::{check_settings, check_weight_count};
 pub use hyperplanes::Hyperplanes;
 pub use model::{Intercept, LinearModel, Task, Trainer};
 pub use sgd::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};

@@ -55,6 +55,17 @@ pub enum Intercept {
     None,
 }
 
+impl Intercept {
+    /// The value of the feature whose weight gives the intercept.
+    pub(crate) fn constant(self) -> f64 {
+        match self {
+            Self::Free => 1.0,
+            Self::Penalized { scaling } => scaling,
+            Self::None => 0.0,
+        }
+    }
+}
+
 impl LinearModel {
     /// Refuses parts that don't fit together. `weights` has a row for each function, and `reports`
     /// an entry for each solve.

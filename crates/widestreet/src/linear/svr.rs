@@ -61,11 +61,18 @@ impl LinearSvr {
         self.fit_features(x.into(), y, options)
     }
 
-    fn fit_features(&self, x: Features, y: &[f64], options: &FitOptions) -> Result<LinearModel> {
-        let Self { c, epsilon, intercept, stopping, .. } = *self;
+    /// Checks the settings, and gives their loss.
+    pub(crate) fn checked_band(&self) -> Result<Band> {
+        let Self { c, epsilon, loss, intercept, stopping } = *self;
         check_settings(c, intercept, &stopping)?;
         let is_valid = epsilon >= 0.0 && epsilon.is_finite();
         check_setting("epsilon", epsilon, is_valid, "finite and not negative")?;
+        Ok(Band { epsilon, squared: loss == SvrLoss::SquaredEpsilonInsensitive, one_sided: false })
+    }
+
+    fn fit_features(&self, x: Features, y: &[f64], options: &FitOptions) -> Result<LinearModel> {
+        let Self { c, intercept, stopping, .. } = *self;
+        let loss = Loss::Band(self.checked_band()?);
         check_count("targets, one for each row", x.n_rows(), y.len())?;
         let sample = Sample::new(x, options.rows, options.weights)?;
         if let Some(&row) = sample.rows.iter().find(|&&row| !y[row].is_finite()) {
@@ -75,8 +82,6 @@ impl LinearSvr {
         let offset =
             if intercept == Intercept::Free { y[sample.rows[sample.len() / 2]] } else { 0.0 };
         let targets: Vec<f64> = sample.rows.iter().map(|&row| y[row] - offset).collect();
-        let squared = self.loss == SvrLoss::SquaredEpsilonInsensitive;
-        let loss = Loss::Band(Band { epsilon, squared, one_sided: false });
 
         with_design(&sample, (c, intercept, 1), options, |design, used, job| {
             let last = design.span() - 1;

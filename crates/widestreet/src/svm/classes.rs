@@ -24,6 +24,42 @@ pub enum ClassWeight {
     Given(Vec<(i64, f64)>),
 }
 
+impl ClassWeight {
+    /// Drops the classes that are left out, and gives the factors of the rest. `describe` tells a
+    /// class's label and total weight.
+    pub(crate) fn resolve<T>(
+        &self,
+        classes: &mut Vec<T>,
+        describe: impl Fn(&T) -> (i64, f64),
+    ) -> Result<Vec<f64>> {
+        let mut given = FxHashMap::default();
+        if let Self::Given(factors) = self {
+            for &(label, factor) in factors {
+                let is_valid = factor >= 0.0 && factor.is_finite();
+                check_setting("a class weight", factor, is_valid, "finite and not negative")?;
+                given.insert(label, factor);
+            }
+            classes.retain(|class| given.get(&describe(class).0) != Some(&0.0));
+        }
+        match classes.len() {
+            0 => return Err(Error::AllWeightsZero),
+            1 => return Err(Error::OneClass),
+            found => check_class_count(found)?,
+        }
+        let described = Vec::from_iter(classes.iter().map(describe));
+        let mean = described.iter().map(|class| class.1).sum::<f64>() / classes.len() as f64;
+        let factor = |&(label, total): &(i64, f64)| match self {
+            Self::Balanced => mean / total,
+            _ => given.get(&label).copied().unwrap_or(1.0),
+        };
+        Ok(described.iter().map(factor).collect())
+    }
+}
+
+pub(crate) fn check_class_count(found: usize) -> Result<()> {
+    if found > MAX_CLASSES { Err(Error::TooManyClasses { found, limit: MAX_CLASSES }) } else { Ok(()) }
+}
+
 /// What a classifier knows of its classes. Each field has one entry for each class, in order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Classes {
@@ -77,37 +113,12 @@ impl<'a> Grouped<'a> {
         for (position, &row) in sample.rows.iter().enumerate() {
             members.entry(y[row]).or_default().push(position);
         }
-        let mut given = FxHashMap::default();
-        if let ClassWeight::Given(factors) = class_weight {
-            for &(label, factor) in factors {
-                check_setting(
-                    "a class weight",
-                    factor,
-                    factor >= 0.0 && factor.is_finite(),
-                    "finite and not negative",
-                )?;
-                given.insert(label, factor);
-            }
-        }
-        let mut classes: Vec<_> =
-            members.into_iter().filter(|(label, _)| given.get(label) != Some(&0.0)).collect();
-        match classes.len() {
-            0 => return Err(Error::AllWeightsZero),
-            1 => return Err(Error::OneClass),
-            found if found > MAX_CLASSES => {
-                return Err(Error::TooManyClasses { found, limit: MAX_CLASSES });
-            }
-            _ => classes.sort_unstable_by_key(|&(label, _)| label),
-        }
+        let mut classes = Vec::from_iter(members);
+        classes.sort_unstable_by_key(|&(label, _)| label);
+        let total = |class: &[usize]| class.iter().map(|&i| sample.weights[i]).sum();
+        let weights = class_weight.resolve(&mut classes, |(label, class)| (*label, total(class)))?;
         let (labels, members): (Vec<i64>, Vec<Vec<usize>>) = classes.into_iter().unzip();
-        let total = |class: &Vec<usize>| class.iter().map(|&i| sample.weights[i]).sum();
-        let totals: Vec<f64> = members.iter().map(total).collect();
-        let weights = if *class_weight == ClassWeight::Balanced {
-            let mean = totals.iter().sum::<f64>() / totals.len() as f64;
-            totals.iter().map(|total| mean / total).collect()
-        } else {
-            labels.iter().map(|label| given.get(label).copied().unwrap_or(1.0)).collect()
-        };
+        let totals = members.iter().map(|class| total(class)).collect();
         let ranges = ranges(&members.iter().map(Vec::len).collect::<Vec<_>>());
         Ok(Self { sample: sample.select(&members.concat()), labels, weights, totals, ranges })
     }
@@ -125,7 +136,7 @@ impl<'a> Grouped<'a> {
 }
 
 /// Consecutive ranges of these lengths.
-pub(super) fn ranges(lengths: &[usize]) -> Vec<Range<usize>> {
+pub(crate) fn ranges(lengths: &[usize]) -> Vec<Range<usize>> {
     let mut end = 0usize;
     lengths
         .iter()
@@ -139,7 +150,7 @@ pub(super) fn ranges(lengths: &[usize]) -> Vec<Range<usize>> {
 }
 
 /// The pairs of `k` classes in order: (0, 1), (0, 2), …, (k − 2, k − 1).
-pub(super) fn pairs(k: usize) -> impl Iterator<Item = (usize, usize)> {
+pub(crate) fn pairs(k: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..k).flat_map(move |first| (first + 1..k).map(move |second| (first, second)))
 }
 

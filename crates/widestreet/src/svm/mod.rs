@@ -18,8 +18,8 @@ mod svc;
 mod width;
 
 pub use calibration::Sigmoid;
-pub(crate) use classes::Grouped;
 pub use classes::{ClassWeight, Classes, MAX_CLASSES};
+pub(crate) use classes::{Grouped, check_class_count, pairs, ranges};
 pub use classifier::Classifier;
 pub(crate) use classifier::first_largest;
 pub use fit::FitOptions;

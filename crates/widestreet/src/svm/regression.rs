@@ -13,7 +13,8 @@ use crate::data::Sample;
 use crate::dual::{Problem, Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Matrices;
-use crate::{Context, Error, Features, Kernel, Result, Stopping};
+use crate::large::Local;
+use crate::{Context, Error, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector regressor.
 #[derive(Clone, Debug)]
@@ -24,6 +25,9 @@ pub struct Svr {
     pub tube: Tube,
     /// The default is RBF.
     pub kernel: Kernel,
+    /// If given, the fit is Nyström's approximation, as for [`Svc::landmarks`](crate::Svc). It
+    /// needs a finite C and a tube set by ε.
+    pub landmarks: Option<usize>,
     /// When to stop.
     pub stopping: Stopping,
 }
@@ -49,6 +53,7 @@ impl Default for Svr {
             c: 1.0,
             tube: Tube::default(),
             kernel: Kernel::default(),
+            landmarks: None,
             stopping: Stopping::default(),
         }
     }
@@ -71,6 +76,9 @@ impl Svr {
     }
 
     fn fit_features(&self, x: Features, y: &[f64], options: &FitOptions) -> Result<Regressor> {
+        if self.landmarks.is_some() {
+            return Local::run(x, Targets::Values(y), options, |site| site.regress(self));
+        }
         check_setting("C", self.c, self.c > 0.0, "positive")?;
         match self.tube {
             Tube::Epsilon(epsilon) => check_setting(

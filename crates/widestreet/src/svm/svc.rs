@@ -10,7 +10,8 @@ use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, calibr
 use crate::dual::{Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Gram;
-use crate::{Error, Features, Kernel, Report, Result, Status, Stopping};
+use crate::large::Local;
+use crate::{Error, Features, Kernel, Report, Result, Status, Stopping, Targets};
 
 /// The settings of a support vector classifier. More than two classes are told apart one against
 /// one.
@@ -24,6 +25,11 @@ pub struct Svc {
     pub class_weight: ClassWeight,
     /// Whether to calibrate probabilities, by cross-validation.
     pub probability: bool,
+    /// If given, the fit is Nyström's approximation: the best function whose support vectors are
+    /// this many rows, drawn evenly from the classes by the context's seed. Its time is linear in
+    /// the rows. It needs a finite C and no probabilities, and stops and reports as a
+    /// [`LinearSvc`](crate::LinearSvc) does.
+    pub landmarks: Option<usize>,
     /// When to stop.
     pub stopping: Stopping,
 }
@@ -64,6 +70,9 @@ impl Svc {
 
     fn fit_features(&self, x: Features, y: &[i64], options: &FitOptions) -> Result<Classifier> {
         check_count("labels, one for each row", x.n_rows(), y.len())?;
+        if self.landmarks.is_some() {
+            return Local::run(x, Targets::Classes(y), options, |site| site.classify(self));
+        }
         let grouped =
             Grouped::new(&options.sample(x, &self.kernel, &self.stopping)?, y, &self.class_weight)?;
         self.check_margin(&grouped)?;

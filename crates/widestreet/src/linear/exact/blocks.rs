@@ -6,8 +6,13 @@ use crate::Result;
 /// added in the order of the blocks, so the blocks may be anywhere and any call may fail.
 ///
 /// A row's duals are always its [response](super::Loss::respond) to its residuals and anchors.
-/// Any anchors will do: a block that has lost them may go on from zero.
-pub(super) trait RowBlocks {
+pub(crate) trait RowBlocks {
+    /// What [`curvature`](Self::curvature) would be for one function if every row were curved.
+    fn gram(&mut self, centre: &[f64]) -> Result<Vec<f64>>;
+
+    /// That matrix's diagonal, with no centre.
+    fn gram_diagonal(&self) -> Result<Vec<f64>>;
+
     /// Takes the residuals of `point`.
     fn start(&mut self, point: &[f64]) -> Result<()>;
 
@@ -41,7 +46,7 @@ pub(super) trait RowBlocks {
 }
 
 /// Sums over all rows, each weighted by its cost.
-pub(super) struct Sums {
+pub(crate) struct Sums {
     pub loss: f64,
     pub slack: f64,
     /// Σ ‖dual − anchor‖²

@@ -2,19 +2,19 @@
 
 use fearless_simd::{Level, dispatch};
 
-use crate::data::{Row, Rows, add_scaled};
+use super::Operator;
+use super::operator::sum_parts;
+use crate::data::{Row, Rows};
 use crate::error::check_setting;
 use crate::runtime::{Job, simd};
 use crate::{Error, Intercept, Result};
 
-/// A sum over rows is split into at most this many parts, each with its own accumulator.
-const MAX_PARTS: usize = 16;
 /// The squares of larger costs overflow.
 const MAX_COST: f64 = 1e150;
 /// The rows whose mean serves as the centre.
 const CENTRE_ROWS: usize = 64;
 
-/// A *point* holds the weights of each function in turn, each followed by the constant's.
+/// Rows of the caller's matrix, read in place.
 #[derive(Clone)]
 pub(crate) struct Design<'a> {
     rows: Rows<'a>,
@@ -29,7 +29,7 @@ pub(crate) struct Design<'a> {
 }
 
 /// A row's position with a factor on it.
-pub(super) type Term = (u32, f64);
+pub(crate) type Term = (u32, f64);
 
 impl<'a> Design<'a> {
     /// Refuses features that aren't finite.
@@ -40,9 +40,10 @@ impl<'a> Design<'a> {
         intercept: Intercept,
         job: &Job,
     ) -> Result<Self> {
-        let most = costs.iter().copied().fold(0.0, f64::max);
-        check_setting("C times a row's weight", most, most <= MAX_COST, "at most 1e150")?;
-        let (level, features) = (simd::level()?, rows.features());
+        check_cost(costs.iter().copied().fold(0.0, f64::max))?;
+        let design = Self::unmeasured(rows, members, costs, intercept)?;
+        let members = &design.members;
+        let (level, features) = (design.level, rows.features());
         let squared_norms = features.map_runs(members.len(), job, |run| {
             let mut norms = vec![0.0; run.len()];
             dispatch!(level, _simd => for (norm, &row) in norms.iter_mut().zip(&members[run]) {
@@ -55,13 +56,25 @@ impl<'a> Design<'a> {
             features.check_row_is_finite(members[position])?;
             return Err(Error::Overflow);
         }
-        let constant = match intercept {
-            Intercept::Free => 1.0,
-            Intercept::Penalized { scaling } => scaling,
-            Intercept::None => 0.0,
-        };
-        let has_free_intercept = intercept == Intercept::Free;
-        Ok(Self { rows, members, costs, squared_norms, constant, has_free_intercept, level })
+        Ok(Self { squared_norms, ..design })
+    }
+
+    /// Rows that are known to be sound, for use as an [`Operator`] alone.
+    pub fn unmeasured(
+        rows: Rows<'a>,
+        members: Vec<usize>,
+        costs: Vec<f64>,
+        intercept: Intercept,
+    ) -> Result<Self> {
+        Ok(Self {
+            rows,
+            members,
+            costs,
+            squared_norms: Vec::new(),
+            constant: intercept.constant(),
+            has_free_intercept: intercept == Intercept::Free,
+            level: simd::level()?,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -102,57 +115,6 @@ impl<'a> Design<'a> {
         w[self.span() - 1] += scale * self.constant;
     }
 
-    /// The value of each function of `point` at consecutive rows from `first`.
-    pub(super) fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) {
-        let (span, width) = (self.span(), point.len() / self.span());
-        dispatch!(self.level, _simd => for function in 0..width {
-            let w = &point[function * span..][..span];
-            for (position, values) in (first..).zip(values.chunks_exact_mut(width)) {
-                values[function] = self.dot(position, w);
-            }
-        });
-    }
-
-    /// Σ factor·x
-    pub(super) fn combine(&self, terms: &[Term], job: &Job) -> Result<Vec<f64>> {
-        self.sum(terms, self.span(), self.row_work(), job, &|terms, sum| {
-            dispatch!(self.level, _simd => for &(position, factor) in terms {
-                self.add_to(position as usize, factor, sum);
-            });
-            Ok(())
-        })
-    }
-
-    /// The multiply-adds of the kernel tile that take as long as reading one row.
-    pub(super) fn row_work(&self) -> f64 {
-        (self.row_size() + 8) as f64 * if self.rows.features().is_sparse() { 24.0 } else { 12.0 }
-    }
-
-    /// Adds up the vectors of this `length` that `add` makes of parts of `items`, each of which
-    /// is worth `work`. The parts don't depend on the threads.
-    pub(super) fn sum<T: Sync>(
-        &self,
-        items: &[T],
-        length: usize,
-        work: f64,
-        job: &Job,
-        add: &Adder<T>,
-    ) -> Result<Vec<f64>> {
-        // A part must be worth its accumulator.
-        let least = ((1e6 + 200.0 * length as f64) / work).ceil() as usize;
-        let n_parts = 1 << (items.len() / least).clamp(1, MAX_PARTS).ilog2();
-        let parts = items.chunks(items.len().div_ceil(n_parts).max(1));
-        let sums = job.map(parts, work * items.len() as f64, |part| {
-            let mut sum = vec![0.0; length];
-            add(part, &mut sum).map(|()| sum)
-        })?;
-        let total = sums.into_iter().reduce(|mut total, sum| {
-            add_scaled(&mut total, 1.0, &sum);
-            total
-        });
-        Ok(total.unwrap_or_else(|| vec![0.0; length]))
-    }
-
     /// A typical row, divided by the constant. Products of rows keep their digits around it.
     pub(super) fn centre(&self) -> Vec<f64> {
         let mut centre = vec![0.0; self.span() - 1];
@@ -176,4 +138,53 @@ impl<'a> Design<'a> {
     }
 }
 
-type Adder<'a, T> = dyn Fn(&[T], &mut [f64]) -> Result<()> + Sync + 'a;
+impl Operator for Design<'_> {
+    fn costs(&self) -> &[f64] {
+        &self.costs
+    }
+
+    fn span(&self) -> usize {
+        Design::span(self)
+    }
+
+    fn level(&self) -> Level {
+        self.level
+    }
+
+    fn row_work(&self) -> f64 {
+        (self.row_size() + 8) as f64 * if self.rows.features().is_sparse() { 24.0 } else { 12.0 }
+    }
+
+    fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) -> Result<()> {
+        let (span, width) = (self.span(), point.len() / self.span());
+        dispatch!(self.level, _simd => for function in 0..width {
+            let w = &point[function * span..][..span];
+            for (position, values) in (first..).zip(values.chunks_exact_mut(width)) {
+                values[function] = self.dot(position, w);
+            }
+        });
+        Ok(())
+    }
+
+    fn combine(&self, terms: &[Term], job: &Job) -> Result<Vec<f64>> {
+        sum_parts(terms, self.span(), self.row_work(), job, &|terms, sum| {
+            dispatch!(self.level, _simd => for &(position, factor) in terms {
+                self.add_to(position as usize, factor, sum);
+            });
+            Ok(())
+        })
+    }
+
+    fn gram(&self, terms: &[Term], centre: &[f64], job: &Job) -> Result<Vec<f64>> {
+        self.sum_products(terms, centre, job)
+    }
+
+    fn stored(&self) -> Result<&Design<'_>> {
+        Ok(self)
+    }
+}
+
+/// Refuses the largest cost of any row if the solvers can't take it.
+pub(crate) fn check_cost(most: f64) -> Result<()> {
+    check_setting("C times a row's weight", most, most <= MAX_COST, "at most 1e150")
+}

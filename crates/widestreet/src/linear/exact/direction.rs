@@ -4,11 +4,12 @@
 //! Along a direction that no curved row sees, an undamped step would go much too far, and the line
 //! search would cut the whole step short for it. Damping by G doesn't depend on the features' scales.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::dyn_stack::MemStack;
 use faer::linalg::cholesky::llt;
-use faer::{MatMut, Par};
+use faer::{MatMut, MatRef, Par};
 
 use super::blocks::RowBlocks;
+use super::metric::{Metric, cholesky};
 use crate::data::{add_scaled, dot};
 use crate::{Error, Result};
 
@@ -33,6 +34,8 @@ pub(super) struct System<'a> {
     pub gradient: &'a [f64],
     /// P's diagonal.
     pub penalties: &'a [f64],
+    /// P's entries for the features, if they aren't the identity's.
+    pub metric: Option<&'a Metric>,
     pub gain: f64,
     pub damping: f64,
 }
@@ -52,22 +55,10 @@ impl System<'_> {
     /// Solves in the variables of the centred rows, where the constant's weight is v + centre·w.
     fn factor(&self, curvature: &[f64], gram: &[f64], centre: &[f64]) -> Result<Vec<f64>> {
         let (size, last) = (self.gradient.len(), centre.len());
-        let scratch =
-            llt::factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
-        let mut scratch = MemBuffer::new(scratch);
         let mut guard = 0.0;
         while guard < 1.0 {
             let mut matrix = self.assemble(curvature, gram, centre, guard);
-            let mut matrix = MatMut::from_column_major_slice_mut(&mut matrix, size, size);
-            let (stack, exact) = (MemStack::new(&mut scratch), Default::default());
-            let factored = llt::factor::cholesky_in_place(
-                matrix.as_mut(),
-                exact,
-                Par::Seq,
-                stack,
-                Default::default(),
-            );
-            if factored.is_err() {
+            if !cholesky(&mut matrix, size) {
                 guard = (100.0 * guard).max(JITTER);
                 continue;
             }
@@ -76,7 +67,8 @@ impl System<'_> {
                 add_scaled(function, -function[last], centre);
             }
             let column = MatMut::from_column_major_slice_mut(&mut direction, size, 1);
-            llt::solve::solve_in_place(matrix.as_ref(), column, Par::Seq, MemStack::new(&mut []));
+            let factor = MatRef::from_column_major_slice(&matrix, size, size);
+            llt::solve::solve_in_place(factor, column, Par::Seq, MemStack::new(&mut []));
             for function in direction.chunks_exact_mut(last + 1) {
                 function[last] -= dot(centre, function);
             }
@@ -95,7 +87,11 @@ impl System<'_> {
             let gram = &gram[feature * span..][feature..span];
             add_scaled(lower, self.gain * self.damping, gram);
             add_scaled(lower, self.penalties[span - 1] * constant[feature], &constant[feature..]);
-            lower[0] += f64::from(feature < span - 1);
+            match self.metric {
+                _ if feature == span - 1 => {}
+                Some(metric) => add_scaled(lower, 1.0, &metric.column(feature)[feature..]),
+                None => lower[0] += 1.0,
+            }
             lower[0] += (JITTER + guard) * lower[0] + guard * self.gain * gram[0];
         }
         matrix

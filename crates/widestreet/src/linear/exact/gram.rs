@@ -7,6 +7,8 @@ use faer::{Accum, MatMut, MatRef, Par};
 use fearless_simd::dispatch;
 
 use super::design::{Design, Term};
+use super::Operator;
+use super::operator::sum_parts;
 use crate::Result;
 use crate::runtime::Job;
 
@@ -23,13 +25,13 @@ impl Design<'_> {
         work as f64 + self.row_work()
     }
 
-    /// The lower triangle of Σ factor·zzᵀ, column by column, where z is a row less its constant
-    /// times `centre`. No factor is negative.
-    pub(super) fn gram(&self, terms: &[Term], centre: &[f64], job: &Job) -> Result<Vec<f64>> {
-        self.sum(terms, self.span().pow(2), self.outer_work(), job, &|terms, sum| {
+    /// See [`Operator::gram`].
+    pub(super) fn sum_products(&self, terms: &[Term], centre: &[f64], job: &Job) -> Result<Vec<f64>> {
+        let scatters = self.is_thin() && centre.iter().all(|&value| value == 0.0);
+        sum_parts(terms, self.span().pow(2), self.outer_work(), job, &|terms, sum| {
             let mut gathered = Vec::new();
             for batch in terms.chunks(BATCH) {
-                if self.is_thin() {
+                if scatters {
                     self.scatter_products(batch, sum);
                 } else {
                     self.multiply_batch(batch, centre, &mut gathered, sum);
@@ -42,18 +44,13 @@ impl Design<'_> {
 
     /// Σ factor·x², feature by feature.
     pub(super) fn gram_diagonal(&self, terms: &[Term], job: &Job) -> Result<Vec<f64>> {
-        self.sum(terms, self.span(), self.row_work(), job, &|terms, sum| {
+        sum_parts(terms, self.span(), self.row_work(), job, &|terms, sum| {
             for &(position, factor) in terms {
                 self.row(position as usize).for_each(|column, x| sum[column] += factor * x * x);
                 sum[self.span() - 1] += factor * self.constant.powi(2);
             }
             Ok(())
         })
-    }
-
-    /// Every row with its cost.
-    pub(super) fn terms(&self) -> Vec<Term> {
-        (0..).zip(self.costs.iter().copied()).collect()
     }
 
     /// Several entries of a row meet the rest at once, which also writes above the diagonal.

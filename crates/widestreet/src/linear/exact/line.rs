@@ -7,6 +7,61 @@ const MAX_ROUNDS: usize = 60;
 /// A slope under this share of the initial one counts as zero.
 const FLATNESS: f64 = 0.01;
 
+/// The steps that a broad search tries first, and how many it tries in each later round.
+const FIRST_STEPS: [f64; 12] = [0.004, 0.03, 0.1, 0.2, 0.32, 0.45, 0.6, 0.8, 1.0, 1.3, 1.7, 3.0];
+const BREADTH: i32 = 12;
+/// It ends once the ends of its bracket are within this factor. Below 2, any step from the lower
+/// end to the secant's root is sure to descend.
+const NARROW: f64 = 1.42;
+
+/// How a line is searched.
+#[derive(Clone, Copy)]
+pub(crate) enum Search {
+    /// With few steps in all.
+    Sparing,
+    /// With many steps at a time, for rows that take long to reach. One round mostly does.
+    Broad,
+}
+
+type Slopes<'a> = dyn Fn(&[f64]) -> Result<Vec<f64>> + 'a;
+
+impl Search {
+    pub(super) fn run(self, initial: f64, slopes: &Slopes) -> Result<f64> {
+        match self {
+            Self::Sparing => search(initial, slopes),
+            Self::Broad => search_broadly(initial, slopes),
+        }
+    }
+}
+
+fn search_broadly(initial: f64, slopes: &Slopes) -> Result<f64> {
+    let (mut low, mut high) = ((0.0, initial), (f64::INFINITY, f64::INFINITY));
+    let mut steps = FIRST_STEPS.to_vec();
+    for _ in 0..MAX_ROUNDS / 2 {
+        for (&step, slope) in steps.iter().zip(slopes(&steps)?) {
+            if slope.abs() <= -FLATNESS * initial {
+                return Ok(step);
+            } else if slope < 0.0 {
+                low = (step, slope);
+            } else {
+                high = (step, slope);
+                break;
+            }
+        }
+        if high.0 <= NARROW * low.0 && high.1.is_finite() {
+            return Ok(low.0 + (high.0 - low.0) * low.1 / (low.1 - high.1));
+        }
+        let (from, to) = match (low.0, high.0) {
+            (step, f64::INFINITY) => (step, 1e4 * step),
+            (0.0, step) => (1e-6 * step, step),
+            bracket => bracket,
+        };
+        let ratio = (to / from).powf(1.0 / f64::from(BREADTH + 1));
+        steps = (1..=BREADTH).map(|power| from * ratio.powi(power)).collect();
+    }
+    Ok(low.0)
+}
+
 /// The step at which a slope that starts at `initial` < 0 all but vanishes. `slopes` gives its
 /// values at several steps at once. A step of 1 is tried first.
 pub(super) fn search(initial: f64, slopes: impl Fn(&[f64]) -> Result<Vec<f64>>) -> Result<f64> {

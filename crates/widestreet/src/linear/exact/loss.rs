@@ -33,6 +33,12 @@ impl Band {
         Self { epsilon: 0.0, squared, one_sided: true }
     }
 
+    /// The intercept at which targets from `least` to `most` all lie in a two-sided band, if any.
+    pub fn costless_level(self, least: f64, most: f64, has_free_intercept: bool) -> Option<f64> {
+        let middle = if has_free_intercept { least.midpoint(most) } else { 0.0 };
+        ((most - middle).max(middle - least) <= self.epsilon).then_some(middle)
+    }
+
     /// The largest size of a dual.
     #[inline(always)]
     fn cap(self) -> f64 {

@@ -10,7 +10,8 @@
 //!
 //! `plan` chooses from the data's shape. `newton` takes few features in its stride whatever their
 //! scale, and sees the rows only as `blocks`. `coordinate` goes first where a Newton step is
-//! costly, and hands over if it grinds. `l1` serves the penalty ‖w‖₁.
+//! costly, and hands over if it grinds. `l1` serves the penalty ‖w‖₁. `hosted` runs `newton` alone,
+//! on rows that are elsewhere or that are `similarities` to landmarks.
 
 mod blocks;
 mod columns;
@@ -19,18 +20,29 @@ mod design;
 mod direction;
 mod gram;
 mod hessian;
+mod hosted;
 mod in_memory;
 mod l1;
 mod lasso;
 mod line;
 mod loss;
+mod metric;
 mod newton;
+mod operator;
 mod plan;
 mod referee;
 mod schedule;
 mod settle;
+mod similarities;
 
-pub(crate) use design::Design;
+pub(crate) use blocks::{RowBlocks, Sums};
+pub(crate) use design::{Design, check_cost};
+pub(crate) use hosted::{Hosted, Stage};
+pub(crate) use in_memory::InMemory;
+pub(crate) use line::Search;
+pub(crate) use metric::Metric;
+pub(crate) use operator::Operator;
+pub(crate) use similarities::Similarities;
 pub(crate) use loss::{Band, Loss};
-pub(crate) use plan::{Penalty, Problem, Solution, Solver};
-pub(crate) use referee::Goal;
+pub(crate) use plan::{MAX_FACTORED, Penalty, Problem, Solution, Solver};
+pub(crate) use referee::{Goal, Outline};

@@ -11,7 +11,7 @@ use super::blocks::{RowBlocks, Sums};
 use super::direction::{Method, System};
 use super::referee::{Bounds, Referee};
 use super::schedule::Schedule;
-use super::{Loss, Solution, line};
+use super::{Loss, Metric, Search, Solution};
 use crate::Result;
 use crate::data::{add_scaled, dot};
 
@@ -26,7 +26,10 @@ pub(super) struct Newton<'a> {
     pub loss: Loss,
     /// The penalty's curvature in each weight: 1, or 0 for a free intercept.
     pub penalties: Vec<f64>,
+    /// The penalty's curvature in the features' weights, if it isn't the identity.
+    pub metric: Option<&'a Metric>,
     pub schedule: Schedule,
+    pub search: Search,
 }
 
 /// A point as its round sees it.
@@ -79,7 +82,8 @@ impl Newton<'_> {
             let (gradient, share) = (&position.gradient, position.sums.curved_share);
             let (gain, damping) =
                 (self.loss.gain(self.schedule.sigma), self.schedule.damping(share));
-            let system = System { gradient, penalties: &self.penalties, gain, damping };
+            let (penalties, metric) = (&self.penalties, self.metric);
+            let system = System { gradient, penalties, metric, gain, damping };
             let direction = self.method.solve(&system, self.blocks)?;
             let slope = dot(gradient, &direction);
             let step = if slope < 0.0 { self.search(&direction, slope)? } else { 0.0 };
@@ -99,7 +103,11 @@ impl Newton<'_> {
         let mut gradient = self.penalized(point);
         let squared_norm = dot(&gradient, point);
         add_scaled(&mut gradient, -1.0, &sums.pull);
-        let gap = dot(&self.penalized(&gradient), &gradient) / 2.0 + sums.slack;
+        let squared_slope = match self.metric {
+            Some(metric) => metric.whitened_square(&gradient),
+            None => dot(&self.penalized(&gradient), &gradient),
+        };
+        let gap = squared_slope / 2.0 + sums.slack;
         let span = point.len() / self.loss.width();
         let free = (span - 1..point.len()).step_by(span).filter(|&i| self.penalties[i] == 0.0);
         let gap = referee.widen(gap, free.map(|i| (gradient[i], point[i])), squared_norm.sqrt());
@@ -110,7 +118,7 @@ impl Newton<'_> {
     fn search(&mut self, direction: &[f64], slope: f64) -> Result<f64> {
         self.blocks.aim(direction)?;
         let curvature = dot(&self.penalized(direction), direction);
-        line::search(slope, |steps| {
+        self.search.run(slope, &|steps| {
             let rises = self.blocks.slopes(steps)?;
             Ok(steps
                 .iter()
@@ -121,6 +129,11 @@ impl Newton<'_> {
     }
 
     fn penalized(&self, vector: &[f64]) -> Vec<f64> {
-        vector.iter().zip(&self.penalties).map(|(value, penalty)| value * penalty).collect()
+        let scaled = vector.iter().zip(&self.penalties).map(|(value, penalty)| value * penalty);
+        let mut image = Vec::from_iter(scaled);
+        if let Some(metric) = self.metric {
+            metric.apply(vector, &mut image);
+        }
+        image
     }
 }

@@ -8,23 +8,19 @@ use super::l1::ProximalNewton;
 use super::newton::Newton;
 use super::referee::Referee;
 use super::schedule::Schedule;
-use super::{Design, Goal, Loss};
+use super::{Design, Goal, Loss, Operator, Outline, Search};
 use crate::data::dot;
 use crate::runtime::Job;
 use crate::{Error, Report, Result, Status, Stopping};
 
 /// The most weights whose curvature is formed and factored.
-const MAX_FACTORED: usize = 2048;
+pub(crate) const MAX_FACTORED: usize = 2048;
 /// Coordinate descent isn't tried with less than this budget, and never gets more than that, in
 /// visits for each row.
 const MIN_VISITS: f64 = 30.0;
 const MAX_VISITS: f64 = 300.0;
 /// Its budget is what Newton's method would take, divided by this.
 const NEWTON_PER_DESCENT: f64 = 5.0;
-/// The first σ without a start and with one, and the largest, times the residuals' typical size.
-const COLD_SHARPNESS: f64 = 0.5;
-const WARM_SHARPNESS: f64 = 8.0;
-const MAX_SHARPNESS: f64 = 1e12;
 /// After coordinate descent, the first σ is at most this many times the one that it used.
 const HANDOVER_SHARPNESS: f64 = 30.0;
 
@@ -111,14 +107,15 @@ impl<'a> Solver<'a> {
         share: f64,
     ) -> Result<(Solution, Report)> {
         let problem = Problem { loss: self.loss, targets };
-        let mut referee = Referee::new(self.design, problem, self.rule, share, self.job);
+        let outline = Outline::new(self.design, targets);
+        let mut referee = Referee::new(outline, self.loss, self.rule, share, self.job);
         let (intercept, spread) = problem.level_and_spread(self.design.has_free_intercept);
         let mut best =
             Solution { point: vec![0.0; self.loss.width() * self.design.span()], duals: None };
         best.point[self.design.span() - 1] = intercept;
         // With no spread, that is the optimum, and its objective of zero allows no gap at all.
         let start = start.filter(|_| spread > 0.0);
-        match self.run(problem, start, spread, &mut best, &mut referee) {
+        match self.run(problem, start, (outline, spread), &mut best, &mut referee) {
             Err(Error::Cancelled) => referee.stop(Status::Cancelled),
             outcome => outcome?,
         }
@@ -129,7 +126,7 @@ impl<'a> Solver<'a> {
         &self,
         problem: Problem,
         mut start: Option<Solution>,
-        spread: f64,
+        (outline, spread): (Outline, f64),
         best: &mut Solution,
         referee: &mut Referee,
     ) -> Result<()> {
@@ -146,16 +143,17 @@ impl<'a> Solver<'a> {
                 return Ok(());
             }
         }
-        let schedule = self.schedule(start.as_ref(), spread);
+        let schedule = self.schedule(start.as_ref(), outline, spread);
         let Solution { point, duals } = start.unwrap_or(Solution { point: cold, duals: None });
         let own_method = match (&self.method, self.penalty) {
             (None, Penalty::L2) => Some(self.prepare_method()?),
             _ => None,
         };
         let method = self.method.as_ref().or(own_method.as_ref());
-        let gram =
-            if let Some(Method::Cholesky { gram, .. }) = method { Some(&gram[..]) } else { None };
-        let mut blocks = InMemory::new(design, problem, duals.as_deref(), gram, self.job);
+        let mut blocks = InMemory::new(design, problem, duals.as_deref(), self.job);
+        if let Some(Method::Cholesky { gram, .. }) = method {
+            blocks.assume_all_curved(gram);
+        }
         let mut penalties = vec![1.0; design.span()];
         penalties[design.span() - 1] = f64::from(!design.has_free_intercept);
         let Some(method) = method.filter(|_| self.penalty == Penalty::L2) else {
@@ -164,24 +162,19 @@ impl<'a> Solver<'a> {
                 .solve(point, best, referee);
         };
         let penalties = penalties.repeat(self.loss.width());
-        Newton { blocks: &mut blocks, method, loss: self.loss, penalties, schedule }
+        let (loss, search) = (self.loss, Search::Sparing);
+        Newton { blocks: &mut blocks, method, loss, penalties, metric: None, schedule, search }
             .solve(point, best, referee)
     }
 
-    fn schedule(&self, start: Option<&Solution>, spread: f64) -> Schedule {
-        let (design, is_smooth) = (self.design, self.loss.is_smooth());
-        let unit = if is_smooth { 1.0 } else { 1.0 / spread.max(1e-100) };
-        let mut sigma = match start {
-            _ if is_smooth => f64::INFINITY,
-            Some(_) => WARM_SHARPNESS * unit,
-            None => COLD_SHARPNESS * unit,
-        };
+    fn schedule(&self, start: Option<&Solution>, outline: Outline, spread: f64) -> Schedule {
+        let mut schedule = Schedule::new(self.loss, outline, spread, start.is_some());
         if self.visits.is_some() && start.is_some_and(|start| start.duals.is_some()) {
+            let design = self.design;
             let curvature = dot(&design.costs, &design.squared_norms) / design.len() as f64;
-            sigma = sigma.min(HANDOVER_SHARPNESS / curvature);
+            schedule.cap(HANDOVER_SHARPNESS / curvature);
         }
-        let rows_per_weight = design.len() as f64 / (self.loss.width() * design.span()) as f64;
-        Schedule::new(sigma, MAX_SHARPNESS * unit, rows_per_weight)
+        schedule
     }
 }
 
@@ -196,9 +189,8 @@ impl Problem<'_> {
         let (targets, count) = (self.targets.iter().copied(), self.targets.len() as f64);
         let least = targets.clone().fold(f64::INFINITY, f64::min);
         let most = targets.clone().fold(least, f64::max);
-        let middle = if has_free_intercept { least.midpoint(most) } else { 0.0 };
-        if (most - middle).max(middle - least) <= band.epsilon {
-            return (middle, 0.0);
+        if let Some(level) = band.costless_level(least, most, has_free_intercept) {
+            return (level, 0.0);
         }
         let level = if has_free_intercept { targets.clone().sum::<f64>() / count } else { 0.0 };
         (level, targets.map(|target| (target - level).abs()).sum::<f64>() / count)

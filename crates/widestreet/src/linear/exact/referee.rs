@@ -1,6 +1,6 @@
 //! When a solve stops, and what it can vouch for.
 
-use super::{Design, Loss, Problem};
+use super::{Design, Loss};
 use crate::runtime::Job;
 use crate::{Error, Report, Result, Status, Stopping};
 
@@ -24,6 +24,29 @@ pub(crate) enum Goal {
     RelativeGap,
     /// The violation of the KKT conditions, as in the kernel solver.
     Kkt,
+}
+
+/// All that the referee knows of the rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline {
+    pub n_rows: usize,
+    /// The number of features, and one for the constant.
+    pub span: usize,
+    /// The largest ‖x‖², without the constant.
+    pub squared_radius: f64,
+    /// In size.
+    pub largest_target: f64,
+}
+
+impl Outline {
+    pub(super) fn new(design: &Design, targets: &[f64]) -> Self {
+        Self {
+            n_rows: design.len(),
+            span: design.span(),
+            squared_radius: design.squared_norms.iter().copied().fold(0.0, f64::max),
+            largest_target: targets.iter().fold(0.0, |most, y| y.abs().max(most)),
+        }
+    }
 }
 
 /// The objective at a point, and an upper bound on its distance from the optimum.
@@ -62,18 +85,16 @@ pub(super) struct Referee<'a> {
 
 impl<'a> Referee<'a> {
     pub fn new(
-        design: &Design,
-        problem: Problem,
+        outline: Outline,
+        loss: Loss,
         (stopping, goal): (Stopping, Goal),
         share: f64,
         job: &'a Job<'a>,
     ) -> Self {
         // Beyond these bounds, all residuals of a function have one sign.
-        let radius = design.squared_norms.iter().copied().fold(0.0, f64::max).sqrt();
-        let (reach, radius) = match problem.loss {
-            Loss::Band(_) => {
-                (problem.targets.iter().fold(0.0, |most, y| y.abs().max(most)), radius)
-            }
+        let radius = outline.squared_radius.sqrt();
+        let (reach, radius) = match loss {
+            Loss::Band(_) => (outline.largest_target, radius),
             Loss::Classes(k) => (k as f64, k as f64 * radius),
         };
         Self {
@@ -81,7 +102,7 @@ impl<'a> Referee<'a> {
             goal,
             job,
             progress: (share, 0.0),
-            is_tiny: design.len() * design.span() <= MAX_EXACT_VALUES,
+            is_tiny: outline.n_rows * outline.span <= MAX_EXACT_VALUES,
             reach,
             radius,
             steps: 0,

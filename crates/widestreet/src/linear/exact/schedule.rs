@@ -3,6 +3,12 @@
 //! A large σ needs few rounds. But when hardly more rows are curved than there are weights, as
 //! near a hard margin, each step then runs into new rows and is cut short.
 
+use super::{Loss, Outline};
+
+/// The first σ without a start and with one, and the largest, times the residuals' typical size.
+const COLD_SHARPNESS: f64 = 0.5;
+const WARM_SHARPNESS: f64 = 8.0;
+const MAX_SHARPNESS: f64 = 1e12;
 /// A round ends once it has less left to gain than this share of what its duals have moved.
 const ROUND_ACCURACY: f64 = 0.01;
 /// σ grows by this number over the steps that a round took, within these limits.
@@ -37,11 +43,15 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(sigma: f64, max_sigma: f64, rows_per_weight: f64) -> Self {
+    /// For residuals whose typical size is `spread`.
+    pub fn new(loss: Loss, outline: Outline, spread: f64, is_warm: bool) -> Self {
+        let unit = if loss.is_smooth() { 1.0 } else { 1.0 / spread.max(1e-100) };
+        let sharpness = if is_warm { WARM_SHARPNESS } else { COLD_SHARPNESS };
+        let sigma = if loss.is_smooth() { f64::INFINITY } else { sharpness * unit };
         Self {
             sigma,
-            max_sigma,
-            rows_per_weight,
+            max_sigma: MAX_SHARPNESS * unit,
+            rows_per_weight: outline.n_rows as f64 / (loss.width() * outline.span) as f64,
             damping: 0.0,
             max_damping: DAMPING.1,
             is_first_round: true,
@@ -49,6 +59,12 @@ impl Schedule {
             short_steps: 0,
             gain: sigma,
         }
+    }
+
+    /// Keeps the first σ from exceeding `most`.
+    pub fn cap(&mut self, most: f64) {
+        self.sigma = self.sigma.min(most);
+        self.gain = self.sigma;
     }
 
     /// Starts the next round if this one has little `left` to gain, next to the squared `movement`

@@ -8,6 +8,7 @@ use super::{InMemory, MAX_SHRINKAGE, keep};
 use crate::Result;
 use crate::data::add_scaled;
 use crate::linear::exact::design::Term;
+use crate::linear::exact::operator::{Operator, sum_parts};
 
 impl InMemory<'_> {
     /// The rows whose loss is curved, with their costs.
@@ -16,7 +17,7 @@ impl InMemory<'_> {
     }
 
     fn with_costs(&self, positions: &[u32]) -> Vec<Term> {
-        positions.iter().map(|&position| (position, self.design.costs[position as usize])).collect()
+        positions.iter().map(|&position| (position, self.design.costs()[position as usize])).collect()
     }
 
     /// The functions in which a row's duals are free.
@@ -31,7 +32,7 @@ impl InMemory<'_> {
     /// Updates one function's curvature by the rows that entered and left, where that is less work.
     pub(super) fn update_curvature(&mut self, centre: &[f64]) -> Result<()> {
         let (counted, peak) = std::mem::take(&mut self.counted);
-        let mut marks = vec![0i8; self.design.len()];
+        let mut marks = vec![0i8; self.design.n_rows()];
         counted.iter().for_each(|&position| marks[position as usize] = -1);
         self.curved.iter().for_each(|&position| marks[position as usize] += 1);
         let marked =
@@ -65,7 +66,7 @@ impl InMemory<'_> {
             |later: usize, earlier: usize| (later * (later - 1) / 2 + earlier) * span * span;
         for (classes, terms) in by_classes {
             let gram = self.design.gram(&terms, centre, self.job)?;
-            dispatch!(self.design.level, _simd => for (index, &later) in classes.iter().enumerate() {
+            dispatch!(self.design.level(), _simd => for (index, &later) in classes.iter().enumerate() {
                 for &earlier in &classes[..index] {
                     add_scaled(&mut pairs[start(later, earlier)..], 1.0 / classes.len() as f64, &gram);
                 }
@@ -88,9 +89,9 @@ impl InMemory<'_> {
     }
 
     pub(super) fn multiply(&self, vector: &[f64]) -> Result<Vec<f64>> {
-        let (design, span, width) = (self.design, self.design.span(), self.problem.loss.width());
+        let (design, span, width) = (self.design.stored()?, self.design.span(), self.problem.loss.width());
         let work = 2.0 * design.row_work() * width.min(3) as f64;
-        design.sum(&self.curved, vector.len(), work, self.job, &|positions, sum| {
+        sum_parts(&self.curved, vector.len(), work, self.job, &|positions, sum| {
             let mut values = vec![(0, 0.0)];
             dispatch!(design.level, _simd => for &position in positions {
                 if width > 1 {
@@ -119,7 +120,8 @@ impl InMemory<'_> {
             let cost = if by_function.len() > 1 { share * cost } else { cost };
             free.for_each(|function| by_function[function].push((position, cost)));
         }
-        let diagonals = by_function.iter().map(|terms| self.design.gram_diagonal(terms, self.job));
+        let design = self.design.stored()?;
+        let diagonals = by_function.iter().map(|terms| design.gram_diagonal(terms, self.job));
         Ok(diagonals.collect::<Result<Vec<_>>>()?.concat())
     }
 }

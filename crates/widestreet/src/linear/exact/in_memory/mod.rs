@@ -1,6 +1,7 @@
 //! Row blocks in this process, shared among the job's threads.
 
 mod curvature;
+mod notes;
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use fearless_simd::dispatch;
 
 use super::blocks::{RowBlocks, Sums};
 use super::design::Term;
-use super::{Design, Loss, Problem};
+use super::{Loss, Operator, Problem};
 use crate::Result;
 use crate::data::{add_scaled, dot};
 use crate::runtime::Job;
@@ -20,8 +21,8 @@ const VALUE_WORK: f64 = 40.0;
 /// A sum that is kept by its changes is made anew once it has shrunk by this factor.
 const MAX_SHRINKAGE: f64 = 64.0;
 
-pub(super) struct InMemory<'a> {
-    design: &'a Design<'a>,
+pub(crate) struct InMemory<'a> {
+    design: &'a dyn Operator,
     problem: Problem<'a>,
     job: &'a Job<'a>,
     blocks: Vec<Block>,
@@ -58,15 +59,14 @@ struct Response {
 }
 
 impl<'a> InMemory<'a> {
-    /// Without `anchors`, they are zero. `gram` is the curvature if all rows are curved.
+    /// Without `anchors`, they are zero.
     pub fn new(
-        design: &'a Design<'a>,
+        design: &'a dyn Operator,
         problem: Problem<'a>,
         anchors: Option<&[f64]>,
-        gram: Option<&[f64]>,
         job: &'a Job<'a>,
     ) -> Self {
-        let (n_rows, width) = (design.len(), problem.loss.width());
+        let (n_rows, width) = (design.n_rows(), problem.loss.width());
         let length = BLOCK_VALUES.div_ceil(width);
         let blocks = (0..n_rows).step_by(length).map(|start| {
             let rows = start..n_rows.min(start + length);
@@ -75,7 +75,6 @@ impl<'a> InMemory<'a> {
                 anchors.map_or_else(zeros, |all| all[start * width..rows.end * width].into());
             Block { residuals: zeros(), duals: zeros(), changes: zeros(), anchors, rows }
         });
-        let gram = gram.filter(|_| width == 1);
         Self {
             design,
             problem,
@@ -85,13 +84,21 @@ impl<'a> InMemory<'a> {
             pull: vec![0.0; width * design.span()],
             peak_mass: 0.0,
             curved: Vec::new(),
-            curvature: gram.unwrap_or_default().to_vec(),
-            counted: gram.map_or_else(Default::default, |_| ((0..n_rows as u32).collect(), n_rows)),
+            curvature: Vec::new(),
+            counted: Default::default(),
+        }
+    }
+
+    /// Takes `gram` for the curvature of all rows, from which that of most is soon found.
+    pub fn assume_all_curved(&mut self, gram: &[f64]) {
+        if self.problem.loss.width() == 1 {
+            let n_rows = self.design.n_rows();
+            (self.curvature, self.counted) = (gram.to_vec(), ((0..n_rows as u32).collect(), n_rows));
         }
     }
 
     fn work(&self, per_value: f64) -> f64 {
-        per_value * (self.design.len() * self.problem.loss.width()) as f64
+        per_value * (self.design.n_rows() * self.problem.loss.width()) as f64
     }
 
     /// Lets the duals respond. The terms are their changes, unless they start `afresh`.
@@ -100,12 +107,12 @@ impl<'a> InMemory<'a> {
         let work = self.work(4.0 * VALUE_WORK);
         self.job.map(&mut self.blocks, work, |block| {
             let (targets, costs) =
-                (&targets[block.rows.clone()], &design.costs[block.rows.clone()]);
+                (&targets[block.rows.clone()], &design.costs()[block.rows.clone()]);
             let mut steps = std::mem::replace(&mut block.duals, vec![0.0; block.anchors.len()]);
             let (mut losses, mut slacks) = (vec![0.0; costs.len()], vec![0.0; costs.len()]);
             let Block { residuals, duals, anchors, changes, rows } = block;
             let (mut response, mut scratch) = (Response::default(), vec![0.0; duals.len()]);
-            dispatch!(design.level, _simd => {
+            dispatch!(design.level(), _simd => {
                 add_scaled(residuals, -step, changes);
                 loss.respond(sigma, targets, anchors, residuals, duals);
                 loss.assess(targets, residuals, duals, &mut losses, &mut slacks);
@@ -132,6 +139,16 @@ impl<'a> InMemory<'a> {
 }
 
 impl RowBlocks for InMemory<'_> {
+    fn gram(&mut self, centre: &[f64]) -> Result<Vec<f64>> {
+        let gram = self.design.gram(&self.design.terms(), centre, self.job)?;
+        self.assume_all_curved(&gram);
+        Ok(gram)
+    }
+
+    fn gram_diagonal(&self) -> Result<Vec<f64>> {
+        self.design.stored()?.gram_diagonal(&self.design.terms(), self.job)
+    }
+
     fn start(&mut self, point: &[f64]) -> Result<()> {
         if point.iter().any(|&weight| weight != 0.0) {
             self.aim(point)?;
@@ -174,7 +191,7 @@ impl RowBlocks for InMemory<'_> {
             slack: responses.iter().map(|response| response.slack).sum(),
             movement: responses.iter().map(|response| response.movement).sum(),
             pull: self.pull.clone(),
-            curved_share: self.curved.len() as f64 / self.design.len() as f64,
+            curved_share: self.curved.len() as f64 / self.design.n_rows() as f64,
         })
     }
 
@@ -185,10 +202,7 @@ impl RowBlocks for InMemory<'_> {
 
     fn aim(&mut self, direction: &[f64]) -> Result<()> {
         let (design, work) = (self.design, self.work(self.design.row_work()));
-        let evaluate = |block: &mut Block| {
-            design.evaluate(block.rows.start, direction, &mut block.changes);
-            Ok(())
-        };
+        let evaluate = |block: &mut Block| design.evaluate(block.rows.start, direction, &mut block.changes);
         self.job.map(&mut self.blocks, work, evaluate).map(drop)
     }
 
@@ -197,9 +211,9 @@ impl RowBlocks for InMemory<'_> {
         let work = self.work(VALUE_WORK * steps.len() as f64);
         let by_block = self.job.map(&self.blocks, work, |block| {
             let (mut moved, mut duals) = (block.residuals.clone(), block.duals.clone());
-            let (targets, costs) = (&targets[block.rows.clone()], &self.design.costs[block.rows.clone()]);
+            let (targets, costs) = (&targets[block.rows.clone()], &self.design.costs()[block.rows.clone()]);
             let mut slopes = vec![0.0; steps.len()];
-            dispatch!(self.design.level, _simd => for (slope, step) in slopes.iter_mut().zip(steps) {
+            dispatch!(self.design.level(), _simd => for (slope, step) in slopes.iter_mut().zip(steps) {
                 moved.copy_from_slice(&block.residuals);
                 add_scaled(&mut moved, -step, &block.changes);
                 loss.respond(self.sigma, targets, &block.anchors, &moved, &mut duals);

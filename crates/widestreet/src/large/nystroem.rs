@@ -1,0 +1,218 @@
+//! Kernel SVMs whose support vectors are chosen beforehand (Nyström's method).
+//!
+//! ```text
+//! minimise  ½ βᵀKβ + C Σ weight·loss(row)   with   f(x) = Σ βⱼ K(x, landmark j) + intercept
+//! ```
+//!
+//! K is the landmarks' own kernel matrix. That is the exact problem with every other coefficient
+//! held at zero, and a linear SVM on the rows' kernel values. As in the exact one, a pair of
+//! classes has only its own rows and support vectors. A solve stops on the relative duality gap.
+//!
+//! A row's outer product costs many times its kernel values, and far from the optimum most rows
+//! are curved. So a solve starts on a sample, and meets all rows only once few are.
+
+use ndarray::Array2;
+
+use super::Fit;
+use super::draw::Drawn;
+use super::setup::{Basis, Role, Setup, with_gamma};
+use super::survey::{Aim, Survey};
+use crate::error::check_setting;
+use crate::linear::check_settings;
+use crate::linear::exact::{Band, Hosted, Loss, Metric, Outline, Stage};
+use crate::svm::{pairs, ranges};
+use crate::{
+    Classes, Classifier, Error, Intercept, Kernel, LinearSvr, MachineParts, Margin, Regressor,
+    Report, Result, Stopping, Svc, Svr, TaskKind, Tube,
+};
+
+/// A solve holds six square matrices of this order, which then take 13 GB.
+const MAX_LANDMARKS: usize = 1 << 14;
+/// The first sample has this many rows for each landmark, and no fewer than that.
+const ROWS_PER_LANDMARK: f64 = 8.0;
+const MIN_SAMPLE: f64 = 2048.0;
+/// A sample has from this many to that many times fewer rows than what follows it.
+const GROWTH: (f64, f64) = (2.5, 8.0);
+/// A rare class fills this share of a sample, or is all in it.
+const MIN_CLASS_SHARE: f64 = 0.1;
+/// A sample's solve stops at this gap, or after this many steps.
+const SAMPLE_GAP: f64 = 0.01;
+const SAMPLE_STEPS: u64 = 30;
+
+fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().map_or(default, |v| v.parse().unwrap()) }
+
+/// What all functions of a model share.
+struct Plan {
+    survey: Survey,
+    drawn: Drawn,
+    kernel: Kernel,
+    gamma: f64,
+    band: Band,
+    aim: Aim,
+    stopping: Stopping,
+}
+
+/// A coefficient for each of a function's landmarks and then its intercept, and how they came about.
+type Function = (Vec<f64>, Report);
+
+impl Fit<'_> {
+    pub(crate) fn classify(&self, svc: &Svc) -> Result<Classifier> {
+        let Margin::C(c) = svc.margin else {
+            return Err(Error::Unsupported("landmarks need a margin that is set by C, not by nu"));
+        };
+        if svc.probability {
+            return Err(Error::Unsupported("a model with landmarks can't have probabilities"));
+        }
+        check_settings(c, Intercept::Free, &svc.stopping)?;
+        let wanted = check_landmarks(svc.landmarks, &svc.kernel)?;
+        let mut survey = self.survey(&svc.kernel, TaskKind::Classification, wanted)?;
+        let weights = survey.weigh_classes(&svc.class_weight)?;
+        let plan = self.plan(survey, (&svc.kernel, wanted), (Band::hinge(false), Aim::SIGNS), svc.stopping)?;
+
+        let (k, owned) = (weights.len(), ranges(&plan.drawn.counts));
+        let all_pairs = Vec::from_iter(pairs(k));
+        let functions = self.job.map_long(&all_pairs, |&(first, second)| {
+            let role = |class, sign| Ok((class, plan.survey.role(class, sign, c * weights[class])?));
+            let roles: [Result<_>; 2] = [role(first, -1.0), role(second, 1.0)];
+            let roles = roles.into_iter().collect::<Result<Vec<_>>>()?;
+            let landmarks = Vec::from_iter(owned[first].clone().chain(owned[second].clone()));
+            self.fit_function(&plan, &roles, &landmarks, 1.0 / all_pairs.len() as f64)
+        })?;
+        let mut coefficients = Array2::zeros((k - 1, plan.drawn.rows.len()));
+        for (&(first, second), (point, _)) in all_pairs.iter().zip(&functions) {
+            let (earlier, later) = point[..point.len() - 1].split_at(owned[first].len());
+            for (row, class, values) in [(second - 1, first, earlier), (first, second, later)] {
+                owned[class].clone().zip(values).for_each(|(j, &value)| coefficients[(row, j)] = value);
+            }
+        }
+        let (labels, support_counts) = (plan.survey.labels(), plan.drawn.counts.clone());
+        let classes = Classes { labels, support_counts, weights, sigmoids: None };
+        Classifier::from_parts(svc.clone(), classes, plan.assemble(coefficients, &functions))
+            .map_err(|_| Error::Overflow)
+    }
+
+    pub(crate) fn regress(&self, svr: &Svr) -> Result<Regressor> {
+        let Svr { c, tube: Tube::Epsilon(epsilon), stopping, .. } = *svr else {
+            return Err(Error::Unsupported("landmarks need a tube that is set by epsilon, not by nu"));
+        };
+        let band = LinearSvr { c, epsilon, stopping, ..LinearSvr::default() }.checked_band()?;
+        let wanted = check_landmarks(svr.landmarks, &svr.kernel)?;
+        let survey = self.survey(&svr.kernel, TaskKind::Regression, wanted)?;
+        let aim = survey.aim(band, true);
+        let role = survey.role(0, -aim.offset, c)?;
+        let plan = self.plan(survey, (&svr.kernel, wanted), (band, aim), stopping)?;
+        let landmarks = Vec::from_iter(0..plan.drawn.rows.len());
+        let function = self.fit_function(&plan, &[(0, role)], &landmarks, 1.0)?;
+        let coefficients = Array2::from_shape_fn((1, landmarks.len()), |(_, j)| function.0[j]);
+        Regressor::from_parts(svr.clone(), plan.assemble(coefficients, &[function]))
+            .map_err(|_| Error::Overflow)
+    }
+
+    fn plan(
+        &self,
+        survey: Survey,
+        (kernel, wanted): (&Kernel, usize),
+        (band, aim): (Band, Aim),
+        stopping: Stopping,
+    ) -> Result<Plan> {
+        let gamma = kernel.resolve_gamma(survey.n_columns, survey.values.variance)?;
+        let (drawn, kernel) = (self.draw(&survey, wanted)?, with_gamma(kernel, gamma));
+        Ok(Plan { survey, drawn, kernel, gamma, band, aim, stopping })
+    }
+
+    /// Fits some classes, each with its role, on some of the landmarks.
+    fn fit_function(
+        &self,
+        plan: &Plan,
+        classes: &[(usize, Role)],
+        landmarks: &[usize],
+        share: f64,
+    ) -> Result<Function> {
+        let points = plan.drawn.points.view().select_rows(landmarks);
+        let (basis, size) = (Basis { kernel: plan.kernel.clone(), points }, landmarks.len());
+        let (packed, mut matrix) = (basis.pack(self.job)?, vec![0.0; size * size]);
+        packed.fill(&basis.points.view(), &Vec::from_iter(0..size), &mut matrix, size)?;
+        let mean = |column: &[f64]| column.iter().sum::<f64>() / size as f64;
+        let centre = Vec::from_iter(matrix.chunks_exact(size).map(mean));
+        let metric = Metric::new(matrix, size)?;
+
+        let counts = Vec::from_iter(classes.iter().map(|(class, _)| plan.survey.classes[*class].count as f64));
+        let (n_rows, loss) = (counts.iter().sum::<f64>(), Loss::Band(plan.band));
+        let sizes = sample_sizes(n_rows, size);
+        let mut setup = Setup { loss, intercept: Intercept::Free, roles: Vec::new(), basis: Some(basis) };
+        let (mut stage, mut report) = (Stage::cold(vec![0.0; size + 1]), Report::EMPTY);
+        for &sampled in &sizes {
+            let thinned = |(&(_, role), count): (&(usize, Role), &f64)| {
+                let share = (sampled / n_rows).max(MIN_CLASS_SHARE * sampled / count).min(1.0);
+                Role { cost: role.cost / share.powf(knob("K_POW", 1.0)), share, ..role }
+            };
+            setup.roles = classes.iter().zip(&counts).map(thinned).collect();
+            let rough = Stopping { tol: knob("K_GAP", SAMPLE_GAP), max_iter: Some(SAMPLE_STEPS), ..plan.stopping };
+            let problem = Hosted {
+                loss,
+                outline: Outline {
+                    n_rows: sampled as usize,
+                    span: size + 1,
+                    squared_radius: packed.largest_diagonal(plan.survey.squared_radius),
+                    largest_target: plan.aim.largest,
+                },
+                has_free_intercept: true,
+                spread: plan.aim.spread,
+                centre: &centre,
+                metric: Some(&metric),
+                stopping: if sampled < n_rows { rough } else { plan.stopping },
+            };
+            let share = share * sampled / sizes.iter().sum::<f64>();
+            report = self.solve(&setup, problem, &mut stage, share)?;
+            if knob("K_SHOW", 0.0) > 0.0 { eprintln!("{sampled} {report:?} {:?}", self.job.elapsed()); }
+        }
+        stage.point[size] += plan.aim.offset;
+        Ok((stage.point, report))
+    }
+}
+
+impl Plan {
+    fn assemble(self, coefficients: Array2<f64>, functions: &[Function]) -> MachineParts {
+        MachineParts {
+            gamma: self.gamma,
+            n_features: self.survey.n_columns,
+            support: self.drawn.rows,
+            support_vectors: self.drawn.points,
+            coefficients,
+            intercepts: functions.iter().map(|(point, _)| point[point.len() - 1]).collect(),
+            reports: functions.iter().map(|(_, report)| *report).collect(),
+            weights: None,
+        }
+    }
+}
+
+/// Gives the number of landmarks, unless that or the kernel won't do.
+fn check_landmarks(landmarks: Option<usize>, kernel: &Kernel) -> Result<usize> {
+    let count = landmarks.unwrap_or(0);
+    let is_valid = (1..=MAX_LANDMARKS).contains(&count);
+    if !is_valid {
+        let (name, requirement) = ("the number of landmarks", "from 1 to 16384");
+        return Err(Error::Setting { name, requirement, value: count.to_string() });
+    }
+    kernel.check()?;
+    match *kernel {
+        Kernel::Sigmoid { .. } | Kernel::Precomputed | Kernel::Custom(_) => Err(Error::Unsupported(
+            "landmarks need the RBF, Laplacian, chi-squared, polynomial or linear kernel",
+        )),
+        // Otherwise the penalty isn't convex.
+        Kernel::Polynomial { coef0, .. } => {
+            check_setting("coef0", coef0, coef0 >= 0.0, "zero or positive with landmarks").map(|()| count)
+        }
+        _ => Ok(count),
+    }
+}
+
+/// The rows of each solve in turn. The last has all.
+fn sample_sizes(n_rows: f64, n_landmarks: usize) -> Vec<f64> {
+    let ratio = n_rows / MIN_SAMPLE.max(knob("K_ROWS", ROWS_PER_LANDMARK) * n_landmarks as f64);
+    if ratio < GROWTH.0 {
+        return vec![n_rows];
+    }
+    let n_samples = ratio.log(knob("K_GROWTH", GROWTH.1)).ceil();
+    (0..=n_samples as i32).rev().map(|i| n_rows / ratio.powf(f64::from(i) / n_samples)).collect()
+}
