@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ._from_sklearn import from_sklearn
     from ._linear import LinearSVC, LinearSVR, l1_min_c
     from ._novelty import SVDD, OneClassSVM
+    from ._nystroem import NystroemSVC, NystroemSVR
     from ._patch import patch_sklearn, unpatch_sklearn
     from ._plot import plot_street
     from ._regressors import SVR, NuSVR
@@ -31,6 +32,8 @@ __all__ = [
     "LinearSVR",
     "NuSVC",
     "NuSVR",
+    "NystroemSVC",
+    "NystroemSVR",
     "OneClassSVM",
     "Report",
     "SGDClassifier",
@@ -57,6 +60,7 @@ _MODULES = {
     "._from_sklearn": ("from_sklearn",),
     "._linear": ("LinearSVC", "LinearSVR", "l1_min_c"),
     "._novelty": ("SVDD", "OneClassSVM"),
+    "._nystroem": ("NystroemSVC", "NystroemSVR"),
     "._patch": ("patch_sklearn", "unpatch_sklearn"),
     "._plot": ("plot_street",),
     "._regressors": ("SVR", "NuSVR"),

@@ -23,6 +23,7 @@ from ._features import (
     to_native,
 )
 from ._parameters import checked_parameters
+from ._partitions import Ask, Partition, is_read_in_blocks, mapped_blocks
 from ._report import ProgressBar, Report
 from ._targets import check_weights
 
@@ -50,6 +51,8 @@ class NativeEstimator(BaseEstimator):
     _formulation: ClassVar[str]
     """The name by which the native module knows the estimator."""
 
+    _gap_name = "KKT gap"
+
     n_jobs: int | None
 
     def _store_parameters(self, arguments: dict[str, Any]) -> None:
@@ -62,18 +65,51 @@ class NativeEstimator(BaseEstimator):
         """The native targets, and the label that each stands for. Adapts `params` to match."""
         return None, None
 
+    def _checked_parameters(self) -> dict[str, Any]:
+        """The parameters that the native module reads."""
+        return {"seed": 0, "cache_size": None} | checked_parameters(self)
+
+    def _fits_in_partitions(self, params: dict[str, Any]) -> bool:
+        """Whether the solver can do without having all rows at hand."""
+        return False
+
     def _solve(
-        self, params: dict[str, Any], features: Any, targets: Any, weights: Any
+        self, X: Any, params: dict[str, Any], features: Any, targets: Any, weights: Any
     ) -> _native.Model:
+        """Fit to the `features` that `X` came to."""
+        if is_read_in_blocks(X) and self._fits_in_partitions(params):
+            with mapped_blocks(Partition(features, targets, weights), self.n_jobs) as ask:
+                return self._solve_partitions(params, ask)
         is_warm = params["warm_start"] and self.__sklearn_is_fitted__()
         start = self._native_model() if is_warm else None
-        problem = (self._formulation, params, to_native(features), targets, weights, start)
+        return self._watch(_native.fit, params, to_native(features), targets, weights, start)
+
+    def _solve_partitions(self, params: dict[str, Any], ask: Ask) -> _native.Model:
+        return self._watch(_native.fit_partitions, params, ask)
+
+    def _watch(
+        self, fit: Callable[..., _native.Model], params: dict[str, Any], *data: Any
+    ) -> _native.Model:
         if not params["verbose"]:
-            return _native.fit(*problem, None)
+            return fit(self._formulation, params, *data, None)
         with ProgressBar(type(self).__name__) as bar:
-            model = _native.fit(*problem, bar.show)
+            model = fit(self._formulation, params, *data, bar.show)
             bar.finish(Report(*model.report()))
         return model
+
+    def _conclude(
+        self, model: _native.Model, label_names: Any, shape: tuple[int, ...], names: Any
+    ) -> None:
+        """Adopt the model of a fit on data of this `shape`, whose columns have these `names`."""
+        self._adopt(model, label_names)
+        record_columns(self, model.n_features(), names)
+        self._warn_unless_converged(model)
+
+    def _warn_unless_converged(self, model: _native.Model) -> None:
+        report = Report(*model.report())
+        if report.status != "converged":
+            message = f"{type(self).__name__}: {report.message} ({self._gap_name} {report.gap:.3g})"
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
     def __sklearn_is_fitted__(self) -> bool:
         raise NotImplementedError
@@ -111,7 +147,7 @@ class KernelMachine(NativeEstimator):
             check_is_fitted(self)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        params = checked_parameters(self) | {"seed": 0}
+        params = self._checked_parameters()
         if callable(self.kernel):
             rows = Rows(X)
             shape, n_features, names = rows.shape, None, None
@@ -123,7 +159,7 @@ class KernelMachine(NativeEstimator):
             if self.kernel == "precomputed" and sp.issparse(features):
                 raise TypeError("Sparse precomputed matrices can't be fitted; pass a dense array")
         targets, label_names = self._encode_targets(y, params)
-        model = self._solve(params, features, targets, check_weights(sample_weight, shape[0]))
+        model = self._solve(X, params, features, targets, check_weights(sample_weight, shape[0]))
 
         support_kernel = None
         if callable(self.kernel):
@@ -133,11 +169,14 @@ class KernelMachine(NativeEstimator):
         self._adopt(model, label_names, support_kernel)
         record_columns(self, n_features, names)
         self.shape_fit_ = shape
-        report = Report(*model.report())
-        if report.status != "converged":
-            message = f"{type(self).__name__}: {report.message} (KKT gap {report.gap:.3g})"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self._warn_unless_converged(model)
         return self
+
+    def _conclude(
+        self, model: _native.Model, label_names: Any, shape: tuple[int, ...], names: Any
+    ) -> None:
+        self.shape_fit_ = shape
+        super()._conclude(model, label_names, shape, names)
 
     def _native_model(self) -> _native.Model:
         return self._model

@@ -21,7 +21,7 @@ _INDICES = (np.dtype(np.int32), np.dtype(np.int64))
 
 def check_features(estimator: Any, X: Any) -> Any:
     """``X`` as a two-dimensional array of real numbers or a CSR matrix."""
-    if type(X) is list:
+    if type(X) in (list, np.memmap):
         X = np.asarray(X)
     elif is_frame(X):
         X = _unwrap_numeric_frame(X)

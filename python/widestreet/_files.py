@@ -15,6 +15,7 @@ from ._columns import ColumnEncoder
 from ._features import record_columns
 from ._linear import LinearSVC, LinearSVR
 from ._novelty import SVDD, OneClassSVM
+from ._nystroem import NystroemSVC, NystroemSVR
 from ._regressors import SVR, NuSVR
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 from ._steps import Step, transformer_around
@@ -24,6 +25,7 @@ _ESTIMATORS: dict[str, type[NativeEstimator]] = {
     cls._formulation: cls
     for cls in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD, LinearSVC, LinearSVR)
 }
+_ESTIMATORS |= {cls._formulation: cls for cls in (NystroemSVC, NystroemSVR)}
 _ESTIMATORS |= {cls._formulation: cls for cls in (SGDClassifier, SGDRegressor, SGDOneClassSVM)}
 
 

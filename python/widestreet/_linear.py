@@ -1,18 +1,16 @@
 """Linear SVMs that are solved to the optimum."""
 
-import warnings
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from . import _native
-from ._features import check_features, feature_names, record_columns, to_native
+from ._features import check_features, feature_names, to_native
 from ._linear_base import LinearClassifier, LinearMachine, LinearRegressor
-from ._parameters import POSITIVE, Parameter, checked_parameters, with_own_parameters
+from ._parameters import POSITIVE, Parameter, with_own_parameters
 from ._targets import check_weights
 
 _SHARED = {
@@ -71,22 +69,28 @@ _REGRESSOR = {
 class ExactLinearMachine(LinearMachine):
     """A linear estimator whose fit stops on the duality gap."""
 
+    _gap_name = "relative duality gap"
+
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the targets `y` of the rows of `X`. A weight of n counts a row n times."""
         problem, label_names = self._pose(X, y, sample_weight)
-        model = self._solve(*problem)
-        self._adopt(model, label_names)
-        record_columns(self, model.n_features(), feature_names(X))
-        if self.report_.status != "converged":
-            advice = f"{self.report_.message} (relative duality gap {self.report_.gap:.3g})"
-            warnings.warn(f"{type(self).__name__}: {advice}", ConvergenceWarning, stacklevel=2)
+        model = self._solve(X, *problem)
+        self._conclude(model, label_names, problem[1].shape, feature_names(X))
         return self
+
+    def _checked_parameters(self) -> dict[str, Any]:
+        params = super()._checked_parameters()
+        if [params.get(key) for key in _CLASSIFIER] == ["l1", "hinge", "ovr"]:
+            raise ValueError("penalty='l1' needs loss='squared_hinge'")
+        return params
+
+    def _fits_in_partitions(self, params: dict[str, Any]) -> bool:
+        is_l1 = params.get("penalty") == "l1" and params["multi_class"] == "ovr"
+        return not (is_l1 or params["warm_start"])
 
     def _pose(self, X: Any, y: Any, sample_weight: Any) -> tuple[tuple[Any, Any, Any, Any], Any]:
         """The checked parameters, features, targets and weights, and the names of the labels."""
-        params = checked_parameters(self) | {"seed": 0, "cache_size": None}
-        if [params.get(key) for key in _CLASSIFIER] == ["l1", "hinge", "ovr"]:
-            raise ValueError("penalty='l1' needs loss='squared_hinge'")
+        params = self._checked_parameters()
         features = check_features(self, X)
         targets, label_names = self._encode_targets(y, params)
         weights = check_weights(sample_weight, features.shape[0])

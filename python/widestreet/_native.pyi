@@ -90,6 +90,20 @@ def kernel_model(
     parts: dict[str, Any],
     classes: tuple[list[int], list[float], list[tuple[float, float]] | None] | None,
 ) -> Model: ...
+def fit_partitions(
+    formulation: str,
+    params: dict[str, Any],
+    ask: Callable[[_Floats, bool], tuple[_Floats, _Floats]],
+    progress: Callable[[float], None] | None,
+) -> Model: ...
+def answer(
+    x: Matrix,
+    y: _Integers | _Floats,
+    weights: _Floats | None,
+    question: _Floats,
+    notes: _Floats,
+    n_jobs: int | None,
+) -> tuple[_Floats, _Floats, _Floats | None]: ...
 def l1_min_c(params: dict[str, Any], x: Matrix, y: _Integers) -> float: ...
 def linear_model(
     formulation: str,

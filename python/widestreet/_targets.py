@@ -35,11 +35,15 @@ def check_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None
 
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """The sorted distinct labels, and each row's position among them."""
-    is_text = y.dtype.kind in "OUT"
-    names, codes = _hash_labels(y) if is_text else _count_labels(y) or _sort_labels(y)
+    names, codes = _encode(y)
     if 2 * len(names) > len(y) > 20:
         check_classification_targets(y)  # Warns that this looks like regression.
     return names, as_vector(codes, np.int64)
+
+
+def distinct_labels(y: NDArray[Any]) -> NDArray[Any]:
+    """The sorted distinct labels."""
+    return _encode(y)[0]
 
 
 def encode_class_weight(class_weight: dict[Any, float], names: NDArray[Any]) -> list[Any]:
@@ -54,6 +58,10 @@ def encode_class_weight(class_weight: dict[Any, float], names: NDArray[Any]) -> 
             f"and its keys {sorted(unknown, key=str)} are not in y"
         )
     return [(code, class_weight[key]) for code, key in enumerate(labels) if key in class_weight]
+
+
+def _encode(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    return _hash_labels(y) if y.dtype.kind in "OUT" else _count_labels(y) or _sort_labels(y)
 
 
 def _count_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:

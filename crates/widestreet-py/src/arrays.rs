@@ -5,7 +5,7 @@ use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use widestreet::{Features, Indices, Matrix, SparseView, Values};
+use widestreet::{Features, Indices, Matrix, SparseView, Targets, Values};
 
 use crate::error::to_python;
 
@@ -27,6 +27,22 @@ pub enum BorrowedIndices<'py> {
 pub enum BorrowedValues<'py> {
     F64(PyReadonlyArray1<'py, f64>),
     F32(PyReadonlyArray1<'py, f32>),
+}
+
+/// Labels or values.
+#[derive(FromPyObject)]
+pub enum BorrowedTargets<'py> {
+    Classes(PyReadonlyArray1<'py, i64>),
+    Values(PyReadonlyArray1<'py, f64>),
+}
+
+impl BorrowedTargets<'_> {
+    pub fn view(&self) -> PyResult<Targets<'_>> {
+        Ok(match self {
+            Self::Classes(labels) => Targets::Classes(labels.as_slice()?),
+            Self::Values(values) => Targets::Values(values.as_slice()?),
+        })
+    }
 }
 
 impl BorrowedMatrix<'_> {

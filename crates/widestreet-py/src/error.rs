@@ -13,6 +13,10 @@ pub fn to_python(error: Error) -> PyErr {
             Ok(raised) => *raised,
             Err(cause) => PyValueError::new_err(Error::CustomKernel(cause).to_string()),
         },
+        Error::Partition(cause) => match cause.downcast::<PyErr>() {
+            Ok(raised) => *raised,
+            Err(cause) => PyValueError::new_err(cause.to_string()),
+        },
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         _ => PyValueError::new_err(error.to_string()),
     }

@@ -10,6 +10,7 @@ mod file;
 mod fit;
 mod linear;
 mod model;
+mod partitions;
 mod run;
 mod settings;
 mod sgd;
@@ -24,7 +25,7 @@ mod _native {
     use crate::{
         assemble::kernel_model, encoding::Encoding, file::load, file::save, fit::fit,
         linear::l1_min_c, linear::linear_model, linear::linear_values, linear::linear_winners,
-        model::Model, sgd::fit_sgd, step::Step,
+        model::Model, partitions::answer, partitions::fit_partitions, sgd::fit_sgd, step::Step,
     };
 
     #[pyfunction]

@@ -7,19 +7,11 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use widestreet::{
-    ClassWeight, Frontier, Gamma, Kernel, LinearSvc, LinearSvr, Margin, Model, OneClass, Stopping,
-    Svc, Svr, Tube,
+    ClassWeight, Estimator, Frontier, Gamma, Kernel, Margin, Model, OneClass, Stopping, Svc, Svr,
+    Tube,
 };
 
 use crate::callable::RowNumberKernel;
-
-pub enum Settings {
-    Classifier(Svc),
-    Regressor(Svr),
-    NoveltyDetector(OneClass),
-    LinearClassifier(LinearSvc),
-    LinearRegressor(LinearSvr),
-}
 
 /// scikit-learn's parameters by name.
 #[derive(FromPyObject)]
@@ -31,36 +23,38 @@ impl<'py> Params<'py> {
     }
 
     /// The settings of the estimator called `formulation`.
-    pub fn settings(&self, formulation: &str) -> PyResult<Settings> {
+    pub fn settings(&self, formulation: &str) -> PyResult<Estimator> {
         match formulation {
-            "LinearSVC" => return self.linear_svc().map(Settings::LinearClassifier),
-            "LinearSVR" => return self.linear_svr().map(Settings::LinearRegressor),
+            "LinearSVC" => return self.linear_svc().map(Estimator::LinearSvc),
+            "LinearSVR" => return self.linear_svr().map(Estimator::LinearSvr),
             _ => {}
         }
         let (kernel, stopping) = (self.kernel()?, self.stopping()?);
         let is_approximate = formulation.starts_with("Nystroem");
         let landmarks = is_approximate.then(|| self.get("n_components")).transpose()?;
         Ok(match formulation {
-            "SVC" | "NuSVC" | "NystroemSVC" => Settings::Classifier(Svc {
+            "SVC" | "NuSVC" | "NystroemSVC" => Estimator::Svc(Svc {
                 margin: match formulation {
                     "NuSVC" => Margin::Nu(self.get("nu")?),
                     _ => Margin::C(self.get("C")?),
                 },
                 class_weight: self.class_weight()?,
-                probability: !is_approximate && self.get("probability")?, landmarks,
+                probability: !is_approximate && self.get("probability")?,
+                landmarks,
                 kernel,
                 stopping,
             }),
-            "SVR" | "NuSVR" | "NystroemSVR" => Settings::Regressor(Svr {
+            "SVR" | "NuSVR" | "NystroemSVR" => Estimator::Svr(Svr {
                 c: self.get("C")?,
                 tube: match formulation {
                     "NuSVR" => Tube::Nu(self.get("nu")?),
                     _ => Tube::Epsilon(self.get("epsilon")?),
-                }, landmarks,
+                },
+                landmarks,
                 kernel,
                 stopping,
             }),
-            "OneClassSVM" | "SVDD" => Settings::NoveltyDetector(OneClass {
+            "OneClassSVM" | "SVDD" => Estimator::OneClass(OneClass {
                 nu: self.get("nu")?,
                 frontier: if formulation == "SVDD" { Frontier::Ball } else { Frontier::Hyperplane },
                 kernel,
@@ -124,23 +118,29 @@ impl<'py> Params<'py> {
                 let Svc { margin, kernel, class_weight, probability, landmarks, stopping } =
                     classifier.settings();
                 match landmarks {
-    Some(count) => self.0.set_item("n_components", count)?,
-    None => self.0.set_item("probability", probability)?,
-}
+                    Some(count) => self.0.set_item("n_components", count)?,
+                    None => self.0.set_item("probability", probability)?,
+                }
                 self.describe_class_weight(class_weight)?;
                 match *margin {
-                    Margin::C(c) if landmarks.is_some() => ("NystroemSVC", ("C", c), kernel, stopping),
-Margin::C(c) => ("SVC", ("C", c), kernel, stopping),
+                    Margin::C(c) if landmarks.is_some() => {
+                        ("NystroemSVC", ("C", c), kernel, stopping)
+                    }
+                    Margin::C(c) => ("SVC", ("C", c), kernel, stopping),
                     Margin::Nu(nu) => ("NuSVC", ("nu", nu), kernel, stopping),
                 }
             }
             Model::Regressor(regressor) => {
                 let Svr { c, tube, kernel, landmarks, stopping } = regressor.settings();
-if let Some(count) = landmarks { self.0.set_item("n_components", count)?; }
+                if let Some(count) = landmarks {
+                    self.0.set_item("n_components", count)?;
+                }
                 self.0.set_item("C", c)?;
                 match *tube {
-                    Tube::Epsilon(epsilon) if landmarks.is_some() => ("NystroemSVR", ("epsilon", epsilon), kernel, stopping),
-Tube::Epsilon(epsilon) => ("SVR", ("epsilon", epsilon), kernel, stopping),
+                    Tube::Epsilon(epsilon) if landmarks.is_some() => {
+                        ("NystroemSVR", ("epsilon", epsilon), kernel, stopping)
+                    }
+                    Tube::Epsilon(epsilon) => ("SVR", ("epsilon", epsilon), kernel, stopping),
                     Tube::Nu(nu) => ("NuSVR", ("nu", nu), kernel, stopping),
                 }
             }

@@ -138,7 +138,7 @@ impl SvmTrain {
             2 => Estimator::OneClass(OneClass { nu, kernel, stopping, ..OneClass::default() }),
             _ => {
                 let tube = if self.kind == 3 { Tube::Epsilon(self.epsilon) } else { Tube::Nu(nu) };
-                Estimator::Svr(Svr { c: self.c, tube, kernel, stopping })
+                Estimator::Svr(Svr { c: self.c, tube, kernel, landmarks: None, stopping })
             }
         }
     }

@@ -100,7 +100,7 @@ impl ModelArgs {
 
     fn svc(&mut self, margin: fn(&mut Self) -> Margin) -> Settings {
         Settings::Svc(Svc {
-landmarks: None,
+            landmarks: None,
             margin: margin(self),
             kernel: self.take_kernel(),
             probability: std::mem::take(&mut self.probability),
@@ -111,7 +111,13 @@ landmarks: None,
 
     fn svr(&mut self, tube: fn(&mut Self) -> Tube) -> Settings {
         let (c, tube) = (self.take_cost(), tube(self));
-        Settings::Svr(Svr { c, tube, kernel: self.take_kernel(), landmarks: None, stopping: self.stopping() })
+        Settings::Svr(Svr {
+            c,
+            tube,
+            kernel: self.take_kernel(),
+            landmarks: None,
+            stopping: self.stopping(),
+        })
     }
 
     fn one_class(&mut self, frontier: Frontier) -> Settings {

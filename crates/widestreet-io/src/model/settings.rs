@@ -136,7 +136,8 @@ impl Svc {
             },
             kernel: Kernel::encode(&svc.kernel)?,
             class_weight: ClassWeight::encode(&svc.class_weight),
-            probability: svc.probability, landmarks: svc.landmarks,
+            probability: svc.probability,
+            landmarks: svc.landmarks,
             stopping: Stopping::encode(&svc.stopping),
         })
     }
@@ -149,7 +150,8 @@ impl Svc {
             },
             kernel: self.kernel.decode(),
             class_weight: self.class_weight.decode(),
-            probability: self.probability, landmarks: self.landmarks,
+            probability: self.probability,
+            landmarks: self.landmarks,
             stopping: self.stopping.decode(),
         }
     }
@@ -185,7 +187,8 @@ impl Svr {
                 library::Tube::Epsilon(epsilon) => Tube::Epsilon(epsilon.into()),
                 library::Tube::Nu(nu) => Tube::Nu(nu.into()),
             },
-            kernel: Kernel::encode(&svr.kernel)?, landmarks: svr.landmarks,
+            kernel: Kernel::encode(&svr.kernel)?,
+            landmarks: svr.landmarks,
             stopping: Stopping::encode(&svr.stopping),
         })
     }
@@ -197,7 +200,8 @@ impl Svr {
                 Tube::Epsilon(epsilon) => library::Tube::Epsilon(epsilon.into()),
                 Tube::Nu(nu) => library::Tube::Nu(nu.into()),
             },
-            kernel: self.kernel.decode(), landmarks: self.landmarks,
+            kernel: self.kernel.decode(),
+            landmarks: self.landmarks,
             stopping: self.stopping.decode(),
         }
     }

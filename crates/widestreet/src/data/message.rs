@@ -42,7 +42,8 @@ impl Message {
     pub fn put_positions(&mut self, positions: &[u32]) -> &mut Self {
         let start = self.put(positions.len() as f64).0.len();
         self.0.resize(start + positions.len().div_ceil(2), 0.0);
-        bytemuck::cast_slice_mut(&mut self.0[start..])[..positions.len()].copy_from_slice(positions);
+        bytemuck::cast_slice_mut(&mut self.0[start..])[..positions.len()]
+            .copy_from_slice(positions);
         self
     }
 }

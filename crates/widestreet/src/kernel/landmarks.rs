@@ -45,7 +45,8 @@ impl Landmarks {
         embedding.check_range()?;
         let (space, source) = (embedding.space, Source::Data(points.reborrow(), &rows));
         let pack = |wanted| Panels::new(&space, source, wanted);
-        let batches = all.chunks(Panels::<f64>::capacity(&space)).map(pack).collect::<Result<_>>()?;
+        let batches =
+            all.chunks(Panels::<f64>::capacity(&space)).map(pack).collect::<Result<_>>()?;
         Ok(Self { space, batches, len })
     }
 

@@ -107,7 +107,8 @@ impl Fit<'_> {
             points.extend(stage.point);
         }
         let points = Array2::from_shape_vec((n_functions, span), points).expect("each has a span");
-        let intercepts = points.column(n_columns).iter().map(|w| constant * w + aim.offset).collect();
+        let intercepts =
+            points.column(n_columns).iter().map(|w| constant * w + aim.offset).collect();
         Ok((points.slice_axis(Axis(1), (..n_columns).into()).to_owned(), intercepts, reports))
     }
 }

@@ -76,7 +76,13 @@ pub(crate) struct Fit<'a> {
 }
 
 impl Fit<'_> {
-    fn solve(&self, setup: &Setup, problem: Hosted, stage: &mut Stage, share: f64) -> Result<Report> {
+    fn solve(
+        &self,
+        setup: &Setup,
+        problem: Hosted,
+        stage: &mut Stage,
+        share: f64,
+    ) -> Result<Report> {
         self.site.host(setup, self.job, &mut |blocks, search| {
             problem.solve((blocks, search), stage, share, self.job)
         })

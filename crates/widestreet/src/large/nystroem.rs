@@ -39,7 +39,9 @@ const MIN_CLASS_SHARE: f64 = 0.1;
 const SAMPLE_GAP: f64 = 0.01;
 const SAMPLE_STEPS: u64 = 30;
 
-fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().map_or(default, |v| v.parse().unwrap()) }
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
+}
 
 /// What all functions of a model share.
 struct Plan {
@@ -67,12 +69,18 @@ impl Fit<'_> {
         let wanted = check_landmarks(svc.landmarks, &svc.kernel)?;
         let mut survey = self.survey(&svc.kernel, TaskKind::Classification, wanted)?;
         let weights = survey.weigh_classes(&svc.class_weight)?;
-        let plan = self.plan(survey, (&svc.kernel, wanted), (Band::hinge(false), Aim::SIGNS), svc.stopping)?;
+        let plan = self.plan(
+            survey,
+            (&svc.kernel, wanted),
+            (Band::hinge(false), Aim::SIGNS),
+            svc.stopping,
+        )?;
 
         let (k, owned) = (weights.len(), ranges(&plan.drawn.counts));
         let all_pairs = Vec::from_iter(pairs(k));
         let functions = self.job.map_long(&all_pairs, |&(first, second)| {
-            let role = |class, sign| Ok((class, plan.survey.role(class, sign, c * weights[class])?));
+            let role =
+                |class, sign| Ok((class, plan.survey.role(class, sign, c * weights[class])?));
             let roles: [Result<_>; 2] = [role(first, -1.0), role(second, 1.0)];
             let roles = roles.into_iter().collect::<Result<Vec<_>>>()?;
             let landmarks = Vec::from_iter(owned[first].clone().chain(owned[second].clone()));
@@ -82,18 +90,24 @@ impl Fit<'_> {
         for (&(first, second), (point, _)) in all_pairs.iter().zip(&functions) {
             let (earlier, later) = point[..point.len() - 1].split_at(owned[first].len());
             for (row, class, values) in [(second - 1, first, earlier), (first, second, later)] {
-                owned[class].clone().zip(values).for_each(|(j, &value)| coefficients[(row, j)] = value);
+                owned[class]
+                    .clone()
+                    .zip(values)
+                    .for_each(|(j, &value)| coefficients[(row, j)] = value);
             }
         }
         let (labels, support_counts) = (plan.survey.labels(), plan.drawn.counts.clone());
-        let classes = Classes { labels, support_counts, weights, sigmoids: None };
+        let classes =
+            Classes { labels, support_counts, weights, sigmoids: None, libsvm_order: None };
         Classifier::from_parts(svc.clone(), classes, plan.assemble(coefficients, &functions))
             .map_err(|_| Error::Overflow)
     }
 
     pub(crate) fn regress(&self, svr: &Svr) -> Result<Regressor> {
         let Svr { c, tube: Tube::Epsilon(epsilon), stopping, .. } = *svr else {
-            return Err(Error::Unsupported("landmarks need a tube that is set by epsilon, not by nu"));
+            return Err(Error::Unsupported(
+                "landmarks need a tube that is set by epsilon, not by nu",
+            ));
         };
         let band = LinearSvr { c, epsilon, stopping, ..LinearSvr::default() }.checked_band()?;
         let wanted = check_landmarks(svr.landmarks, &svr.kernel)?;
@@ -136,10 +150,13 @@ impl Fit<'_> {
         let centre = Vec::from_iter(matrix.chunks_exact(size).map(mean));
         let metric = Metric::new(matrix, size)?;
 
-        let counts = Vec::from_iter(classes.iter().map(|(class, _)| plan.survey.classes[*class].count as f64));
+        let counts = Vec::from_iter(
+            classes.iter().map(|(class, _)| plan.survey.classes[*class].count as f64),
+        );
         let (n_rows, loss) = (counts.iter().sum::<f64>(), Loss::Band(plan.band));
         let sizes = sample_sizes(n_rows, size);
-        let mut setup = Setup { loss, intercept: Intercept::Free, roles: Vec::new(), basis: Some(basis) };
+        let mut setup =
+            Setup { loss, intercept: Intercept::Free, roles: Vec::new(), basis: Some(basis) };
         let (mut stage, mut report) = (Stage::cold(vec![0.0; size + 1]), Report::EMPTY);
         for &sampled in &sizes {
             let thinned = |(&(_, role), count): (&(usize, Role), &f64)| {
@@ -147,7 +164,11 @@ impl Fit<'_> {
                 Role { cost: role.cost / share.powf(knob("K_POW", 1.0)), share, ..role }
             };
             setup.roles = classes.iter().zip(&counts).map(thinned).collect();
-            let rough = Stopping { tol: knob("K_GAP", SAMPLE_GAP), max_iter: Some(SAMPLE_STEPS), ..plan.stopping };
+            let rough = Stopping {
+                tol: knob("K_GAP", SAMPLE_GAP),
+                max_iter: Some(SAMPLE_STEPS),
+                ..plan.stopping
+            };
             let problem = Hosted {
                 loss,
                 outline: Outline {
@@ -164,7 +185,9 @@ impl Fit<'_> {
             };
             let share = share * sampled / sizes.iter().sum::<f64>();
             report = self.solve(&setup, problem, &mut stage, share)?;
-            if knob("K_SHOW", 0.0) > 0.0 { eprintln!("{sampled} {report:?} {:?}", self.job.elapsed()); }
+            if knob("K_SHOW", 0.0) > 0.0 {
+                eprintln!("{sampled} {report:?} {:?}", self.job.elapsed());
+            }
         }
         stage.point[size] += plan.aim.offset;
         Ok((stage.point, report))
@@ -196,12 +219,15 @@ fn check_landmarks(landmarks: Option<usize>, kernel: &Kernel) -> Result<usize> {
     }
     kernel.check()?;
     match *kernel {
-        Kernel::Sigmoid { .. } | Kernel::Precomputed | Kernel::Custom(_) => Err(Error::Unsupported(
-            "landmarks need the RBF, Laplacian, chi-squared, polynomial or linear kernel",
-        )),
+        Kernel::Sigmoid { .. } | Kernel::Precomputed | Kernel::Custom(_) => {
+            Err(Error::Unsupported(
+                "landmarks need the RBF, Laplacian, chi-squared, polynomial or linear kernel",
+            ))
+        }
         // Otherwise the penalty isn't convex.
         Kernel::Polynomial { coef0, .. } => {
-            check_setting("coef0", coef0, coef0 >= 0.0, "zero or positive with landmarks").map(|()| count)
+            check_setting("coef0", coef0, coef0 >= 0.0, "zero or positive with landmarks")
+                .map(|()| count)
         }
         _ => Ok(count),
     }

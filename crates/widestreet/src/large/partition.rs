@@ -105,7 +105,9 @@ impl Partition<'_> {
         let (members, costs, targets) = setup.pose(self)?;
         let mut new_notes = Message::default();
         new_notes.put_all(described).put(members.len() as f64);
-        if let Some(notes) = &mut notes && notes.count()? != members.len() {
+        if let Some(notes) = &mut notes
+            && notes.count()? != members.len()
+        {
             return Err(Error::Garbled);
         }
         if members.is_empty() {

@@ -64,7 +64,8 @@ pub(super) enum Order {
 impl Order {
     pub fn read(reader: &mut Reader) -> Result<Self> {
         use Order::*;
-        let (first, rest) = ([Gram, GramDiagonal, Start, Advance, Anchor], [Aim, Slopes, Curvature]);
+        let (first, rest) =
+            ([Gram, GramDiagonal, Start, Advance, Anchor], [Aim, Slopes, Curvature]);
         let mut all = first.into_iter().chain(rest).chain([CurvatureTimes, CurvatureDiagonal]);
         all.nth(reader.count()?).ok_or(Error::Garbled)
     }
@@ -87,7 +88,8 @@ impl Order {
             Self::Start => blocks.start(argument)?,
             Self::Advance => {
                 let &[step, sigma] = argument else { return Err(Error::Garbled) };
-                let Sums { loss, slack, movement, pull, curved_share } = blocks.advance(step, sigma)?;
+                let Sums { loss, slack, movement, pull, curved_share } =
+                    blocks.advance(step, sigma)?;
                 let n_rows = n_rows as f64;
                 sums.extend(&[loss, slack, movement, (curved_share * n_rows).round(), n_rows]);
                 sums.extend(&pull);

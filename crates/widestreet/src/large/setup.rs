@@ -44,9 +44,11 @@ impl Setup {
         posed.extend((0..count).filter_map(|position| {
             let row = partition.rows.map_or(position, |rows| rows[position]);
             let (label, value) = partition.target(row);
-            let role = &self.roles[self.roles.binary_search_by_key(&label, |role| role.label).ok()?];
+            let role =
+                &self.roles[self.roles.binary_search_by_key(&label, |role| role.label).ok()?];
             let weight = partition.weights.map_or(1.0, |weights| weights[row]);
-            let takes_part = weight > 0.0 && (role.share >= 1.0 || lot(position as u64) < role.share);
+            let takes_part =
+                weight > 0.0 && (role.share >= 1.0 || lot(position as u64) < role.share);
             takes_part.then_some((row, role.cost * weight, role.target + value))
         }));
         Ok(posed)
@@ -83,12 +85,18 @@ impl Setup {
         };
         let roles = reader.list(|reader| {
             let label = reader.bits()? as i64;
-            Ok(Role { label, target: reader.number()?, cost: reader.number()?, share: reader.number()? })
+            Ok(Role {
+                label,
+                target: reader.number()?,
+                cost: reader.number()?,
+                share: reader.number()?,
+            })
         })?;
         if reader.is_empty() {
             return Ok(Self { loss, intercept, roles, basis: None });
         }
-        let (kernel, is_sparse, n_columns) = (read_kernel(reader)?, reader.flag()?, reader.count()?);
+        let (kernel, is_sparse, n_columns) =
+            (read_kernel(reader)?, reader.flag()?, reader.count()?);
         let points = stack(&reader.list(read_row)?, n_columns, is_sparse);
         Ok(Self { loss, intercept, roles, basis: Some(Basis { kernel, points }) })
     }

@@ -98,7 +98,8 @@ impl Partition<'_> {
             sums.resize(x.n_columns(), 0.0);
             let typical = rows.iter().step_by(rows.len().div_ceil(CENTRE_ROWS));
             let factor = rows.len() as f64 / typical.len() as f64;
-            typical.for_each(|&row| x.for_each_nonzero(row, |at, value| sums[at] += factor * value));
+            typical
+                .for_each(|&row| x.for_each_nonzero(row, |at, value| sums[at] += factor * value));
         }
         Ok(Answer { sums, records: record.0 })
     }

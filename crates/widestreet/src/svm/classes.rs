@@ -57,7 +57,11 @@ impl ClassWeight {
 }
 
 pub(crate) fn check_class_count(found: usize) -> Result<()> {
-    if found > MAX_CLASSES { Err(Error::TooManyClasses { found, limit: MAX_CLASSES }) } else { Ok(()) }
+    if found > MAX_CLASSES {
+        Err(Error::TooManyClasses { found, limit: MAX_CLASSES })
+    } else {
+        Ok(())
+    }
 }
 
 /// What a classifier knows of its classes. Each field has one entry for each class, in order.
@@ -116,7 +120,8 @@ impl<'a> Grouped<'a> {
         let mut classes = Vec::from_iter(members);
         classes.sort_unstable_by_key(|&(label, _)| label);
         let total = |class: &[usize]| class.iter().map(|&i| sample.weights[i]).sum();
-        let weights = class_weight.resolve(&mut classes, |(label, class)| (*label, total(class)))?;
+        let weights =
+            class_weight.resolve(&mut classes, |(label, class)| (*label, total(class)))?;
         let (labels, members): (Vec<i64>, Vec<Vec<usize>>) = classes.into_iter().unzip();
         let totals = members.iter().map(|class| total(class)).collect();
         let ranges = ranges(&members.iter().map(Vec::len).collect::<Vec<_>>());

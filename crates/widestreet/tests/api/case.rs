@@ -209,7 +209,14 @@ impl Case {
         let options = &FitOptions { weights, ..options };
         let Self { c, nu, probability, stopping, .. } = *self;
         let (kernel, class_weight) = (|| self.kernel.clone(), self.class_weight.clone());
-        let svc = |margin| Svc { margin, kernel: kernel(), class_weight, probability, landmarks: None, stopping };
+        let svc = |margin| Svc {
+            margin,
+            kernel: kernel(),
+            class_weight,
+            probability,
+            landmarks: None,
+            stopping,
+        };
         let svr = |tube| Svr { c, tube, kernel: kernel(), landmarks: None, stopping };
         let one_class = |frontier| OneClass { nu, frontier, kernel: kernel(), stopping };
         self.form.lend(&self.x, |x| {

@@ -12,7 +12,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::referee::{Bounds, Referee};
-use super::{Operator, Design, Loss, Problem, Solution};
+use super::{Design, Loss, Operator, Problem, Solution};
 use crate::Result;
 use crate::data::{add_scaled, dot};
 use crate::runtime::Job;

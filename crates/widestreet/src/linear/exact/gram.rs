@@ -6,8 +6,8 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, MatMut, MatRef, Par};
 use fearless_simd::dispatch;
 
-use super::design::{Design, Term};
 use super::Operator;
+use super::design::{Design, Term};
 use super::operator::sum_parts;
 use crate::Result;
 use crate::runtime::Job;
@@ -26,7 +26,12 @@ impl Design<'_> {
     }
 
     /// See [`Operator::gram`].
-    pub(super) fn sum_products(&self, terms: &[Term], centre: &[f64], job: &Job) -> Result<Vec<f64>> {
+    pub(super) fn sum_products(
+        &self,
+        terms: &[Term],
+        centre: &[f64],
+        job: &Job,
+    ) -> Result<Vec<f64>> {
         let scatters = self.is_thin() && centre.iter().all(|&value| value == 0.0);
         sum_parts(terms, self.span().pow(2), self.outer_work(), job, &|terms, sum| {
             let mut gathered = Vec::new();

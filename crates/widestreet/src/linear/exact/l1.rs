@@ -10,7 +10,7 @@ use super::hessian::Hessian;
 use super::in_memory::InMemory;
 use super::lasso::{Effort, Lasso, violation};
 use super::referee::{Bounds, Referee};
-use super::{Operator, Design, Solution, line};
+use super::{Design, Operator, Solution, line};
 use crate::Result;
 use crate::data::{add_scaled, dot};
 use crate::runtime::Job;

@@ -27,7 +27,11 @@ impl Metric {
             *value += if value.is_normal() { RIDGE * *value } else { 1.0 };
         }
         let mut factor = matrix.clone();
-        if cholesky(&mut factor, size) { Ok(Self { size, matrix, factor }) } else { Err(Error::Overflow) }
+        if cholesky(&mut factor, size) {
+            Ok(Self { size, matrix, factor })
+        } else {
+            Err(Error::Overflow)
+        }
     }
 
     pub fn column(&self, index: usize) -> &[f64] {

@@ -17,7 +17,10 @@ impl InMemory<'_> {
     }
 
     fn with_costs(&self, positions: &[u32]) -> Vec<Term> {
-        positions.iter().map(|&position| (position, self.design.costs()[position as usize])).collect()
+        positions
+            .iter()
+            .map(|&position| (position, self.design.costs()[position as usize]))
+            .collect()
     }
 
     /// The functions in which a row's duals are free.
@@ -89,7 +92,8 @@ impl InMemory<'_> {
     }
 
     pub(super) fn multiply(&self, vector: &[f64]) -> Result<Vec<f64>> {
-        let (design, span, width) = (self.design.stored()?, self.design.span(), self.problem.loss.width());
+        let (design, span, width) =
+            (self.design.stored()?, self.design.span(), self.problem.loss.width());
         let work = 2.0 * design.row_work() * width.min(3) as f64;
         sum_parts(&self.curved, vector.len(), work, self.job, &|positions, sum| {
             let mut values = vec![(0, 0.0)];

@@ -93,7 +93,8 @@ impl<'a> InMemory<'a> {
     pub fn assume_all_curved(&mut self, gram: &[f64]) {
         if self.problem.loss.width() == 1 {
             let n_rows = self.design.n_rows();
-            (self.curvature, self.counted) = (gram.to_vec(), ((0..n_rows as u32).collect(), n_rows));
+            (self.curvature, self.counted) =
+                (gram.to_vec(), ((0..n_rows as u32).collect(), n_rows));
         }
     }
 
@@ -202,7 +203,8 @@ impl RowBlocks for InMemory<'_> {
 
     fn aim(&mut self, direction: &[f64]) -> Result<()> {
         let (design, work) = (self.design, self.work(self.design.row_work()));
-        let evaluate = |block: &mut Block| design.evaluate(block.rows.start, direction, &mut block.changes);
+        let evaluate =
+            |block: &mut Block| design.evaluate(block.rows.start, direction, &mut block.changes);
         self.job.map(&mut self.blocks, work, evaluate).map(drop)
     }
 

@@ -13,7 +13,8 @@ impl InMemory<'_> {
         let (curvature, counted) =
             if is_noted { (&self.curvature[..], &self.counted.0[..]) } else { (&[][..], &[][..]) };
         let n_values = self.design.n_rows() * self.problem.loss.width();
-        notes.reserve(5 * n_values + 2 * self.blocks.len() + self.pull.len() + curvature.len() + 64);
+        notes
+            .reserve(5 * n_values + 2 * self.blocks.len() + self.pull.len() + curvature.len() + 64);
         notes.put(self.sigma).put(self.peak_mass).put(self.counted.1 as f64);
         notes.put_all(&self.pull).put_all(curvature);
         notes.put_positions(&self.curved).put_positions(counted);

@@ -1,0 +1,116 @@
+"""Rows in partitions, which answer the solver's questions; and a ``numpy.memmap`` as such."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from . import _native
+from ._features import to_native
+
+Numbers: TypeAlias = NDArray[np.float64]
+NO_NUMBERS: Numbers = np.empty(0)
+
+# A mapped array is read in blocks if it has this many values, of which a block has that many.
+_MIN_MAPPED_VALUES = 1 << 23
+_BLOCK_VALUES = 1 << 21
+# Next to a row of this many bytes, what a fit in place holds for it is little.
+_WIDE_ROW_BYTES = 2048
+
+
+class Answer(NamedTuple):
+    sums: Numbers
+    records: Numbers
+
+
+Ask: TypeAlias = Callable[[Numbers, bool], Answer]
+"""Puts a question to all partitions. Its flag says whether they need their notes."""
+
+
+class Partition(NamedTuple):
+    """Checked features in the layout that is read in place, with their native targets."""
+
+    features: Any
+    targets: NDArray[Any]
+    weights: Numbers | None
+
+    def answer(
+        self, question: Numbers, notes: Numbers, n_jobs: int | None
+    ) -> tuple[Answer, Numbers]:
+        """The answer, and the notes for the next question."""
+        sums, records, new_notes = _native.answer(
+            to_native(self.features), self.targets, self.weights, question, notes, n_jobs
+        )
+        return Answer(sums, records), notes if new_notes is None else new_notes
+
+
+def row_by_row(features: Any) -> Any:
+    """Checked features as floats, with each row's values side by side and in order."""
+    if not sp.issparse(features):
+        return np.ascontiguousarray(to_native(features))
+    if not features.has_canonical_format:
+        features = features.astype(np.float64)
+        features.sum_duplicates()
+    return features
+
+
+def add_answers(answers: Iterable[Answer]) -> Answer:
+    """The answer of consecutive partitions together."""
+    total, records = NO_NUMBERS, [NO_NUMBERS]
+    for answer in answers:
+        records.append(answer.records)
+        if len(answer.sums):
+            total = total + answer.sums if len(total) else answer.sums
+    return Answer(total, np.concatenate(records))
+
+
+@contextmanager
+def errors_located(place: str) -> Iterator[None]:
+    """Say where the rows are that an error numbers from zero."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
+def is_read_in_blocks(X: Any) -> bool:
+    """Whether `X` is a large mapped array that a fit in place would copy or much add to."""
+    if not (isinstance(X, np.memmap) and X.ndim == 2 and X.size >= _MIN_MAPPED_VALUES):
+        return False
+    is_native = X.dtype in (np.float32, np.float64) and X.flags.aligned and X.flags.c_contiguous
+    return not is_native or X.strides[0] < _WIDE_ROW_BYTES
+
+
+@contextmanager
+def mapped_blocks(whole: Partition, n_jobs: int | None) -> Iterator[Ask]:
+    """Ask blocks of `whole` in turn. Only one is in memory at a time: the notes are on disk."""
+    n_rows, n_columns = whole.features.shape
+    for name, values in (("targets", whole.targets), ("weights", whole.weights)):
+        if values is not None and len(values) != n_rows:
+            raise ValueError(f"expected {n_rows} {name}, one for each row, but got {len(values)}")
+    length = _BLOCK_VALUES // (n_columns + 8) + 1
+
+    def ask_block(start: int, question: Numbers, needs_notes: bool) -> Answer:
+        rows, path = slice(start, start + length), os.path.join(folder, str(start))
+        weights = None if whole.weights is None else whole.weights[rows]
+        block = Partition(row_by_row(whole.features[rows]), whole.targets[rows], weights)
+        notes = np.fromfile(path) if needs_notes else NO_NUMBERS
+        with errors_located(f"counting from row {start}"):
+            answer, new_notes = block.answer(question, notes, n_jobs)
+        if new_notes is not notes:
+            # Writing over a file's pages is much quicker than freeing them first.
+            with open(path, "r+b" if needs_notes else "wb") as file:
+                file.write(new_notes.data)
+        return answer
+
+    def ask(question: Numbers, needs_notes: bool) -> Answer:
+        starts = range(0, n_rows, length)
+        return add_answers(ask_block(start, question, needs_notes) for start in starts)
+
+    with tempfile.TemporaryDirectory(prefix="widestreet-") as folder:
+        yield ask

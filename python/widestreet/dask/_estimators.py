@@ -1,0 +1,69 @@
+"""The ordinary estimators, with a `fit` that takes Dask's collections too."""
+
+from typing import Any, Self
+
+from dask.base import is_dask_collection
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+
+from .. import _linear, _nystroem
+from .._targets import encode_class_weight
+from ._cluster import Cluster
+from ._data import distribute
+from ._prediction import predict
+
+
+class _Distributed:
+    """Comes before an estimator among a class's bases."""
+
+    def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the targets `y` of the rows of `X`. A weight of n counts a row n times.
+
+        If `X` is a Dask array or frame, it is computed once and stays on the workers. Rows are
+        matched by position, so `y` and the weights may be split otherwise, or not at all.
+        """
+        if not is_dask_collection(X):
+            super().fit(X, y, sample_weight)  # type: ignore[misc]
+            self.round_trips_ = self.bytes_moved_ = 0
+            return self  # type: ignore[no-any-return]
+        params = self._checked_parameters()
+        if not self._fits_in_partitions(params):
+            raise ValueError("penalty='l1' and warm_start=True need X in memory")
+        data = distribute(self, X, y, sample_weight, is_classifier(self))
+        if data.label_names is not None and isinstance(params["class_weight"], dict):
+            params["class_weight"] = encode_class_weight(params["class_weight"], data.label_names)
+        # Dask runs as many tasks as a worker has threads.
+        cluster = Cluster(data.partitions, self.n_jobs or 1)
+        model = self._solve_partitions(params, cluster.ask)
+        self.round_trips_, self.bytes_moved_ = cluster.round_trips, cluster.bytes_moved
+        shape = (data.n_rows, model.n_features())
+        self._conclude(model, data.label_names, shape, data.feature_names)
+        return self  # type: ignore[no-any-return]
+
+    def predict(self, X: Any) -> Any:
+        """The prediction for each row; lazily if `X` is a Dask array or frame."""
+        return predict(self, X) if is_dask_collection(X) else super().predict(X)  # type: ignore[misc]
+
+
+class _DistributedClassifier(_Distributed):
+    def decision_function(self, X: Any) -> Any:
+        """Decision values; lazily if `X` is a Dask array or frame."""
+        if is_dask_collection(X):
+            return predict(self, X, method="decision_function")
+        return super().decision_function(X)  # type: ignore[misc]
+
+
+class LinearSVC(_DistributedClassifier, _linear.LinearSVC):
+    """`widestreet.LinearSVC` with the L2 penalty, for Dask arrays and frames too."""
+
+
+class LinearSVR(_Distributed, _linear.LinearSVR):
+    """`widestreet.LinearSVR`, for Dask arrays and frames too."""
+
+
+class NystroemSVC(_DistributedClassifier, _nystroem.NystroemSVC):
+    """`widestreet.NystroemSVC`, for Dask arrays and frames too."""
+
+
+class NystroemSVR(_Distributed, _nystroem.NystroemSVR):
+    """`widestreet.NystroemSVR`, for Dask arrays and frames too."""
