@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from . import _native
-from ._features import to_native
+from ._features import as_vector, to_native
 
 Numbers: TypeAlias = NDArray[np.float64]
 NO_NUMBERS: Numbers = np.empty(0)
@@ -43,8 +43,15 @@ class Partition(NamedTuple):
         self, question: Numbers, notes: Numbers, n_jobs: int | None
     ) -> tuple[Answer, Numbers]:
         """The answer, and the notes for the next question."""
+        # An array that has crossed the network may not be aligned.
+        weights = None if self.weights is None else as_vector(self.weights, np.float64)
         sums, records, new_notes = _native.answer(
-            to_native(self.features), self.targets, self.weights, question, notes, n_jobs
+            to_native(self.features),
+            as_vector(self.targets, self.targets.dtype),
+            weights,
+            as_vector(question, np.float64),
+            as_vector(notes, np.float64),
+            n_jobs,
         )
         return Answer(sums, records), notes if new_notes is None else new_notes
 
@@ -52,7 +59,7 @@ class Partition(NamedTuple):
 def row_by_row(features: Any) -> Any:
     """Checked features as floats, with each row's values side by side and in order."""
     if not sp.issparse(features):
-        return np.ascontiguousarray(to_native(features))
+        return as_vector(features, np.float32 if features.dtype == np.float32 else np.float64)
     if not features.has_canonical_format:
         features = features.astype(np.float64)
         features.sum_duplicates()

@@ -9,6 +9,7 @@ from typing import Any
 import dask
 from dask.delayed import delayed
 
+from .._features import as_vector
 from .._partitions import NO_NUMBERS, Answer, Numbers, Partition, add_answers, errors_located
 
 # The answers that one task, or the client, adds up.
@@ -44,7 +45,7 @@ class Cluster:
         answer, size = _add(*dask.compute(*answers, optimize_graph=False))
         self.round_trips += 1
         self.bytes_moved += size + len(steps) * question.nbytes
-        return answer
+        return Answer(as_vector(answer.sums, float), answer.records)
 
 
 def _step(

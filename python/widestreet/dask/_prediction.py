@@ -1,6 +1,5 @@
 """Any fitted model on the blocks of a collection."""
 
-
 from typing import Any
 
 import cloudpickle

@@ -39,10 +39,6 @@ const MIN_CLASS_SHARE: f64 = 0.1;
 const SAMPLE_GAP: f64 = 0.01;
 const SAMPLE_STEPS: u64 = 30;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-
 /// What all functions of a model share.
 struct Plan {
     survey: Survey,
@@ -161,14 +157,11 @@ impl Fit<'_> {
         for &sampled in &sizes {
             let thinned = |(&(_, role), count): (&(usize, Role), &f64)| {
                 let share = (sampled / n_rows).max(MIN_CLASS_SHARE * sampled / count).min(1.0);
-                Role { cost: role.cost / share.powf(knob("K_POW", 1.0)), share, ..role }
+                // The full cost would fit the sample's noise, and its own too smooth a function.
+                Role { cost: role.cost / share.sqrt(), share, ..role }
             };
             setup.roles = classes.iter().zip(&counts).map(thinned).collect();
-            let rough = Stopping {
-                tol: knob("K_GAP", SAMPLE_GAP),
-                max_iter: Some(SAMPLE_STEPS),
-                ..plan.stopping
-            };
+            let rough = Stopping { tol: SAMPLE_GAP, max_iter: Some(SAMPLE_STEPS), ..plan.stopping };
             let problem = Hosted {
                 loss,
                 outline: Outline {
@@ -185,9 +178,6 @@ impl Fit<'_> {
             };
             let share = share * sampled / sizes.iter().sum::<f64>();
             report = self.solve(&setup, problem, &mut stage, share)?;
-            if knob("K_SHOW", 0.0) > 0.0 {
-                eprintln!("{sampled} {report:?} {:?}", self.job.elapsed());
-            }
         }
         stage.point[size] += plan.aim.offset;
         Ok((stage.point, report))
@@ -235,10 +225,10 @@ fn check_landmarks(landmarks: Option<usize>, kernel: &Kernel) -> Result<usize> {
 
 /// The rows of each solve in turn. The last has all.
 fn sample_sizes(n_rows: f64, n_landmarks: usize) -> Vec<f64> {
-    let ratio = n_rows / MIN_SAMPLE.max(knob("K_ROWS", ROWS_PER_LANDMARK) * n_landmarks as f64);
+    let ratio = n_rows / MIN_SAMPLE.max(ROWS_PER_LANDMARK * n_landmarks as f64);
     if ratio < GROWTH.0 {
         return vec![n_rows];
     }
-    let n_samples = ratio.log(knob("K_GROWTH", GROWTH.1)).ceil();
+    let n_samples = ratio.log(GROWTH.1).ceil();
     (0..=n_samples as i32).rev().map(|i| n_rows / ratio.powf(f64::from(i) / n_samples)).collect()
 }

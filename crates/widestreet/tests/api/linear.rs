@@ -12,17 +12,17 @@ const SVC_LOSSES: [SvcLoss; 4] =
     [SvcLoss::SquaredHinge, SvcLoss::Hinge, SvcLoss::SquaredHingeL1, SvcLoss::CrammerSinger];
 const SVR_LOSSES: [SvrLoss; 2] = [SvrLoss::EpsilonInsensitive, SvrLoss::SquaredEpsilonInsensitive];
 
-struct Problem {
-    trainer: Trainer,
-    x: Array2<f64>,
-    labels: Vec<i64>,
-    values: Vec<f64>,
-    weights: Vec<f64>,
+pub struct Problem {
+    pub trainer: Trainer,
+    pub x: Array2<f64>,
+    pub labels: Vec<i64>,
+    pub values: Vec<f64>,
+    pub weights: Vec<f64>,
 }
 
 impl Problem {
     /// The trainer is the `number`th kind, and the rows are well scaled.
-    fn new(number: usize, shape: (usize, usize), random: &mut Random) -> Self {
+    pub fn new(number: usize, shape: (usize, usize), random: &mut Random) -> Self {
         let (n_classes, c) = (2 + random.below(3), 10f64.powf(random.between(-2.0, 2.0)));
         let penalized = Intercept::Penalized { scaling: 2.0 };
         let intercept = random.pick(&[Intercept::Free, penalized, Intercept::None]);
@@ -41,7 +41,7 @@ impl Problem {
     }
 
     /// Gives columns wild scales and offsets, and makes some constant or equal.
-    fn spoil(&mut self, random: &mut Random) {
+    pub fn spoil(&mut self, random: &mut Random) {
         let mut spoilt = self.x.clone();
         for column in 0..self.x.ncols() {
             let scale = 10f64.powf(random.between(-3.0, 4.0));
@@ -70,7 +70,7 @@ impl Problem {
         }
     }
 
-    fn fit(&self) -> LinearModel {
+    pub fn fit(&self) -> LinearModel {
         self.fit_with((&self.x).into(), FitOptions::default()).unwrap()
     }
 
@@ -120,7 +120,7 @@ impl Problem {
 
     /// The model has converged, reports its own objective, and no point that we try is lower than
     /// its gap allows: neither `rival` nor a move of any one weight.
-    fn assert_optimal(&self, model: &LinearModel, rival: &LinearModel, name: &str) {
+    pub fn assert_optimal(&self, model: &LinearModel, rival: &LinearModel, name: &str) {
         let (report, objective) = (model.report(), self.objective_of(model));
         let name = format!("{name}: {:?} on {:?}: {report:?}", self.trainer, self.x.dim());
         assert!(report.status == Status::Converged && report.gap <= 1e-4, "{name}");

@@ -26,8 +26,7 @@ pub(crate) struct Hosted<'a> {
     pub stopping: Stopping,
 }
 
-/// Where a solve stands. Another on more rows of the same kind, at the same total cost, may go on
-/// from there.
+/// Where a solve stands. Another, on more rows of the same kind, may go on from there.
 pub(crate) struct Stage {
     pub point: Vec<f64>,
     /// There is none before the first solve.

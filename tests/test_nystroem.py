@@ -1,0 +1,94 @@
+"""Nyström's approximation, and mapped arrays."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC, SVR
+from sklearn.utils.estimator_checks import check_param_validation, parametrize_with_checks
+
+import widestreet
+from tests.support import TIGHT, outputs, problem
+from widestreet import LinearSVC, LinearSVR, NystroemSVC, NystroemSVR
+
+
+@parametrize_with_checks([NystroemSVC(n_components=40), NystroemSVR(n_components=100)])
+def test_common_check(estimator, check):
+    if "sample_weight_equivalence" in check.func.__name__:
+        estimator = clone(estimator).set_params(tol=TIGHT)
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", [NystroemSVC, NystroemSVR])
+def test_parameters_are_validated(estimator):
+    check_param_validation(estimator.__name__, estimator())
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "kind"),
+    [(NystroemSVC, SVC, widestreet.SVC), (NystroemSVR, SVR, widestreet.SVR)],
+)
+def test_it_is_libsvm_on_the_approximate_kernel(ours, theirs, kind):
+    x, y, x_test = problem(kind, rows=300, classes=2)
+    model = ours(n_components=25, C=3, tol=1e-9).fit(x, y)
+    landmarks = model.support_vectors_
+    assert_array_equal(landmarks, x[model.support_])
+    assert model.gamma_ == pytest.approx(1 / (4 * x.var()))
+
+    factor = np.linalg.cholesky(rbf_kernel(landmarks, gamma=model.gamma_))
+    z, z_test = (
+        np.linalg.solve(factor, rbf_kernel(landmarks, rows, model.gamma_)).T for rows in (x, x_test)
+    )
+    reference = theirs(kernel="linear", C=3, tol=1e-8).fit(z, y)
+    assert_allclose(outputs(model, x_test), outputs(reference, z_test), atol=1e-3)
+
+
+@pytest.mark.parametrize("estimator", [NystroemSVC, NystroemSVR])
+def test_a_saved_model_says_that_it_is_approximate(estimator, tmp_path):
+    x, y, x_test = problem(widestreet.SVC)
+    model = estimator(n_components=12, C=2.0).fit(x, y)
+    widestreet.save(model, tmp_path / "model")
+    loaded = widestreet.load(tmp_path / "model")
+    assert type(loaded) is estimator
+    assert loaded.get_params() == model.get_params()
+    assert_array_equal(outputs(loaded, x_test), outputs(model, x_test))
+
+
+@pytest.fixture(scope="module")
+def mapped(tmp_path_factory):
+    """Bytes, column by column, which no solver reads in place."""
+    path, shape = tmp_path_factory.mktemp("mapped") / "x.npy", (130_000, 66)
+    rng = np.random.default_rng(0)
+    np.save(path, np.asfortranarray(rng.integers(256, size=shape, dtype=np.uint8)))
+    x = np.load(path, mmap_mode="r")
+    return x, (x[:, :3].sum(axis=1) + rng.normal(0, 50, len(x)) > 400).astype(int)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        LinearSVC(),
+        LinearSVR(loss="squared_epsilon_insensitive"),
+        NystroemSVC(n_components=8, tol=0.01),
+    ],
+)
+def test_a_mapped_array_is_not_loaded(model, mapped):
+    x, y = mapped
+    tracemalloc.start()
+    report = model.fit(x, y).report_
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.size * 8 / 3
+    loaded = clone(model).fit(np.array(x, dtype=float, order="C"), y)
+    assert report.objective == pytest.approx(loaded.report_.objective, rel=model.tol)
+
+
+def test_an_error_in_a_mapped_array_is_located(mapped):
+    x, y = mapped
+    with pytest.raises(ValueError, match=r"counting from row 28340: the weight of row 1660 is -1"):
+        LinearSVC().fit(x, y, np.where(np.arange(len(y)) == 30_000, -1, 1))
+    with pytest.raises(ValueError, match="expected 130000 targets"):
+        LinearSVC().fit(x, np.r_[y, 1])
