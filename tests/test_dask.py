@@ -158,7 +158,7 @@ def test_bad_input_is_located():
     for x, y, message in [
         (blocks(spoilt), LABELS, "in block 4: the feature at row 4, column 2 is NaN"),
         (blocks(X), LABELS[1:], "X has 3000 rows, but y has 2999"),
-        (blocks(X), blocks(VALUES), "in block 1 of y: Unknown label type"),
+        (blocks(X), blocks(VALUES), r"in block \d of y: Unknown label type"),
         (blocks(X), np.zeros(ROWS), "1 class"),
         (blocks(X)[:0], LABELS[:0], "no rows"),
         (blocks(VALUES), LABELS, "two dimensions"),

@@ -50,6 +50,8 @@ class LinearMachine(SparseCoefMixin, NativeEstimator):
         """The weights as rows, and an intercept for each."""
         weights = self.coef_.toarray() if sp.issparse(self.coef_) else self.coef_
         weights = np.atleast_2d(np.asarray(weights, dtype=np.float64))
+        # Weights that have crossed a network may not be aligned.
+        weights = weights if weights.flags.aligned else weights.copy()
         intercepts = as_vector(self.intercept_, np.float64).ravel()
         return weights, intercepts.repeat(len(weights)) if len(intercepts) == 1 else intercepts
 

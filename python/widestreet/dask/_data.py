@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import dask
@@ -27,7 +28,8 @@ class _Outline(NamedTuple):
     """What the client must know of one block."""
 
     length: int
-    index: tuple[bytes, bytes] | None
+    order: bytes
+    members: bytes
     """Digests of a frame's index as it is, and sorted."""
     labels: NDArray[Any] | None
 
@@ -37,7 +39,7 @@ def distribute(estimator: Any, X: Any, y: Any, weights: Any, has_classes: bool) 
     if X.ndim != 2:
         raise ValueError(f"X must have two dimensions, but has {X.ndim}")
     given = {"X": X, "y": y if dask.is_dask_collection(y) else check_targets(estimator, y)}
-    if np.ndim(weights) if not dask.is_dask_collection(weights) else True:
+    if dask.is_dask_collection(weights) or np.ndim(weights):
         given["sample_weight"] = weights
     lazy = {name: in_row_blocks(it) for name, it in given.items() if dask.is_dask_collection(it)}
     lazy = dict(zip(lazy, dask.persist(*lazy.values()), strict=True))
@@ -77,16 +79,16 @@ def distribute(estimator: Any, X: Any, y: Any, weights: Any, has_classes: bool) 
 
 
 def _outline(block: Any, place: str, has_classes: bool) -> _Outline:
-    index = labels = None
+    index, labels = (b"", b""), None
     if hasattr(block, "iloc"):
         from pandas.util import hash_pandas_object
 
         hashes = hash_pandas_object(block.index).to_numpy()
-        index = hashlib.sha256(hashes).digest(), hashlib.sha256(np.sort(hashes)).digest()
+        index = hashlib.sha256(hashes.data).digest(), hashlib.sha256(np.sort(hashes).data).digest()
     if has_classes and block.shape[0]:
         with errors_located(place):
             labels = distinct_labels(_column(block))
-    return _Outline(block.shape[0], index, labels)
+    return _Outline(block.shape[0], *index, labels)
 
 
 def _aligned(name: str, blocks: list[Any], outlines: dict[str, list[_Outline]]) -> list[Any]:
@@ -97,12 +99,11 @@ def _aligned(name: str, blocks: list[Any], outlines: dict[str, list[_Outline]]) 
     if own[-1] != wanted[-1]:
         raise ValueError(f"X has {wanted[-1]} rows, but {name} has {own[-1]}")
     for ours, theirs in zip(outlines[name], outlines["X"], strict=False):
-        if ours.index and theirs.index and ours.index != theirs.index:
-            if ours.index[1] == theirs.index[1]:
-                raise ValueError(
-                    f"X and {name} have the same rows in different orders; if they come from a "
-                    "shuffled frame, persist that before taking them from it"
-                )
+        if ours.members == theirs.members and ours.order != theirs.order:
+            raise ValueError(
+                f"X and {name} have the same rows in different orders; if they come from a "
+                "shuffled frame, persist that before taking them from it"
+            )
 
     def pieces(start: int, end: int) -> list[Any]:
         first, last = np.searchsorted(own, start, "right") - 1, np.searchsorted(own, end, "left")
@@ -114,7 +115,7 @@ def _aligned(name: str, blocks: list[Any], outlines: dict[str, list[_Outline]]) 
             if own[number] < own[number + 1]
         ]
 
-    return [pieces(start, end) for start, end in zip(wanted, wanted[1:], strict=False)]
+    return [pieces(start, end) for start, end in pairwise(wanted)]
 
 
 def _column(block: Any) -> NDArray[Any]:

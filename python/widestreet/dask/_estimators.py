@@ -1,6 +1,6 @@
 """The ordinary estimators, with a `fit` that takes Dask's collections too."""
 
-from typing import Any, Self
+from typing import Any
 
 from dask.base import is_dask_collection
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from ._prediction import predict
 class _Distributed:
     """Comes before an estimator among a class's bases."""
 
-    def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Any:
         """Learn the targets `y` of the rows of `X`. A weight of n counts a row n times.
 
         If `X` is a Dask array or frame, it is computed once and stays on the workers. Rows are
@@ -25,7 +25,7 @@ class _Distributed:
         if not is_dask_collection(X):
             super().fit(X, y, sample_weight)  # type: ignore[misc]
             self.round_trips_ = self.bytes_moved_ = 0
-            return self  # type: ignore[no-any-return]
+            return self
         params = self._checked_parameters()
         if not self._fits_in_partitions(params):
             raise ValueError("penalty='l1' and warm_start=True need X in memory")
@@ -38,7 +38,7 @@ class _Distributed:
         self.round_trips_, self.bytes_moved_ = cluster.round_trips, cluster.bytes_moved
         shape = (data.n_rows, model.n_features())
         self._conclude(model, data.label_names, shape, data.feature_names)
-        return self  # type: ignore[no-any-return]
+        return self
 
     def predict(self, X: Any) -> Any:
         """The prediction for each row; lazily if `X` is a Dask array or frame."""
