@@ -2,13 +2,15 @@
 
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
-use widestreet::{Classes, Classifier, MachineParts, NoveltyDetector, Regressor, Report, Sigmoid};
+use widestreet::{
+    Classes, Classifier, Estimator, MachineParts, NoveltyDetector, Regressor, Report, Sigmoid,
+};
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::to_python;
 use crate::linear::named;
 use crate::model::{Model, STATUSES};
-use crate::settings::{Params, Settings, unknown};
+use crate::settings::{Params, unknown};
 
 /// The fields of [`MachineParts`], with the library's signs.
 #[derive(FromPyObject)]
@@ -51,7 +53,7 @@ pub fn kernel_model(
         weights: None,
     };
     let model = match (params.settings(formulation)?, classes) {
-        (Settings::Classifier(svc), Some((support_counts, weights, sigmoids))) => {
+        (Estimator::Svc(svc), Some((support_counts, weights, sigmoids))) => {
             let (k, sigmoid) = (weights.len(), |(slope, offset)| Sigmoid { slope, offset });
             let classes = Classes {
                 labels: (0..k as i64).collect(),
@@ -62,8 +64,8 @@ pub fn kernel_model(
             };
             Classifier::from_parts(svc, classes, parts).map(widestreet::Model::from)
         }
-        (Settings::Regressor(svr), _) => Regressor::from_parts(svr, parts).map(Into::into),
-        (Settings::NoveltyDetector(one_class), _) => {
+        (Estimator::Svr(svr), _) => Regressor::from_parts(svr, parts).map(Into::into),
+        (Estimator::OneClass(one_class), _) => {
             NoveltyDetector::from_parts(one_class, offset, parts).map(Into::into)
         }
         _ => return Err(unknown("kernel model", formulation)),
