@@ -50,7 +50,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     _native.save(to_contents(model), path)
 
 
-def from_contents(contents: _native.Contents) -> Any:
+def from_contents(contents: "_native.Contents") -> Any:
     """The estimator or pipeline for what a file holds."""
     model, names = contents["model"], contents["feature_names"]
     steps: list[Any] = []
@@ -70,7 +70,7 @@ def from_contents(contents: _native.Contents) -> Any:
     return make_pipeline(*steps, estimator) if steps else estimator
 
 
-def to_contents(model: Any) -> _native.Contents:
+def to_contents(model: Any) -> "_native.Contents":
     """What a file would hold of an estimator or a pipeline."""
     *steps, last = [part for _, part in model.steps] if isinstance(model, Pipeline) else [model]
     estimator = last.estimator if isinstance(last, Wrapper) else last
