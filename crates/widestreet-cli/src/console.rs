@@ -50,6 +50,10 @@ pub fn tell(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
+pub fn note(message: impl Display) {
+    tell(format_args!("note: {message}"));
+}
+
 pub fn warn(message: impl Display) {
     tell(format_args!("warning: {message}"));
 }

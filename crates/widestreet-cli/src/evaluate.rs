@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
+use widestreet::{Predictions, TaskKind};
 use widestreet_io::table::Quoted;
 
 use crate::console::{Summary, count, list, rounded, warn};
 use crate::data::{DataArgs, Dataset, Target};
 use crate::labels::{ClassNames, is_same};
-use crate::predictor::{Predictions, Predictor, detects_novelty, load};
+use crate::predictor::{Predictor, load};
 use crate::workers::WorkerArgs;
 
 #[derive(Args)]
@@ -36,7 +37,7 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(self) -> Result<()> {
         let (pipeline, workers) = (load(&self.model)?, self.workers.start()?);
-        let need = match (detects_novelty(pipeline.model()), &self.inlier) {
+        let need = match (pipeline.model().task() == TaskKind::NoveltyDetection, &self.inlier) {
             (true, None) => Target::Optional,
             (false, Some(_)) => bail!("--inlier is only for novelty models"),
             _ => Target::Required,
@@ -68,13 +69,14 @@ impl Evaluate {
             return Ok(());
         }
         let (labels, inlier) = (data.labels()?, self.inlier.as_deref().unwrap_or("1"));
-        let normal: Vec<bool> = labels.iter().map(|label| is_same(label, inlier)).collect();
+        let normal: Vec<bool> =
+            labels.iter().flatten().map(|label| is_same(label, inlier)).collect();
         let is_stray = |&(row, label): &(usize, &str)| !normal[row] && !is_same(label, "-1");
         if self.inlier.is_some() && !normal.contains(&true) {
-            let found = list(labels.iter().collect::<BTreeSet<_>>());
+            let found = list(labels.values().collect::<BTreeSet<_>>());
             warn(format!("no row has the label {}; the labels are {found}", Quoted(inlier)));
         } else if self.inlier.is_none()
-            && let Some((row, label)) = labels.iter().enumerate().find(is_stray)
+            && let Some((row, label)) = labels.iter().flatten().enumerate().find(is_stray)
         {
             let (place, label) = (data.place(row, &data.target_name()), Quoted(label));
             bail!(
@@ -95,7 +97,8 @@ fn score_labels(
     data: &Dataset,
     classes: &ClassNames,
 ) -> Result<()> {
-    let truth: Vec<_> = data.labels()?.iter().map(|text| classes.find(text).ok_or(text)).collect();
+    let truth: Vec<_> =
+        data.labels()?.iter().flatten().map(|text| classes.find(text).ok_or(text)).collect();
     let unknown: Vec<&str> = truth.iter().filter_map(|label| label.err()).collect();
     if !unknown.is_empty() {
         let (found, known) =

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use widestreet::{Labels, Pipeline};
-use widestreet_io::table::{TextColumn, parse_number};
+use widestreet::{Labels, Pipeline, TextColumn};
+use widestreet_io::table::parse_number;
 
 const LARGEST_EXACT_INTEGER: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
@@ -137,7 +137,7 @@ impl Classes {
                 distinct.len() - 1
             })
         };
-        let rows: Vec<usize> = column.iter().map(position_of).collect();
+        let rows: Vec<usize> = column.iter().flatten().map(position_of).collect();
         let (labels, names, spellings) = name_classes(&distinct);
         let lookup = ClassNames::new(&labels, names.as_ref(), &spellings);
         let found: Vec<_> = distinct.iter().map(|text| lookup.find(text)).collect();

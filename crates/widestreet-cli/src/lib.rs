@@ -8,9 +8,11 @@ mod evaluate;
 mod export;
 mod generate;
 mod labels;
+mod output;
 mod plot;
 mod predict;
 mod predictor;
+mod split;
 mod train;
 mod workers;
 
@@ -42,6 +44,8 @@ enum Command {
     Predict(predict::Predict),
     /// Draw a model and rows of data, as PNG or SVG
     Plot(plot::Plot),
+    /// Divide a file's rows into a training file and a test file
+    Split(Box<split::Split>),
     /// Make up a small data set, as CSV
     Generate(generate::Generate),
     /// Write the script that completes commands and flags in a shell
@@ -63,6 +67,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
             Command::Plot(plot) => plot.run(),
             Command::Export(export) => export.run(),
             Command::Compat(command) => command.run(),
+            Command::Split(split) => split.run(),
             Command::Generate(generate) => generate.run(),
             Command::Completions(completions) => completions.run(Arguments::command()),
         },

@@ -2,109 +2,77 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use ndarray::{Array1, Array2, Axis};
-use widestreet::{Context, Features, Model, Pipeline, Prepared, Step, Task};
+use anyhow::{Result, ensure};
+use ndarray::Array2;
+use widestreet::select::Roc;
+use widestreet::{Context, Pipeline, Predictions, PreparedRows, TaskKind, Unseen};
 
+use crate::console::{count, list, warn};
 use crate::data::Dataset;
 use crate::workers::Workers;
-
-pub enum Predictions {
-    Labels(Vec<i64>),
-    Values(Vec<f64>),
-    /// Whether each row lies inside the frontier.
-    Inside(Vec<bool>),
-}
-
-pub struct Predictor<'a> {
-    model: Model,
-    x: Prepared<'a>,
-    data: &'a Dataset,
-    workers: &'a Workers,
-}
 
 /// Opens a model file. Every command does so through this.
 pub fn load(path: &Path) -> Result<Pipeline> {
     Ok(widestreet_io::model::load(path)?)
 }
 
-pub fn detects_novelty(model: &Model) -> bool {
-    match model {
-        Model::Linear(model) => *model.task() == Task::NoveltyDetection,
-        model => matches!(model, Model::NoveltyDetector(_)),
-    }
-}
-
-/// Whether the model's features are others than the file's.
-pub fn expands_features(pipeline: &Pipeline) -> bool {
-    pipeline.steps().iter().any(|step| matches!(step, Step::Polynomial(_) | Step::Similarity(_)))
+pub struct Predictor<'a> {
+    pipeline: &'a Pipeline,
+    rows: PreparedRows<'a>,
+    data: &'a Dataset,
+    workers: &'a Workers,
 }
 
 impl<'a> Predictor<'a> {
-    pub fn new(pipeline: &Pipeline, data: &'a Dataset, workers: &'a Workers) -> Result<Self> {
-        let mut model = pipeline.model().clone();
-        let mut x = pipeline.prepare(&data.features).map_err(|error| data.explain(error))?;
-        if let Some(outside) = &data.outside
-            && !expands_features(pipeline)
-            && let Some((wider_model, wider_x)) = outside.widen(&model, x.view())?
-        {
-            (model, x) = (wider_model, Prepared::Owned(wider_x));
+    pub fn new(pipeline: &'a Pipeline, data: &'a Dataset, workers: &'a Workers) -> Result<Self> {
+        let rows = pipeline.rows(&data.table).map_err(|error| data.explain(error))?;
+        Ok(Self { pipeline, rows, data, workers })
+    }
+
+    pub fn unseen(&self) -> &[Unseen] {
+        self.rows.unseen()
+    }
+
+    pub fn warn_of_unseen(&self) {
+        for Unseen { column, categories } in self.unseen() {
+            let rows = count(categories.iter().map(|(_, rows)| rows).sum(), "row");
+            let names = list(categories.iter().map(|(name, _)| name));
+            let column = self.data.feature_name(*column);
+            warn(format!("{column} has categories that the model never saw, in {rows}: {names}"));
         }
-        Ok(Self { model, x, data, workers })
     }
 
     pub fn predictions(&self) -> Result<Predictions> {
-        self.run(|x, context| match &self.model {
-            Model::Classifier(model) => model.predict_with(x, context).map(Predictions::Labels),
-            Model::Regressor(model) => model.predict_with(x, context).map(Predictions::Values),
-            Model::NoveltyDetector(model) => {
-                model.predict_with(x, context).map(Predictions::Inside)
-            }
-            Model::Linear(model) => Ok(match model.task() {
-                Task::Classification(_) => {
-                    Predictions::Labels(model.predict_labels_with(x, context)?)
-                }
-                Task::Regression => Predictions::Values(model.predict_values_with(x, context)?),
-                Task::NoveltyDetection => {
-                    let signs = model.predict_labels_with(x, context)?;
-                    Predictions::Inside(signs.into_iter().map(|sign| sign > 0).collect())
-                }
-            }),
-        })
+        self.run(PreparedRows::predict)
     }
 
     /// One column, or one for each of three or more classes.
     pub fn decision_values(&self) -> Result<Array2<f64>> {
-        match &self.model {
-            Model::Classifier(model) if model.classes().labels.len() > 2 => {
-                self.run(|x, context| model.class_scores_with(x, context))
-            }
-            Model::Classifier(model) => {
-                self.run(|x, context| model.decision_values_with(x, context))
-            }
-            Model::NoveltyDetector(model) => {
-                let values = self.run(|x, context| model.decision_values_with(x, context))?;
-                Ok(Array1::from(values).insert_axis(Axis(1)))
-            }
-            Model::Linear(model) if *model.task() != Task::Regression => {
-                self.run(|x, context| model.decision_values_with(x, context))
-            }
-            _ => bail!("a regression model has no decision values besides its predictions"),
-        }
+        ensure!(
+            self.pipeline.model().task() != TaskKind::Regression,
+            "a regression model has no decision values besides its predictions"
+        );
+        self.run(PreparedRows::scores)
     }
 
     /// One column for each class.
     pub fn probabilities(&self) -> Result<Array2<f64>> {
-        match &self.model {
-            Model::Classifier(model) if model.classes().sigmoids.is_some() => {
-                self.run(|x, context| model.probabilities_with(x, context))
-            }
-            _ => bail!("--probabilities needs a classifier that was trained with --probability"),
-        }
+        ensure!(
+            self.pipeline.model().has_probabilities(),
+            "--probabilities needs a classifier that was trained with --probability"
+        );
+        self.run(PreparedRows::probabilities)
     }
 
-    fn run<T>(&self, task: impl FnOnce(Features, &Context) -> widestreet::Result<T>) -> Result<T> {
-        let outcome = self.workers.watch("Predicting", |context| task(self.x.view(), &context));
+    /// A classifier's area under the ROC curve, unless the rows are all of one class.
+    pub fn auc(&self, actual: &[i64], weights: Option<&[f64]>) -> Result<Option<f64>> {
+        let (labels, scores) = (self.pipeline.model().labels(), self.decision_values()?);
+        let curves = Roc::of_classes(actual, labels.unwrap_or_default(), scores.view(), weights)?;
+        Ok(Roc::mean_auc(&curves))
+    }
+
+    fn run<T>(&self, task: fn(&PreparedRows<'a>, &Context) -> widestreet::Result<T>) -> Result<T> {
+        let outcome = self.workers.watch("Predicting", |context| task(&self.rows, &context));
         outcome.map_err(|error| self.data.explain(error))
     }
 }

@@ -63,7 +63,7 @@ pub use prepare::{
     ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Preparation, Prepared, Preprocessor,
     Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen,
 };
-pub use runtime::{Context, Monitor, Threads};
+pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use svm::{
     ClassWeight, Classes, Classifier, FitOptions, Frontier, MAX_CLASSES, Machine, MachineParts,
     Margin, Model, NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube,

@@ -1,26 +1,28 @@
-//! Finding the columns of a CSV file by name or by number.
+//! Finding a file's columns by name or by number.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use anyhow::{Result, bail};
-use widestreet_io::table::{Csv, Quoted};
+use unicode_normalization::UnicodeNormalization;
+use widestreet_io::table::{ColumnReader, Quoted};
 
-use crate::console::{count, list, warn};
+use crate::console::{count, list};
+
+type Index = HashMap<String, Vec<usize>>;
 
 pub(super) struct Columns {
     len: usize,
     names: Option<Vec<String>>,
-    by_name: HashMap<String, Vec<usize>>,
+    by_name: Index,
+    by_loose_name: OnceCell<Index>,
 }
 
 impl Columns {
-    pub fn new(csv: &Csv, has_header: bool) -> Self {
-        let names = has_header.then(|| csv.first_row());
-        let mut by_name = HashMap::<_, Vec<_>>::new();
-        for (column, name) in names.iter().flatten().enumerate() {
-            by_name.entry(name.clone()).or_default().push(column);
-        }
-        Self { len: csv.n_columns(), names, by_name }
+    pub fn new(reader: &ColumnReader) -> Self {
+        let names = reader.names().map(<[_]>::to_vec);
+        let by_name = index(names.as_deref(), str::to_owned);
+        Self { len: reader.n_columns(), names, by_name, by_loose_name: OnceCell::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -35,19 +37,37 @@ impl Columns {
         self.names().map(|names| names[column].clone())
     }
 
-    /// The column with this name, if there is one. Two are an error.
+    /// Whether the header leaves this column's name empty, as pandas does for its row index.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        self.names().is_some_and(|names| names[column].is_empty())
+    }
+
+    /// The column's name in quotes, or else its number.
+    pub fn label(&self, column: usize) -> String {
+        match self.name(column).filter(|name| !name.is_empty()) {
+            Some(name) => Quoted(&name).to_string(),
+            None => (column + 1).to_string(),
+        }
+    }
+
+    /// The column with this name, or else the only one that differs from it as `Body Mass` does
+    /// from `body_mass`. Two with the very name are an error.
     pub fn named(&self, name: &str) -> Result<Option<usize>> {
+        let by_loose_name = || self.by_loose_name.get_or_init(|| index(self.names(), loosen));
         match self.by_name.get(name.trim()).map(Vec::as_slice) {
             Some([first, second, ..]) => {
                 bail!("columns {} and {} are both named {}", first + 1, second + 1, Quoted(name))
             }
-            found => Ok(found.map(|columns| columns[0])),
+            Some(found) => Ok(found.first().copied()),
+            None => {
+                Ok(by_loose_name().get(&loosen(name)).filter(|it| it.len() == 1).map(|it| it[0]))
+            }
         }
     }
 
     /// The column that the value of `flag` stands for.
     pub fn chosen(&self, flag: &str, choice: &str) -> Result<usize> {
-        let number = choice.parse().ok().filter(|number| (1..=self.len).contains(number));
+        let number = choice.trim().parse().ok().filter(|number| (1..=self.len).contains(number));
         match (self.named(choice)?.or(number.map(|number: usize| number - 1)), self.names()) {
             (Some(column), _) => Ok(column),
             (None, Some(names)) => {
@@ -61,19 +81,48 @@ impl Columns {
         }
     }
 
-    pub fn is_unnamed(&self, column: usize) -> bool {
-        self.names().is_some_and(|names| names[column].is_empty())
+    pub fn optional(&self, flag: &str, choice: Option<&String>) -> Result<Option<usize>> {
+        choice.map(|choice| self.chosen(flag, choice)).transpose()
     }
 
-    /// All columns but the `taken` ones and, with a warning, those whose header cell is empty.
-    pub fn others(&self, taken: &[usize]) -> Vec<usize> {
-        let others = (0..self.len).filter(|column| !taken.contains(column));
-        let (unnamed, named): (Vec<_>, _) = others.partition(|&column| self.is_unnamed(column));
-        match unnamed[..] {
-            [] => {}
-            [column] => warn(format!("column {} has no name, and is left out", column + 1)),
-            _ => warn(format!("{} columns have no name, and are left out", unnamed.len())),
+    /// The columns in the values of `flag`. Each is one name, or a list with commas.
+    pub fn listed(&self, flag: &str, values: &[String]) -> Result<Vec<usize>> {
+        let mut columns = Vec::new();
+        for value in values {
+            match self.named(value)? {
+                Some(column) => columns.push(column),
+                None => {
+                    for choice in value.split(',') {
+                        columns.push(self.chosen(flag, choice)?);
+                    }
+                }
+            }
         }
-        named
+        Ok(columns)
     }
+
+    /// For each column, whether it is one of these.
+    pub fn mark(&self, columns: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let mut is_marked = vec![false; self.len];
+        columns.into_iter().for_each(|column| is_marked[column] = true);
+        is_marked
+    }
+
+    /// All columns but the `taken` and the unnamed ones.
+    pub fn others(&self, taken: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let is_taken = self.mark(taken);
+        (0..self.len).filter(|&column| !is_taken[column] && !self.is_unnamed(column)).collect()
+    }
+}
+
+fn index(names: Option<&[String]>, key: fn(&str) -> String) -> Index {
+    let mut index = Index::new();
+    for (column, name) in names.into_iter().flatten().enumerate() {
+        index.entry(key(name)).or_default().push(column);
+    }
+    index
+}
+
+fn loosen(name: &str) -> String {
+    name.trim().nfc().collect::<String>().to_lowercase().replace(' ', "_")
 }

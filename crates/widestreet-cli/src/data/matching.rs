@@ -1,17 +1,20 @@
 //! Reading a new file as the model's training file was read.
 
 use anyhow::{Result, bail, ensure};
-use widestreet::{Kernel, Pipeline, Schema};
-use widestreet_io::table::{Csv, DataFile, Libsvm, Quoted};
+use widestreet::{Pipeline, Schema};
+use widestreet_io::table::{ColumnReader, DataFile, Quoted};
 
+use super::batches::{Batches, Source};
 use super::columns::Columns;
-use super::outside::kernel_of;
-use super::{DataArgs, Dataset, Outside};
-use crate::console::{count, list, warn};
+use super::plan::{Blanks, Feature, Names, Plan};
+use super::sparse::SparsePlan;
+use super::{DataArgs, Dataset};
+use crate::console::{count, list};
 
-/// How much a command needs the target.
+/// How much a command needs the target. Rows without one are skipped, unless it is ignored.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Target {
+    Ignored,
     Optional,
     Required,
 }
@@ -21,76 +24,68 @@ type Layout = (Vec<usize>, Option<usize>);
 
 impl DataArgs {
     pub fn read_for(&self, pipeline: &Pipeline, need: Target) -> Result<Dataset> {
-        self.read(|file| match file {
-            DataFile::Csv(csv) => self.matching_csv(&csv, pipeline, need),
-            DataFile::Libsvm(libsvm) => self.matching_libsvm(&libsvm, pipeline),
-        })
+        self.batches_for(pipeline, need, &[])?.whole()
     }
 
-    fn matching_csv(&self, csv: &Csv, pipeline: &Pipeline, need: Target) -> Result<Dataset> {
-        let trained = pipeline.schema();
-        let has_header = self.has_header(csv, trained.feature_names.as_deref())?;
-        let columns = Columns::new(csv, has_header);
-        let chosen =
-            self.target.as_ref().map(|choice| columns.chosen("--target", choice)).transpose()?;
-        let (features, target) = match &trained.feature_names {
-            Some(names) if has_header => by_name(&columns, names, trained, chosen, need)?,
-            _ => by_position(&columns, pipeline, chosen)?,
+    /// Each batch also has the columns that are named in `keep`.
+    pub fn batches_for(
+        &self,
+        pipeline: &Pipeline,
+        need: Target,
+        keep: &[String],
+    ) -> Result<Batches<'_>> {
+        let file = self.open(pipeline.schema().feature_names.as_deref());
+        let source = file.and_then(|file| match file {
+            DataFile::Columns(reader) => {
+                let mut plan = self.matching_plan(&reader, pipeline, need)?;
+                plan.kept = plan.columns.listed("--keep", keep)?;
+                Ok(Source::Columns(Box::new((reader, plan))))
+            }
+            DataFile::Libsvm(reader) => {
+                ensure!(keep.is_empty(), "it is LIBSVM text, which has no columns for --keep");
+                Ok(Source::Libsvm(reader, SparsePlan::for_model(self, pipeline)))
+            }
+        });
+        Batches::new(self, source)
+    }
+
+    fn matching_plan(
+        &self,
+        reader: &ColumnReader,
+        pipeline: &Pipeline,
+        need: Target,
+    ) -> Result<Plan> {
+        let (trained, columns) = (pipeline.schema(), Columns::new(reader));
+        let chosen = columns.optional("--target", self.target.as_ref())?;
+        let names = trained.feature_names.as_ref().filter(|_| columns.names().is_some());
+        let (features, target) = match names {
+            Some(names) => by_name(&columns, names, trained, chosen, need)?,
+            None => by_position(&columns, pipeline, chosen)?,
         };
         if target.is_none() && need == Target::Required {
             let name = trained.target_name.as_deref().map(|name| format!(" {}", Quoted(name)));
             bail!("it has no target column{}; name one with --target", name.unwrap_or_default());
         }
-        let schema = Schema {
-            feature_names: features.iter().map(|&column| columns.name(column)).collect(),
-            target_name: target.and_then(|column| columns.name(column)),
-            ..Schema::default()
+        let feature = |(position, column)| {
+            let is_text = pipeline.is_categorical(position);
+            Feature {
+                column,
+                is_text,
+                is_declared_text: is_text,
+                is_screened: false,
+                is_left_out: false,
+            }
         };
-        Ok(Dataset::new(self, csv.read(has_header, &features, target.as_slice())?, schema))
-    }
-
-    fn matching_libsvm(&self, libsvm: &Libsvm, pipeline: &Pipeline) -> Result<Dataset> {
-        let (lowest, highest) = libsvm.indices().map_or((1, 0), |indices| indices.into_inner());
-        let (n_features, kernel) = (pipeline.n_features(), kernel_of(pipeline.model()));
-        let is_precomputed = matches!(kernel, Kernel::Precomputed);
-        // A precomputed kernel's index 0 may hold serial numbers, so the highest index decides.
-        let shown = match (lowest, highest) {
-            _ if highest == n_features && (is_precomputed || lowest > 0) => Some(1),
-            (0, _) => Some(0),
-            _ if highest > n_features || highest == 0 => Some(1),
-            _ => None,
-        };
-        let given = self.first_index.map(usize::from).or(pipeline.schema().first_index);
-        let Some(first) = given.or(shown) else {
-            bail!(
-                "its indices, {lowest} to {highest}, could count the model's {n_features} features \
-                 from 0 or from 1; say which with --first-index"
-            );
-        };
-        let indices = first..first.saturating_add(n_features);
-
-        let schema = Schema { first_index: Some(first), ..Schema::default() };
-        let mut dataset = Dataset::new(self, libsvm.read(indices.clone()), schema);
-        if dataset.target.as_ref().is_some_and(|labels| labels.iter().all(str::is_empty)) {
-            dataset.target = None;
-        }
-        if is_precomputed {
-            let rows = count(n_features, "row");
-            ensure!(
-                highest < indices.end,
-                "it has index {highest}, but the model was trained on {rows}"
-            );
-        } else if lowest < indices.start || highest >= indices.end {
-            let outside = Outside::measure(libsvm, &indices, kernel);
-            warn(format!(
-                "{} has {} outside the model's indices, {first} to {}",
-                self.path.display(),
-                count(outside.n_values, "value"),
-                indices.end - 1
-            ));
-            dataset.outside = Some(outside);
-        }
-        Ok(dataset)
+        let features = features.into_iter().enumerate().map(feature).collect();
+        Ok(Plan {
+            names: names.cloned().map_or(Names::None, Names::OfModel),
+            blanks: if need == Target::Optional {
+                Blanks::SkippedUnlessAll
+            } else {
+                Blanks::Skipped
+            },
+            ..Plan::new(columns, features, target.filter(|_| need != Target::Ignored))
+        })
     }
 }
 
@@ -101,7 +96,13 @@ fn by_name(
     chosen: Option<usize>,
     need: Target,
 ) -> Result<Layout> {
-    let found = names.iter().map(|name| columns.named(name)).collect::<Result<Vec<_>>>()?;
+    let mut found = names.iter().map(|name| columns.named(name)).collect::<Result<Vec<_>>>()?;
+    // Where two names match one column, only the very same name counts.
+    let mut n_claims = vec![0; columns.len()];
+    found.iter().flatten().for_each(|&column| n_claims[column] += 1);
+    for (found, name) in found.iter_mut().zip(names) {
+        *found = found.filter(|&at| n_claims[at] == 1 || columns.name(at).as_ref() == Some(name));
+    }
     let Some(features) = found.iter().copied().collect::<Option<Vec<usize>>>() else {
         let missing = names.iter().zip(found).filter(|(_, found)| found.is_none());
         bail!(
@@ -110,42 +111,55 @@ fn by_name(
             list(columns.names().unwrap_or_default())
         );
     };
+    ensure!(n_distinct(&features) == features.len(), "the model has two columns of one name");
     let target = match (chosen, &trained.target_name) {
         (Some(column), _) => {
             ensure!(!features.contains(&column), "--target names one of the model's features");
             Some(column)
         }
-        (None, Some(name)) => columns.named(name)?,
+        (None, Some(name)) if need != Target::Ignored => {
+            columns.named(name)?.filter(|column| !features.contains(column))
+        }
         // A model from Python doesn't know its target's name.
-        (None, None) if need == Target::Required => Some(columns.others(&features))
+        (None, None) if need == Target::Required => Some(columns.others(features.clone()))
             .filter(|others| others.len() == 1)
             .map(|others| others[0]),
-        (None, None) => None,
+        (None, _) => None,
     };
     Ok((features, target))
 }
 
+fn n_distinct(columns: &[usize]) -> usize {
+    std::collections::HashSet::<_>::from_iter(columns).len()
+}
+
+/// The file has the features alone, or the columns of the training file with or without its target.
 fn by_position(columns: &Columns, pipeline: &Pipeline, chosen: Option<usize>) -> Result<Layout> {
     let (trained, n_features) = (pipeline.schema(), pipeline.n_features());
-    let mut present = columns.others(chosen.as_slice());
+    let others = &trained.other_columns;
+    let mut present = columns.others(chosen);
     if present.len() == n_features {
         return Ok((present, chosen));
     }
-    let skipped: Vec<usize> =
-        trained.target_column.iter().chain(&trained.other_columns).copied().collect();
-    let full_width = n_features.saturating_add(skipped.len().max(1));
-    present.extend(chosen);
-    present.sort_unstable();
-    if present.len() == full_width {
-        let skipped = if skipped.is_empty() { vec![n_features] } else { skipped };
-        let at = |position: usize| present.get(position).copied();
-        let target = if trained.other_columns.is_empty() {
-            at(skipped[0])
-        } else {
-            trained.target_column.and_then(at)
-        };
-        let kept = (0..full_width).filter(|position| !skipped.contains(position));
-        let features: Vec<usize> = kept.filter_map(at).collect();
+    // Of a model that knows no other column, an extra last one is the target.
+    let target_position = trained.target_column.or(others.is_empty().then_some(n_features));
+    let full_width =
+        n_features.saturating_add(others.len() + usize::from(target_position.is_some()));
+    if present.len() + usize::from(chosen.is_some()) == full_width {
+        present.extend(chosen);
+        present.sort_unstable();
+    }
+    let mut slots = Vec::from_iter(present.into_iter().map(Some));
+    if let Some(position) =
+        target_position.filter(|&at| slots.len() + 1 == full_width && at < full_width)
+    {
+        slots.insert(position, None);
+    }
+    if slots.len() == full_width {
+        let mut take = |position: usize| slots.get_mut(position).and_then(Option::take);
+        let target = target_position.and_then(&mut take);
+        others.iter().for_each(|&position| _ = take(position));
+        let features = Vec::from_iter(slots.into_iter().flatten());
         if features.len() == n_features && chosen.is_none_or(|column| !features.contains(&column)) {
             return Ok((features, chosen.or(target)));
         }

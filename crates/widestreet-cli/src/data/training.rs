@@ -1,117 +1,153 @@
 //! Reading a training file, which decides what the features are.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use widestreet::Schema;
-use widestreet_io::table::{BadNumber, Csv, DataFile, Error, Libsvm, TextColumn, parse_number};
+use anyhow::{Result, bail, ensure};
+use widestreet_io::table::{ColumnReader, DataFile, Kind};
 
+use super::batches::{Batches, Source};
 use super::columns::Columns;
-use super::{DataArgs, Dataset};
+use super::plan::{Blanks, Feature, Plan};
+use super::screen::{Reason, Screening};
+use super::sparse::SparsePlan;
+use super::{ColumnArgs, DataArgs, Dataset};
 
 /// What a fit needs of its file.
 #[derive(Clone, Copy)]
-pub struct Wanted<'a> {
+pub struct Wanted {
+    /// Whether the last column is the target, unless a flag names another.
     pub target: bool,
-    /// The column of row weights.
-    pub weight: Option<&'a str>,
     /// Whether the features are kernel values.
     pub precomputed: bool,
 }
 
 impl DataArgs {
-    pub fn read_for_training(&self, wanted: Wanted) -> Result<Dataset> {
-        self.read(|file| {
-            let dataset = match file {
-                DataFile::Csv(csv) => self.training_csv(&csv, wanted)?,
-                DataFile::Libsvm(libsvm) => self.training_libsvm(&libsvm, wanted)?,
-            };
-            let (rows, columns) = dataset.features.view().shape();
-            ensure!(
-                !wanted.precomputed || rows == columns,
-                "a precomputed kernel must be square, but this one is {rows} by {columns}"
-            );
-            Ok(dataset)
-        })
+    pub fn read_for_training(&self, columns: &ColumnArgs, wanted: Wanted) -> Result<Dataset> {
+        let dataset = self.training_batches(columns, wanted)?.whole()?;
+        let (rows, columns) = (dataset.table.n_rows(), dataset.table.n_columns());
+        ensure!(
+            !wanted.precomputed || rows == columns,
+            "a precomputed kernel must be square, but this one is {rows} by {columns}"
+        );
+        Ok(dataset)
     }
 
-    fn training_csv(&self, csv: &Csv, wanted: Wanted) -> Result<Dataset> {
-        let has_header = self.has_header(csv, None)?;
-        let columns = Columns::new(csv, has_header);
-        let weight = wanted.weight.map(|choice| columns.chosen("--weight", choice)).transpose()?;
-        let is_free = |&column: &usize| Some(column) != weight && !columns.is_unnamed(column);
-        let target = match &self.target {
-            Some(choice) => Some(columns.chosen("--target", choice)?),
-            None if wanted.target => (0..columns.len()).rfind(is_free),
-            None => None,
-        };
-        ensure!(target.is_none() || target != weight, "--target and --weight name the same column");
+    /// The first batch decides which columns are left out, and where LIBSVM's indices start. A
+    /// batch of LIBSVM text is sparse, and as wide as its largest index needs.
+    pub fn training_batches(&self, columns: &ColumnArgs, wanted: Wanted) -> Result<Batches<'_>> {
+        Batches::new(self, self.open(None).and_then(|file| self.source(file, columns, wanted)))
+    }
 
-        let text: Vec<usize> = target.into_iter().chain(weight).collect();
-        let features = columns.others(&text);
+    /// Reads a `file` as for training, but with every row, and without notes on its columns.
+    pub fn read_for_splitting(
+        &self,
+        file: DataFile,
+        columns: &ColumnArgs,
+        target: bool,
+    ) -> Result<Dataset> {
+        let mut source = self.source(file, columns, Wanted { target, precomputed: false });
+        if let Ok(Source::Columns(source)) = &mut source {
+            source.1.blanks = Blanks::Kept;
+            source.1.screening.iter_mut().for_each(|screening| screening.is_silent = true);
+        }
+        Batches::new(self, source)?.whole()
+    }
+
+    fn source(&self, file: DataFile, args: &ColumnArgs, wanted: Wanted) -> Result<Source> {
+        match file {
+            DataFile::Columns(mut reader) => {
+                let plan = self.training_plan(&mut reader, args, wanted)?;
+                Ok(Source::Columns(Box::new((reader, plan))))
+            }
+            DataFile::Libsvm(reader) => match args.first_given() {
+                Some(flag) => bail!("it is LIBSVM text, which has no columns for {flag}"),
+                None => Ok(Source::Libsvm(reader, SparsePlan::for_training(self, wanted))),
+            },
+        }
+    }
+
+    fn training_plan(
+        &self,
+        reader: &mut ColumnReader,
+        args: &ColumnArgs,
+        wanted: Wanted,
+    ) -> Result<Plan> {
+        let (columns, kinds) = (Columns::new(reader), reader.kinds()?);
+        let weight = columns.optional("--weight", args.weight.as_ref())?;
+        let group = columns.optional("--group", args.group.as_ref())?;
+        let time = columns.optional("--time", args.time.as_ref())?;
+        let listed = columns.listed("--features", &args.features)?;
+        let categorical = columns.listed("--categorical", &args.categorical)?;
+        let ignored = columns.listed("--ignore", &args.ignore)?;
+        let set_aside = || [weight, group, time].into_iter().flatten().chain(ignored.clone());
+
+        let target = match columns.optional("--target", self.target.as_ref())? {
+            None if wanted.target => {
+                let free = columns.others(set_aside().chain(listed.clone()));
+                let last = free.into_iter().rfind(|&at| !is_pandas_index(&columns, at));
+                ensure!(last.is_some(), "it has no column left for the target");
+                last
+            }
+            chosen => chosen,
+        };
+        for (flag, chosen) in [
+            ("--weight", weight.as_slice()),
+            ("--features", &listed),
+            ("--ignore", &ignored),
+            ("--categorical", &categorical),
+        ] {
+            if let Some(label) = target.filter(|it| chosen.contains(it)).map(|it| columns.label(it))
+            {
+                bail!("the target and {flag} are the same column, {label}");
+            }
+        }
+
+        let [is_listed, is_categorical, is_ignored, is_taken] = [
+            columns.mark(listed.clone()),
+            columns.mark(categorical),
+            columns.mark(ignored.clone()),
+            columns.mark(set_aside().chain(target)),
+        ];
+        let (mut features, mut screening) = (Vec::new(), Screening::default());
+        for (column, &kind) in kinds.iter().enumerate() {
+            let is_declared_text = is_categorical[column];
+            let is_chosen = is_listed[column] || (is_declared_text && listed.is_empty());
+            if is_ignored[column] || !(is_chosen || (listed.is_empty() && !is_taken[column])) {
+                continue;
+            } else if !is_chosen && columns.is_unnamed(column) {
+                screening.left_out.push((Reason::Unnamed, column));
+            } else if !is_chosen && kind == Kind::Other {
+                screening.left_out.push((Reason::Unreadable, column));
+            } else {
+                let is_text = is_declared_text || kind != Kind::Numbers;
+                let is_screened = !is_chosen && !wanted.precomputed;
+                features.push(Feature {
+                    column,
+                    is_text,
+                    is_declared_text,
+                    is_screened,
+                    is_left_out: false,
+                });
+            }
+        }
         ensure!(
-            !features.is_empty(),
+            columns.len() > 1 || !features.is_empty(),
             "it has no column of features; cells must be separated by commas, tabs or semicolons"
         );
-        for name in features.iter().chain(&target).filter_map(|&column| columns.name(column)) {
+        let used = features.iter().map(|feature| feature.column).chain(target);
+        for name in used.filter_map(|column| columns.name(column)) {
             columns.named(&name)?;
         }
-        let is_other =
-            |column: &usize| Some(*column) != target && features.binary_search(column).is_err();
-        let schema = Schema {
-            feature_names: features.iter().map(|&column| columns.name(column)).collect(),
-            target_name: target.and_then(|column| columns.name(column)),
-            target_column: target,
-            other_columns: (0..columns.len()).filter(is_other).collect(),
-            ..Schema::default()
-        };
-
-        let mut table =
-            csv.read(has_header, &features, &text).map_err(|error| self.advise(error))?;
-        let weights = weight.and_then(|_| table.text.pop());
-        let weights = weights.map(|cells| parse_weights(&cells, &table.lines)).transpose()?;
-        Ok(Dataset { weights, ..Dataset::new(self, table, schema) })
-    }
-
-    /// Text among the features is often a target that isn't the last column.
-    fn advise(&self, error: Error) -> anyhow::Error {
-        match error {
-            Error::Number { cause: BadNumber::Text(_), .. } if self.target.is_none() => {
-                anyhow!("{error}; if that column is the target, name it with --target")
-            }
-            error => error.into(),
-        }
-    }
-
-    fn training_libsvm(&self, libsvm: &Libsvm, wanted: Wanted) -> Result<Dataset> {
-        ensure!(wanted.weight.is_none(), "it is LIBSVM text, which has no column for --weight");
-        let indices = libsvm.indices().context("it has no features")?;
-        let lowest = usize::min(*indices.start(), 1);
-        let (mut first, mut end) =
-            (self.first_index.map_or(lowest, usize::from), indices.end() + 1);
-        ensure!(first <= lowest, "it has index 0, but --first-index is 1");
-        let has_serial_numbers = wanted.precomputed && first == 0 && end == libsvm.n_rows() + 1;
-        if has_serial_numbers {
-            first = 1;
-        } else if wanted.precomputed {
-            end = end.max(first + libsvm.n_rows());
-        }
-        let table = libsvm.read(first..end);
-        if has_serial_numbers {
-            check_serial_numbers(libsvm, &table.lines)?;
-        }
-        Ok(Dataset::new(self, table, Schema { first_index: Some(first), ..Schema::default() }))
+        let time = time.map(|column| (column, args.date_order()));
+        Ok(Plan {
+            weight,
+            group,
+            time,
+            screening: Some(screening),
+            ..Plan::new(columns, features, target)
+        })
     }
 }
 
-fn parse_weights(cells: &TextColumn, lines: &[usize]) -> Result<Vec<f64>> {
-    let parse = |(cell, line)| parse_number(cell).with_context(|| format!("line {line}, weight"));
-    cells.iter().zip(lines).map(parse).collect()
-}
-
-fn check_serial_numbers(libsvm: &Libsvm, lines: &[usize]) -> Result<()> {
-    for ((indices, values), (serial, line)) in libsvm.rows().zip((1u32..).zip(lines)) {
-        if (indices.first(), values.first()) != (Some(&0), Some(&f64::from(serial))) {
-            bail!("line {line} must start with its serial number, 0:{serial}");
-        }
-    }
-    Ok(())
+/// In Parquet, pandas stores a row index after the last column.
+fn is_pandas_index(columns: &Columns, column: usize) -> bool {
+    columns.name(column).is_some_and(|name| name.starts_with("__index_level_"))
 }

@@ -113,7 +113,7 @@ impl Plot {
         let kind = self.kind.unwrap_or_else(|| self.default_kind(&pipeline));
         let need = self.check(kind, &pipeline)?;
         let data = workers.run(|| self.data.read_for(&pipeline, need))?;
-        let table = data.features.clone().into();
+        let table = data.table.clone();
         let subject = Subject::new(&pipeline, &data, &table, self.inlier.as_deref(), &workers)?;
 
         let mut figure = self.draw(kind, &subject)?;

@@ -183,7 +183,7 @@ fn position(labels: &[i64], label: i64) -> usize {
 fn classify(data: &Dataset, names: &ClassNames, classes: &mut Vec<String>) -> Result<Vec<usize>> {
     let known: Vec<i64> = names.spelled().keys().copied().collect();
     let mut unknown = BTreeMap::new();
-    let rows = data.labels()?.iter().map(|text| match names.find(text) {
+    let rows = data.labels()?.iter().flatten().map(|text| match names.find(text) {
         Some(label) => position(&known, label),
         None => *unknown.entry(text).or_insert_with(|| {
             classes.push(format!("{text} (unseen)"));
@@ -200,7 +200,7 @@ fn classify(data: &Dataset, names: &ClassNames, classes: &mut Vec<String>) -> Re
 
 fn find_outliers(data: &Dataset, inlier: &str) -> Result<Vec<usize>> {
     let class = |label| if is_same(label, inlier) { NORMAL } else { OUTLIER };
-    let rows: Vec<usize> = data.labels()?.iter().map(class).collect();
+    let rows: Vec<usize> = data.labels()?.iter().flatten().map(class).collect();
     ensure!(rows.contains(&NORMAL), "no row has the label {} of --inlier", list([inlier]));
     Ok(rows)
 }

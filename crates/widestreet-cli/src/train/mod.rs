@@ -21,7 +21,7 @@ use self::settings::Settings;
 use self::steps::StepArgs;
 use self::target::{Target, Task};
 use crate::console::warn;
-use crate::data::{DataArgs, Dataset, Wanted};
+use crate::data::{ColumnArgs, DataArgs, Dataset, Wanted};
 use crate::workers::{WorkerArgs, Workers};
 
 const EXAMPLES: &str = "\
@@ -40,16 +40,15 @@ pub struct Train {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
 
-    /// A column of row weights in CSV
-    #[arg(long, value_name = "COLUMN", help_heading = "Data")]
-    weight: Option<String>,
-
     /// Write the summary as one JSON object
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
     workers: WorkerArgs,
+
+    #[command(flatten)]
+    columns: ColumnArgs,
 
     #[command(flatten)]
     steps: StepArgs,
@@ -82,10 +81,9 @@ impl Train {
         let workers = self.workers.start()?;
         let wanted = Wanted {
             target: settings.task() != Task::Novelty,
-            weight: self.weight.as_deref(),
             precomputed: matches!(settings.kernel(), Kernel::Precomputed),
         };
-        let data = workers.run(|| self.data.read_for_training(wanted))?;
+        let data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
         let started = Instant::now();
         let (pipeline, objectives) = self.fit(&settings, &data, start.as_ref(), &workers)?;
         let summary = self.summary(&pipeline, &objectives, &data, started.elapsed());
@@ -106,8 +104,10 @@ impl Train {
         workers: &Workers,
     ) -> Result<(Pipeline, Vec<f64>)> {
         let explain = |error| data.explain(error);
+        let (features, text) = data.table.clone().into_parts();
+        ensure!(text.is_empty(), "the features must be numbers");
         let preparation =
-            self.steps.fit(&data.features, settings.kernel(), self.seed).map_err(explain)?;
+            self.steps.fit(&features, settings.kernel(), self.seed).map_err(explain)?;
         let x = preparation.features();
 
         let target = Target::read(data, settings.task(), self.model.class_weight.as_deref())?;

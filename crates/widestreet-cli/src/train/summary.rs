@@ -10,7 +10,6 @@ use super::flags::{SolverName, name_of};
 use crate::console::{Summary, count, list, rounded};
 use crate::data::Dataset;
 use crate::labels::ClassNames;
-use crate::predictor::expands_features;
 
 impl Train {
     pub(super) fn summary(
@@ -66,7 +65,7 @@ fn describe_data(summary: &mut Summary, pipeline: &Pipeline, n_rows: usize) {
         "Data",
         format!("{rows}, {features}, {}", if is_scaled { "scaled" } else { "not scaled" }),
     );
-    if expands_features(pipeline) {
+    if pipeline.steps().iter().any(|step| step.scaling().is_none()) {
         summary.field("expanded_features", pipeline.model().n_features());
         summary.line("Expanded", format!("to {}", count(pipeline.model().n_features(), "feature")));
     }

@@ -1,14 +1,11 @@
 //! What a fit is to learn.
 
-use std::collections::HashMap;
-
 use anyhow::{Context, Result, ensure};
-use unicode_normalization::UnicodeNormalization;
 use widestreet::{ClassWeight, Labels};
 use widestreet_io::table::{Quoted, parse_number};
 
 use crate::console::{list, warn};
-use crate::data::Dataset;
+use crate::data::{Dataset, look_alikes};
 use crate::labels::{ClassNames, Classes};
 
 /// A target with more values than this may be a quantity or an identifier.
@@ -71,11 +68,7 @@ fn check_classes(classes: &ClassNames, names: Option<&Labels>, data: &Dataset) -
         }
     }
     if matches!(names, Some(Labels::Text(_))) {
-        let mut seen = HashMap::new();
-        let look =
-            |name: &str| name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
-        let twin = |name| Some([seen.insert(look(name), name)?, name]);
-        if let Some(twins) = spelled.values().map(String::as_str).find_map(twin) {
+        if let Some(twins) = look_alikes(spelled.values().map(String::as_str)) {
             warn(format!("these labels look alike, but are separate classes: {}", list(twins)));
         }
     }

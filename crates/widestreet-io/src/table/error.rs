@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use super::limits::{MAX_COLUMNS, MAX_EXPANSION, MAX_ROW_BYTES};
+
 pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a data file can't be read. Lines count from 1.
@@ -12,11 +14,14 @@ pub enum Error {
     #[error("it has no rows of data")]
     NoRows,
 
-    #[error("line {line} is not UTF-8 text; save the file as CSV or LIBSVM text in UTF-8")]
-    NotText { line: usize },
+    #[error("line {line} is not {encoding} text")]
+    NotText { line: usize, encoding: &'static str },
 
     #[error("its gzip data is damaged or cut short ({0})")]
     Gzip(io::Error),
+
+    #[error("its Parquet data can't be read ({0})")]
+    Parquet(String),
 
     #[error("line {line} may be a header or a row of data, as {reason}")]
     MaybeHeader { line: usize, reason: &'static str },
@@ -27,14 +32,35 @@ pub enum Error {
     #[error("line {line} opens a quote that is never closed")]
     OpenQuote { line: usize },
 
-    #[error("line {line}, {place}: {cause}")]
-    Number { line: usize, place: String, cause: BadNumber },
+    /// The `column` counts from 0. LIBSVM text has none.
+    #[error("{place}: {cause}")]
+    Number { place: String, column: Option<usize>, cause: BadNumber },
 
     #[error("line {line}: {} is not index:value with an index from 0 to 2^63 - 1", Quoted(text))]
     Entry { line: usize, text: String },
 
     #[error("line {line} has index {index} twice")]
     RepeatedIndex { line: usize, index: usize },
+
+    #[error(
+        "line {line} is longer than the limit of {} MiB, or opens a quote that is never closed",
+        MAX_ROW_BYTES >> 20
+    )]
+    LongRow { line: usize },
+
+    #[error("it has more columns than the limit of {MAX_COLUMNS}")]
+    TooManyColumns,
+
+    #[error(
+        "it unpacks to more than {MAX_EXPANSION} times its size; if that is right, unpack it first"
+    )]
+    Expansion,
+
+    #[error("its rows need more than the {} MiB of memory that are free", bytes >> 20)]
+    TooLarge { bytes: usize },
+
+    #[error(transparent)]
+    Table(#[from] widestreet::Error),
 
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -50,8 +76,14 @@ pub enum BadNumber {
     #[error("{} is not a finite number", Quoted(.0))]
     Infinite(String),
 
-    #[error("{} is not a plain number; use a decimal point and no thousands separators", Quoted(.0))]
-    Separators(String),
+    #[error("the mark in {} may set off decimals or thousands", Quoted(.0))]
+    Ambiguous(String),
+
+    #[error("{} doesn't have the decimal mark of the other numbers", Quoted(.0))]
+    OtherMark(String),
+
+    #[error("{} is not a bare number, but has a unit or other text", Quoted(.0))]
+    Unit(String),
 
     #[error("{} is not a number", Quoted(.0))]
     Text(String),

@@ -1,72 +1,44 @@
-//! Data files: CSV and LIBSVM text, gzipped or not.
+//! Data files: CSV, Parquet and LIBSVM text, gzipped or not, whole or in batches of rows.
 //!
-//! A file is opened first, which shows what columns or indices it has. The caller then says which
-//! of them to take.
+//! [`read_table`] reads a file as it is. For more control, open a [`DataFile`], which shows what
+//! columns it has, and say which of them to take.
 //!
 //! ```
-//! use widestreet_io::table::DataFile;
+//! use widestreet_io::table::{DataFile, Options, Selection};
 //!
-//! let text = "height,kind\n1.5,cat\n\n4,dog\n";
-//! let DataFile::Csv(csv) = DataFile::from_bytes(text.into(), None)? else { unreachable!() };
-//! let table = csv.read(csv.has_header()?, &[0], &[1])?;
-//! assert_eq!(table.features.view().shape(), (2, 1));
-//! assert_eq!(table.text[0].iter().collect::<Vec<_>>(), ["cat", "dog"]);
-//! assert_eq!(table.lines, [2, 4]);
+//! let text = "height;kind\n1,5;cat\n\n4;dog\n";
+//! let file = DataFile::from_reader(text.as_bytes(), &Options::default())?;
+//! let DataFile::Columns(mut reader) = file else { unreachable!() };
+//! let selection = Selection { numbers: vec![0], text: vec![1] };
+//! while let Some(batch) = reader.read(&selection, 1 << 20)? {
+//!     assert_eq!(batch.numbers, [1.5, 4.0]);
+//!     assert_eq!(batch.text[0].get(1), Some("dog"));
+//!     assert_eq!(batch.lines, [2, 4]);
+//! }
 //! # Ok::<(), widestreet_io::table::Error>(())
 //! ```
 
-mod cells;
+mod batch;
+mod chunks;
+mod columns;
 mod csv;
+mod dates;
 mod error;
-mod format;
-mod header;
+mod kind;
 mod libsvm;
-mod plain;
-mod records;
-mod text;
+pub mod limits;
+mod number;
+mod open;
+mod parquet;
+mod source;
 
-use std::fs;
-use std::path::Path;
-
-use widestreet::Matrix;
-
-pub use self::csv::Csv;
-pub use cells::{TextColumn, is_missing, parse_number};
+pub use batch::{Batch, Selection};
+pub use columns::{ColumnReader, Strays, without_marks};
+pub use dates::{DateOrder, parse_time};
+pub use encoding_rs::Encoding;
 pub use error::{BadNumber, Error, Quoted};
-pub use format::Format;
-pub use libsvm::Libsvm;
-
-/// A data file in memory.
-#[derive(Debug)]
-#[allow(missing_docs)]
-pub enum DataFile {
-    Csv(Csv),
-    Libsvm(Libsvm),
-}
-
-/// The rows of a data file. There is at least one.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Table {
-    /// The columns that were read as numbers. All are finite.
-    pub features: Matrix,
-    /// The columns that were read as text.
-    pub text: Vec<TextColumn>,
-    /// The line on which each row starts, counting from 1.
-    pub lines: Vec<usize>,
-}
-
-impl DataFile {
-    /// Reads the file at `path`. Without a `format`, the content decides.
-    pub fn open(path: &Path, format: Option<Format>) -> Result<Self, Error> {
-        Self::from_bytes(fs::read(path)?, format)
-    }
-
-    /// Takes the content of a file. LIBSVM text is parsed here, on the current rayon pool.
-    pub fn from_bytes(bytes: Vec<u8>, format: Option<Format>) -> Result<Self, Error> {
-        let text = text::decode(bytes)?;
-        match format.unwrap_or_else(|| Format::detect(&text)) {
-            Format::Csv { separator } => Csv::new(text, separator).map(Self::Csv),
-            Format::Libsvm => Libsvm::parse(&text).map(Self::Libsvm),
-        }
-    }
-}
+pub use kind::Kind;
+pub use libsvm::{LibsvmReader, LibsvmRows};
+pub use number::{Decimal, is_missing, parse_number};
+pub use open::{DataFile, Format, Options, read_table, read_text};
+pub use source::lines;

@@ -76,7 +76,7 @@ impl Arena {
 }
 
 /// The bytes that this process could still use: the machine's, or its container's if fewer.
-fn available_memory() -> Option<usize> {
+pub fn available_memory() -> Option<usize> {
     let mut system = System::new().ok()?;
     system.refresh_memory();
     let container = sysinfo::get_current_pid().ok().and_then(|pid| {

@@ -10,6 +10,7 @@ use std::ops::ControlFlow;
 pub(crate) use buffer::Buffer;
 pub(crate) use job::Job;
 pub(crate) use memory::Arena;
+pub use memory::available_memory;
 
 /// What a fit or a prediction may use. Only `seed` can change a result.
 #[derive(Clone, Copy, Default)]

@@ -1,44 +1,57 @@
 //! LIBSVM text: on each line a label, and `index:value` for the features that aren't zero.
 
-mod block;
+mod rows;
 
 use std::ops::{Range, RangeInclusive};
 
 use ndarray::Array2;
-use rayon::prelude::*;
-use widestreet::{Matrix, SparseMatrix};
+use widestreet::{Matrix, SparseMatrix, TextColumn};
 
-use self::block::Block;
-use super::error::{Error, Result};
-use super::text::{Run, split_into_runs};
-use super::{Table, TextColumn};
+use super::chunks::{Chunks, Parsed};
+use super::error::Result;
+use super::number::finite_number;
+use super::source::{Text, lines};
 
-/// A file that gives at least one value in this many is read dense.
+/// Rows that give at least one value in this many become a dense matrix.
 const DENSE_ENOUGH: usize = 10;
 
-/// A parsed file of LIBSVM text.
-#[derive(Debug)]
-pub struct Libsvm {
-    blocks: Vec<Block>,
+/// An open file of LIBSVM text.
+pub struct LibsvmReader(Box<Chunks>);
+
+/// Consecutive rows of LIBSVM text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LibsvmRows {
+    /// Each row's label as it is written. It is a finite number, or missing.
+    pub labels: TextColumn,
+    /// Each row's line, counting from 1.
+    pub lines: Vec<usize>,
+    row_starts: Vec<usize>,
+    indices: Vec<usize>,
+    values: Vec<f64>,
 }
 
-impl Libsvm {
-    pub(super) fn parse(text: &str) -> Result<Self> {
-        let parse = |run: Run| Block::parse(run.text, run.first_line);
-        // Collected in two steps, so that the first error in the file wins on any thread.
-        let blocks: Vec<_> = split_into_runs(text, 1).into_par_iter().map(parse).collect();
-        let file = Self { blocks: blocks.into_iter().collect::<Result<_>>()? };
-        if file.n_rows() == 0 { Err(Error::NoRows) } else { Ok(file) }
+impl LibsvmReader {
+    pub(super) fn new(text: Text) -> Self {
+        Self(Box::new(Chunks::new(text, None)))
     }
 
+    /// The next rows, unless there are none: about `max_bytes` of text, and all with `usize::MAX`.
+    /// Batches don't depend on the threads, which are those of the current rayon pool.
+    pub fn read(&mut self, max_bytes: usize) -> Result<Option<LibsvmRows>> {
+        self.0.parse(max_bytes, LibsvmRows::parse)
+    }
+}
+
+impl LibsvmRows {
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
-        self.blocks.iter().map(|block| block.lines.len()).sum()
+        self.row_starts.len() - 1
     }
 
     /// The indices, in increasing order, and the values of each row.
     pub fn rows(&self) -> impl Iterator<Item = (&[usize], &[f64])> {
-        self.blocks.iter().flat_map(Block::rows)
+        let rows = self.row_starts.array_windows();
+        rows.map(|&[start, end]| (&self.indices[start..end], &self.values[start..end]))
     }
 
     /// From the smallest index to the largest, unless there are none.
@@ -48,48 +61,82 @@ impl Libsvm {
         ends.reduce(|all, row| (all.0.min(row.0), all.1.max(row.1))).map(|(low, high)| low..=high)
     }
 
-    /// The features with these `indices`, and the labels as the one text column. A row without a
-    /// label has an empty one.
-    pub fn read(&self, indices: Range<usize>) -> Table {
-        let (mut labels, mut lines) = (TextColumn::default(), Vec::with_capacity(self.n_rows()));
-        for block in &self.blocks {
-            labels.append(&block.labels);
-            lines.extend(&block.lines);
+    /// The features with these `indices`: dense if the rows give a tenth of them, or else sparse.
+    pub fn into_matrix(mut self, indices: Range<usize>) -> Matrix {
+        self.keep(&indices);
+        if self.values.len() * DENSE_ENOUGH < self.n_rows().saturating_mul(indices.len()) {
+            return Matrix::Sparse(self.into_sparse(indices));
         }
-        let n_entries = self.rows_within(&indices).map(|(indices, _)| indices.len()).sum::<usize>();
-        let is_dense = n_entries * DENSE_ENOUGH >= lines.len().saturating_mul(indices.len());
-        let features =
-            if is_dense { self.to_dense(&indices) } else { self.to_sparse(&indices, n_entries) };
-        Table { features, text: vec![labels], lines }
-    }
-
-    fn rows_within(&self, range: &Range<usize>) -> impl Iterator<Item = (&[usize], &[f64])> {
-        self.rows().map(|(indices, values)| {
-            let before = indices.iter().take_while(|&&index| index < range.start).count();
-            let after =
-                indices[before..].iter().rev().take_while(|&&index| index >= range.end).count();
-            (&indices[before..indices.len() - after], &values[before..values.len() - after])
-        })
-    }
-
-    fn to_dense(&self, range: &Range<usize>) -> Matrix {
-        let mut dense = Array2::zeros((self.n_rows(), range.len()));
-        for (mut row, (indices, values)) in dense.outer_iter_mut().zip(self.rows_within(range)) {
-            indices.iter().zip(values).for_each(|(index, &value)| row[index - range.start] = value);
+        let mut dense = Array2::zeros((self.n_rows(), indices.len()));
+        for (mut row, (given, values)) in dense.outer_iter_mut().zip(self.rows()) {
+            given.iter().zip(values).for_each(|(index, &value)| row[index - indices.start] = value);
         }
         Matrix::Dense(dense)
     }
 
-    fn to_sparse(&self, range: &Range<usize>, n_entries: usize) -> Matrix {
-        let (mut columns, mut all_values) =
-            (Vec::with_capacity(n_entries), Vec::with_capacity(n_entries));
-        let mut row_starts = vec![0];
-        for (indices, values) in self.rows_within(range) {
-            columns.extend(indices.iter().map(|index| index - range.start));
-            all_values.extend_from_slice(values);
-            row_starts.push(columns.len());
-        }
-        let sparse = SparseMatrix::new(range.len(), row_starts, columns, all_values);
-        Matrix::Sparse(sparse.expect("the indices lie in the range"))
+    /// The features with these `indices`, without a copy.
+    pub fn into_sparse(mut self, indices: Range<usize>) -> SparseMatrix {
+        self.keep(&indices);
+        self.indices.iter_mut().for_each(|index| *index -= indices.start);
+        let sparse = SparseMatrix::new(indices.len(), self.row_starts, self.indices, self.values);
+        sparse.expect("the indices lie in the range")
     }
+
+    /// Drops the entries outside `range`.
+    fn keep(&mut self, range: &Range<usize>) {
+        if self.indices().is_none_or(|all| range.contains(all.start()) && range.contains(all.end()))
+        {
+            return;
+        }
+        let (mut kept, mut start) = (0, 0);
+        for end in &mut self.row_starts[1..] {
+            for entry in start..*end {
+                (self.indices[kept], self.values[kept]) = (self.indices[entry], self.values[entry]);
+                kept += usize::from(range.contains(&self.indices[kept]));
+            }
+            start = std::mem::replace(end, kept);
+        }
+        self.indices.truncate(kept);
+        self.values.truncate(kept);
+    }
+}
+
+impl Parsed for LibsvmRows {
+    fn append(&mut self, later: Self) {
+        self.labels.append(later.labels);
+        self.lines.extend(later.lines);
+        self.row_starts.extend(later.row_starts[1..].iter().map(|end| self.values.len() + end));
+        self.indices.extend(later.indices);
+        self.values.extend(later.values);
+    }
+
+    fn n_rows(&self) -> usize {
+        self.n_rows()
+    }
+
+    fn n_bytes(&self) -> usize {
+        20 * self.n_rows() + 16 * self.values.len()
+    }
+}
+
+/// Whether `text` starts like LIBSVM text. The first line that is more than a label decides.
+pub(super) fn is_libsvm(text: &str) -> bool {
+    let is_entry = |word: &str| {
+        word.split_once(':')
+            .is_some_and(|(index, _)| index == "qid" || index.parse::<i128>().is_ok())
+    };
+    let lines = lines(text).map(|line| line.split('#').next().unwrap_or_default().trim());
+    let mut lines = lines.filter(|line| !line.is_empty() && finite_number(line).is_none());
+    lines.next().is_some_and(|line| {
+        let mut words = line.split_ascii_whitespace();
+        let first = words.next().unwrap_or_default();
+        // Cells such as `12:30` and `2024-05-01 12:30` are no entries.
+        match words.next() {
+            Some(second) => {
+                let is_label = finite_number(first).is_some() || !line.contains(['\t', ',', ';']);
+                is_entry(second) && (is_label || is_entry(first)) && words.take(3).all(is_entry)
+            }
+            None => is_entry(first) && !first.contains([',', ';']),
+        }
+    })
 }

@@ -1,53 +1,35 @@
-//! Parsing a run of lines.
+//! Parsing a chunk of lines.
 
-use crate::table::TextColumn;
-use crate::table::cells::{diagnose, leading_number, parse_number};
-use crate::table::error::{Error, Result};
+use super::LibsvmRows;
+use crate::table::chunks::Chunk;
+use crate::table::error::{BadNumber, Error, Result};
+use crate::table::limits::MAX_INDEX;
+use crate::table::number::{diagnose, leading_number, parse_number};
+use crate::table::source::lines;
 
-/// So that the number of columns fits a `usize`, and every index a signed integer.
-const MAX_INDEX: usize = isize::MAX as usize;
-
-/// Some consecutive rows.
-#[derive(Debug, Default)]
-pub(super) struct Block {
-    pub labels: TextColumn,
-    pub lines: Vec<usize>,
-    row_starts: Vec<usize>,
-    indices: Vec<usize>,
-    values: Vec<f64>,
-}
-
-impl Block {
-    pub fn parse(text: &str, first_line: usize) -> Result<Self> {
-        let n_entries = memchr::memchr_iter(b':', text.as_bytes()).count();
-        let mut block = Self {
+impl LibsvmRows {
+    pub(super) fn parse(chunk: &Chunk) -> Result<Self> {
+        let n_entries = memchr::memchr_iter(b':', chunk.text.as_bytes()).count();
+        let mut rows = Self {
+            labels: Default::default(),
+            lines: Vec::new(),
             row_starts: vec![0],
             indices: Vec::with_capacity(n_entries),
             values: Vec::with_capacity(n_entries),
-            ..Self::default()
         };
-        for (line, row) in (first_line..).zip(text.split('\n')) {
+        for (line, row) in (chunk.first_line..).zip(lines(&chunk.text)) {
             let row = row.trim_ascii_start();
             if !(row.is_empty() || row.starts_with('#')) {
-                block.push_row(row, line)?;
+                rows.push_row(row, line)?;
             }
         }
-        Ok(block)
-    }
-
-    pub fn rows(&self) -> impl Iterator<Item = (&[usize], &[f64])> {
-        let rows = self.row_starts.array_windows();
-        rows.map(|&[start, end]| (&self.indices[start..end], &self.values[start..end]))
+        Ok(rows)
     }
 
     fn push_row(&mut self, row: &str, line: usize) -> Result<()> {
         let label = Some(first_word(row)).filter(|word| !word.contains(':')).unwrap_or_default();
         if !label.is_empty() {
-            parse_number(label).map_err(|cause| Error::Number {
-                line,
-                place: "label".into(),
-                cause,
-            })?;
+            parse_number(label).map_err(|cause| bad_number(line, "label", cause))?;
         }
         let start = self.indices.len();
         let mut rest = row.as_bytes()[label.len()..].trim_ascii_start();
@@ -65,7 +47,7 @@ impl Block {
         if !self.indices[start..].is_sorted_by(|a, b| a < b) {
             self.sort_row(start, line)?;
         }
-        self.labels.push(label);
+        self.labels.push(Some(label).filter(|label| !label.is_empty()));
         self.lines.push(line);
         self.row_starts.push(self.indices.len());
         Ok(())
@@ -116,8 +98,12 @@ fn skip_query_id(word: &str, line: usize) -> Result<usize> {
     match word.split_once(':') {
         Some(("qid", _)) => Ok(word.len()),
         Some((index, value)) if is_index(index) => {
-            Err(Error::Number { line, place: format!("index {index}"), cause: diagnose(value) })
+            Err(bad_number(line, &format!("index {index}"), diagnose(value)))
         }
         _ => Err(Error::Entry { line, text: word.to_owned() }),
     }
+}
+
+fn bad_number(line: usize, what: &str, cause: BadNumber) -> Error {
+    Error::Number { place: format!("line {line}, {what}"), column: None, cause }
 }

@@ -1,0 +1,225 @@
+//! The flags that say how to read a data file.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use clap::{Args, ValueEnum};
+use widestreet_io::table::{
+    BadNumber, DataFile, DateOrder, Decimal, Encoding, Error, Format, Options,
+};
+
+#[derive(Args, Clone)]
+pub struct DataArgs {
+    /// CSV, Parquet or LIBSVM text, gzipped or not, or - for standard input
+    #[arg(value_name = "DATA")]
+    pub path: PathBuf,
+
+    /// The target's column: a name, or a number from 1 [default: the last, or the model's]
+    #[arg(long, value_name = "COLUMN", help_heading = "Data")]
+    pub(super) target: Option<String>,
+
+    /// The format of a text file [default: from its content]
+    #[arg(long, help_heading = "Data")]
+    format: Option<FormatName>,
+
+    /// The text's encoding, such as windows-1252 [default: UTF-8, or its byte-order mark's]
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding, help_heading = "Data")]
+    pub encoding: Option<&'static Encoding>,
+
+    /// The decimal mark [default: what the first rows show]
+    #[arg(long, value_name = "MARK", help_heading = "Data")]
+    decimal: Option<DecimalName>,
+
+    /// The first row names the columns [default: if it looks so]
+    #[arg(long, help_heading = "Data", conflicts_with = "no_header")]
+    header: bool,
+
+    /// The first row is data
+    #[arg(long, help_heading = "Data")]
+    no_header: bool,
+
+    /// Pass over this many lines at the start
+    #[arg(long, value_name = "N", help_heading = "Data")]
+    skip_lines: Option<u32>,
+
+    /// The index of the first feature in LIBSVM text [default: the model's, or what the file shows]
+    #[arg(long, value_name = "0|1", value_parser = clap::value_parser!(u8).range(..=1), help_heading = "Data")]
+    pub(super) first_index: Option<u8>,
+}
+
+/// What the columns of a training file are for.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Columns")]
+pub struct ColumnArgs {
+    /// Use these columns as features, and no others: a,b,c
+    #[arg(long, value_name = "COLUMNS")]
+    pub(super) features: Vec<String>,
+
+    /// Leave these columns out
+    #[arg(long, value_name = "COLUMNS")]
+    pub(super) ignore: Vec<String>,
+
+    /// Take these columns' values as categories, even if they are numbers
+    #[arg(long, value_name = "COLUMNS")]
+    pub(super) categorical: Vec<String>,
+
+    /// A column of row weights
+    #[arg(long, value_name = "COLUMN")]
+    pub weight: Option<String>,
+
+    /// Keep rows that share this column's value on one side of a split
+    #[arg(long, value_name = "COLUMN")]
+    pub group: Option<String>,
+
+    /// Test on the latest rows by this column of dates or numbers
+    #[arg(long, value_name = "COLUMN")]
+    pub time: Option<String>,
+
+    /// How --time reads a date such as 01/02/2024
+    #[arg(long, value_name = "ORDER", requires = "time")]
+    dates: Option<DateOrderName>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Csv,
+    Tsv,
+    Semicolon,
+    Pipe,
+    Libsvm,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DecimalName {
+    Point,
+    Comma,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DateOrderName {
+    DayFirst,
+    MonthFirst,
+}
+
+fn parse_encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes()).ok_or(
+        "try windows-1252, latin1, utf-16le, shift_jis, gbk or another name that browsers know",
+    )
+}
+
+impl DataArgs {
+    /// The same flags for another file.
+    pub fn with_path(&self, path: &Path) -> Self {
+        Self { path: path.to_owned(), ..self.clone() }
+    }
+
+    /// What messages call the file.
+    pub fn name(&self) -> String {
+        if self.is_standard_input() {
+            "standard input".into()
+        } else {
+            self.path.display().to_string()
+        }
+    }
+
+    pub fn is_standard_input(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// A first row with all the `expected_names` is a header.
+    pub(super) fn open(&self, expected_names: Option<&[String]>) -> Result<DataFile> {
+        let options = Options { expected_names, ..self.options() };
+        self.checked(match self.is_standard_input() {
+            true => DataFile::from_reader(io::stdin(), &options),
+            false => DataFile::open(&self.path, &options),
+        }?)
+    }
+
+    /// Opens the file's `content`, which the caller has read.
+    pub fn open_content(&self, content: impl Read + Send + 'static) -> Result<DataFile> {
+        self.checked(DataFile::from_reader(content, &self.options())?)
+    }
+
+    fn options(&self) -> Options<'_> {
+        let format = self.format.map(|name| match name {
+            FormatName::Csv => Format::Csv { separator: b',' },
+            FormatName::Tsv => Format::Csv { separator: b'\t' },
+            FormatName::Semicolon => Format::Csv { separator: b';' },
+            FormatName::Pipe => Format::Csv { separator: b'|' },
+            FormatName::Libsvm => Format::Libsvm,
+        });
+        let decimal = self.decimal.map(|name| match name {
+            DecimalName::Point => Decimal::Point,
+            DecimalName::Comma => Decimal::Comma,
+        });
+        Options {
+            format,
+            decimal,
+            encoding: self.encoding,
+            header: (self.header || self.no_header).then_some(self.header),
+            expected_names: None,
+            skip_lines: self.skip_lines.unwrap_or(0) as usize,
+        }
+    }
+
+    fn checked(&self, file: DataFile) -> Result<DataFile> {
+        match file {
+            DataFile::Libsvm(_) => ensure!(
+                self.target.is_none() && !self.header,
+                "it is LIBSVM text, which has no columns for --target or --header"
+            ),
+            DataFile::Columns(_) => ensure!(
+                self.first_index.is_none(),
+                "it is no LIBSVM text, and has no indices for --first-index"
+            ),
+        }
+        Ok(file)
+    }
+
+    /// Adds the file's name to an `error` in reading it, and the flag that settles it.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        let advice = error.downcast_ref().and_then(|error| match error {
+            Error::MaybeHeader { .. } => Some("say which with --header or --no-header"),
+            Error::NotText { .. } => Some(
+                "name its encoding, as in --encoding windows-1252, or if it is a spreadsheet, \
+                 save it as CSV",
+            ),
+            Error::Number { column: Some(_), cause, .. } => {
+                matches!(cause, BadNumber::Ambiguous(_) | BadNumber::OtherMark(_))
+                    .then_some("name the file's with --decimal point or --decimal comma")
+            }
+            Error::Ragged { line, first, .. } if *line <= first + 3 => {
+                Some("if the table starts further down, use --skip-lines")
+            }
+            _ => None,
+        });
+        let error = match advice {
+            Some(advice) => anyhow!("{error}; {advice}"),
+            None => error,
+        };
+        error.context(format!("can't read {}", self.name()))
+    }
+}
+
+impl ColumnArgs {
+    pub(super) fn date_order(&self) -> Option<DateOrder> {
+        self.dates.map(|name| match name {
+            DateOrderName::DayFirst => DateOrder::DayFirst,
+            DateOrderName::MonthFirst => DateOrder::MonthFirst,
+        })
+    }
+
+    /// One of the flags that were given.
+    pub(super) fn first_given(&self) -> Option<&'static str> {
+        let flags = [
+            ("--features", !self.features.is_empty()),
+            ("--ignore", !self.ignore.is_empty()),
+            ("--categorical", !self.categorical.is_empty()),
+            ("--weight", self.weight.is_some()),
+            ("--group", self.group.is_some()),
+            ("--time", self.time.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+}

@@ -1,0 +1,233 @@
+//! What each column of a file is for, and how a batch of its rows becomes a dataset.
+
+use std::mem::take;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+use widestreet::{Schema, Table, TextColumn};
+use widestreet_io::table::{
+    BadNumber, Batch, ColumnReader, DateOrder, Error, Selection, Strays, is_missing, parse_number,
+    without_marks,
+};
+
+use super::batches::Skipped;
+use super::columns::Columns;
+use super::dataset::{Dataset, Origin};
+use super::screen::{self, Screening};
+use super::times::read_times;
+
+#[derive(Clone, Copy)]
+pub(super) struct Feature {
+    pub column: usize,
+    pub is_text: bool,
+    /// Whether a flag or the model says that it is text, whatever its cells look like.
+    pub is_declared_text: bool,
+    /// Whether it may be left out if it looks useless.
+    pub is_screened: bool,
+    pub is_left_out: bool,
+}
+
+/// Columns count from 0.
+pub(super) struct Plan {
+    pub columns: Columns,
+    /// In the model's order.
+    pub features: Vec<Feature>,
+    /// What the table calls the features, if not what the file does.
+    pub names: Names,
+    pub target: Option<usize>,
+    pub weight: Option<usize>,
+    pub group: Option<usize>,
+    pub time: Option<(usize, Option<DateOrder>)>,
+    pub kept: Vec<usize>,
+    pub blanks: Blanks,
+    /// Present in training, until the first batch has been screened.
+    pub screening: Option<Screening>,
+}
+
+pub(super) enum Names {
+    OfFile,
+    OfModel(Vec<String>),
+    None,
+}
+
+/// What becomes of rows without a target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Blanks {
+    Skipped,
+    /// If no row has a target, all stay.
+    SkippedUnlessAll,
+    Kept,
+}
+
+impl Plan {
+    pub fn new(columns: Columns, features: Vec<Feature>, target: Option<usize>) -> Self {
+        let (weight, group, time, kept, screening) = Default::default();
+        let (names, blanks) = (Names::OfFile, Blanks::Skipped);
+        Self { columns, features, names, target, weight, group, time, kept, blanks, screening }
+    }
+
+    pub fn selection(&self) -> Selection {
+        let features = |is_text| self.features.iter().filter(move |it| it.is_text == is_text);
+        let others = [self.target, self.weight, self.group, self.time.map(|time| time.0)];
+        let mut text = Vec::from_iter(features(true).map(|feature| feature.column));
+        text.extend(others.iter().flatten().chain(&self.kept));
+        text.sort_unstable();
+        text.dedup();
+        Selection { numbers: features(false).map(|feature| feature.column).collect(), text }
+    }
+
+    /// Adds the flags that settle a word among a feature's numbers.
+    pub fn advise(&self, error: Error) -> anyhow::Error {
+        match error {
+            Error::Number {
+                column: Some(column),
+                cause: BadNumber::Text(_) | BadNumber::Unit(_),
+                ..
+            } if self.screening.is_some() && Some(column) != self.target => {
+                let label = self.columns.label(column);
+                anyhow!("{error}; correct it, or use --categorical {label} or --ignore {label}")
+            }
+            error => error.into(),
+        }
+    }
+
+    /// Nothing if all the batch's rows are skipped. It `is_whole` if the file has no other.
+    pub fn assemble(
+        &mut self,
+        mut batch: Batch,
+        (reader, file): (&ColumnReader, &str),
+        is_whole: bool,
+        skipped: &mut Skipped,
+    ) -> Result<Option<Dataset>> {
+        let text_columns = self.selection().text;
+        let slot = |column: usize| text_columns.partition_point(|&other| other < column);
+        let mut origin =
+            Origin { file: file.to_owned(), has_lines: !reader.is_parquet(), ..Origin::default() };
+
+        skipped.empty_rows += batch.n_empty_rows;
+        if is_whole && screen::ends_with_totals(&batch) {
+            origin.totals = batch.lines.last().copied();
+            skipped.totals = origin.totals;
+            batch.keep_rows(&Vec::from_iter(0..batch.lines.len() - 1));
+        }
+        let mut target = self.target;
+        if let Some(column) = target.filter(|_| self.blanks != Blanks::Kept) {
+            let rows = filled_rows(&batch.text[slot(column)]);
+            if rows.is_empty() && self.blanks == Blanks::SkippedUnlessAll {
+                target = None;
+            } else if rows.len() < batch.lines.len() {
+                skipped.without_target += batch.lines.len() - rows.len();
+                batch.keep_rows(&rows);
+            }
+        }
+        if batch.lines.is_empty() {
+            return Ok(None);
+        }
+        origin.lines = batch.lines.clone();
+
+        let cells = |column: usize| &batch.text[slot(column)];
+        let interpret = |column, cells, strays| {
+            reader.interpret(column, cells, &origin.lines, strays).map_err(|it| self.advise(it))
+        };
+        let plain = |column| interpret(column, cells(column).clone(), Strays::Kept);
+        let weights =
+            self.weight.map(|column| read_weights(&plain(column)?, &origin)).transpose()?;
+        let groups = self.group.map(|column| read_groups(cells(column)));
+        let times = self.time.map(|(column, order)| {
+            read_times(&plain(column)?, order, &origin, &self.columns.label(column))
+        });
+        let times = times.transpose()?;
+        let name =
+            |column: usize| self.columns.name(column).unwrap_or(format!("column_{}", column + 1));
+        let kept = self.kept.iter().map(|&column| (name(column), cells(column).clone())).collect();
+
+        let mut take_cells = |column: usize| composed(take(&mut batch.text[slot(column)]));
+        let target = target.map(|column| interpret(column, take_cells(column), Strays::Kept));
+        let target = target.transpose()?;
+        let text = self.features.iter().filter(|feature| feature.is_text).map(|feature| {
+            let cells = take_cells(feature.column);
+            match feature.is_declared_text || self.screening.is_none() {
+                true => Ok(without_marks(cells)),
+                false => interpret(feature.column, cells, Strays::Refused),
+            }
+        });
+        let text = text.collect::<Result<Vec<_>>>()?;
+        if let Some(screening) = self.screening.take() {
+            screening.apply(&mut self.features, &self.columns, batch.matrix(), &text)?;
+        }
+
+        let table = self.table(batch, text)?;
+        origin.columns = self.used().map(|feature| feature.column).collect();
+        let dataset = Dataset::new(table, target, self.schema(), origin);
+        Ok(Some(Dataset { weights, groups, times, kept, ..dataset }))
+    }
+
+    fn used(&self) -> impl Iterator<Item = &Feature> {
+        self.features.iter().filter(|feature| !feature.is_left_out)
+    }
+
+    /// Joins the batch's numbers with the `text` features, without those that are left out.
+    fn table(&self, mut batch: Batch, text: Vec<TextColumn>) -> Result<Table> {
+        let are_used = |is_text| {
+            let features = self.features.iter().filter(move |it| it.is_text == is_text);
+            features.map(|feature| !feature.is_left_out)
+        };
+        batch.keep_numbers(&Vec::from_iter(are_used(false)));
+        let text = text.into_iter().zip(are_used(true)).filter_map(|(it, used)| used.then_some(it));
+        let positions = self.used().enumerate().filter(|(_, it)| it.is_text).map(|(at, _)| at);
+        let table = Table::new(batch.take_matrix(), positions.zip(text).collect())?;
+        let names = match &self.names {
+            Names::OfFile => self.feature_names(),
+            Names::OfModel(names) => Some(names.clone()),
+            Names::None => None,
+        };
+        Ok(match names {
+            Some(names) => table.with_names(names)?,
+            None => table,
+        })
+    }
+
+    fn feature_names(&self) -> Option<Vec<String>> {
+        self.used().map(|feature| self.columns.name(feature.column)).collect()
+    }
+
+    fn schema(&self) -> Schema {
+        let is_known = self.columns.mark(self.used().map(|it| it.column).chain(self.target));
+        Schema {
+            feature_names: self.feature_names(),
+            target_name: self.target.and_then(|column| self.columns.name(column)),
+            target_column: self.target,
+            other_columns: (0..self.columns.len()).filter(|&column| !is_known[column]).collect(),
+            ..Schema::default()
+        }
+    }
+}
+
+fn filled_rows(cells: &TextColumn) -> Vec<usize> {
+    let is_filled = Vec::from_iter(cells.values().map(|cell| !is_missing(cell)));
+    (0..cells.len()).filter(|&row| cells.code(row).is_some_and(|code| is_filled[code])).collect()
+}
+
+/// Joins letters and their accents, which some systems store apart.
+fn composed(cells: TextColumn) -> TextColumn {
+    if cells.values().all(|cell| cell.is_ascii() || is_nfc(cell)) {
+        return cells;
+    }
+    cells.map(|cell| Some(cell.nfc().collect::<String>()))
+}
+
+fn read_weights(cells: &TextColumn, origin: &Origin) -> Result<Vec<f64>> {
+    let parse = |(row, cell): (usize, Option<&str>)| {
+        let place = || format!("{}, weight", origin.row_name(row));
+        let weight = parse_number(cell.unwrap_or_default()).with_context(place)?;
+        ensure!(weight >= 0.0, "{}: {weight} is negative", place());
+        Ok(weight)
+    };
+    cells.iter().enumerate().map(parse).collect()
+}
+
+/// Rows whose group isn't known may belong together, so they form one.
+fn read_groups(cells: &TextColumn) -> Vec<usize> {
+    let cells = without_marks(composed(cells.clone()));
+    cells.codes().map(|code| code.map_or(0, |code| code + 1)).collect()
+}

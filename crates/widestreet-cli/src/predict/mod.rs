@@ -1,0 +1,160 @@
+//! `widestreet predict`.
+
+mod sheet;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use ndarray::Array2;
+use widestreet::{Pipeline, Predictions, Unseen};
+use widestreet_io::table::Quoted;
+
+use self::sheet::{Cells, Sheet};
+use crate::console::{count, list, warn};
+use crate::data::{DataArgs, Dataset, Target};
+use crate::labels::ClassNames;
+use crate::output;
+use crate::predictor::{Predictor, load};
+use crate::workers::{WorkerArgs, Workers};
+
+const EXAMPLES: &str = "\
+Examples:
+  widestreet predict penguins.model new.csv
+  widestreet predict churn.model new.parquet --keep id -o predictions.csv
+  widestreet predict churn.model new.csv --probabilities --decision-values
+  zcat huge.csv.gz | widestreet predict churn.model - | head";
+
+/// How much of the file is held at a time.
+const BATCH_BYTES: usize = 2 << 20;
+/// How many unseen categories of a column are remembered.
+const MAX_UNSEEN: usize = 8;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Predict {
+    /// A model file
+    model: PathBuf,
+
+    #[command(flatten)]
+    data: DataArgs,
+
+    /// Where to write the predictions [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Copy these columns of the data, such as an identifier: a,b,c
+    #[arg(long, value_name = "COLUMNS")]
+    keep: Vec<String>,
+
+    /// Add the decision value, or each class's score if there are three or more
+    #[arg(long, alias = "scores")]
+    decision_values: bool,
+
+    /// Add each class's probability, if the model was trained with --probability
+    #[arg(long)]
+    probabilities: bool,
+
+    /// Write one JSON object, with an array for each column
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    workers: WorkerArgs,
+}
+
+impl Predict {
+    pub fn run(self) -> Result<()> {
+        if let Some(path) = &self.output {
+            output::check_apart(path, [&*self.model, &self.data.path])?;
+        }
+        let (pipeline, workers) = (load(&self.model)?, self.workers.start()?);
+        output::write(self.output.as_deref(), |output| self.stream(&pipeline, &workers, output))
+    }
+
+    fn stream(&self, pipeline: &Pipeline, workers: &Workers, output: &mut dyn Write) -> Result<()> {
+        let classes = ClassNames::of(pipeline);
+        let mut batches = self.data.batches_for(pipeline, Target::Ignored, &self.keep)?;
+        let (mut sheet, mut unseen) =
+            (Sheet::new(output, &classes, self.json), Strangers::default());
+        while let Some(data) = workers.run(|| batches.next(BATCH_BYTES))? {
+            let predictor = Predictor::new(pipeline, &data, workers)?;
+            unseen.add(predictor.unseen(), &data);
+            sheet.write(&self.columns(&predictor, &data, &classes)?, data.n_rows())?;
+        }
+        sheet.finish()?;
+        batches.report();
+        if let n_rows @ 1.. = batches.skipped.empty_rows {
+            warn(format!("skipped {} in which every cell is empty", count(n_rows, "row")));
+        }
+        unseen.warn();
+        Ok(())
+    }
+
+    fn columns<'a>(
+        &self,
+        predictor: &Predictor,
+        data: &'a Dataset,
+        classes: &ClassNames,
+    ) -> Result<Vec<(String, Cells<'a>)>> {
+        let mut columns = vec![("prediction".to_owned(), Cells::Answers(predictor.predictions()?))];
+        if self.decision_values {
+            columns.extend(by_class("decision", &predictor.decision_values()?, classes));
+        }
+        if self.probabilities {
+            columns.extend(by_class("probability", &predictor.probabilities()?, classes));
+        }
+        columns
+            .splice(..0, data.kept.iter().map(|(name, cells)| (name.clone(), Cells::Kept(cells))));
+        let mut names = BTreeSet::new();
+        for (name, _) in &columns {
+            ensure!(names.insert(name), "--keep would make two columns named {}", Quoted(name));
+        }
+        Ok(columns)
+    }
+}
+
+fn by_class<'a>(
+    title: &str,
+    values: &Array2<f64>,
+    classes: &ClassNames,
+) -> Vec<(String, Cells<'a>)> {
+    let names = match values.ncols() {
+        1 => vec![title.to_owned()],
+        _ => classes.spelled().values().map(|class| format!("{title}_{class}")).collect(),
+    };
+    let cells = values.columns().into_iter().map(|column| Predictions::Values(column.to_vec()));
+    names.into_iter().zip(cells.map(Cells::Answers)).collect()
+}
+
+/// For each column with categories that the model never saw: its name, how many rows have one, and
+/// the first few, with one more to show that there are more.
+#[derive(Default)]
+struct Strangers(BTreeMap<usize, (String, usize, Vec<String>)>);
+
+impl Strangers {
+    fn add(&mut self, unseen: &[Unseen], data: &Dataset) {
+        for Unseen { column, categories } in unseen {
+            let start = || (data.feature_name(*column), 0, Vec::new());
+            let (_, n_rows, names) = self.0.entry(*column).or_insert_with(start);
+            for (name, rows) in categories {
+                *n_rows += rows;
+                if names.len() <= MAX_UNSEEN && !names.contains(name) {
+                    names.push(name.clone());
+                }
+            }
+        }
+    }
+
+    fn warn(&self) {
+        for (column, n_rows, names) in self.0.values() {
+            let (rows, shown) = (count(*n_rows, "row"), list(names.iter().take(MAX_UNSEEN)));
+            let more = if names.len() > MAX_UNSEEN { " and more" } else { "" };
+            warn(format!(
+                "{column} has categories that the model never saw, in {rows}: {shown}{more}"
+            ));
+        }
+    }
+}

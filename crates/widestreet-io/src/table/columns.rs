@@ -1,0 +1,149 @@
+//! Files of columns, whatever their format.
+
+use widestreet::{Table, TextColumn};
+
+use super::batch::{Batch, Selection};
+use super::csv::Csv;
+use super::error::{BadNumber, Error, Quoted, Result};
+use super::kind::{Kind, are_meant_as_numbers};
+use super::number::{Notation, finite_number, is_missing, is_number};
+use super::parquet::Parquet;
+
+/// What is known of a file's columns before its rows are read.
+pub(super) struct Heading {
+    pub n_columns: usize,
+    pub names: Option<Vec<String>>,
+    pub notation: Notation,
+    /// What a message calls the place of a row.
+    pub row_noun: &'static str,
+}
+
+impl Heading {
+    pub fn bad_number(&self, line: usize, column: usize, cause: BadNumber) -> Error {
+        let name = match self.names.as_ref().map(|names| &names[column]) {
+            Some(name) if !name.is_empty() => Quoted(name).to_string(),
+            _ => (column + 1).to_string(),
+        };
+        let place = format!("{} {line}, column {name}", self.row_noun);
+        Error::Number { place, column: Some(column), cause }
+    }
+}
+
+/// What becomes of a few words in a column of numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strays {
+    /// The first is an error.
+    Refused,
+    /// They stay, as a class `other` beside 1 and 2 should.
+    Kept,
+}
+
+pub(super) enum Body {
+    Csv(Box<Csv>),
+    Parquet(Parquet),
+}
+
+/// An open file of CSV or Parquet. Columns count from 0.
+pub struct ColumnReader {
+    pub(super) heading: Heading,
+    pub(super) body: Body,
+}
+
+impl ColumnReader {
+    /// The number of columns.
+    pub fn n_columns(&self) -> usize {
+        self.heading.n_columns
+    }
+
+    /// The cells of the header, if there is one. They may be empty, or repeat.
+    pub fn names(&self) -> Option<&[String]> {
+        self.heading.names.as_deref()
+    }
+
+    /// Whether the file is Parquet, which has no lines, and states what its columns hold.
+    pub fn is_parquet(&self) -> bool {
+        matches!(self.body, Body::Parquet(_))
+    }
+
+    /// What each column holds. In CSV, its first cells decide.
+    pub fn kinds(&mut self) -> Result<Vec<Kind>> {
+        match &mut self.body {
+            Body::Csv(csv) => csv.kinds(&self.heading),
+            Body::Parquet(parquet) => Ok(parquet.kinds()),
+        }
+    }
+
+    /// The next rows, unless there are none: about `max_bytes` of the file's text, and all with
+    /// `usize::MAX`. Batches don't depend on the threads, which are those of the current rayon
+    /// pool. Each call must have the same `selection`.
+    pub fn read(&mut self, selection: &Selection, max_bytes: usize) -> Result<Option<Batch>> {
+        match &mut self.body {
+            Body::Csv(csv) => csv.read(&self.heading, selection, max_bytes),
+            Body::Parquet(parquet) => parquet.read(&self.heading, selection, max_bytes),
+        }
+    }
+
+    /// Interprets the `cells` of a `column` that was read as text. Marks such as `NA` become
+    /// missing cells. If the others are meant as numbers, they get a decimal point and lose their
+    /// thousands marks.
+    pub fn interpret(
+        &self,
+        column: usize,
+        cells: TextColumn,
+        lines: &[usize],
+        strays: Strays,
+    ) -> Result<TextColumn> {
+        let (cells, notation) = (without_marks(cells), self.heading.notation);
+        let is_plain = |cell| notation.takes_plain_numbers() && finite_number(cell).is_some();
+        if self.is_parquet() || cells.values().all(is_plain) || !are_meant_as_numbers(&cells) {
+            return Ok(cells);
+        }
+        let keeps_words = strays == Strays::Kept && cells.values().any(is_number);
+        let (mut plain, mut code, mut stray) = (String::new(), 0, None);
+        let respelled = cells.map(|cell| {
+            code += 1;
+            match notation.read(cell, &mut plain) {
+                Ok(_) => return Some(plain.clone()),
+                Err(_) if keeps_words && !is_number(cell) => {}
+                Err(cause) => _ = stray.get_or_insert((code - 1, cause)),
+            }
+            Some(cell.to_owned())
+        });
+        let Some((code, cause)) = stray else { return Ok(respelled) };
+        let row = cells.codes().position(|other| other == Some(code));
+        Err(self.heading.bad_number(lines[row.expect("each value is in a row")], column, cause))
+    }
+
+    /// Reads all rows of the columns that have a name, or of all if there is no header.
+    pub fn into_table(mut self) -> Result<Table> {
+        let (kinds, mut selection, mut taken) = (self.kinds()?, Selection::default(), Vec::new());
+        for (column, kind) in kinds.into_iter().enumerate() {
+            match kind {
+                _ if self.names().is_some_and(|names| names[column].is_empty()) => continue,
+                Kind::Other => continue,
+                Kind::Numbers => selection.numbers.push(column),
+                Kind::Text => selection.text.push(column),
+            }
+            taken.push(column);
+        }
+        let mut batch = self.read(&selection, usize::MAX)?.ok_or(Error::NoRows)?;
+        let (numbers, mut text) = (batch.take_matrix(), Vec::new());
+        for (&column, cells) in selection.text.iter().zip(batch.text) {
+            let position = taken.partition_point(|&other| other < column);
+            text.push((position, self.interpret(column, cells, &batch.lines, Strays::Refused)?));
+        }
+        let table = Table::new(numbers, text)?;
+        Ok(match self.names() {
+            Some(names) => table.with_names(taken.iter().map(|&at| names[at].clone()).collect())?,
+            None => table,
+        })
+    }
+}
+
+/// The `cells`, with marks such as `NA` and `?` turned into missing ones.
+pub fn without_marks(cells: TextColumn) -> TextColumn {
+    if !cells.values().any(is_missing) {
+        return cells;
+    }
+    cells.map(|cell| (!is_missing(cell)).then(|| cell.to_owned()))
+}

@@ -1,0 +1,231 @@
+//! The syntax of CSV: cells, quotes, padding and line ends.
+//!
+//! A quote opens a cell only at its start, after any padding. Inside, two quotes stand for one.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memrchr_iter, memrchr2};
+
+use crate::table::error::{Error, Result};
+use crate::table::limits::MAX_COLUMNS;
+use crate::table::number::leading_number;
+use crate::table::source::count_line_ends;
+
+/// A place in CSV text.
+#[derive(Clone)]
+pub(in crate::table) struct Cursor<'a> {
+    text: &'a str,
+    separator: u8,
+    position: usize,
+    pub line: usize,
+    /// How many rows of separators or quotes and nothing else have been skipped.
+    pub n_empty_rows: usize,
+}
+
+/// All the cells of one row.
+pub(in crate::table) struct Record<'a> {
+    pub cells: Vec<Cow<'a, str>>,
+    pub line: usize,
+    /// Where it starts and ends in the text.
+    pub span: std::ops::Range<usize>,
+}
+
+impl Record<'_> {
+    /// Past the end of the row, cells are empty.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell)
+    }
+
+    pub fn n_filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// The number of cells up to the last that isn't empty.
+    pub fn filled_len(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str, separator: u8, line: usize) -> Self {
+        Self { text, separator, position: 0, line, n_empty_rows: 0 }
+    }
+
+    /// Moves to the start of the next row that isn't blank, unless there is none.
+    #[inline]
+    pub fn find_row(&mut self) -> Result<bool> {
+        while let Some(byte) = self.byte() {
+            if byte.is_ascii_graphic() && byte != self.separator && byte != b'"' {
+                return Ok(true);
+            }
+            let mut ahead = self.clone();
+            while ahead.cell()?.is_empty() && ahead.next_cell() {}
+            let passed = &self.text[self.position..ahead.position];
+            let is_syntax = |c: char| c == '"' || c == char::from(self.separator);
+            if !passed.chars().all(|c| c.is_whitespace() || is_syntax(c)) || !ahead.ends_row() {
+                return Ok(true);
+            }
+            ahead.n_empty_rows += usize::from(passed.contains(is_syntax));
+            *self = ahead;
+            self.next_row();
+        }
+        Ok(false)
+    }
+
+    /// Reads a cell that is a plain number. It stays where it is at any other.
+    #[inline(always)]
+    pub fn number(&mut self) -> Option<f64> {
+        let bytes = self.text.as_bytes();
+        let start = self.position + usize::from(self.byte() == Some(b' '));
+        let (value, length) = leading_number(&bytes[start..])?;
+        if bytes.get(start + length).is_some_and(|&byte| !ends_cell(byte, self.separator)) {
+            return None;
+        }
+        self.position = start + length;
+        Some(value)
+    }
+
+    /// Reads a cell, without its quotes and padding.
+    #[inline]
+    pub fn cell(&mut self) -> Result<Cow<'a, str>> {
+        while self.byte().is_some_and(|byte| is_padding(byte, self.separator)) {
+            self.position += 1;
+        }
+        let start = self.position;
+        if self.byte() == Some(b'"') {
+            return self.quoted_cell();
+        }
+        self.pass_text();
+        Ok(trim(&self.text[start..self.position]).into())
+    }
+
+    fn quoted_cell(&mut self) -> Result<Cow<'a, str>> {
+        let (open, line) = (self.position, self.line);
+        let close = closing_quote(self.text.as_bytes(), open).ok_or(Error::OpenQuote { line })?;
+        let inside = &self.text[open + 1..close];
+        let is_simple = !inside.bytes().any(|byte| matches!(byte, b'"' | b'\n' | b'\r'));
+        if !is_simple {
+            self.line += count_line_ends(inside);
+        }
+        self.position = close + 1;
+        self.pass_text();
+        if trim(&self.text[close + 1..self.position]).is_empty() {
+            let unescape = |text: &str| text.replace("\"\"", "\"").replace("\r\n", "\n");
+            Ok(if is_simple { trim(inside).into() } else { unescape(trim(inside)).into() })
+        } else if self.line == line {
+            // In `"Big" Joe`, the quotes are part of the text.
+            Ok(trim(&self.text[open..self.position]).into())
+        } else {
+            // A stray quote has met one in a later row, and would swallow those between.
+            Err(Error::OpenQuote { line })
+        }
+    }
+
+    /// Moves from the end of a cell to the start of the next, unless the row has no more.
+    #[inline(always)]
+    pub fn next_cell(&mut self) -> bool {
+        let has_more = self.byte() == Some(self.separator);
+        self.position += usize::from(has_more);
+        has_more
+    }
+
+    /// Moves from the end of a row to the next line.
+    #[inline]
+    pub fn next_row(&mut self) {
+        for end in [b'\r', b'\n'] {
+            self.position += usize::from(self.byte() == Some(end));
+        }
+        self.line += 1;
+    }
+
+    /// Reads the next row that isn't blank.
+    pub fn record(&mut self) -> Result<Option<Record<'a>>> {
+        if !self.find_row()? {
+            return Ok(None);
+        }
+        let (start, line) = (self.position, self.line);
+        let mut cells = vec![self.cell()?];
+        while self.next_cell() {
+            if cells.len() == MAX_COLUMNS {
+                return Err(Error::TooManyColumns);
+            }
+            cells.push(self.cell()?);
+        }
+        self.next_row();
+        Ok(Some(Record { cells, line, span: start..self.position }))
+    }
+
+    #[inline(always)]
+    fn byte(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.position).copied()
+    }
+
+    fn ends_row(&self) -> bool {
+        matches!(self.byte(), None | Some(b'\n' | b'\r'))
+    }
+
+    #[inline(always)]
+    fn pass_text(&mut self) {
+        let rest = &self.text.as_bytes()[self.position..];
+        let end = rest.iter().position(|&byte| ends_cell(byte, self.separator));
+        self.position += end.unwrap_or(rest.len());
+    }
+}
+
+#[inline(always)]
+fn ends_cell(byte: u8, separator: u8) -> bool {
+    byte == separator || byte == b'\n' || byte == b'\r'
+}
+
+#[inline(always)]
+fn is_padding(byte: u8, separator: u8) -> bool {
+    (byte == b' ' || byte == b'\t') && byte != separator
+}
+
+#[inline(always)]
+fn trim(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+        [] => cell,
+        _ => cell.trim(),
+    }
+}
+
+#[inline]
+fn closing_quote(text: &[u8], open: usize) -> Option<usize> {
+    let mut position = open + 1;
+    loop {
+        position += memchr(b'"', &text[position..])?;
+        if text.get(position + 1) != Some(&b'"') {
+            return Some(position);
+        }
+        position += 2;
+    }
+}
+
+/// The last line end outside quotes in `text`, which starts with a row.
+pub(in crate::table) fn last_row_end(text: &[u8], separator: u8) -> Option<usize> {
+    let last = memrchr2(b'\n', b'\r', text)?;
+    let text = &text[..=last];
+    let starts_cell = |quote: usize| {
+        let before = text[..quote].iter().rfind(|&&byte| !is_padding(byte, separator));
+        before.is_none_or(|&byte| ends_cell(byte, separator))
+    };
+    let search_from = |mut position: usize| {
+        let mut end = None;
+        while let Some(offset) = memchr(b'"', &text[position..]) {
+            let quote = position + offset;
+            end = memrchr2(b'\n', b'\r', &text[position..quote]).map(|at| position + at).or(end);
+            match starts_cell(quote).then(|| closing_quote(text, quote)) {
+                Some(None) => return end,
+                close => position = close.flatten().unwrap_or(quote) + 1,
+            }
+        }
+        Some(last)
+    };
+    // Whatever came before a lone quote that starts no cell, the text after it is outside quotes.
+    let leaves_quotes =
+        |&quote: &usize| !starts_cell(quote) && text[quote - 1] != b'"' && text[quote + 1] != b'"';
+    let outside = memrchr_iter(b'"', text).find(leaves_quotes);
+    outside.and_then(|quote| search_from(quote + 1)).or_else(|| search_from(0))
+}

@@ -1,0 +1,164 @@
+//! Opening a data file, and telling its format.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::Encoding;
+use widestreet::Table;
+
+use super::chunks::{CHUNK_BYTES, read_more};
+use super::columns::{Body, ColumnReader};
+use super::csv::{Csv, detect_separator};
+use super::error::{Error, Result};
+use super::libsvm::{LibsvmReader, is_libsvm};
+use super::limits::{MAX_ROW_BYTES, Room};
+use super::number::Decimal;
+use super::parquet::{self, Parquet};
+use super::source::{Bytes, Text, count_line_ends, lines};
+
+/// The format is told from at least this many lines, unless they are very long.
+const MIN_SAMPLE_LINES: usize = 30;
+
+/// The layout of a file of text. Parquet has a signature, and is always recognised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Rows of cells.
+    Csv {
+        /// The ASCII character between cells.
+        separator: u8,
+    },
+    /// Rows such as `+1 3:0.5 11:2`.
+    Libsvm,
+}
+
+/// How to read a file of text. By default, its content decides.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options<'a> {
+    #[allow(missing_docs)]
+    pub format: Option<Format>,
+    /// UTF-8 by default. A byte-order mark overrules it.
+    pub encoding: Option<&'static Encoding>,
+    /// The decimal mark in CSV.
+    pub decimal: Option<Decimal>,
+    /// Whether the first row of CSV names its columns.
+    pub header: Option<bool>,
+    /// A first row that has all these names is a header.
+    pub expected_names: Option<&'a [String]>,
+    /// How many lines to pass over at the start.
+    pub skip_lines: usize,
+}
+
+/// An open data file, of which only the start has been read.
+#[allow(missing_docs)]
+pub enum DataFile {
+    Columns(ColumnReader),
+    Libsvm(LibsvmReader),
+}
+
+impl DataFile {
+    /// Opens the file at `path`.
+    pub fn open(path: &Path, options: &Options) -> Result<Self> {
+        let file = File::open(path)?;
+        let bytes = Bytes::new(Box::new(file.try_clone()?))?;
+        match is_parquet(&bytes) && !bytes.is_packed && file.metadata()?.is_file() {
+            true => Self::parquet(file),
+            false => Self::from_bytes(bytes, options),
+        }
+    }
+
+    /// Opens a stream. Parquet has its index at the end, so it is first copied into memory.
+    pub fn from_reader(input: impl Read + Send + 'static, options: &Options) -> Result<Self> {
+        Self::from_bytes(Bytes::new(Box::new(input))?, options)
+    }
+
+    fn from_bytes(mut bytes: Bytes, options: &Options) -> Result<Self> {
+        if is_parquet(&bytes) {
+            let (mut all, mut room) = (Vec::new(), Room::default());
+            while bytes.read(MAX_ROW_BYTES as u64, &mut all)? > 0 {
+                room.check(all.len(), all.len())?;
+            }
+            return Self::parquet(bytes::Bytes::from(all));
+        }
+        let mut text = Text::new(bytes, options.encoding);
+        skip_lines(&mut text, options.skip_lines)?;
+        while !text.is_complete && is_too_short(&text.buffer) {
+            read_more(&mut text)?;
+        }
+        let separator = match options.format {
+            Some(Format::Csv { separator }) => separator,
+            None if !is_libsvm(&text.buffer) => detect_separator(&text),
+            _ => return Ok(Self::Libsvm(LibsvmReader::new(text))),
+        };
+        let (csv, heading) = Csv::new(text, separator, options)?;
+        Ok(Self::Columns(ColumnReader { heading, body: Body::Csv(Box::new(csv)) }))
+    }
+
+    fn parquet(input: impl ::parquet::file::reader::ChunkReader + 'static) -> Result<Self> {
+        let (parquet, heading) = Parquet::new(input)?;
+        Ok(Self::Columns(ColumnReader { heading, body: Body::Parquet(parquet) }))
+    }
+}
+
+/// Reads a whole file: every column that has a name, or the features of LIBSVM text. Those count
+/// from index 1, unless there is an index 0.
+pub fn read_table(path: &Path, options: &Options) -> Result<Table> {
+    match DataFile::open(path, options)? {
+        DataFile::Columns(reader) => reader.into_table(),
+        DataFile::Libsvm(mut reader) => {
+            let rows = reader.read(usize::MAX)?.ok_or(Error::NoRows)?;
+            let (lowest, highest) = rows.indices().map_or((1, 0), |all| all.into_inner());
+            Ok(rows.into_matrix(lowest.min(1)..highest + 1).into())
+        }
+    }
+}
+
+/// All the text of a file, unpacked and decoded, unless it is Parquet.
+pub fn read_text(
+    input: impl Read + Send + 'static,
+    encoding: Option<&'static Encoding>,
+) -> Result<Option<String>> {
+    let bytes = Bytes::new(Box::new(input))?;
+    if is_parquet(&bytes) {
+        return Ok(None);
+    }
+    let (mut text, mut room) = (Text::new(bytes, encoding), Room::default());
+    while !text.is_complete {
+        // The decoder touches all spare capacity, so small pieces would take quadratic time.
+        text.read(text.buffer.len().max(CHUNK_BYTES))?;
+        room.check(text.buffer.len(), 2 * text.buffer.len())?;
+    }
+    Ok(Some(text.buffer))
+}
+
+/// A header may start with `PAR1` too, but no control character follows it there.
+fn is_parquet(bytes: &Bytes) -> bool {
+    let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    bytes.start.strip_prefix(parquet::MAGIC).is_some_and(|rest| rest.iter().any(is_binary))
+}
+
+fn is_too_short(sample: &str) -> bool {
+    match count_line_ends(sample) {
+        0 => true,
+        n_lines if sample.len() < CHUNK_BYTES / 2 || n_lines < MIN_SAMPLE_LINES => {
+            sample.len() < MAX_ROW_BYTES / 16
+        }
+        _ => false,
+    }
+}
+
+fn skip_lines(text: &mut Text, n_lines: usize) -> Result<()> {
+    while text.line <= n_lines && !(text.is_complete && text.buffer.is_empty()) {
+        if !text.is_complete {
+            read_more(text)?;
+        }
+        let is_whole = |end: usize| text.is_complete || end < text.buffer.len();
+        let ends = lines(&text.buffer).scan(0, |end, line| {
+            *end += line.len();
+            Some(*end)
+        });
+        let length = ends.take(n_lines + 1 - text.line).take_while(|&end| is_whole(end)).last();
+        text.take(length.unwrap_or(0));
+    }
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! Parquet files, read a page of each column at a time.
+
+mod column;
+
+use std::fmt::Display;
+
+use parquet::column::reader::ColumnReader;
+use parquet::file::reader::{ChunkReader, FileReader};
+use parquet::file::serialized_reader::SerializedFileReader;
+
+use self::column::{Meaning, Value};
+use super::batch::{Batch, Role, Selection};
+use super::chunks::Parsed;
+use super::columns::Heading;
+use super::error::{Error, Quoted, Result};
+use super::kind::Kind;
+use super::limits::{MAX_COLUMNS, Room};
+use super::number::Notation;
+
+pub(super) const MAGIC: &[u8] = b"PAR1";
+/// So many cells are filled in column by column, since they fit the processor's cache.
+const CELLS_AT_ONCE: usize = 1 << 16;
+
+pub(super) struct Parquet {
+    file: Box<dyn FileReader>,
+    /// Where each column lies among the file's leaves, and what its values mean.
+    columns: Vec<Option<(usize, Meaning)>>,
+    next_group: usize,
+    /// The selected columns of the row group under way.
+    readers: Vec<(usize, Role, ColumnReader)>,
+    rows_left_in_group: usize,
+    n_rows_read: usize,
+}
+
+fn broken(cause: impl Display) -> Error {
+    Error::Parquet(cause.to_string().trim_start_matches("Parquet error: ").escape_debug().collect())
+}
+
+impl Parquet {
+    pub fn new(input: impl ChunkReader + 'static) -> Result<(Self, Heading)> {
+        let file = Box::new(SerializedFileReader::new(input).map_err(broken)?);
+        let schema = file.metadata().file_metadata().schema_descr();
+        let fields = schema.root_schema().get_fields();
+        if fields.len() > MAX_COLUMNS {
+            return Err(Error::TooManyColumns);
+        }
+        let mut columns = vec![None; fields.len()];
+        for (leaf, descriptor) in schema.columns().iter().enumerate() {
+            let column = schema.get_column_root_idx(leaf);
+            if fields[column].is_primitive() && descriptor.max_rep_level() == 0 {
+                columns[column] = Meaning::of(descriptor).map(|meaning| (leaf, meaning));
+            }
+        }
+        let heading = Heading {
+            n_columns: fields.len(),
+            names: Some(fields.iter().map(|field| field.name().trim().to_owned()).collect()),
+            notation: Notation::PLAIN,
+            row_noun: "row",
+        };
+        let (next_group, readers, rows_left_in_group, n_rows_read) = Default::default();
+        Ok((Self { file, columns, next_group, readers, rows_left_in_group, n_rows_read }, heading))
+    }
+
+    pub fn kinds(&self) -> Vec<Kind> {
+        let kind = |column: &Option<(_, Meaning)>| column.map_or(Kind::Other, |(_, m)| m.kind());
+        self.columns.iter().map(kind).collect()
+    }
+
+    /// A cell counts as eight bytes.
+    pub fn read(
+        &mut self,
+        heading: &Heading,
+        selection: &Selection,
+        max_bytes: usize,
+    ) -> Result<Option<Batch>> {
+        let width = selection.numbers.len() + selection.text.len() + 1;
+        let max_rows = (max_bytes / 8 / width).max(1);
+        let groups = self.file.metadata().row_groups().iter();
+        let n_rows =
+            groups.fold(0usize, |sum, group| sum.saturating_add(group.num_rows() as usize));
+        let mut room = Room::default();
+        room.check(0, n_rows.min(max_rows) * 8 * width)?;
+
+        let mut batch = Batch::new(selection);
+        while batch.n_rows() < max_rows && self.find_rows(heading, selection)? {
+            let n_rows = self.rows_left_in_group.min(max_rows - batch.n_rows());
+            self.read_rows(n_rows.min(CELLS_AT_ONCE.div_ceil(width)), heading, &mut batch)?;
+            room.check(batch.n_bytes(), batch.n_bytes())?;
+        }
+        Ok((batch.n_rows() > 0).then_some(batch))
+    }
+
+    /// Moves on to a row group that has rows left, unless there is none.
+    fn find_rows(&mut self, heading: &Heading, selection: &Selection) -> Result<bool> {
+        while self.rows_left_in_group == 0 {
+            if self.next_group == self.file.num_row_groups() {
+                return Ok(false);
+            }
+            let group = self.file.get_row_group(self.next_group).map_err(broken)?;
+            self.readers.clear();
+            for (column, role) in selection.roles(self.columns.len()).into_iter().enumerate() {
+                if role.number.or(role.text).is_none() {
+                    continue;
+                }
+                let (leaf, _) = self.columns[column].ok_or_else(|| {
+                    let name = heading.names.as_ref().map_or("", |names| &names[column]);
+                    Error::Parquet(format!("column {} is neither numbers nor text", Quoted(name)))
+                })?;
+                self.readers.push((column, role, group.get_column_reader(leaf).map_err(broken)?));
+            }
+            self.rows_left_in_group = group.metadata().num_rows().try_into().map_err(broken)?;
+            self.next_group += 1;
+        }
+        Ok(true)
+    }
+
+    fn read_rows(&mut self, n_rows: usize, heading: &Heading, batch: &mut Batch) -> Result<()> {
+        let first = batch.n_rows();
+        for row in 0..n_rows {
+            batch.push_row(self.n_rows_read + row + 1);
+        }
+        let (width, mut scratch) = (batch.numbers.len() / batch.n_rows(), String::new());
+        for (column, role, reader) in &mut self.readers {
+            let (_, meaning) = self.columns[*column].expect("a reader's column has a meaning");
+            let mut row = first;
+            meaning.read(reader, n_rows, &mut |value: Value| {
+                if let Some(slot) = role.number {
+                    let bad = |cause| heading.bad_number(batch.lines[row], *column, cause);
+                    batch.numbers[row * width + slot as usize] = value.number().map_err(bad)?;
+                }
+                if let Some(slot) = role.text {
+                    batch.text[slot as usize].push(value.text(&mut scratch));
+                }
+                row += 1;
+                Ok(())
+            })?;
+        }
+        self.rows_left_in_group -= n_rows;
+        self.n_rows_read += n_rows;
+        Ok(())
+    }
+}

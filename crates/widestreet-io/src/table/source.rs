@@ -1,0 +1,139 @@
+//! From a file's bytes to its text, a piece at a time.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use flate2::bufread::MultiGzDecoder;
+
+use super::error::{Error, Result};
+use super::limits::{MAX_EXPANSION, MAX_ROW_BYTES};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// Enough to tell any format that has a signature.
+const START_BYTES: u64 = 8;
+
+type Input = Box<dyn Read + Send>;
+
+/// A file's bytes, unpacked if they are gzipped.
+pub(super) struct Bytes {
+    /// The first few, which `input` gives again.
+    pub start: Vec<u8>,
+    pub is_packed: bool,
+    input: Input,
+}
+
+impl Bytes {
+    pub fn new(input: Input) -> Result<Self> {
+        let bytes = Self::peek(input, false)?;
+        if !bytes.start.starts_with(&GZIP_MAGIC) {
+            return Ok(bytes);
+        }
+        let packed = BufReader::with_capacity(1 << 16, bytes.input).take(u64::MAX);
+        Self::peek(Box::new(Unpacker { decoder: MultiGzDecoder::new(packed), unpacked: 0 }), true)
+    }
+
+    fn peek(input: Input, is_packed: bool) -> Result<Self> {
+        let (mut bytes, mut start) = (Self { start: Vec::new(), is_packed, input }, Vec::new());
+        bytes.read(START_BYTES, &mut start)?;
+        let input = Box::new(io::Cursor::new(start.clone()).chain(bytes.input));
+        Ok(Self { start, is_packed, input })
+    }
+
+    /// Appends the next `length` bytes. Fewer come only at the end.
+    pub fn read(&mut self, length: u64, bytes: &mut Vec<u8>) -> Result<usize> {
+        let outcome = self.input.by_ref().take(length).read_to_end(bytes);
+        outcome.map_err(|error| error.downcast().unwrap_or_else(Error::Io))
+    }
+}
+
+struct Unpacker<R> {
+    /// Its input's limit counts the packed bytes down.
+    decoder: MultiGzDecoder<io::Take<R>>,
+    unpacked: u64,
+}
+
+impl<R: BufRead> Read for Unpacker<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let length = self.decoder.read(bytes).map_err(|e| io::Error::other(Error::Gzip(e)))?;
+        self.unpacked += length as u64;
+        let packed = u64::MAX - self.decoder.get_ref().limit();
+        match self.unpacked <= MAX_ROW_BYTES as u64 + MAX_EXPANSION * packed {
+            true => Ok(length),
+            false => Err(io::Error::other(Error::Expansion)),
+        }
+    }
+}
+
+/// The text of a file from some line on, as far as it has been read.
+pub(super) struct Text {
+    pub buffer: String,
+    /// The line on which the buffer starts.
+    pub line: usize,
+    /// Whether the buffer holds all the rest.
+    pub is_complete: bool,
+    bytes: Bytes,
+    decoder: Decoder,
+    undecoded: Vec<u8>,
+}
+
+impl Text {
+    /// A byte-order mark overrules the `encoding`, which is UTF-8 by default.
+    pub fn new(bytes: Bytes, encoding: Option<&'static Encoding>) -> Self {
+        let decoder = encoding.unwrap_or(UTF_8).new_decoder();
+        let (buffer, undecoded) = Default::default();
+        Self { buffer, line: 1, is_complete: false, bytes, decoder, undecoded }
+    }
+
+    /// Adds the text of the next `length` bytes to the buffer.
+    pub fn read(&mut self, length: usize) -> Result<()> {
+        self.undecoded.clear();
+        self.undecoded.reserve(length);
+        self.is_complete = self.bytes.read(length as u64, &mut self.undecoded)? < length;
+        let (start, mut rest) = (self.buffer.len(), &self.undecoded[..]);
+        let is_malformed = loop {
+            // Most text keeps its size, and any character fits in four bytes.
+            self.buffer.reserve(rest.len() + 4);
+            let (decoder, is_last) = (&mut self.decoder, self.is_complete);
+            match decoder.decode_to_string_without_replacement(rest, &mut self.buffer, is_last) {
+                (DecoderResult::OutputFull, taken) => rest = &rest[taken..],
+                (outcome, _) => break outcome != DecoderResult::InputEmpty,
+            }
+        };
+        let null = memchr::memchr(0, &self.buffer.as_bytes()[start..]).map(|offset| start + offset);
+        match null.or(is_malformed.then_some(self.buffer.len())) {
+            None => Ok(()),
+            Some(end) => Err(Error::NotText {
+                line: self.line + count_line_ends(&self.buffer[..end]),
+                encoding: self.decoder.encoding().name(),
+            }),
+        }
+    }
+
+    /// Takes the first `length` bytes, which are whole lines, from the buffer.
+    pub fn take(&mut self, length: usize) -> String {
+        let rest = self.buffer.split_off(length);
+        self.line += count_line_ends(&self.buffer);
+        std::mem::replace(&mut self.buffer, rest)
+    }
+}
+
+/// Counts `\n`, `\r\n` and a lone `\r` once each.
+pub(super) fn count_line_ends(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let is_lone = |&position: &usize| bytes.get(position + 1) != Some(&b'\n');
+    memchr::memchr_iter(b'\n', bytes).count()
+        + memchr::memchr_iter(b'\r', bytes).filter(is_lone).count()
+}
+
+/// The lines of `text`, each with its end: `\n`, `\r\n` or `\r`.
+pub fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let length = match memchr::memchr2(b'\n', b'\r', text.as_bytes()) {
+            Some(end) => end + if text[end..].starts_with("\r\n") { 2 } else { 1 },
+            None => text.len(),
+        };
+        let line;
+        (line, text) = text.split_at(length);
+        (length > 0).then_some(line)
+    })
+}
