@@ -1,16 +1,17 @@
 //! LIBSVM text as the two tools see it: a number and some `index:value` entries on each line.
 
+use std::io::Cursor;
 use std::ops::Range;
 
 use widestreet::Matrix;
 
 use super::error::{Error, Result};
-use crate::table::{DataFile, Format, Libsvm, parse_number};
+use crate::table::{self, DataFile, Format, LibsvmRows, Options, parse_number};
 
 /// The rows of a data file, or the support vectors of a model file. There is at least one.
 #[derive(Debug)]
 pub struct Rows {
-    file: Libsvm,
+    file: LibsvmRows,
     /// The number that each row starts with.
     pub labels: Vec<f64>,
     /// The line of each row, counting from 1.
@@ -20,13 +21,18 @@ pub struct Rows {
 impl Rows {
     /// Parses the content of a file, gzipped or not, on the current rayon pool.
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
-        let DataFile::Libsvm(file) = DataFile::from_bytes(bytes, Some(Format::Libsvm))? else {
-            unreachable!("the format was given");
+        let options = Options { format: Some(Format::Libsvm), ..Options::default() };
+        let DataFile::Libsvm(mut reader) = DataFile::from_reader(Cursor::new(bytes), &options)?
+        else {
+            return Err(Error::at(1, "it is Parquet, and not LIBSVM text"));
         };
-        let table = file.read(0..0);
-        let label = |(text, &line)| parse_number(text).map_err(|_| Error::at(line, "no label"));
-        let labels = table.text[0].iter().zip(&table.lines).map(label).collect::<Result<_>>()?;
-        Ok(Self { file, labels, lines: table.lines })
+        let mut file = reader.read(usize::MAX)?.ok_or(table::Error::NoRows)?;
+        let lines = std::mem::take(&mut file.lines);
+        let label = |(text, &line): (Option<&str>, _)| {
+            parse_number(text.unwrap_or_default()).map_err(|_| Error::at(line, "no label"))
+        };
+        let labels = file.labels.iter().zip(&lines).map(label).collect::<Result<_>>()?;
+        Ok(Self { file, labels, lines })
     }
 
     /// The indices, in increasing order, and the values of each row.
@@ -42,7 +48,7 @@ impl Rows {
 
     /// The features with these `indices`, dense unless few are given.
     pub fn features(&self, indices: Range<usize>) -> Matrix {
-        self.file.read(indices).features
+        self.file.to_matrix(indices)
     }
 
     /// For a precomputed kernel, the column that each row names in its entry `0:serial`. Serial

@@ -1,14 +1,20 @@
-//! Data files come back as they were written.
+//! Data files come back as they were written, whole or in batches.
 
+use std::io::{self, Cursor, Read, Write};
+
+use flate2::{Compression, write::GzEncoder};
 use ndarray::Array2;
-use widestreet::Matrix;
-use widestreet_io::table::{DataFile, Table};
+use widestreet::{Column, Matrix, Table};
+use widestreet_io::table::limits::{MAX_COLUMNS, MAX_ROW_BYTES};
+use widestreet_io::table::{
+    ColumnReader, DataFile, DateOrder, Decimal, Error, Options, Selection, parse_time,
+};
 
-/// Enough for several threads.
-const ROWS: usize = 8000;
+/// Enough for several waves of chunks.
+const ROWS: usize = 24_000;
 
 /// Numbers of every size and spelling, with the values that the standard library reads them as.
-fn numbers() -> (Array2<String>, Matrix) {
+fn numbers() -> (Array2<String>, Array2<f64>) {
     let mut random = fastrand::Rng::with_seed(0);
     let cells = Array2::from_shape_simple_fn((ROWS, 3), || match random.u8(..5) {
         0 => (random.u64(..) >> random.u8(..64)).to_string(),
@@ -17,37 +23,201 @@ fn numbers() -> (Array2<String>, Matrix) {
         3 => format!("{}E{}", random.u8(..), random.i8(..)),
         _ => format!("00{}.", random.u8(..)),
     });
-    let values = Matrix::Dense(cells.map(|cell| cell.parse().unwrap()));
+    let values = cells.map(|cell| cell.parse().unwrap());
     (cells, values)
 }
 
-fn read(text: String) -> Table {
-    match DataFile::from_bytes(text.into(), None).unwrap() {
-        DataFile::Csv(csv) => csv.read(csv.has_header().unwrap(), &[3, 0, 1], &[2]).unwrap(),
-        DataFile::Libsvm(libsvm) => libsvm.read(1..4),
+fn open(input: impl Read + Send + 'static, options: &Options) -> Result<ColumnReader, Error> {
+    match DataFile::from_reader(input, options)? {
+        DataFile::Columns(reader) => Ok(reader),
+        DataFile::Libsvm(_) => panic!("it was taken for LIBSVM text"),
+    }
+}
+
+fn table(text: &str, options: &Options) -> Result<Table, Error> {
+    open(Cursor::new(text.to_owned()), options)?.into_table()
+}
+
+/// The numbers of a table row by row, or the error.
+fn read(text: &str, options: &Options) -> String {
+    match table(text, options).map(Table::into_parts) {
+        Ok((Matrix::Dense(numbers), _)) => format!("{:?}", numbers.as_slice().unwrap()),
+        outcome => outcome.unwrap_err().to_string(),
     }
 }
 
 #[test]
-fn regular_and_irregular_csv_are_read_alike() {
+fn irregular_csv_is_read_exactly_in_batches_of_any_size() {
     let (cells, values) = numbers();
-    let labels = [("a b", "a b"), (" é ", "é"), ("\"x, y\"", "x, y"), ("", "")];
-    let line = |(row, x): (usize, &[String])| {
-        format!("{}, {},{},{}\n", x[1], x[2], labels[row % 4].0, x[0])
-    };
-    let rows: String = cells.as_slice().unwrap().chunks(3).enumerate().map(line).collect();
-    for ending in ["", "\n", ",,,\n"] {
-        let table = read(format!("# numbers\nb,c,label,a\n{rows}{ending}"));
-        assert!(table.features == values && table.lines.into_iter().eq(3..3 + ROWS));
-        assert!(table.text[0].iter().eq((0..ROWS).map(|row| labels[row % 4].1)));
+    // Each label as written and as meant, and the line ends inside it.
+    let labels = [
+        (" é ", Some("é"), 0),
+        ("\"x, y\"", Some("x, y"), 0),
+        ("", None, 0),
+        ("5'10\"", Some("5'10\""), 0),
+        (" \"say \"\"hi\"\",\n\"\"\"", Some("say \"hi\",\n\""), 1),
+        ("\"a\r\n1,2,b,3\r\n,\" ", Some("a\n1,2,b,3\n,"), 2),
+        ("\"Big\" Joe", Some("\"Big\" Joe"), 0),
+        ("\"\"", None, 0),
+    ];
+    let endings = [("\n", 1), ("\r\n", 1), ("\r", 1), (",,\n", 1), ("\n \n,,,\r\n", 3)];
+    let (mut random, mut text) =
+        (fastrand::Rng::with_seed(1), "# numbers\nb,c,label,a\n".to_owned());
+    let (mut line, mut expected) = (3, Vec::new());
+    for x in cells.outer_iter() {
+        let ((label, meant, inner), (end, outer)) =
+            (random.choice(labels).unwrap(), random.choice(endings).unwrap());
+        text += &format!("{}, {},{label},\"{}\"{end}", x[1], x[2], x[0]);
+        expected.push((line, meant.map(str::to_owned)));
+        line += inner + outer;
+    }
+    let selection = Selection { numbers: vec![3, 0, 1], text: vec![2] };
+    for (max_bytes, n_batches) in [(usize::MAX, 1..2), (500_000, 3..5), (1, 20..40)] {
+        let mut reader = open(Cursor::new(text.clone()), &Options::default()).unwrap();
+        let batches =
+            Vec::from_iter(std::iter::from_fn(|| reader.read(&selection, max_bytes).unwrap()));
+        assert!(n_batches.contains(&batches.len()), "{}", batches.len());
+        assert!(batches.iter().flat_map(|batch| &batch.numbers).eq(&values));
+        let rows = batches.iter().flat_map(|batch| batch.lines.iter().zip(batch.text[0].iter()));
+        assert!(rows.eq(expected.iter().map(|(line, label)| (line, label.as_deref()))));
     }
 }
 
 #[test]
 fn libsvm_text_is_read_exactly() {
     let (cells, values) = numbers();
-    let line = |(row, x): (usize, &[String])| format!("{row} 1:{} 3:{} 2:{}\n\n", x[0], x[2], x[1]);
-    let table = read(cells.as_slice().unwrap().chunks(3).enumerate().map(line).collect());
-    assert!(table.features == values && table.lines.into_iter().eq((1..2 * ROWS).step_by(2)));
-    assert!(table.text[0].iter().eq((0..ROWS).map(|row| row.to_string())));
+    let line =
+        |(row, x): (usize, &[String])| format!("{row} 1:{} 3:{} 2:{} 7:1\n\n", x[0], x[2], x[1]);
+    let text: String = cells.as_slice().unwrap().chunks(3).enumerate().map(line).collect();
+    let Ok(DataFile::Libsvm(mut reader)) =
+        DataFile::from_reader(Cursor::new(text), &Options::default())
+    else {
+        panic!("it is LIBSVM text");
+    };
+    let rows = reader.read(usize::MAX).unwrap().unwrap();
+    assert!(rows.lines.iter().copied().eq((1..2 * ROWS).step_by(2)));
+    assert!(rows.labels.iter().flatten().eq((0..ROWS).map(|row| row.to_string())));
+    assert!(rows.into_matrix(1..4) == Matrix::Dense(values));
+    assert_eq!(reader.read(usize::MAX).unwrap(), None);
+}
+
+#[test]
+fn decimal_marks_are_told_from_thousands_or_asked_about() {
+    for (rows, expected) in [
+        ("1,5;1.234\n-2;1.234.567,5", "[1.5, 1234.0, -2.0, 1234567.5]"),
+        ("1.5;1,234\n−2;1'234", "[1.5, 1234.0, -2.0, 1234.0]"),
+        ("0,125;1\u{a0}234,5", "[0.125, 1234.5]"),
+        ("0.125;1.234", "[0.125, 1.234]"),
+        (
+            "1;1.234",
+            "line 2, column \"b\": the mark in \"1.234\" may set off decimals or thousands",
+        ),
+        (
+            "1;1,234",
+            "line 2, column \"b\": the mark in \"1,234\" may set off decimals or thousands",
+        ),
+        ("1,5;2,5\n1;2.5", "line 3, column \"b\": \"2.5\" doesn't have the decimal mark"),
+    ] {
+        let found = read(&format!("a;b\n{rows}"), &Options::default());
+        assert!(found.starts_with(expected), "{rows}: {found}");
+    }
+    assert_eq!(read("a,b\n1,1.234", &Options::default()), "[1.0, 1.234]");
+    for (decimal, expected) in [(Decimal::Point, "[1.0, 1234.0]"), (Decimal::Comma, "[1.0, 1.234]")]
+    {
+        let options = Options { decimal: Some(decimal), ..Options::default() };
+        assert_eq!(read("a;b\n1;1,234", &options), expected);
+    }
+}
+
+#[test]
+fn a_stray_word_never_turns_numbers_into_text() {
+    let column = |cell: &dyn Fn(usize) -> String| {
+        "a,b\n".to_owned() + &String::from_iter((0..ROWS).map(|row| format!("0.5,{}\n", cell(row))))
+    };
+    for (strays, word) in
+        [(0..1, "oops"), (150..151, "TRUE"), (20_000..20_001, "-"), (0..300, "n.d.")]
+    {
+        let text = column(&|row| if strays.contains(&row) { word.into() } else { row.to_string() });
+        let expected = format!("line {}, column \"b\": {word:?} is not a number", strays.start + 2);
+        assert_eq!(read(&text, &Options::default()), expected);
+    }
+    let units = read(&column(&|row| format!("{row} mm")), &Options::default());
+    assert!(units.starts_with("line 2, column \"b\": \"0 mm\" is not a bare number"), "{units}");
+
+    let is_text = |cell: &dyn Fn(usize) -> String| {
+        matches!(table(&column(cell), &Options::default()).unwrap().column(1), Column::Text(_))
+    };
+    let late = |cell: &'static str| move |row| if row < 20_000 { "NA" } else { cell }.to_owned();
+    assert!(is_text(&late("cat")) && !is_text(&late("7")));
+    assert!(is_text(&|row| ["3G", "4G", "5G"][row % 3].into()));
+    assert!(!is_text(&|row| ["True", "FALSE", ""][row % 3].into()));
+}
+
+#[test]
+fn titles_and_the_header_are_told_from_data() {
+    let rows = "cat,1,2,x\ndog,3,4,y\ncat,5,6,y\n";
+    for (start, first_name, n_rows) in [
+        ("", None, 3),
+        ("cat,,,\n", None, 4),
+        ("cat,NA,NA,x\n", None, 4),
+        ("Pets\n", None, 3),
+        ("kind,a,b,c\n", Some("kind"), 3),
+        ("kind,a,b,2020\n", Some("kind"), 3),
+        ("sep=,\nPets, spring 2020\nRows:,3,,\n,,,\nkind,a,b,c\n", Some("kind"), 3),
+    ] {
+        let table = table(&format!("{start}{rows}"), &Options::default()).unwrap();
+        assert_eq!(
+            (table.names().map(|names| &*names[0]), table.n_rows()),
+            (first_name, n_rows),
+            "{start}"
+        );
+    }
+    assert_eq!(table("p,x\ne,y\np,y\ne,x\n", &Options::default()).unwrap().n_rows(), 4);
+    let options = Options { skip_lines: 2, ..Options::default() };
+    assert_eq!(read("1,2,3\r\n\"\r\na,b\r\n4,5", &options), "[4.0, 5.0]");
+}
+
+#[test]
+fn input_past_a_limit_is_refused_without_reading_on() {
+    let refusal = |input: Box<dyn Read + Send>| {
+        open(input, &Options::default()).and_then(ColumnReader::into_table).unwrap_err()
+    };
+    let endless_row = Cursor::new("a,b\n1,2\n3,").chain(io::repeat(b'4'));
+    assert!(matches!(refusal(Box::new(endless_row)), Error::LongRow { line: 3 }));
+    assert!(matches!(refusal(Box::new(io::repeat(0))), Error::NotText { line: 1, .. }));
+    assert!(matches!(
+        refusal(Box::new(Cursor::new("1,".repeat(MAX_COLUMNS + 1)))),
+        Error::TooManyColumns
+    ));
+
+    let member = |text: &str| {
+        let mut packer = GzEncoder::new(Vec::new(), Compression::best());
+        packer.write_all(text.as_bytes()).unwrap();
+        packer.finish().unwrap()
+    };
+    let padding = member(&(" ".repeat(1 << 20) + "\n")).repeat(4 * (MAX_ROW_BYTES >> 20));
+    let bomb = [member("a,b\n1,2\n"), member(&"1,2\n".repeat(20_000)), padding].concat();
+    assert!(matches!(refusal(Box::new(Cursor::new(bomb))), Error::Expansion));
+}
+
+#[test]
+fn dates_and_times() {
+    // 1 February 2024, 00:00 UTC.
+    let midnight = 1_706_745_600.0;
+    for (cell, seconds) in [
+        ("2024-02-01", 0.0),
+        ("2024-02", 0.0),
+        ("1.2.24", 0.0),
+        ("01-Feb-2024", 0.0),
+        ("February 1, 2024 1:30 PM", 48_600.0),
+        ("01/02/2024 00:01", 60.0),
+        ("2024-02-01T01:00:00.5+01:00", 0.5),
+        ("2024-02-01T00:00:07Z", 7.0),
+    ] {
+        assert_eq!(parse_time(cell, DateOrder::DayFirst), Some(midnight + seconds), "{cell}");
+    }
+    assert_eq!(parse_time("02/01/2024", DateOrder::MonthFirst), Some(midnight));
+    for cell in ["2024-02-30", "25-34", "may", "1.2.3.4", "2024-02-01 or so"] {
+        assert_eq!(parse_time(cell, DateOrder::DayFirst), None, "{cell}");
+    }
 }

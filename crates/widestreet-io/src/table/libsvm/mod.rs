@@ -62,16 +62,25 @@ impl LibsvmRows {
     }
 
     /// The features with these `indices`: dense if the rows give a tenth of them, or else sparse.
-    pub fn into_matrix(mut self, indices: Range<usize>) -> Matrix {
-        self.keep(&indices);
+    pub fn into_matrix(self, indices: Range<usize>) -> Matrix {
+        self.dense(&indices).unwrap_or_else(|| Matrix::Sparse(self.into_sparse(indices)))
+    }
+
+    /// The same as a copy.
+    pub fn to_matrix(&self, indices: Range<usize>) -> Matrix {
+        self.dense(&indices).unwrap_or_else(|| Matrix::Sparse(self.clone().into_sparse(indices)))
+    }
+
+    fn dense(&self, indices: &Range<usize>) -> Option<Matrix> {
         if self.values.len() * DENSE_ENOUGH < self.n_rows().saturating_mul(indices.len()) {
-            return Matrix::Sparse(self.into_sparse(indices));
+            return None;
         }
         let mut dense = Array2::zeros((self.n_rows(), indices.len()));
         for (mut row, (given, values)) in dense.outer_iter_mut().zip(self.rows()) {
-            given.iter().zip(values).for_each(|(index, &value)| row[index - indices.start] = value);
+            let entries = given.iter().zip(values).filter(|(index, _)| indices.contains(index));
+            entries.for_each(|(index, &value)| row[index - indices.start] = value);
         }
-        Matrix::Dense(dense)
+        Some(Matrix::Dense(dense))
     }
 
     /// The features with these `indices`, without a copy.

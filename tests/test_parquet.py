@@ -1,0 +1,103 @@
+"""Parquet files, as pandas, polars and Spark write them, are read like the same table in CSV."""
+
+import datetime
+import io
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+ROWS = 90
+
+
+def run(*arguments, code=0, stdin=None):
+    line = [sys.executable, "-m", "widestreet", *map(str, arguments)]
+    done = subprocess.run(line, input=stdin, capture_output=True, check=False)
+    assert done.returncode == code, done.stderr
+    return done.stdout.decode(), done.stderr.decode()
+
+
+@pytest.fixture(scope="module")
+def frame():
+    random = np.random.default_rng(0)
+    size = random.normal(size=ROWS)
+    return pd.DataFrame(
+        {
+            "size": np.where(np.arange(ROWS) % 9 == 0, np.nan, size),
+            "count": pd.array([None, *random.integers(-50, 50, ROWS - 1)], dtype="Int16"),
+            "large": np.uint64(2**63) + random.integers(2**62, size=ROWS).astype(np.uint64),
+            "price": [Decimal(int(cents)).scaleb(-2) for cents in random.integers(-999, 999, ROWS)],
+            "town": pd.Categorical(random.choice(["Aue", "Bühl", None], ROWS)),
+            "flag": random.random(ROWS) < 0.5,
+            "seen": pd.date_range("2024-01-31 12:30", periods=ROWS, freq="7h"),
+            "day": [datetime.date(2024, 1, 1) + datetime.timedelta(row) for row in range(ROWS)],
+            "kind": size > 0,
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def from_csv(frame, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("csv")
+    frame.to_csv(folder / "data", index=False)
+    run("train", folder / "data", "-o", folder / "model")
+    return folder / "model", run("predict", folder / "model", folder / "data", "--scores")[0]
+
+
+def like_spark(frame, path):
+    table = pa.Table.from_pandas(frame)
+    pq.write_table(table, path, flavor="spark", row_group_size=25, store_decimal_as_integer=True)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        pd.DataFrame.to_parquet,
+        lambda frame, path: frame.to_parquet(path, compression="gzip", data_page_version="2.0"),
+        lambda frame, path: pl.from_pandas(frame).write_parquet(path),
+        like_spark,
+    ],
+)
+def test_parquet_gives_the_model_of_csv(write, frame, from_csv, tmp_path):
+    data, model = tmp_path / "data", tmp_path / "model"
+    write(frame, data)
+    _, notes = run("train", data, "-o", model)
+    assert 'left out columns "seen", "day": dates or times' in notes
+    assert model.read_bytes() == from_csv[0].read_bytes()
+    assert run("predict", model, "-", "--scores", stdin=data.read_bytes())[0] == from_csv[1]
+
+    kept, _ = run("predict", model, data, "--keep", "large,price,day,flag")
+    expected = frame[["large", "price", "day", "flag"]].astype(str)
+    assert pd.read_csv(io.StringIO(kept), dtype=str).drop(columns="prediction").equals(expected)
+
+
+def test_an_index_and_nested_columns_are_left_out(frame, from_csv, tmp_path):
+    data, model = tmp_path / "data", tmp_path / "model"
+    nested = frame.set_axis(np.arange(ROWS) ** 2)
+    nested.insert(0, "tags", [[1, 2]] * ROWS)
+    nested.to_parquet(data)
+    _, notes = run("train", data, "-o", model)
+    assert '"tags": neither numbers nor text' in notes
+    assert run("predict", model, data, "--scores")[0] == from_csv[1]
+
+
+def test_split_writes_parquet_as_csv(frame, from_csv, tmp_path):
+    data, early, late = (tmp_path / name for name in ("data", "early.csv", "late.csv"))
+    frame.to_parquet(data)
+    run("split", data, "--time", "seen", "--train", early, "--test", late)
+    rows = [run("predict", from_csv[0], side, "--scores")[0].splitlines()[1:] for side in (early, late)]
+    assert rows[0] + rows[1] == from_csv[1].splitlines()[1:]
+
+
+def test_bad_parquet_is_refused(frame, tmp_path):
+    data = tmp_path / "data"
+    frame.assign(size=[1.0, np.inf] * (ROWS // 2)).to_parquet(data)
+    assert 'row 2, column "size": "inf" is not a finite' in run("train", data, code=1)[1]
+    data.write_bytes(data.read_bytes()[:-20])
+    assert "its Parquet data can't be read" in run("train", data, code=1)[1]
