@@ -61,7 +61,7 @@ pub use pipeline::{
 };
 pub use prepare::{
     ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Preparation, Prepared, Preprocessor,
-    Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen,
+    Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use svm::{

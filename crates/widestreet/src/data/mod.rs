@@ -2,6 +2,7 @@
 
 mod copies;
 mod features;
+mod lots;
 mod message;
 mod row;
 mod sample;
@@ -10,6 +11,7 @@ mod table;
 mod text;
 
 pub use features::{Features, Matrix};
+pub(crate) use lots::{lot, scramble};
 pub(crate) use message::{Message, Reader};
 pub(crate) use row::{Row, Rows, add_scaled, dot};
 pub(crate) use sample::{Sample, checked_rows};

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::partition::Topic;
 use super::setup::{read_row, stack, write_row};
 use super::survey::{Class, Survey};
-use super::{Answer, Fit, Partition, lot, scramble};
+use super::{Answer, Fit, Partition};
 use crate::data::{Message, Reader, Sample};
 use crate::runtime::Job;
 use crate::{Error, Matrix, Result};
@@ -33,15 +33,7 @@ pub(super) fn keep_lowest(lots: &mut Vec<f64>, count: usize) {
 
 impl Sample<'_> {
     pub(super) fn lots(&self, seed: u64, job: &Job) -> Result<Vec<f64>> {
-        let salt = lot(seed).to_bits();
-        let lot_of = |&row: &usize| {
-            let mut sum = salt;
-            self.features.for_each_nonzero(row, |column, value| {
-                let place = scramble(salt.wrapping_add(column as u64));
-                sum = sum.wrapping_add(scramble(place ^ value.to_bits()));
-            });
-            lot(sum)
-        };
+        let lot_of = |&row: &usize| self.features.lot(row, seed);
         let lots_of = |run: Range<usize>| Ok(Vec::from_iter(self.rows[run].iter().map(lot_of)));
         Ok(self.features.map_runs(self.len(), job, lots_of)?.concat())
     }

@@ -88,15 +88,3 @@ impl Fit<'_> {
         })
     }
 }
-
-/// Spreads the differences between numbers over all bits (the finaliser of SplitMix64).
-fn scramble(bits: u64) -> u64 {
-    let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ bits >> 31
-}
-
-/// A number in [0, 1) that looks random.
-fn lot(bits: u64) -> f64 {
-    (scramble(bits.wrapping_add(0x9e37_79b9_7f4a_7c15)) >> 11) as f64 / (1u64 << 53) as f64
-}

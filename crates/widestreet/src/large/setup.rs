@@ -1,7 +1,7 @@
 //! One problem, described so that any partition can pose it on its own rows.
 
-use super::{Partition, lot};
-use crate::data::{Message, Reader};
+use super::Partition;
+use crate::data::{Message, Reader, lot};
 use crate::kernel::Landmarks;
 use crate::linear::exact::{Band, Loss};
 use crate::runtime::Job;

@@ -2,36 +2,95 @@
 
 use rustc_hash::FxHashMap;
 
+use super::extremes::Extremes;
+use super::moments::Moments;
 use crate::Result;
 use crate::data::Sample;
 
+/// All that a scaling needs to know of its rows, which need not be in memory.
+pub(super) trait ColumnSource {
+    fn outline(&self) -> Outline;
+
+    fn check_finite(&self) -> Result<()>;
+
+    /// Of each column that isn't all zero, in column order. Refuses values that aren't finite.
+    fn moments(&self) -> Result<Vec<(usize, Moments)>>;
+
+    /// Of the same columns.
+    fn extremes(&self) -> Vec<(usize, Extremes)>;
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outline {
+    pub n_rows: usize,
+    pub n_features: usize,
+    pub is_sparse: bool,
+    /// Of all rows.
+    pub weight: f64,
+}
+
 impl Sample<'_> {
-    pub(super) fn total_weight(&self) -> f64 {
-        self.weights.iter().sum()
-    }
-
-    pub(super) fn check_finite(&self) -> Result<()> {
-        self.rows.iter().try_for_each(|&row| self.features.check_row_is_finite(row))
-    }
-
-    /// Adds each value that isn't zero, with its weight, to its column's summary. Returns those of
-    /// the columns that aren't all zero, in column order.
+    /// The summaries of the columns that aren't all zero, in column order.
     pub(super) fn fold_columns<T: Copy + Default>(
         &self,
         add: impl Fn(&mut T, f64, f64),
     ) -> Vec<(usize, T)> {
-        let x = &self.features;
-        // Sparse data may have too many columns to list.
-        let mut listed = vec![None::<T>; if x.is_sparse() { 0 } else { x.n_columns() }];
-        let mut seen = FxHashMap::<usize, T>::default();
-        for (&row, &weight) in self.rows.iter().zip(&self.weights) {
-            x.for_each_nonzero(row, |column, value| match listed.get_mut(column) {
+        let mut fold = Fold::default();
+        fold.add(self, add);
+        fold.list()
+    }
+}
+
+impl ColumnSource for Sample<'_> {
+    fn outline(&self) -> Outline {
+        Outline {
+            n_rows: self.len(),
+            n_features: self.features.n_columns(),
+            is_sparse: self.features.is_sparse(),
+            weight: self.weights.iter().sum(),
+        }
+    }
+
+    fn check_finite(&self) -> Result<()> {
+        self.rows.iter().try_for_each(|&row| self.features.check_row_is_finite(row))
+    }
+
+    fn moments(&self) -> Result<Vec<(usize, Moments)>> {
+        Moments::of_columns(self)
+    }
+
+    fn extremes(&self) -> Vec<(usize, Extremes)> {
+        self.fold_columns(Extremes::add)
+    }
+}
+
+/// A summary of each column that isn't all zero.
+#[derive(Default)]
+pub(super) struct Fold<T> {
+    listed: Vec<Option<T>>,
+    /// Sparse data may have too many columns to list.
+    seen: FxHashMap<usize, T>,
+}
+
+impl<T: Copy + Default> Fold<T> {
+    /// Adds each value that isn't zero, with its weight, to its column's summary.
+    pub fn add(&mut self, sample: &Sample, add: impl Fn(&mut T, f64, f64)) {
+        let x = &sample.features;
+        if !x.is_sparse() && self.seen.is_empty() {
+            self.listed.resize(x.n_columns(), None);
+        }
+        for (&row, &weight) in sample.rows.iter().zip(&sample.weights) {
+            x.for_each_nonzero(row, |column, value| match self.listed.get_mut(column) {
                 Some(summary) => add(summary.get_or_insert_default(), value, weight),
-                None => add(seen.entry(column).or_default(), value, weight),
+                None => add(self.seen.entry(column).or_default(), value, weight),
             });
         }
-        let listed = listed.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?)));
-        let mut columns: Vec<_> = listed.chain(seen).collect();
+    }
+
+    /// In column order.
+    pub fn list(&self) -> Vec<(usize, T)> {
+        let listed = self.listed.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?)));
+        let mut columns = Vec::from_iter(listed.chain(self.seen.iter().map(|(&at, &it)| (at, it))));
         columns.sort_unstable_by_key(|&(column, _)| column);
         columns
     }

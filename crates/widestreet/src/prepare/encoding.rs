@@ -8,7 +8,7 @@ use crate::svm::first_largest;
 use crate::{Column, Error, Features, FitOptions, Result, Table, TextColumn};
 
 /// The most categories that a column may have.
-const MAX_CATEGORIES: usize = 10_000;
+pub(super) const MAX_CATEGORIES: usize = 10_000;
 /// A column without gaps takes its median, which only new rows will need, from this many rows.
 const ROWS_FOR_UNUSED_MEDIAN: usize = 4096;
 
@@ -98,24 +98,38 @@ impl ColumnCode {
 
     /// The error is the number of categories, if there are too many.
     fn of_text(cells: &TextColumn, rows: &[(usize, f64)]) -> Result<Self, usize> {
-        let (mut totals, mut has_gaps) = (vec![0.0; cells.values().len()], false);
-        for &(row, weight) in rows {
-            match cells.code(row) {
-                Some(code) => totals[code] += weight,
-                None => has_gaps = true,
-            }
-        }
+        let (totals, has_gaps) = weigh_categories(cells, rows.iter().copied());
         let mut seen = Vec::from_iter(cells.values().zip(totals).filter(|&(_, total)| total > 0.0));
         if seen.len() > MAX_CATEGORIES {
             return Err(seen.len());
         }
         seen.sort_unstable_by_key(|&(name, _)| name);
-        let commonest = first_largest(seen.iter().map(|&(_, total)| total));
-        Ok(Self::Category {
-            missing: if has_gaps { seen.len() } else { commonest },
-            names: seen.into_iter().map(|(name, _)| name.to_owned()).collect(),
-        })
+        Ok(Self::of_totals(seen, has_gaps))
     }
+
+    /// Takes the categories in increasing order, each with its weight.
+    pub(super) fn of_totals(seen: Vec<(impl Into<String>, f64)>, has_gaps: bool) -> Self {
+        let commonest = first_largest(seen.iter().map(|&(_, total)| total));
+        Self::Category {
+            missing: if has_gaps { seen.len() } else { commonest },
+            names: seen.into_iter().map(|(name, _)| name.into()).collect(),
+        }
+    }
+}
+
+/// The weight of each of a column's values in some `rows`, and whether any of their cells is missing.
+pub(super) fn weigh_categories(
+    cells: &TextColumn,
+    rows: impl Iterator<Item = (usize, f64)>,
+) -> (Vec<f64>, bool) {
+    let (mut totals, mut has_gaps) = (vec![0.0; cells.values().len()], false);
+    for (row, weight) in rows {
+        match cells.code(row) {
+            Some(code) => totals[code] += weight,
+            None => has_gaps = true,
+        }
+    }
+    (totals, has_gaps)
 }
 
 /// A column as a message names it.

@@ -1,5 +1,6 @@
 //! Fitting a scaling to the smallest and largest value of each column.
 
+use super::columns::{ColumnSource, Outline};
 use super::extremes::Extremes;
 use super::scaling::is_dense_enough;
 use crate::data::Sample;
@@ -26,17 +27,16 @@ impl Scaling {
         Self::min_max_sample(&Sample::new(x.into(), None, None)?, low, high)
     }
 
-    pub(super) fn min_max_sample(sample: &Sample, low: f64, high: f64) -> Result<Self> {
-        let (x, width) = (&sample.features, high - low);
+    pub(super) fn min_max_sample(sample: &dyn ColumnSource, low: f64, high: f64) -> Result<Self> {
+        let width = high - low;
         check_setting("the range's lower end", low, low.is_finite(), "finite")?;
         let is_range = width > 0.0 && width.is_finite();
         check_setting("the range's upper end", high, is_range, "finite and above the lower")?;
-        let (n_rows, n_features) = (sample.len(), x.n_columns());
+        let Outline { n_rows, n_features, is_sparse, .. } = sample.outline();
         sample.check_finite()?;
-        let extremes = sample.fold_columns(Extremes::add);
+        let extremes = sample.extremes();
         let nonzeros = extremes.iter().map(|(_, extremes)| extremes.nonzeros).sum();
-        let shift_all =
-            !x.is_sparse() || is_dense_enough(nonzeros, n_rows.saturating_mul(n_features));
+        let shift_all = !is_sparse || is_dense_enough(nonzeros, n_rows.saturating_mul(n_features));
 
         let columns = extremes.into_iter().map(|(column, Extremes { nonzeros, min, max, .. })| {
             let (min, max) =

@@ -1,5 +1,6 @@
 //! Steps that turn the user's features into those that a model sees.
 
+mod batches;
 mod columns;
 mod encode;
 mod encoding;
@@ -15,6 +16,7 @@ mod shared;
 mod similarity;
 mod target;
 
+pub use batches::Visitor;
 pub use encode::Unseen;
 pub(crate) use encode::encode;
 pub use encoding::{ColumnCode, Encoding};

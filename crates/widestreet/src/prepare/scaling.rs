@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::moments::Moments;
+use super::columns::{ColumnSource, Outline};
 use crate::data::Sample;
 use crate::error::check_count;
 use crate::{Error, Features, Matrix, Result, SparseMatrix};
@@ -68,8 +68,8 @@ impl Scaling {
         Self::standardize_sample(&Sample::new(x.into(), None, None)?)
     }
 
-    pub(super) fn standardize_sample(sample: &Sample) -> Result<Self> {
-        Self::standardizing(sample.features.n_columns(), &Quantity::of_columns(sample)?.0)
+    pub(super) fn standardize_sample(sample: &dyn ColumnSource) -> Result<Self> {
+        Self::standardizing(sample.outline().n_features, &Quantity::of_columns(sample)?.0)
     }
 
     pub(super) fn standardizing(n_features: usize, quantities: &[Quantity]) -> Result<Self> {
@@ -162,13 +162,11 @@ pub(super) struct Quantity {
 
 impl Quantity {
     /// The quantities, and the columns that hold both 0 and 1 or only 1; each in increasing order.
-    pub fn of_columns(sample: &Sample) -> Result<(Vec<Self>, Vec<usize>)> {
-        let (n_rows, n_features) = (sample.len(), sample.features.n_columns());
-        let total = sample.total_weight();
-        let moments = Moments::of_columns(sample)?;
+    pub fn of_columns(sample: &dyn ColumnSource) -> Result<(Vec<Self>, Vec<usize>)> {
+        let Outline { n_rows, n_features, is_sparse, weight: total } = sample.outline();
+        let moments = sample.moments()?;
         let nonzeros = moments.iter().map(|(_, moments)| moments.nonzeros).sum();
-        let center_all = !sample.features.is_sparse()
-            || is_dense_enough(nonzeros, n_rows.saturating_mul(n_features));
+        let center_all = !is_sparse || is_dense_enough(nonzeros, n_rows.saturating_mul(n_features));
         let (quantities, indicators): (Vec<_>, Vec<_>) =
             moments.into_iter().partition(|(_, moments)| moments.is_quantity);
         let quantities = quantities.into_iter().map(|(column, moments)| {

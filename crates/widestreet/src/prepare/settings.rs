@@ -1,5 +1,6 @@
 //! What to learn about a table before a model sees it.
 
+use super::columns::ColumnSource;
 use super::{Prepared, Step};
 use crate::data::Sample;
 use crate::{
@@ -93,7 +94,7 @@ impl Preparation {
 
 impl Scale {
     /// The step, unless it would change nothing.
-    fn learn(self, sample: &Sample, kernel: &Kernel) -> Result<Option<Step>> {
+    pub(super) fn learn(self, sample: &dyn ColumnSource, kernel: &Kernel) -> Result<Option<Step>> {
         let mut step = match self {
             _ if matches!(kernel, Kernel::Precomputed) => return Ok(None),
             Self::None => return Ok(None),

@@ -4,8 +4,7 @@
 //! active. So columns are compared by their *size* when they are active, σ/√activity. That is alike
 //! for a pixel at the border and one in the middle, and unlike for grams and millimetres.
 
-use super::columns::median;
-use super::extremes::Extremes;
+use super::columns::{ColumnSource, median};
 use super::scaling::{Quantity, is_dense_enough};
 use crate::data::Sample;
 use crate::{ColumnScale, Features, Result, Scaling, Step};
@@ -46,8 +45,8 @@ impl Step {
         Self::auto_scale_sample(&Sample::new(x.into(), None, None)?)
     }
 
-    pub(super) fn auto_scale_sample(sample: &Sample) -> Result<Self> {
-        let n_features = sample.features.n_columns();
+    pub(super) fn auto_scale_sample(sample: &dyn ColumnSource) -> Result<Self> {
+        let n_features = sample.outline().n_features;
         let (quantities, indicators) = Quantity::of_columns(sample)?;
         let spreads =
             if quantities.len() < MIN_COLUMNS { vec![] } else { measure(sample, &quantities) };
@@ -75,8 +74,8 @@ impl Step {
 }
 
 /// The spread of each quantity that isn't constant.
-fn measure(sample: &Sample, quantities: &[Quantity]) -> Vec<Option<Spread>> {
-    let (extremes, total) = (sample.fold_columns(Extremes::add), sample.total_weight());
+fn measure(sample: &dyn ColumnSource, quantities: &[Quantity]) -> Vec<Option<Spread>> {
+    let (extremes, total) = (sample.extremes(), sample.outline().weight);
     let spread = |quantity: &Quantity| {
         let position = extremes.binary_search_by_key(&quantity.column, |it| it.0).ok()?;
         let (deviation, activity) = (quantity.deviation?, extremes[position].1.activity(total));

@@ -3,7 +3,7 @@
 use super::moments::Moments;
 use crate::data::checked_rows;
 use crate::error::require;
-use crate::{Error, FitOptions, Result};
+use crate::{FitOptions, Result};
 
 /// A value in the user's units is `center + scale × ` the value in the model's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,18 +21,18 @@ impl TargetScale {
         let (rows, weights) = checked_rows(values.len(), options.rows, options.weights)?;
         let mut moments = Moments::default();
         for (&row, &weight) in rows.iter().zip(&weights) {
-            match values[row] {
-                value if !value.is_finite() => return Err(Error::Target { row, value }),
-                0.0 => {}
-                value => moments.add(value, weight),
-            }
+            moments.add_target(row, values[row], weight)?;
         }
+        Ok(Self::of_moments(moments, weights.iter().sum()))
+    }
+
+    pub(super) fn of_moments(moments: Moments, total_weight: f64) -> Self {
         if moments.nonzeros == 0 {
-            return Ok(Self { center: 0.0, scale: 1.0 });
+            return Self { center: 0.0, scale: 1.0 };
         }
-        let (center, deviation) = moments.mean_and_deviation(weights.iter().sum());
+        let (center, deviation) = moments.mean_and_deviation(total_weight);
         let is_constant = deviation <= f64::EPSILON * center.abs();
-        Ok(Self { center, scale: if is_constant { 1.0 } else { deviation } })
+        Self { center, scale: if is_constant { 1.0 } else { deviation } }
     }
 
     /// From the user's units to the model's.
