@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use widestreet_io::table::Quoted;
 
+use crate::layout::{self, Grid};
+
 /// Writes a result. It is no error if the reader leaves early, as `head` does.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
@@ -16,11 +18,17 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     }
 }
 
-/// A result in two forms: JSON fields for scripts, and lines for people.
+/// A result in two forms: JSON fields for scripts, and paragraphs for people.
 #[derive(Default)]
 pub struct Summary {
     fields: serde_json::Map<String, Value>,
-    lines: Vec<(&'static str, String)>,
+    paragraphs: Vec<Paragraph>,
+}
+
+enum Paragraph {
+    /// Each with its title.
+    Lines(Vec<(String, String)>),
+    Grid(String),
 }
 
 impl Summary {
@@ -28,20 +36,41 @@ impl Summary {
         self.fields.insert(name.to_owned(), value.into());
     }
 
-    pub fn line(&mut self, title: &'static str, text: impl Display) {
-        self.lines.push((title, text.to_string()));
+    pub fn line(&mut self, title: impl Into<String>, text: impl Display) {
+        let line = (title.into(), text.to_string());
+        match self.paragraphs.last_mut() {
+            Some(Paragraph::Lines(lines)) => lines.push(line),
+            _ => self.paragraphs.push(Paragraph::Lines(vec![line])),
+        }
+    }
+
+    /// Sets the lines that follow apart.
+    pub fn paragraph(&mut self) {
+        self.paragraphs.push(Paragraph::Lines(Vec::new()));
+    }
+
+    /// Adds a table, from which so many rows were `left_out`.
+    pub fn grid(&mut self, grid: &Grid, left_out: usize) {
+        let rest = if left_out > 0 { format!("\n… and {left_out} more") } else { String::new() };
+        self.paragraphs.push(Paragraph::Grid(grid.render() + &rest));
     }
 
     pub fn print(self, as_json: bool) -> Result<()> {
         if as_json {
             return print(|output| writeln!(output, "{}", Value::Object(self.fields)));
         }
-        let width = self.lines.iter().map(|(title, _)| title.len()).max().unwrap_or(0);
-        print(|output| {
-            self.lines
-                .iter()
-                .try_for_each(|(title, text)| writeln!(output, "{title:width$}  {text}"))
-        })
+        let texts = self.paragraphs.into_iter().map(Paragraph::render);
+        let text = Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n");
+        print(|output| writeln!(output, "{text}"))
+    }
+}
+
+impl Paragraph {
+    fn render(self) -> String {
+        match self {
+            Self::Lines(lines) => layout::titled(&lines),
+            Self::Grid(text) => text,
+        }
     }
 }
 

@@ -1,9 +1,16 @@
 //! Class labels: from a file's text to a model's integers, and back.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use anyhow::{Result, ensure};
 use widestreet::{Labels, Pipeline, TextColumn};
 use widestreet_io::table::parse_number;
+
+use crate::console::{count, list, warn};
+use crate::data::Dataset;
+
+/// Stands for any label that a model never saw. No text is read as it.
+pub const UNKNOWN: i64 = i64::MAX;
 
 const LARGEST_EXACT_INTEGER: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
@@ -18,6 +25,7 @@ enum Number {
 impl Number {
     fn parse(text: &str) -> Option<Self> {
         match text.parse() {
+            Ok(UNKNOWN) => None,
             Ok(integer) => Some(Self::Integer(integer)),
             // Rounding a long identifier could merge two classes.
             Err(_) if text.bytes().all(|byte| byte.is_ascii_digit()) => None,
@@ -116,6 +124,26 @@ impl ClassNames {
     pub fn find(&self, text: &str) -> Option<i64> {
         self.by_key.get(&self.kind.key(text)).copied()
     }
+
+    /// The label of each row of `data`. Warns of [`UNKNOWN`] ones, and refuses data with no others.
+    pub fn labels_of(&self, data: &Dataset) -> Result<Vec<i64>> {
+        let cells = data.labels()?;
+        let found = Vec::from_iter(cells.values().map(|text| self.find(text)));
+        let unknown = cells.values().zip(&found).filter(|(_, label)| label.is_none());
+        let unknown = BTreeSet::from_iter(unknown.map(|(text, _)| text));
+        let labels =
+            Vec::from_iter(cells.codes().map(|code| found[code?]).map(|it| it.unwrap_or(UNKNOWN)));
+        if !unknown.is_empty() {
+            let (names, known) = (list(&unknown), list(self.spelled.values()));
+            ensure!(
+                unknown.len() < found.len(),
+                "the data's labels, {names}, are none of the model's: {known}"
+            );
+            let rows = count(labels.iter().filter(|&&label| label == UNKNOWN).count(), "row");
+            warn(format!("labels that the model never saw count as wrong, in {rows}: {names}"));
+        }
+        Ok(labels)
+    }
 }
 
 /// The classes that a column of training labels has.
@@ -129,20 +157,15 @@ pub struct Classes {
 }
 
 impl Classes {
+    /// No cell of `column` may be missing.
     pub fn learn(column: &TextColumn) -> Self {
-        let (mut distinct, mut positions) = (Vec::new(), HashMap::new());
-        let position_of = |text| {
-            *positions.entry(text).or_insert_with(|| {
-                distinct.push(text);
-                distinct.len() - 1
-            })
-        };
-        let rows: Vec<usize> = column.iter().flatten().map(position_of).collect();
+        let distinct = Vec::from_iter(column.values());
         let (labels, names, spellings) = name_classes(&distinct);
         let lookup = ClassNames::new(&labels, names.as_ref(), &spellings);
         let found: Vec<_> = distinct.iter().map(|text| lookup.find(text)).collect();
-        let label_of = |position: usize| found[position].expect("every label names a class");
-        Self { labels: rows.into_iter().map(label_of).collect(), names, spellings, lookup }
+        let label_of =
+            |code: Option<usize>| code.and_then(|code| found[code]).expect("every row has a class");
+        Self { labels: column.codes().map(label_of).collect(), names, spellings, lookup }
     }
 }
 

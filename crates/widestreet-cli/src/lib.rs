@@ -4,10 +4,13 @@ mod compat;
 mod completions;
 mod console;
 mod data;
+mod describe;
 mod evaluate;
 mod export;
 mod generate;
+mod inspect;
 mod labels;
+mod layout;
 mod output;
 mod plot;
 mod predict;
@@ -22,9 +25,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
-  widestreet train iris.csv --target species -o iris.model
-  widestreet evaluate iris.model held-out.csv
-  widestreet predict iris.model new.csv > predictions.csv";
+  widestreet train penguins.csv --target species
+  widestreet evaluate penguins.model held-out.csv
+  widestreet inspect penguins.model
+  widestreet predict penguins.model new.csv > predictions.csv";
 
 /// Fast, exact support vector machines
 #[derive(Parser)]
@@ -36,10 +40,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Fit a model and save it
+    /// Fit a model, score it on held-out rows and save it
     Train(Box<train::Train>),
     /// Score a model on rows whose target is known
     Evaluate(evaluate::Evaluate),
+    /// Show a model's settings, columns, margin and weights
+    Inspect(inspect::Inspect),
     /// Write a model's predictions as CSV
     Predict(predict::Predict),
     /// Draw a model and rows of data, as PNG or SVG
@@ -63,6 +69,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
         Ok(Arguments { command }) => match command {
             Command::Train(train) => train.run(),
             Command::Evaluate(evaluate) => evaluate.run(),
+            Command::Inspect(inspect) => inspect.run(),
             Command::Predict(predict) => predict.run(),
             Command::Plot(plot) => plot.run(),
             Command::Export(export) => export.run(),

@@ -3,26 +3,31 @@
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use widestreet::Gamma;
+use widestreet::{Gamma, TaskKind};
 
 use super::sgd::SgdArgs;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Model")]
 pub(super) struct ModelArgs {
-    /// The kind of SVM
-    #[arg(long, default_value = "svc")]
-    pub model: ModelName,
+    /// What to learn [default: the model's task, or what the target shows]
+    #[arg(long)]
+    pub task: Option<TaskName>,
+
+    /// The kind of SVM [default: svc, svr or one-class, by the task]
+    #[arg(long)]
+    pub model: Option<ModelName>,
 
     /// The cost of errors; with svc, inf is the hard margin [default: 1]
     #[arg(short = 'C', long, allow_negative_numbers = true)]
     pub cost: Option<f64>,
 
-    /// The largest share of margin errors or outliers, in (0, 1] [default: 0.5]
+    /// The largest share of margin errors or outliers, in (0, 1] [default: 0.5; novelty: 0.05]
     #[arg(long, allow_negative_numbers = true)]
     pub nu: Option<f64>,
 
-    /// The error that svr ignores, in the target's units [default: 0.1; linear-svr: 0]
+    /// The error that svr ignores, in the target's units [default: 0.1 standard deviations of
+    /// the target; linear-svr: 0]
     #[arg(long, allow_negative_numbers = true)]
     pub epsilon: Option<f64>,
 
@@ -89,6 +94,13 @@ pub(super) struct ModelArgs {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
+pub(super) enum TaskName {
+    Classify,
+    Regress,
+    Novelty,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
 pub(super) enum ModelName {
     Svc,
     NuSvc,
@@ -138,6 +150,26 @@ pub(super) enum KernelName {
     Laplacian,
     Chi2,
     Precomputed,
+}
+
+impl TaskName {
+    pub fn kind(self) -> TaskKind {
+        match self {
+            Self::Classify => TaskKind::Classification,
+            Self::Regress => TaskKind::Regression,
+            Self::Novelty => TaskKind::NoveltyDetection,
+        }
+    }
+}
+
+impl ModelName {
+    pub fn task(self) -> TaskKind {
+        match self {
+            Self::Svc | Self::NuSvc | Self::LinearSvc => TaskKind::Classification,
+            Self::Svr | Self::NuSvr | Self::LinearSvr => TaskKind::Regression,
+            Self::OneClass | Self::Svdd => TaskKind::NoveltyDetection,
+        }
+    }
 }
 
 /// A choice as it is typed.

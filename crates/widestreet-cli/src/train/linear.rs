@@ -3,13 +3,12 @@
 use std::mem::take;
 
 use anyhow::{Result, bail, ensure};
-use widestreet::{Intercept, LinearSvc, LinearSvr, Stopping, SvcLoss, SvrLoss};
+use widestreet::{Estimator, Intercept, LinearSvc, LinearSvr, Stopping, SvcLoss, SvrLoss};
 
 use super::flags::{KernelName, LossName, ModelArgs, PenaltyName, name_of};
-use super::settings::Settings;
 
 impl ModelArgs {
-    pub(super) fn linear_svc(&mut self) -> Result<Settings> {
+    pub(super) fn linear_svc(&mut self) -> Result<Estimator> {
         let loss = self.loss.take().unwrap_or(LossName::SquaredHinge);
         let loss = match (loss, self.penalty.take().unwrap_or(PenaltyName::L2)) {
             (LossName::SquaredHinge, PenaltyName::L2) => SvcLoss::SquaredHinge,
@@ -25,10 +24,10 @@ impl ModelArgs {
         };
         let defaults = LinearSvc::default();
         let (c, intercept, stopping) = self.take_linear(defaults.stopping)?;
-        Ok(Settings::LinearSvc(LinearSvc { c, loss, intercept, stopping, ..defaults }))
+        Ok(Estimator::LinearSvc(LinearSvc { c, loss, intercept, stopping, ..defaults }))
     }
 
-    pub(super) fn linear_svr(&mut self) -> Result<Settings> {
+    pub(super) fn linear_svr(&mut self) -> Result<Estimator> {
         let loss = match self.loss.take() {
             None | Some(LossName::EpsilonInsensitive) => SvrLoss::EpsilonInsensitive,
             Some(LossName::SquaredEpsilonInsensitive) => SvrLoss::SquaredEpsilonInsensitive,
@@ -42,12 +41,12 @@ impl ModelArgs {
         let defaults = LinearSvr::default();
         let epsilon = self.epsilon.take().unwrap_or(defaults.epsilon);
         let (c, intercept, stopping) = self.take_linear(defaults.stopping)?;
-        Ok(Settings::LinearSvr(LinearSvr { c, epsilon, loss, intercept, stopping }))
+        Ok(Estimator::LinearSvr(LinearSvr { c, epsilon, loss, intercept, stopping }))
     }
 
     fn take_linear(&mut self, default: Stopping) -> Result<(f64, Intercept, Stopping)> {
         let is_linear = matches!(self.kernel.get_or_insert(KernelName::Linear), KernelName::Linear);
-        ensure!(is_linear, "--kernel doesn't apply to --model {}", name_of(self.model));
+        ensure!(is_linear, "--kernel doesn't apply to linear-svc and linear-svr");
         let intercept = match self.penalize_intercept.take() {
             Some(scaling) => Intercept::Penalized { scaling },
             None if take(&mut self.no_intercept) => Intercept::None,

@@ -1,34 +1,43 @@
 //! `widestreet train`.
 
+mod fit;
 mod flags;
 mod linear;
+mod output;
+mod score;
 mod settings;
 mod sgd;
 mod steps;
 mod summary;
 mod target;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use widestreet::{Context, FitOptions, Kernel, Pipeline, Schema, Status};
+use widestreet::{Estimator, Pipeline, Recipe, Status, TaskKind};
 use widestreet_io::model;
 
-use self::flags::ModelArgs;
-use self::settings::Settings;
+use self::fit::{Problem, Threshold};
+use self::flags::{KernelName, ModelArgs};
+use self::score::ScoreArgs;
 use self::steps::StepArgs;
-use self::target::{Target, Task};
-use crate::console::warn;
-use crate::data::{ColumnArgs, DataArgs, Dataset, Wanted};
+use self::target::{Target, infer_task};
+use crate::console::{Summary, count, warn};
+use crate::data::{self, ColumnArgs, DataArgs, Dataset, Wanted};
+use crate::describe::task_names;
+use crate::output::check_apart;
+use crate::predictor::load;
 use crate::workers::{WorkerArgs, Workers};
 
 const EXAMPLES: &str = "\
 Examples:
-  widestreet train iris.csv --target species -o iris.model
-  widestreet train a9a.gz -C 10 --gamma 0.05 --probability -o a9a.model
-  widestreet train houses.csv --model svr --epsilon 0.5 -o houses.model";
+  widestreet train penguins.csv --target species
+  widestreet train houses.csv --target price --folds 5 -o houses.model
+  widestreet train loans.csv --target default --threshold auto --time date
+  widestreet train a9a -C 10 --gamma 0.05 --probability --test a9a.t
+  widestreet train pumps.csv --task novelty --nu 0.01";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -36,9 +45,13 @@ pub struct Train {
     #[command(flatten)]
     data: DataArgs,
 
-    /// Where to save the model
+    /// Where to save the model [default: a free name like DATA's, with .model]
     #[arg(short, long, value_name = "MODEL")]
-    output: PathBuf,
+    output: Option<PathBuf>,
+
+    /// Seeds the splits, the folds of --probability, SGD and the choice of landmarks
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
 
     /// Write the summary as one JSON object
     #[arg(long)]
@@ -51,10 +64,22 @@ pub struct Train {
     columns: ColumnArgs,
 
     #[command(flatten)]
+    score: ScoreArgs,
+
+    #[command(flatten)]
     steps: StepArgs,
 
     #[command(flatten)]
     model: ModelArgs,
+
+    /// Answer the later of two classes above this decision value, or with --probability above this
+    /// probability; auto finds the best balanced accuracy by cross-validation
+    #[arg(long, value_name = "VALUE|auto", allow_negative_numbers = true, help_heading = "Model")]
+    threshold: Option<Threshold>,
+
+    /// Settle a tie in the votes of svc or nu-svc by the decision values
+    #[arg(long, help_heading = "Model")]
+    break_ties: bool,
 
     /// Start from a model of the same rows
     #[arg(long, value_name = "MODEL", help_heading = "Solver")]
@@ -63,71 +88,120 @@ pub struct Train {
     /// The most memory for kernel values [default: a third of what is free]
     #[arg(long, value_name = "MEGABYTES", help_heading = "Solver")]
     cache_size: Option<usize>,
-
-    /// Seeds the folds of --probability, SGD and the choice of landmarks
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Solver")]
-    seed: u64,
 }
 
 impl Train {
     pub fn run(self) -> Result<()> {
-        let settings = self.model.clone().settings()?;
-        self.steps.check(settings.kernel())?;
-        let output = self.output.display();
-        ensure!(!is_same_file(&self.output, &self.data.path), "-o {output} would replace the data");
-        model::check_writable(&self.output)?;
-        let start = self.warm_start.as_deref().map(model::load).transpose()?;
+        // What can be refused without the data is refused before it is read.
+        let chosen = self.model.chosen_task()?;
+        chosen.map(|task| self.recipe(task)).transpose()?;
+        let inputs = [&self.data.path].into_iter().chain(&self.score.test);
+        let (path, _) = self.output_path();
+        check_apart(&path, inputs.map(PathBuf::as_path))?;
+        model::check_writable(&path)?;
+        if let Some(path) = self.score.test.as_ref().filter(|path| *path != "-") {
+            path.metadata().with_context(|| format!("can't read {}", path.display()))?;
+        }
+        let start = self.warm_start.as_deref().map(load).transpose()?;
 
         let workers = self.workers.start()?;
         let wanted = Wanted {
-            target: settings.task() != Task::Novelty,
-            precomputed: matches!(settings.kernel(), Kernel::Precomputed),
+            target: chosen != Some(TaskKind::NoveltyDetection),
+            precomputed: matches!(self.model.kernel, Some(KernelName::Precomputed)),
         };
         let data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
-        let started = Instant::now();
-        let (pipeline, objectives) = self.fit(&settings, &data, start.as_ref(), &workers)?;
-        let summary = self.summary(&pipeline, &objectives, &data, started.elapsed());
+        let (recipe, reason) = match chosen {
+            Some(task) => (self.recipe(task)?, None),
+            None => self.inferred_recipe(&data).map(|(recipe, reason)| (recipe, Some(reason)))?,
+        };
+        let problem = self.problem(recipe, &data, &workers)?;
+        let mut score = problem.score_by_splits()?;
 
-        model::save(&pipeline, &self.output)?;
+        let started = Instant::now();
+        let fitted =
+            problem.fit("Training", &problem.rows(), start.as_ref().map(Pipeline::model))?;
+        let mut summary =
+            problem.describe_fit(&fitted, reason.as_deref(), started.elapsed().as_secs_f64());
+        if let Some(path) = &self.score.test {
+            let need = if wanted.target { data::Target::Required } else { data::Target::Optional };
+            let test =
+                workers.run(|| self.data.with_path(path).read_for(&fitted.pipeline, need))?;
+            score = problem.score_on(&fitted.pipeline, &test)?;
+        }
+        problem.describe_score(&mut summary, &score)?;
+        self.save(&fitted.pipeline, data.n_rows(), &mut summary)?;
+        summary.print(self.json)
+    }
+
+    fn recipe(&self, task: TaskKind) -> Result<Recipe> {
+        let estimator = self.model.clone().estimator(task)?;
+        let is_svc = matches!(estimator, Estimator::Svc(_));
+        ensure!(!self.break_ties || is_svc, "--break-ties is for svc and nu-svc");
+        let classifies = task == TaskKind::Classification;
+        ensure!(self.threshold.is_none() || classifies, "--threshold is for classification");
+        if let (Some(Threshold::Value(value)), true) = (self.threshold, self.model.probability) {
+            let is_probability = (0.0..=1.0).contains(&value);
+            ensure!(is_probability, "with --probability, --threshold must be from 0 to 1");
+        }
+        Ok(Recipe { preparation: self.steps.preparation(&estimator)?, ..Recipe::new(estimator) })
+    }
+
+    /// The recipe for the task that the target shows, and the reason for that task.
+    fn inferred_recipe(&self, data: &Dataset) -> Result<(Recipe, String)> {
+        let (task, reason) = infer_task(data)?;
+        let other = match task {
+            TaskKind::Classification => TaskKind::Regression,
+            _ => TaskKind::Classification,
+        };
+        let recipe = self.recipe(task).map_err(|error| match self.recipe(other) {
+            Ok(_) => {
+                let (noun, flag) = (task_names(task).1, task_names(other).0);
+                anyhow!("{error}; the task is {noun}, as {reason}; did you mean --task {flag}?")
+            }
+            Err(_) => error,
+        });
+        Ok((recipe?, reason))
+    }
+
+    fn problem<'a>(
+        &'a self,
+        mut recipe: Recipe,
+        data: &'a Dataset,
+        workers: &'a Workers,
+    ) -> Result<Problem<'a>> {
+        let target = Target::read(data, recipe.estimator.task())?;
+        if let Some(class_weight) = recipe.estimator.class_weight_mut() {
+            *class_weight = target.class_weight(self.model.class_weight.as_deref())?;
+        }
+        if let (Some(_), Some(classes)) = (self.threshold, target.classes()) {
+            let (name, n) = (data.target_name(), classes.lookup.spelled().len());
+            ensure!(n == 2, "--threshold needs two classes, but {name} has {n}");
+        }
+        let splits = self.score.splits_rows() || matches!(self.threshold, Some(Threshold::Auto));
+        let find_copies = || workers.watch("Comparing", |context| data.table.originals(&context));
+        let copies = splits.then(find_copies).transpose()?;
+        Ok(Problem { flags: self, recipe, data, target, workers, copies })
+    }
+
+    /// Where the model goes, and the usual default if that is taken.
+    fn output_path(&self) -> (PathBuf, Option<PathBuf>) {
+        self.output
+            .clone()
+            .map_or_else(|| output::default_path(&self.data.path), |path| (path, None))
+    }
+
+    fn save(&self, pipeline: &Pipeline, n_rows: usize, summary: &mut Summary) -> Result<()> {
+        let (path, taken) = self.output_path();
+        model::save(pipeline, &path)?;
         let status = pipeline.model().report().status;
         if status != Status::Converged {
             warn(status);
         }
-        summary.print(self.json)
+        let aside = taken.map_or(String::new(), |it| format!(" ({} exists already)", it.display()));
+        summary.field("output", path.to_string_lossy());
+        summary.paragraph();
+        let rows = count(n_rows, "row");
+        summary.line("Saved", format!("{}{aside}, fitted to all {rows}", path.display()));
+        Ok(())
     }
-
-    fn fit(
-        &self,
-        settings: &Settings,
-        data: &Dataset,
-        start: Option<&Pipeline>,
-        workers: &Workers,
-    ) -> Result<(Pipeline, Vec<f64>)> {
-        let explain = |error| data.explain(error);
-        let (features, text) = data.table.clone().into_parts();
-        ensure!(text.is_empty(), "the features must be numbers");
-        let preparation =
-            self.steps.fit(&features, settings.kernel(), self.seed).map_err(explain)?;
-        let x = preparation.features();
-
-        let target = Target::read(data, settings.task(), self.model.class_weight.as_deref())?;
-        let outcome = workers.watch("Training", |context| {
-            let cache_bytes = self.cache_size.map(|megabytes| megabytes.saturating_mul(1 << 20));
-            let options = FitOptions {
-                weights: data.weights.as_deref(),
-                start: start.map(Pipeline::model),
-                context: Context { cache_bytes, seed: self.seed, ..context },
-                ..FitOptions::default()
-            };
-            settings.fit(x.view(), &target, &options)
-        });
-        let (model, objectives) = outcome.map_err(explain)?;
-        let schema = Schema { class_spellings: target.spellings, ..data.schema.clone() };
-        Ok((Pipeline::new(schema, preparation.steps, model, target.names)?, objectives))
-    }
-}
-
-/// Only regular files are compared, since opening a pipe could wait for ever.
-fn is_same_file(path: &Path, other: &Path) -> bool {
-    path.is_file() && other.is_file() && same_file::is_same_file(path, other).unwrap_or(false)
 }

@@ -1,84 +1,35 @@
 //! From flags to the library's settings. Each model and kernel takes the flags that it uses, and
 //! any that are left over are errors.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use widestreet::{
-    Features, FitOptions, Frontier, Kernel, LinearSvc, LinearSvr, Margin, Model, OneClass, Sgd,
-    SgdOptions, Stopping, Svc, Svr, Targets, Tube,
+    Estimator, Frontier, Kernel, Margin, OneClass, SgdLoss, Stopping, Svc, Svr, TaskKind, Tube,
 };
 
 use super::flags::{KernelName, ModelArgs, ModelName, SolverName, name_of};
-use super::target::{Target, Task};
 
-pub(super) enum Settings {
-    Svc(Svc),
-    Svr(Svr),
-    LinearSvc(LinearSvc),
-    LinearSvr(LinearSvr),
-    OneClass(OneClass),
-    Sgd { sgd: Sgd, task: Task, record_objective: bool },
-}
-
-impl Settings {
-    pub fn task(&self) -> Task {
-        match self {
-            Self::Svc(_) | Self::LinearSvc(_) => Task::Classify,
-            Self::Svr(_) | Self::LinearSvr(_) => Task::Regress,
-            Self::OneClass(_) => Task::Novelty,
-            Self::Sgd { task, .. } => *task,
-        }
-    }
-
-    pub fn kernel(&self) -> &Kernel {
-        match self {
-            Self::Svc(svc) => &svc.kernel,
-            Self::Svr(svr) => &svr.kernel,
-            Self::OneClass(one_class) => &one_class.kernel,
-            Self::LinearSvc(_) | Self::LinearSvr(_) | Self::Sgd { .. } => &Kernel::Linear,
-        }
-    }
-
-    /// The model, and the objective after each epoch if that was asked for.
-    pub fn fit(
-        &self,
-        x: Features,
-        target: &Target,
-        options: &FitOptions,
-    ) -> widestreet::Result<(Model, Vec<f64>)> {
-        let model = match self {
-            Self::Svc(svc) => {
-                let svc = Svc { class_weight: target.class_weight.clone(), ..svc.clone() };
-                svc.fit_with(x, &target.labels, options).map(Model::from)
-            }
-            Self::Svr(svr) => svr.fit_with(x, &target.values, options).map(Model::from),
-            Self::LinearSvc(svc) => {
-                let svc = LinearSvc { class_weight: target.class_weight.clone(), ..svc.clone() };
-                svc.fit_with(x, &target.labels, options).map(Model::from)
-            }
-            Self::LinearSvr(svr) => svr.fit_with(x, &target.values, options).map(Model::from),
-            Self::OneClass(one_class) => one_class.fit_with(x, options).map(Model::from),
-            &Self::Sgd { ref sgd, task, record_objective } => {
-                let y = match task {
-                    Task::Classify => Targets::Classes(&target.labels),
-                    Task::Regress => Targets::Values(&target.values),
-                    Task::Novelty => Targets::None,
-                };
-                let sgd = Sgd { class_weight: target.class_weight.clone(), ..sgd.clone() };
-                let options =
-                    SgdOptions { fit: *options, record_objective, ..SgdOptions::default() };
-                let mut fit = sgd.fit_with(x, y, &options)?;
-                let objectives = std::mem::take(&mut fit.objectives);
-                return Ok((fit.into_model(&sgd)?.into(), objectives));
-            }
-        };
-        Ok((model?, Vec::new()))
-    }
-}
+/// Outliers are rare, so the library's default of a half would suit few files.
+const NOVELTY_NU: f64 = 0.05;
 
 impl ModelArgs {
-    pub fn settings(mut self) -> Result<Settings> {
-        let settings = match self.model {
-            _ if self.solver == SolverName::Sgd => self.sgd()?,
+    /// The task, if the flags settle it.
+    pub fn chosen_task(&self) -> Result<Option<TaskKind>> {
+        if let (Some(task), Some(model)) = (self.task, self.model) {
+            let (flag, name) = (name_of(task), name_of(model));
+            ensure!(task.kind() == model.task(), "--model {name} doesn't do --task {flag}");
+        }
+        Ok(self.model.map(ModelName::task).or(self.task.map(|task| task.kind())))
+    }
+
+    /// The settings, but for the class weights, which are read with the labels.
+    pub fn estimator(mut self, task: TaskKind) -> Result<Estimator> {
+        let model = self.model.unwrap_or(match task {
+            TaskKind::Classification => ModelName::Svc,
+            TaskKind::Regression => ModelName::Svr,
+            TaskKind::NoveltyDetection => ModelName::OneClass,
+        });
+        let estimator = match model {
+            _ if self.solver == SolverName::Sgd => self.sgd(model)?,
             ModelName::Svc => self.svc(|flags| Margin::C(flags.take_cost())),
             ModelName::NuSvc => self.svc(|flags| Margin::Nu(flags.take_nu())),
             ModelName::Svr => {
@@ -90,17 +41,15 @@ impl ModelArgs {
             ModelName::OneClass => self.one_class(Frontier::Hyperplane),
             ModelName::Svdd => self.one_class(Frontier::Ball),
         };
-        if settings.task() == Task::Classify {
-            // It is read with the labels.
+        if task == TaskKind::Classification {
             self.class_weight = None;
         }
-        self.refuse_leftovers()?;
-        Ok(settings)
+        self.refuse_leftovers(model)?;
+        Ok(estimator)
     }
 
-    fn svc(&mut self, margin: fn(&mut Self) -> Margin) -> Settings {
-        Settings::Svc(Svc {
-            landmarks: None,
+    fn svc(&mut self, margin: fn(&mut Self) -> Margin) -> Estimator {
+        Estimator::Svc(Svc {
             margin: margin(self),
             kernel: self.take_kernel(),
             probability: std::mem::take(&mut self.probability),
@@ -109,28 +58,32 @@ impl ModelArgs {
         })
     }
 
-    fn svr(&mut self, tube: fn(&mut Self) -> Tube) -> Settings {
+    fn svr(&mut self, tube: fn(&mut Self) -> Tube) -> Estimator {
         let (c, tube) = (self.take_cost(), tube(self));
-        Settings::Svr(Svr {
+        Estimator::Svr(Svr {
             c,
             tube,
             kernel: self.take_kernel(),
-            landmarks: None,
             stopping: self.stopping(),
+            ..Svr::default()
         })
     }
 
-    fn one_class(&mut self, frontier: Frontier) -> Settings {
-        let (nu, kernel) = (self.take_nu(), self.take_kernel());
-        Settings::OneClass(OneClass { nu, frontier, kernel, stopping: self.stopping() })
+    fn one_class(&mut self, frontier: Frontier) -> Estimator {
+        let (nu, kernel) = (self.take_novelty_nu(), self.take_kernel());
+        Estimator::OneClass(OneClass { nu, frontier, kernel, stopping: self.stopping() })
     }
 
     pub(super) fn take_cost(&mut self) -> f64 {
         self.cost.take().unwrap_or(1.0)
     }
 
-    pub(super) fn take_nu(&mut self) -> f64 {
+    fn take_nu(&mut self) -> f64 {
         self.nu.take().unwrap_or(0.5)
+    }
+
+    pub(super) fn take_novelty_nu(&mut self) -> f64 {
+        self.nu.take().unwrap_or(NOVELTY_NU)
     }
 
     fn take_kernel(&mut self) -> Kernel {
@@ -155,11 +108,11 @@ impl ModelArgs {
         Stopping { tol, max_iter: self.max_iter, max_time: self.max_time }
     }
 
-    fn refuse_leftovers(&self) -> Result<()> {
+    fn refuse_leftovers(&self, model: ModelName) -> Result<()> {
         let is_sgd = self.solver == SolverName::Sgd;
         self.sgd.refuse_leftovers(is_sgd)?;
         let solver = if is_sgd { " with --solver sgd" } else { "" };
-        let model = format!("--model {}{solver}", name_of(self.model));
+        let model = format!("--model {}{solver}", name_of(model));
         let kernel = format!("--kernel {}", name_of(self.kernel.unwrap_or_default()));
         let flags = [
             ("-C", self.cost.is_some(), &model),
@@ -179,5 +132,20 @@ impl ModelArgs {
             Some((flag, _, choice)) => bail!("{flag} doesn't apply to {choice}"),
             None => Ok(()),
         }
+    }
+}
+
+/// The error that a regressor ignores, if it is given one.
+pub(super) fn epsilon_mut(estimator: &mut Estimator) -> Option<&mut f64> {
+    match estimator {
+        Estimator::Svr(Svr { tube: Tube::Epsilon(epsilon), .. }) => Some(epsilon),
+        Estimator::LinearSvr(svr) => Some(&mut svr.epsilon),
+        Estimator::Sgd(sgd, _) => match &mut sgd.loss {
+            SgdLoss::Huber { epsilon }
+            | SgdLoss::EpsilonInsensitive { epsilon }
+            | SgdLoss::SquaredEpsilonInsensitive { epsilon } => Some(epsilon),
+            _ => None,
+        },
+        _ => None,
     }
 }

@@ -4,11 +4,9 @@ use std::mem::take;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::{Penalty, Schedule, Sgd, SgdLoss};
+use widestreet::{Estimator, Penalty, Schedule, Sgd, SgdLoss, TaskKind};
 
 use super::flags::{KernelName, LossName, ModelArgs, ModelName, PenaltyName, name_of};
-use super::settings::Settings;
-use super::target::Task;
 
 const DEFAULT_RATE: f64 = 0.01;
 
@@ -61,7 +59,7 @@ pub(super) struct SgdArgs {
 
     /// Report the objective after each epoch
     #[arg(long)]
-    record_objective: bool,
+    pub record_objective: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -75,7 +73,7 @@ enum ScheduleName {
 }
 
 impl ModelArgs {
-    pub(super) fn sgd(&mut self) -> Result<Settings> {
+    pub(super) fn sgd(&mut self, model: ModelName) -> Result<Estimator> {
         let kernel = self.kernel.get_or_insert(KernelName::Linear);
         ensure!(matches!(kernel, KernelName::Linear), "--solver sgd fits linear models only");
         for (flag, is_given, instead) in [
@@ -85,10 +83,11 @@ impl ModelArgs {
         ] {
             ensure!(!is_given, "{flag} doesn't apply to --solver sgd; use {instead}");
         }
-        let (task, problem) = match self.model {
-            ModelName::Svc => (Task::Classify, self.sgd_problem(LossName::Hinge)?),
-            ModelName::Svr => (Task::Regress, self.sgd_problem(LossName::EpsilonInsensitive)?),
-            ModelName::OneClass => (Task::Novelty, Sgd::one_class(self.take_nu())),
+        let task = model.task();
+        let problem = match model {
+            ModelName::Svc => self.sgd_problem(LossName::Hinge)?,
+            ModelName::Svr => self.sgd_problem(LossName::EpsilonInsensitive)?,
+            ModelName::OneClass => Sgd::one_class(self.take_novelty_nu()),
             other => bail!("--solver sgd fits svc, svr and one-class, but not {}", name_of(other)),
         };
         let flags = &mut self.sgd;
@@ -103,7 +102,9 @@ impl ModelArgs {
             validation: flags.early_stopping.take(),
             ..problem
         };
-        Ok(Settings::Sgd { sgd, task, record_objective: take(&mut flags.record_objective) })
+        // It is no setting of the model, and is read when that is fitted.
+        flags.record_objective = false;
+        Ok(Estimator::Sgd(sgd, task))
     }
 
     fn sgd_problem(&mut self, default_loss: LossName) -> Result<Sgd> {
@@ -141,10 +142,10 @@ impl ModelArgs {
 }
 
 impl SgdArgs {
-    fn take_schedule(&mut self, task: Task) -> Schedule {
+    fn take_schedule(&mut self, task: TaskKind) -> Schedule {
         let name = self.schedule.take().unwrap_or(match task {
             _ if self.rate.is_some() => ScheduleName::Constant,
-            Task::Regress => ScheduleName::InverseScaling,
+            TaskKind::Regression => ScheduleName::InverseScaling,
             _ => ScheduleName::Optimal,
         });
         let mut rate = || self.rate.take().unwrap_or(DEFAULT_RATE);
@@ -152,7 +153,7 @@ impl SgdArgs {
             ScheduleName::Optimal => Schedule::Optimal,
             ScheduleName::Constant => Schedule::Constant { rate: rate() },
             ScheduleName::InverseScaling => {
-                let default = if task == Task::Regress { 0.25 } else { 0.5 };
+                let default = if task == TaskKind::Regression { 0.25 } else { 0.5 };
                 Schedule::InverseScaling {
                     rate: rate(),
                     power: self.power.take().unwrap_or(default),

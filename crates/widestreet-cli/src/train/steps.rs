@@ -1,23 +1,25 @@
 //! The steps that prepare the features.
 
-use anyhow::ensure;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::{
-    Gamma, Kernel, Matrix, PolynomialFeatures, Result, Scaling, SimilarityFeatures, Step,
-};
+use widestreet::{Estimator, Gamma, Preparation, Scale, TaskKind};
 
 use super::flags::parse_gamma;
 
 #[derive(Args)]
 #[command(next_help_heading = "Preparation (the model keeps it)")]
 pub(super) struct StepArgs {
-    /// How to scale the features [default: standard]
-    #[arg(long)]
-    scale: Option<Scale>,
+    /// How to scale the features; auto standardises them unless they share one scale
+    #[arg(long, default_value = "auto")]
+    scale: ScaleName,
 
     /// The range of --scale min-max [default: 0,1]
     #[arg(long, value_name = "LOW,HIGH", value_parser = parse_range, allow_hyphen_values = true)]
     range: Option<(f64, f64)>,
+
+    /// Fit a regression's target as it is, not in standard deviations from its mean
+    #[arg(long)]
+    no_scale_target: bool,
 
     /// Replace the features with all their products up to this degree
     #[arg(long, value_name = "DEGREE")]
@@ -33,78 +35,34 @@ pub(super) struct StepArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Scale {
+enum ScaleName {
+    Auto,
     Standard,
     MinMax,
     None,
 }
 
-/// The steps so far, and what they made of the training rows.
-pub(super) struct Preparation<'a> {
-    pub steps: Vec<Step>,
-    original: &'a Matrix,
-    prepared: Option<Matrix>,
-}
-
 impl StepArgs {
-    pub fn check(&self, kernel: &Kernel) -> anyhow::Result<()> {
-        if matches!(kernel, Kernel::Precomputed) {
-            ensure!(self.scale(kernel) == Scale::None, "a precomputed kernel can't be scaled");
-            ensure!(
-                self.poly_features.is_none() && self.similarity_features.is_none(),
-                "a precomputed kernel has no features to expand"
-            );
-        }
-        let is_min_max = self.scale == Some(Scale::MinMax);
+    pub fn preparation(&self, estimator: &Estimator) -> Result<Preparation> {
+        let is_min_max = self.scale == ScaleName::MinMax;
         ensure!(self.range.is_none() || is_min_max, "--range needs --scale min-max");
-        Ok(())
-    }
-
-    pub fn fit<'a>(&self, x: &'a Matrix, kernel: &Kernel, seed: u64) -> Result<Preparation<'a>> {
-        let mut preparation = Preparation { steps: Vec::new(), original: x, prepared: None };
-        self.add_scaling(&mut preparation, kernel)?;
-        if let Some(degree) = self.poly_features {
-            preparation
-                .add(Step::Polynomial(PolynomialFeatures::new(x.view().n_columns(), degree)?))?;
-            // The powers of scaled features differ in size again.
-            self.add_scaling(&mut preparation, kernel)?;
-        }
-        if let Some(count) = self.similarity_features {
-            let gamma = self.similarity_gamma.unwrap_or_default();
-            let step = SimilarityFeatures::sample(preparation.features(), count, gamma, seed)?;
-            preparation.add(Step::Similarity(step))?;
-        }
-        Ok(preparation)
-    }
-
-    fn scale(&self, kernel: &Kernel) -> Scale {
-        let is_precomputed = matches!(kernel, Kernel::Precomputed);
-        self.scale.unwrap_or(if is_precomputed { Scale::None } else { Scale::Standard })
-    }
-
-    fn add_scaling(&self, preparation: &mut Preparation, kernel: &Kernel) -> Result<()> {
-        let (x, (low, high)) = (preparation.features(), self.range.unwrap_or((0.0, 1.0)));
-        let (mut scaling, step): (_, fn(Scaling) -> Step) = match self.scale(kernel) {
-            Scale::Standard => (Scaling::standardize(x)?, Step::Scale),
-            Scale::MinMax => (Scaling::min_max(x, low, high)?, Step::MinMax),
-            Scale::None => return Ok(()),
+        let is_regression = estimator.task() == TaskKind::Regression;
+        ensure!(!self.no_scale_target || is_regression, "--no-scale-target is for regression");
+        let (low, high) = self.range.unwrap_or((0.0, 1.0));
+        let gamma = self.similarity_gamma.unwrap_or_default();
+        let preparation = Preparation {
+            scale: match self.scale {
+                ScaleName::Auto => Scale::Auto,
+                ScaleName::Standard => Scale::Standard,
+                ScaleName::MinMax => Scale::MinMax { low, high },
+                ScaleName::None => Scale::None,
+            },
+            polynomial: self.poly_features,
+            similarity: self.similarity_features.map(|count| (count, gamma)),
+            scale_target: !self.no_scale_target,
         };
-        if matches!(kernel, Kernel::ChiSquared { .. }) {
-            scaling = scaling.uncentered();
-        }
-        if scaling.columns().is_empty() { Ok(()) } else { preparation.add(step(scaling)) }
-    }
-}
-
-impl Preparation<'_> {
-    pub fn features(&self) -> &Matrix {
-        self.prepared.as_ref().unwrap_or(self.original)
-    }
-
-    fn add(&mut self, step: Step) -> Result<()> {
-        self.prepared = Some(step.apply(self.features())?);
-        self.steps.push(step);
-        Ok(())
+        preparation.check(estimator.kernel())?;
+        Ok(preparation)
     }
 }
 

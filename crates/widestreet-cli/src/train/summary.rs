@@ -1,111 +1,204 @@
-//! What `train` says when it is done.
+//! What `train` says about the data, the model and its score.
 
-use std::time::Duration;
+use anyhow::Result;
+use serde_json::{Value, json};
+use widestreet::select::{Confusion, Residuals};
 
-use widestreet::{Pipeline, Status, Step};
-use widestreet_io::table::Quoted;
+use super::fit::{Fitted, Problem};
+use super::score::{Answers, HeldOut, Score};
+use super::target::Target;
+use crate::console::{Summary, count, rounded};
+use crate::describe;
+use crate::labels::Classes;
+use crate::layout::{few, name, percent};
 
-use super::Train;
-use super::flags::{SolverName, name_of};
-use crate::console::{Summary, count, list, rounded};
-use crate::data::Dataset;
-use crate::labels::ClassNames;
+/// A class is rare if it has less than this part of an even share: a fifth of the rows, if there
+/// are two classes.
+const RARE: f64 = 0.4;
+const SHOWN_CLASSES: usize = 8;
 
-impl Train {
-    pub(super) fn summary(
-        &self,
-        pipeline: &Pipeline,
-        objectives: &[f64],
-        data: &Dataset,
-        time: Duration,
-    ) -> Summary {
-        let mut summary = Summary::default();
-        describe_data(&mut summary, pipeline, data.n_rows());
-        self.describe_model(&mut summary, pipeline);
-        describe_solve(&mut summary, pipeline, self.model.solver, time);
-        if !objectives.is_empty() {
-            summary.field("objectives", objectives);
+impl Problem<'_> {
+    /// `reason` is why the task was inferred, and `seconds` how long the final fit took.
+    pub fn describe_fit(&self, fitted: &Fitted, reason: Option<&str>, seconds: f64) -> Summary {
+        let (mut summary, pipeline) = (Summary::default(), &fitted.pipeline);
+        let (n_rows, n_features) = (self.data.n_rows(), pipeline.n_features());
+        summary.field("rows", n_rows);
+        summary.line("Data", format!("{}, {}", count(n_rows, "row"), count(n_features, "feature")));
+        describe::task(&mut summary, pipeline, reason);
+        if let Some(classes) = self.target.classes() {
+            let sizes = self.class_sizes(&classes.labels, &self.rows());
+            let total: f64 = sizes.values().sum();
+            let shares = sizes.iter().map(|(label, size)| {
+                format!("{} ({:.1}%)", class_name(classes, *label), 100.0 * size / total)
+            });
+            summary.line("Classes", few(shares, SHOWN_CLASSES));
         }
-        for (epoch, &objective) in (1..).zip(objectives) {
+        describe::preparation(&mut summary, pipeline);
+        self.describe_gaps(&mut summary);
+        describe::model(&mut summary, pipeline);
+        describe::rule(&mut summary, pipeline);
+        describe::solve(&mut summary, pipeline.model(), Some(seconds));
+        if !fitted.objectives.is_empty() {
+            summary.field("objectives", &fitted.objectives[..]);
+        }
+        for (epoch, &objective) in (1..).zip(&fitted.objectives) {
             summary.line("Objective", format!("{} after epoch {epoch}", rounded(objective)));
         }
-        summary.field("output", self.output.to_string_lossy());
-        summary.line("Saved", self.output.display());
         summary
     }
 
-    fn describe_model(&self, summary: &mut Summary, pipeline: &Pipeline) {
-        let mut text = name_of(self.model.model);
-        summary.field("model", text.clone());
-        if let Some(machine) = pipeline.model().machine() {
-            let (kernel, n_support) =
-                (name_of(self.model.kernel.unwrap_or_default()), machine.support().len());
-            text += &format!(", {kernel} kernel");
-            if machine.gamma() > 0.0 {
-                text += &format!(", gamma {}", rounded(machine.gamma()));
+    fn describe_gaps(&self, summary: &mut Summary) {
+        let (table, mut numbers) = (&self.data.table, 0);
+        for row in 0..table.n_rows() {
+            table
+                .numbers()
+                .for_each_nonzero(row, |_, value| numbers += usize::from(value.is_nan()));
+        }
+        let text = table.text().iter().flat_map(|(_, cells)| cells.codes());
+        let text = text.filter(Option::is_none).count();
+        summary.field("missing_cells", numbers + text);
+        let phrases = [
+            (numbers > 0).then(|| format!("{} filled with medians", count(numbers, "number"))),
+            (text > 0)
+                .then(|| format!("{} made a category of their own", count(text, "text cell"))),
+        ];
+        if numbers + text > 0 {
+            summary.line("Missing", Vec::from_iter(phrases.into_iter().flatten()).join("; "));
+        }
+    }
+
+    pub fn describe_score(&self, summary: &mut Summary, score: &Score) -> Result<()> {
+        summary.paragraph();
+        summary.field("held_out", Value::Null);
+        let held_out = match score {
+            Score::Unwanted => return Ok(()),
+            Score::Impossible(reason) => {
+                summary.line("No score", reason);
+                return Ok(());
             }
-            text += &format!(", {}", count(n_support, "support vector"));
-            summary.field("kernel", kernel);
-            summary.field("gamma", machine.gamma());
-            summary.field("support_vectors", n_support);
+            Score::Measured(held_out) => held_out,
+        };
+        let (method, text) = self.method(held_out);
+        summary.line("Held out", text);
+        let mut fields = match &self.target {
+            Target::Classes(classes) => self.describe_labels(summary, held_out, classes)?,
+            Target::Values(_) => describe_values(summary, held_out)?,
+            Target::None => describe_outliers(summary, held_out),
+        };
+        fields["method"] = method.into();
+        fields["rows"] = held_out.weights.len().into();
+        summary.field("held_out", fields);
+        Ok(())
+    }
+
+    /// Which rows were held out: for JSON, and in words.
+    fn method(&self, held_out: &HeldOut) -> (&'static str, String) {
+        let rows = count(held_out.weights.len(), "row");
+        if let Some(path) = &self.flags.score.test {
+            return ("file", format!("{rows} of {}", path.display()));
         }
-        summary.line("Model", text);
+        let (method, mut text) = match (held_out.n_splits, self.data.times.is_some()) {
+            (1, false) => ("holdout", format!("{rows} at random (seed {})", self.flags.seed)),
+            (1, true) => ("holdout", format!("the latest {rows}")),
+            (n, false) => ("folds", format!("{rows} in {n} folds (seed {})", self.flags.seed)),
+            (n, true) => ("folds", format!("{rows} in {n} folds, each after its training rows")),
+        };
+        if self.data.groups.is_some() {
+            text += ", in whole groups";
+        }
+        let copies = self.copies.iter().flatten().enumerate().filter(|&(row, &first)| row != first);
+        if let (n @ 1.., None) = (copies.count(), &self.data.times) {
+            text += &format!("; {} kept with the original", count(n, "repeated row"));
+        }
+        (method, text)
+    }
+
+    fn describe_labels(
+        &self,
+        summary: &mut Summary,
+        held_out: &HeldOut,
+        classes: &Classes,
+    ) -> Result<Value> {
+        let (Answers { actual, predicted, trivial }, aucs) = (&held_out.labels, &held_out.aucs);
+        let model = Confusion::new(actual, predicted, Some(&held_out.weights))?;
+        let baseline = Confusion::new(actual, trivial, Some(&held_out.weights))?;
+        let auc = (!aucs.is_empty()).then(|| aucs.iter().sum::<f64>() / aucs.len() as f64);
+        let answer = match trivial.iter().all(|&label| label == trivial[0]) {
+            true => class_name(classes, trivial[0]),
+            false => "the commonest class".to_owned(),
+        };
+        let [accuracy, trivial] = [&model, &baseline].map(|it| percent(it.accuracy()));
+        summary.line(
+            "Accuracy",
+            format!("{accuracy}, against {trivial} for always answering {answer}"),
+        );
+        let scores = |it: &Confusion| json!({"accuracy": it.accuracy(), "balanced_accuracy": it.balanced_accuracy()});
+        let mut fields = scores(&model);
+        fields["baseline"] = scores(&baseline);
+        fields["roc_auc"] = auc.into();
+
+        let Some((label, share)) = self.rare_class(classes) else { return Ok(fields) };
+        let class = model.class(label).filter(|&class| model.support(class) > 0.0);
+        let (recall, precision) = class.map(|it| (model.recall(it), model.precision(it))).unzip();
+        let [balanced, trivial] = [&model, &baseline].map(|it| percent(it.balanced_accuracy()));
+        summary
+            .line("Balanced", format!("{balanced} mean recall of the classes, against {trivial}"));
+        if let Some(auc) = auc {
+            summary.line("ROC AUC", format!("{auc:.4}, against 0.5 for guessing"));
+        }
+        let found =
+            recall.zip(precision).map_or("none was held out".to_owned(), |(recall, precision)| {
+                format!("recall {}, precision {}", percent(recall), percent(precision))
+            });
+        let rare = class_name(classes, label);
+        summary.line("Rare", format!("{rare} is {:.1}% of the rows: {found}", 100.0 * share));
+        if self.flags.model.class_weight.is_none() && self.flags.threshold.is_none() {
+            let is_binary = classes.lookup.spelled().len() == 2;
+            let or_threshold = if is_binary { " or --threshold auto" } else { "" };
+            summary.line("", format!("to find more, try --class-weight balanced{or_threshold}"));
+        }
+        let label = &classes.lookup.spelled()[&label];
+        fields["rare_class"] =
+            json!({"label": label, "share": share, "recall": recall, "precision": precision});
+        Ok(fields)
+    }
+
+    /// The smallest class and its share of all rows, if it is rare.
+    fn rare_class(&self, classes: &Classes) -> Option<(i64, f64)> {
+        let sizes = self.class_sizes(&classes.labels, &self.rows());
+        let (&label, size) = sizes.iter().min_by(|a, b| a.1.total_cmp(b.1))?;
+        let share = size / sizes.values().sum::<f64>();
+        (share < RARE / sizes.len() as f64).then_some((label, share))
     }
 }
 
-fn describe_data(summary: &mut Summary, pipeline: &Pipeline, n_rows: usize) {
-    let n_features = pipeline.n_features();
-    let is_scaled =
-        pipeline.steps().iter().any(|step| matches!(step, Step::Scale(_) | Step::MinMax(_)));
-    summary.field("rows", n_rows);
-    summary.field("features", n_features);
-    summary.field("scaled", is_scaled);
-    let (rows, features) = (count(n_rows, "row"), count(n_features, "feature"));
-    summary.line(
-        "Data",
-        format!("{rows}, {features}, {}", if is_scaled { "scaled" } else { "not scaled" }),
-    );
-    if pipeline.steps().iter().any(|step| step.scaling().is_none()) {
-        summary.field("expanded_features", pipeline.model().n_features());
-        summary.line("Expanded", format!("to {}", count(pipeline.model().n_features(), "feature")));
+fn describe_values(summary: &mut Summary, held_out: &HeldOut) -> Result<Value> {
+    let Answers { actual, predicted, trivial } = &held_out.values;
+    let model = Residuals::new(actual, predicted, Some(&held_out.weights))?;
+    let baseline = Residuals::new(actual, trivial, Some(&held_out.weights))?;
+    let varies = actual.iter().any(|&value| value != actual[0]);
+    let (rmse, mae) =
+        ([model.rmse(), baseline.rmse()].map(rounded), [model.mae, baseline.mae].map(rounded));
+    summary.line("RMSE", format!("{}, against {} for always answering the mean", rmse[0], rmse[1]));
+    summary.line("MAE", format!("{}, against {}", mae[0], mae[1]));
+    if varies {
+        summary.line("R²", format!("{:.4}, against {:.4}", model.r2, baseline.r2));
     }
-    if let Some(name) = &pipeline.schema().target_name {
-        summary.field("target", name.clone());
-        summary.line("Target", Quoted(name));
-    }
-    if pipeline.model().labels().is_some() {
-        let classes: Vec<String> = ClassNames::of(pipeline).spelled().values().cloned().collect();
-        summary.line("Classes", list(&classes));
-        summary.field("classes", classes);
-    }
+    let scores =
+        |it: Residuals| json!({"rmse": it.rmse(), "mae": it.mae, "r2": varies.then_some(it.r2)});
+    let mut fields = scores(model);
+    fields["baseline"] = scores(baseline);
+    Ok(fields)
 }
 
-fn describe_solve(summary: &mut Summary, pipeline: &Pipeline, solver: SolverName, time: Duration) {
-    let (mut report, seconds) = (pipeline.model().report(), time.as_secs_f64());
-    if solver == SolverName::Sgd {
-        // The classes go through their epochs side by side.
-        let epochs = pipeline.model().reports().iter().map(|report| report.iterations);
-        report.iterations = epochs.max().unwrap_or(0);
-    }
-    let status = match report.status {
-        Status::Converged => "converged",
-        Status::IterationLimit => "iteration limit",
-        Status::TimeLimit => "time limit",
-        Status::Stalled => "stalled",
-        Status::Cancelled => "cancelled",
-    };
-    summary.field("status", status.replace(' ', "_"));
-    summary.field("converged", report.status == Status::Converged);
-    summary.field("iterations", report.iterations);
-    summary.field("objective", report.objective);
-    summary.field("gap", report.gap);
-    summary.field("seconds", seconds);
-    let iterations = report.iterations as usize;
-    let (effort, reached) = match solver {
-        SolverName::Exact => (count(iterations, "iteration"), format!("gap {:.1e}", report.gap)),
-        SolverName::Sgd => {
-            (count(iterations, "epoch"), format!("objective {}", rounded(report.objective)))
-        }
-    };
-    summary.line("Solver", format!("{status} after {effort} and {seconds:.2} s, {reached}"));
+fn describe_outliers(summary: &mut Summary, held_out: &HeldOut) -> Value {
+    let outside = held_out.weights.iter().zip(&held_out.inside).filter(|(_, inside)| !**inside);
+    let outside = outside.fold(0.0, |sum, (weight, _)| sum + weight);
+    let fraction = outside / held_out.weights.iter().sum::<f64>();
+    summary.line("Outliers", format!("{} of them lie outside the frontier", percent(fraction)));
+    json!({"outlier_fraction": fraction})
+}
+
+fn class_name(classes: &Classes, label: i64) -> String {
+    name(&classes.lookup.spelled()[&label])
 }

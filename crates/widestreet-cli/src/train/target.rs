@@ -1,53 +1,102 @@
 //! What a fit is to learn.
 
-use anyhow::{Context, Result, ensure};
-use widestreet::{ClassWeight, Labels};
+use anyhow::{Context, Result, bail, ensure};
+use widestreet::{ClassWeight, Labels, MAX_CLASSES, Targets, TaskKind};
 use widestreet_io::table::{Quoted, parse_number};
 
-use crate::console::{list, warn};
+use crate::console::{count, list, warn};
 use crate::data::{Dataset, look_alikes};
 use crate::labels::{ClassNames, Classes};
 
 /// A target with more values than this may be a quantity or an identifier.
 const MANY_CLASSES: usize = 20;
+/// Text in less than this share of a target's rows is taken for a slip among numbers.
+const STRAY_SHARE: f64 = 0.05;
+const ADVICE: &str = "for a quantity use --task regress, or choose another column with --target";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Task {
-    Classify,
-    Regress,
-    Novelty,
+/// The target in the form that the task takes.
+pub(super) enum Target {
+    Classes(Classes),
+    Values(Vec<f64>),
+    None,
 }
 
-/// The target in the form that the task takes. The other tasks' fields are empty.
-#[derive(Default)]
-pub(super) struct Target {
-    pub values: Vec<f64>,
-    pub labels: Vec<i64>,
-    pub class_weight: ClassWeight,
-    pub names: Option<Labels>,
-    pub spellings: Vec<String>,
+/// The task that the target's cells call for, and the reason.
+pub(super) fn infer_task(data: &Dataset) -> Result<(TaskKind, String)> {
+    let (cells, n_rows) = (data.labels()?, data.n_rows());
+    let numbers = Vec::from_iter(cells.values().map(|text| parse_number(text).ok()));
+    let is_text = |code: Option<usize>| code.is_some_and(|code| numbers[code].is_none());
+    if let Some(row) = cells.codes().position(is_text) {
+        let n_text = cells.codes().filter(|&code| is_text(code)).count();
+        let n_numbers = numbers.iter().flatten().count();
+        if (n_text as f64) < STRAY_SHARE * n_rows as f64
+            || (n_numbers > MANY_CLASSES && n_text < n_numbers)
+        {
+            let (place, text) = (data.place(row, &data.target_name()), cells.get(row));
+            let text = Quoted(text.unwrap_or_default());
+            bail!(
+                "{place}: {text} is not a number like the others; if it is a class, use --task classify"
+            );
+        }
+        let (target, n) = (data.target_name(), numbers.len());
+        ensure!(
+            n <= MANY_CLASSES || 2 * n <= n_rows,
+            "{target} has {n} different values in {n_rows} rows, like an identifier; choose \
+             another column with --target, or insist with --task classify"
+        );
+        return Ok((TaskKind::Classification, "the target is text".to_owned()));
+    }
+    let mut distinct = Vec::from_iter(numbers.into_iter().flatten());
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    if distinct.iter().any(|value| value.fract() != 0.0) {
+        return Ok((TaskKind::Regression, "the target has fractions".to_owned()));
+    }
+    let n = distinct.len();
+    let is_libsvm = data.schema.first_index.is_some();
+    let are_classes = if is_libsvm { n <= 2 || 2 * n <= n_rows } else { n <= MANY_CLASSES };
+    let task = if are_classes { TaskKind::Classification } else { TaskKind::Regression };
+    Ok((task, format!("the target has {}", count(n, "different integer"))))
 }
 
 impl Target {
-    pub fn read(data: &Dataset, task: Task, class_weight: Option<&str>) -> Result<Self> {
-        match task {
-            Task::Novelty => Ok(Self::default()),
-            Task::Regress => Ok(Self { values: data.values()?, ..Self::default() }),
-            Task::Classify => {
-                let Classes { names, spellings, lookup, labels } = Classes::learn(data.labels()?);
-                check_classes(&lookup, names.as_ref(), data)?;
-                let class_weight = match class_weight {
-                    None => ClassWeight::Uniform,
-                    Some("balanced") => ClassWeight::Balanced,
-                    Some(pairs) => parse_class_weights(pairs, &lookup).context("--class-weight")?,
-                };
-                Ok(Self { labels, class_weight, names, spellings, ..Self::default() })
+    pub fn read(data: &Dataset, task: TaskKind) -> Result<Self> {
+        Ok(match task {
+            TaskKind::NoveltyDetection => Self::None,
+            TaskKind::Regression => Self::Values(data.values()?),
+            TaskKind::Classification => {
+                let classes = Classes::learn(data.labels()?);
+                check_classes(&classes.lookup, classes.names.as_ref(), data)?;
+                Self::Classes(classes)
             }
+        })
+    }
+
+    pub fn targets(&self) -> Targets<'_> {
+        match self {
+            Self::Classes(classes) => Targets::Classes(&classes.labels),
+            Self::Values(values) => Targets::Values(values),
+            Self::None => Targets::None,
+        }
+    }
+
+    pub fn classes(&self) -> Option<&Classes> {
+        if let Self::Classes(classes) = self { Some(classes) } else { None }
+    }
+
+    /// What `--class-weight` means for these classes.
+    pub fn class_weight(&self, flag: Option<&str>) -> Result<ClassWeight> {
+        match (flag, self.classes()) {
+            (Some("balanced"), _) => Ok(ClassWeight::Balanced),
+            (Some(pairs), Some(classes)) => {
+                parse_class_weights(pairs, &classes.lookup).context("--class-weight")
+            }
+            _ => Ok(ClassWeight::Uniform),
         }
     }
 }
 
-/// Looks for signs of the wrong column, the wrong model or mistyped labels.
+/// Looks for signs of the wrong column, the wrong task or mistyped labels.
 fn check_classes(classes: &ClassNames, names: Option<&Labels>, data: &Dataset) -> Result<()> {
     let (spelled, target) = (classes.spelled(), data.target_name());
     let n = spelled.len();
@@ -56,21 +105,21 @@ fn check_classes(classes: &ClassNames, names: Option<&Labels>, data: &Dataset) -
         "a classifier needs two classes, but {target} is always {}",
         list(spelled.values())
     );
-    let advice = "for a quantity use --model svr, or choose another column with --target";
+    ensure!(n <= MAX_CLASSES, "{target} has {n} classes, and the limit is {MAX_CLASSES}; {ADVICE}");
     if n > MANY_CLASSES {
         let has_fractions = matches!(names, Some(Labels::Floats(_)));
         ensure!(
             !has_fractions,
-            "{target} has {n} values with fractions, which are no classes; {advice}"
+            "{target} has {n} values with fractions, which are no classes; {ADVICE}"
         );
         if 5 * n > data.n_rows() {
-            warn(format!("{target} has {n} classes in {} rows; {advice}", data.n_rows()));
+            warn(format!("{target} has {n} classes in {} rows; {ADVICE}", data.n_rows()));
         }
     }
-    if matches!(names, Some(Labels::Text(_))) {
-        if let Some(twins) = look_alikes(spelled.values().map(String::as_str)) {
-            warn(format!("these labels look alike, but are separate classes: {}", list(twins)));
-        }
+    if matches!(names, Some(Labels::Text(_)))
+        && let Some(twins) = look_alikes(spelled.values().map(String::as_str))
+    {
+        warn(format!("these labels look alike, but are separate classes: {}", list(twins)));
     }
     Ok(())
 }

@@ -35,11 +35,11 @@ fn every_model_is_the_librarys_own() {
             svc(Svc { kernel: polynomial, ..Svc::default() }),
         ),
         (
-            "--model svr -C 3 --epsilon 0.2",
+            "--model svr -C 3 --epsilon 0.2 --no-scale-target",
             svr(Svr { c: 3.0, tube: Tube::Epsilon(0.2), ..Svr::default() }),
         ),
-        ("--model nu-svr", svr(Svr { tube: Tube::Nu(0.5), ..Svr::default() })),
-        ("--model one-class --target 3", one_class(OneClass::default())),
+        ("--model nu-svr --no-scale-target", svr(Svr { tube: Tube::Nu(0.5), ..Svr::default() })),
+        ("--model one-class --target 3 --nu 0.5", one_class(OneClass::default())),
         (
             "--model svdd --target 3 --nu 0.1",
             one_class(OneClass { nu: 0.1, frontier: Frontier::Ball, ..OneClass::default() }),
@@ -75,9 +75,9 @@ fn every_linear_model_is_the_librarys_own() {
             "linear-svc --loss crammer-singer --penalize-intercept=5",
             svc(SvcLoss::CrammerSinger, penalized(5.0)),
         ),
-        ("linear-svr", LinearSvr::default().fit(&x, &values).unwrap()),
+        ("linear-svr --no-scale-target", LinearSvr::default().fit(&x, &values).unwrap()),
         (
-            "linear-svr -C 3 --epsilon 0.2 --loss squared-epsilon-insensitive",
+            "linear-svr -C 3 --epsilon 0.2 --loss squared-epsilon-insensitive --no-scale-target",
             svr.fit(&x, &values).unwrap(),
         ),
     ] {

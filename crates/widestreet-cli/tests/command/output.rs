@@ -12,7 +12,7 @@ fn labels_keep_their_first_spelling() {
         (["10", "-.5", "2.0", "1e1", "-0.5", "2"], ["-.5", "2.0", "10"]),
     ] {
         folder.write("data", lines(|row, a, b| format!("{a},{b},{}", spellings[row % 6])));
-        assert_eq!(folder.json("train data -o m")["classes"], json!(classes));
+        assert_eq!(folder.json("train data -o m --task classify")["classes"], json!(classes));
         let first_rows = format!("prediction\n{}\n", spellings[..3].join("\n"));
         assert!(folder.run("predict m data").starts_with(&first_rows));
         assert_eq!(folder.json("evaluate m data")["accuracy"], 1.0);
@@ -51,9 +51,18 @@ fn classification_scores() {
     folder.run("train pets.csv -o m");
     folder.write("new", "1,900,cat\n1,900,cat\n3,650,cat\n3,650,dog\n3,650,fox\n");
     let scores = folder.warns("evaluate m new --json", "in 1 row: \"fox\"");
+    let scores: serde_json::Value = serde_json::from_str(&scores).unwrap();
+    let found = ["rows", "correct", "accuracy", "balanced_accuracy", "unknown_labels"];
     let balanced = (2.0 / 3.0 + 1.0 + 0.0) / 3.0;
-    let expected = json!({"rows": 5, "correct": 3, "accuracy": 0.6, "balanced_accuracy": balanced, "unknown_labels": 1});
-    assert_eq!(scores.trim(), expected.to_string());
+    assert_close(
+        &found.map(|name| scores[name].as_f64().unwrap()),
+        &[5.0, 3.0, 0.6, balanced, 1.0],
+    );
+    assert_eq!(scores["confusion"], json!([[2, 1, 0], [0, 1, 0], [0, 1, 0]]));
+    let cat = json!({"label": "cat", "rows": 3, "precision": 1.0, "recall": 2.0 / 3.0, "f1": 0.8});
+    assert_eq!(scores["classes"][0], cat);
+    // Cats outrank the others in 4 pairs of 6 and tie in 2; the dog in 2 of 4, and ties in 2.
+    assert_close(&[scores["roc_auc"].as_f64().unwrap()], &[(5.0 / 6.0 + 3.0 / 4.0) / 2.0]);
     folder.write("new", "1,900,cat.\n");
     folder.fails("evaluate m new", "\"cat.\", are none of the model's: \"cat\", \"dog\"");
 }

@@ -21,7 +21,7 @@ fn the_data_is_never_replaced() {
     let folder = Folder::new();
     fs::hard_link(folder.path("pets.csv"), folder.path("link")).unwrap();
     for output in ["pets.csv", "./pets.csv", "link"] {
-        folder.fails(&format!("train pets.csv -o {output}"), "would replace the data");
+        folder.fails(&format!("train pets.csv -o {output}"), "would replace pets.csv");
     }
     assert_eq!(folder.read("pets.csv"), pets().as_bytes());
 }

@@ -1,0 +1,101 @@
+//! What `train` and `inspect` say about a pipeline.
+
+mod preparation;
+mod settings;
+
+use widestreet::{DecisionRule, Model, Pipeline, Status, TaskKind, Trainer};
+
+pub use preparation::preparation;
+pub use settings::model;
+
+use crate::console::{Summary, count, rounded};
+use crate::labels::ClassNames;
+use crate::layout::name;
+
+/// The task as `--task` takes it, and as a noun.
+pub fn task_names(task: TaskKind) -> (&'static str, &'static str) {
+    match task {
+        TaskKind::Classification => ("classify", "classification"),
+        TaskKind::Regression => ("regress", "regression"),
+        TaskKind::NoveltyDetection => ("novelty", "novelty detection"),
+    }
+}
+
+/// The task and its target. `reason` is why that task was inferred.
+pub fn task(summary: &mut Summary, pipeline: &Pipeline, reason: Option<&str>) {
+    let (flag, noun) = task_names(pipeline.model().task());
+    let mut text = noun.to_owned();
+    summary.field("task", flag);
+    if let Some(target) = &pipeline.schema().target_name {
+        summary.field("target", target.clone());
+        if pipeline.model().task() != TaskKind::NoveltyDetection {
+            text += &format!(" of {}", name(target));
+        }
+    }
+    if pipeline.model().labels().is_some() {
+        summary
+            .field("classes", Vec::from_iter(ClassNames::of(pipeline).spelled().values().cloned()));
+    }
+    summary.line("Task", text + &reason.map_or(String::new(), |reason| format!(", as {reason}")));
+}
+
+/// How a classifier chooses its label, unless that is the plain way.
+pub fn rule(summary: &mut Summary, pipeline: &Pipeline) {
+    match pipeline.rule() {
+        DecisionRule::Plain => {}
+        DecisionRule::BreakTies => {
+            summary.field("break_ties", true);
+            summary.line("Ties", "broken by the decision values");
+        }
+        DecisionRule::Threshold(threshold) => {
+            let classes = ClassNames::of(pipeline);
+            let later = classes.spelled().values().last().map_or(String::new(), |it| name(it));
+            let is_calibrated = pipeline.model().has_probabilities();
+            let score = if is_calibrated { "its probability" } else { "the decision value" };
+            summary.field("threshold", threshold);
+            summary
+                .line("Threshold", format!("{later} if {score} is above {}", rounded(threshold)));
+        }
+    }
+}
+
+/// Models from other libraries keep only what prediction needs.
+fn is_recorded(model: &Model) -> bool {
+    !model.report().objective.is_nan()
+}
+
+/// How the solve ended, and how many `seconds` the fit took if that is known.
+pub fn solve(summary: &mut Summary, model: &Model, seconds: Option<f64>) {
+    let mut report = model.report();
+    if !is_recorded(model) {
+        return summary.line("Solver", "the file doesn't record C, nu, epsilon or the solve");
+    }
+    let is_sgd =
+        matches!(model, Model::Linear(model) if matches!(model.trainer(), Trainer::Sgd(_)));
+    if is_sgd {
+        // The classes go through their epochs side by side.
+        report.iterations = model.reports().iter().map(|it| it.iterations).max().unwrap_or(0);
+    }
+    let status = match report.status {
+        Status::Converged => "converged",
+        Status::IterationLimit => "iteration limit",
+        Status::TimeLimit => "time limit",
+        Status::Stalled => "stalled",
+        Status::Cancelled => "cancelled",
+    };
+    summary.field("status", status.replace(' ', "_"));
+    summary.field("converged", report.status == Status::Converged);
+    summary.field("iterations", report.iterations);
+    summary.field("objective", report.objective);
+    summary.field("gap", report.gap);
+    let iterations = report.iterations as usize;
+    let (mut effort, reached) = match is_sgd {
+        false => (count(iterations, "iteration"), format!("gap {:.1e}", report.gap)),
+        true => (count(iterations, "epoch"), format!("objective {}", rounded(report.objective))),
+    };
+    if let Some(seconds) = seconds {
+        summary.field("seconds", seconds);
+        effort += &format!(" and {seconds:.2} s");
+    }
+    summary.line("Solver", format!("{status} after {effort}, {reached}"));
+}

@@ -1,0 +1,73 @@
+//! The columns that a pipeline takes, and what it does with each.
+
+use serde_json::{Value, json};
+use widestreet::{ColumnCode, ColumnScale, Pipeline, Step};
+
+use crate::console::{Summary, count, rounded};
+use crate::layout::{Grid, few, name};
+
+const SHOWN_CATEGORIES: usize = 8;
+
+pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
+    let n_columns = pipeline.n_features();
+    if pipeline.encoding().is_none() && pipeline.schema().feature_names.is_none() {
+        return summary.line("Columns", format!("{}, without names", count(n_columns, "number")));
+    }
+    let mut grid = Grid::new(["Column", "Kind", "If missing", "Center", "Scale"], 3);
+    let (mut fields, mut categories, mut feature) = (Vec::new(), Vec::new(), 0);
+    for column in 0..n_columns {
+        let code = pipeline.encoding().map(|encoding| &encoding.columns()[column]);
+        let title = column_name(pipeline, column);
+        let (mut field, cells) = match code {
+            Some(ColumnCode::Category { names, missing }) => {
+                let (fill, shown) = (names.get(*missing), names.iter().map(|it| name(it)));
+                if column < top {
+                    categories.push((name(&title), few(shown, SHOWN_CATEGORIES)));
+                }
+                let cells =
+                    vec!["category".to_owned(), fill.map_or("(its own)".into(), |it| name(it))];
+                (json!({"kind": "category", "categories": names, "fill": fill}), cells)
+            }
+            Some(&ColumnCode::Number { fill }) => {
+                number(Some(fill), first_scale(pipeline, feature))
+            }
+            None => number(None, first_scale(pipeline, feature)),
+        };
+        if column < top {
+            grid.row([name(&title)].into_iter().chain(cells));
+        }
+        field["name"] = title.into();
+        fields.push(field);
+        feature += code.map_or(1, ColumnCode::n_outputs);
+    }
+    summary.field("columns", fields);
+    summary.grid(&grid, n_columns.saturating_sub(top));
+    summary.paragraph();
+    categories.into_iter().for_each(|(title, names)| summary.line(title, names));
+}
+
+/// The user's name for a column, or else its index in LIBSVM text or its number from 1.
+pub(super) fn column_name(pipeline: &Pipeline, column: usize) -> String {
+    match (&pipeline.schema().feature_names, pipeline.schema().first_index) {
+        (Some(names), _) => names[column].clone(),
+        (None, Some(first)) => format!("index {}", first + column),
+        (None, None) => format!("feature {}", column + 1),
+    }
+}
+
+/// What `step` does to one feature, if it is a scaling that changes it.
+pub(super) fn scale_in(step: &Step, feature: usize) -> Option<ColumnScale> {
+    let columns = step.scaling()?.columns();
+    columns.binary_search_by_key(&feature, |scale| scale.column).ok().map(|at| columns[at])
+}
+
+fn first_scale(pipeline: &Pipeline, feature: usize) -> Option<ColumnScale> {
+    scale_in(pipeline.steps().first()?, feature)
+}
+
+fn number(fill: Option<f64>, scale: Option<ColumnScale>) -> (Value, Vec<String>) {
+    let (center, divisor) = scale.map_or((0.0, 1.0), |scale| (scale.center, scale.scale));
+    let mut cells = vec!["number".to_owned(), fill.map_or("(an error)".to_owned(), rounded)];
+    cells.extend(scale.iter().flat_map(|_| [center, divisor].map(rounded)));
+    (json!({"kind": "number", "fill": fill, "center": center, "scale": divisor}), cells)
+}

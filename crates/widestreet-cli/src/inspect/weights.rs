@@ -1,0 +1,139 @@
+//! A linear model's weights.
+
+use serde_json::{Value, json};
+use widestreet::{ColumnCode, Features, Model, Pipeline};
+
+use super::columns::{column_name, scale_in};
+use crate::console::{Summary, rounded};
+use crate::labels::ClassNames;
+use crate::layout::{Grid, name};
+
+/// Of several functions, only so many weights each are listed.
+const SHOWN_OF_MANY: usize = 5;
+
+/// One decision function w·x + intercept.
+struct Function {
+    title: String,
+    /// Those that aren't zero, the largest first.
+    weights: Vec<Weight>,
+    intercept: f64,
+    /// The intercept of the same function in the user's units, if it is linear in those.
+    own_intercept: Option<f64>,
+}
+
+struct Weight {
+    feature: usize,
+    prepared: f64,
+    /// For one unit of the user's column.
+    own: Option<f64>,
+}
+
+pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize, as_json: bool) {
+    let model = pipeline.model();
+    let summed = model.machine().and_then(|machine| machine.linear_weights());
+    let weights = match (model, &summed) {
+        (Model::Linear(model), _) => Features::from(model.weights()),
+        (_, Some(summed)) => summed.view(),
+        _ => return,
+    };
+    let function = |(row, title)| Function::new(pipeline, weights, row, title);
+    let functions = titles(pipeline).into_iter().enumerate().map(function);
+    let names = FeatureNames::of(pipeline);
+    if as_json {
+        return summary.field("functions", Vec::from_iter(functions.map(|it| it.json(&names))));
+    }
+    let shown = if weights.n_rows() == 1 { top } else { top.min(SHOWN_OF_MANY) };
+    for function in functions.take(top) {
+        summary.grid(&function.grid(&names, shown), function.weights.len().saturating_sub(shown));
+    }
+}
+
+/// What each function is positive for.
+fn titles(pipeline: &Pipeline) -> Vec<String> {
+    let classes = ClassNames::of(pipeline);
+    let names = Vec::from_iter(classes.spelled().values());
+    match (pipeline.model(), names.len()) {
+        (_, 0) => vec!["Feature".to_owned()],
+        (Model::Linear(_), 3..) => {
+            names.iter().map(|class| format!("For {}", name(class))).collect()
+        }
+        (_, k) => {
+            let pairs = (0..k).flat_map(|first| (first + 1..k).map(move |later| (first, later)));
+            let title = |(first, later): (usize, usize)| {
+                format!("For {} against {}", name(names[later]), name(names[first]))
+            };
+            pairs.map(title).collect()
+        }
+    }
+}
+
+impl Function {
+    fn new(pipeline: &Pipeline, all: Features, row: usize, title: String) -> Self {
+        let intercept = pipeline.model().intercepts()[row];
+        let is_linear = pipeline.steps().iter().all(|step| step.scaling().is_some());
+        let (target, mut own_intercept, mut weights) = (pipeline.target_scale(), intercept, vec![]);
+        all.for_each_nonzero(row, |feature, prepared| {
+            let mut own = prepared;
+            for scale in pipeline.steps().iter().rev().filter_map(|step| scale_in(step, feature)) {
+                own /= scale.scale;
+                own_intercept -= own * scale.center;
+            }
+            let own = is_linear.then(|| own * target.map_or(1.0, |target| target.scale));
+            weights.push(Weight { feature, prepared, own });
+        });
+        weights.sort_by(|a, b| b.prepared.abs().total_cmp(&a.prepared.abs()));
+        let own_intercept = target.map_or(own_intercept, |target| target.restore(own_intercept));
+        Self { title, weights, intercept, own_intercept: is_linear.then_some(own_intercept) }
+    }
+
+    fn grid(&self, names: &FeatureNames, shown: usize) -> Grid {
+        let pipeline = names.pipeline;
+        let is_scaled = !pipeline.steps().is_empty() || pipeline.target_scale().is_some();
+        let own = self.own_intercept.filter(|_| is_scaled).map(|_| "Unscaled");
+        let mut grid = Grid::new([&*self.title, "Weight"].into_iter().chain(own), 1);
+        let mut row = |title, prepared: f64, own: Option<f64>| {
+            let own = own.filter(|_| is_scaled);
+            grid.row([title, rounded(prepared)].into_iter().chain(own.map(rounded)));
+        };
+        row("(intercept)".to_owned(), self.intercept, self.own_intercept);
+        for weight in self.weights.iter().take(shown) {
+            row(name(&names.get(weight.feature)), weight.prepared, weight.own);
+        }
+        grid
+    }
+
+    fn json(&self, names: &FeatureNames) -> Value {
+        let weight = |it: &Weight| json!({"feature": names.get(it.feature), "weight": it.prepared, "unscaled": it.own});
+        json!({
+            "intercept": self.intercept,
+            "unscaled_intercept": self.own_intercept,
+            "weights": Vec::from_iter(self.weights.iter().map(weight)),
+        })
+    }
+}
+
+/// The names of the features that the model sees.
+struct FeatureNames<'a> {
+    pipeline: &'a Pipeline,
+    sources: Option<Vec<(usize, usize)>>,
+}
+
+impl<'a> FeatureNames<'a> {
+    fn of(pipeline: &'a Pipeline) -> Self {
+        Self { pipeline, sources: pipeline.encoding().map(|it| it.sources().collect()) }
+    }
+
+    fn get(&self, feature: usize) -> String {
+        if self.pipeline.steps().iter().any(|step| step.scaling().is_none()) {
+            return format!("expanded feature {}", feature + 1);
+        }
+        let (column, at) = self.sources.as_ref().map_or((feature, 0), |sources| sources[feature]);
+        let title = column_name(self.pipeline, column);
+        match self.pipeline.encoding().map(|encoding| &encoding.columns()[column]) {
+            Some(ColumnCode::Category { names, .. }) => {
+                format!("{title}={}", names.get(at).map_or("(missing)", String::as_str))
+            }
+            _ => title,
+        }
+    }
+}

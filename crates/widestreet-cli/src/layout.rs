@@ -1,0 +1,106 @@
+//! Text that reads well in a terminal of 80 columns.
+
+use unicode_width::UnicodeWidthStr;
+
+const WIDTH: usize = 80;
+/// A longer name from a file is cut short.
+const NAME_WIDTH: usize = 28;
+/// Titles up to this long line up across paragraphs.
+const TITLE_WIDTH: usize = 9;
+const GAP: usize = 2;
+
+/// A name from a file, safe to show: short, and without anything that would drive the terminal.
+pub fn name(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        if shown.width() >= NAME_WIDTH {
+            return shown + "…";
+        }
+        match character {
+            '"' | '\'' | '\\' => shown.push(character),
+            _ if unicode_normalization::char::is_combining_mark(character) => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown
+}
+
+/// The first few items, and how many more there are.
+pub fn few(items: impl IntoIterator<Item = String>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown = Vec::from_iter(items.by_ref().take(most)).join(", ");
+    match items.count() {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}
+
+pub fn percent(fraction: f64) -> String {
+    format!("{:.2}%", 100.0 * fraction)
+}
+
+/// Each text beside its title.
+pub fn titled(lines: &[(String, String)]) -> String {
+    let indent = lines.iter().map(|(title, _)| title.width()).fold(TITLE_WIDTH, usize::max) + GAP;
+    Vec::from_iter(lines.iter().map(|(title, text)| hanging(title, text, indent))).join("\n")
+}
+
+/// `text` after `title`, broken at spaces.
+fn hanging(title: &str, text: &str, indent: usize) -> String {
+    let (mut lines, mut used) = (pad(title, indent), indent);
+    for word in text.split(' ') {
+        if used > indent && used + 1 + word.width() > WIDTH {
+            lines += &format!("\n{:indent$}", "");
+            used = indent;
+        } else if used > indent {
+            lines.push(' ');
+            used += 1;
+        }
+        lines += word;
+        used += word.width();
+    }
+    lines
+}
+
+/// Cells in columns, under a row of headings.
+pub struct Grid {
+    rows: Vec<Vec<String>>,
+    /// So many columns come first and hold text. The others hold numbers.
+    n_text: usize,
+}
+
+impl Grid {
+    pub fn new<S: Into<String>>(headings: impl IntoIterator<Item = S>, n_text: usize) -> Self {
+        Self { rows: vec![headings.into_iter().map(Into::into).collect()], n_text }
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.rows.push(cells.into_iter().collect());
+    }
+
+    pub fn fits(&self) -> bool {
+        self.widths().iter().map(|width| width + GAP).sum::<usize>() <= WIDTH + GAP
+    }
+
+    pub fn render(&self) -> String {
+        let widths = self.widths();
+        let line = |row: &Vec<String>| {
+            let cells = row.iter().zip(&widths).enumerate().map(|(at, (cell, &width))| {
+                let room = " ".repeat(width - cell.width());
+                if at < self.n_text { format!("{cell}{room}") } else { room + cell }
+            });
+            Vec::from_iter(cells).join(&" ".repeat(GAP)).trim_end().to_owned()
+        };
+        Vec::from_iter(self.rows.iter().map(line)).join("\n")
+    }
+
+    fn widths(&self) -> Vec<usize> {
+        let width =
+            |at| self.rows.iter().filter_map(|row| row.get(at)).map(|it: &String| it.width()).max();
+        (0..self.rows[0].len()).filter_map(width).collect()
+    }
+}
+
+fn pad(text: &str, width: usize) -> String {
+    text.to_owned() + &" ".repeat(width.saturating_sub(text.width()))
+}

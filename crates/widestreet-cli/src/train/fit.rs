@@ -1,0 +1,158 @@
+//! Fitting a pipeline to some of a file's rows.
+
+use std::mem::take;
+use std::str::FromStr;
+
+use anyhow::{Context as _, Result, bail};
+use widestreet::select::{Split, Splitter};
+use widestreet::{
+    Context, DecisionRule, Error, Estimator, FitOptions, Model, Pipeline, PipelineParts,
+    PreparedTable, Recipe, Schema, SgdOptions, TargetScale, Targets,
+};
+
+use super::Train;
+use super::settings::epsilon_mut;
+use super::target::Target;
+use crate::data::Dataset;
+use crate::workers::Workers;
+
+const THRESHOLD_FOLDS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub(super) enum Threshold {
+    Auto,
+    Value(f64),
+}
+
+/// A training file, and what the flags ask to be done with it.
+pub(super) struct Problem<'a> {
+    pub flags: &'a Train,
+    pub recipe: Recipe,
+    pub data: &'a Dataset,
+    pub target: Target,
+    pub workers: &'a Workers,
+    /// The first row that is identical to each, if any rows are to be split.
+    pub copies: Option<Vec<usize>>,
+}
+
+pub(super) struct Fitted {
+    pub pipeline: Pipeline,
+    /// SGD's after each epoch, if they were asked for.
+    pub objectives: Vec<f64>,
+}
+
+impl Problem<'_> {
+    /// All rows that have any weight.
+    pub fn rows(&self) -> Vec<usize> {
+        let counts = |&row: &usize| self.data.weights.as_ref().is_none_or(|all| all[row] != 0.0);
+        (0..self.data.n_rows()).filter(counts).collect()
+    }
+
+    pub fn splitter(&self) -> Splitter<'_> {
+        Splitter {
+            classes: self.target.targets().classes(),
+            groups: self.data.groups.as_deref(),
+            copies: self.copies.as_deref(),
+            times: self.data.times.as_deref(),
+            seed: self.flags.seed,
+        }
+    }
+
+    /// Learns everything from these `rows` alone. `title` is that of the progress bar.
+    pub fn fit(&self, title: &str, rows: &[usize], start: Option<&Model>) -> Result<Fitted> {
+        let outcome = self.workers.watch(title, |context| {
+            let cache_bytes = self.flags.cache_size.map(|size| size.saturating_mul(1 << 20));
+            let options = FitOptions {
+                weights: self.data.weights.as_deref(),
+                rows: Some(rows),
+                start,
+                context: Context { cache_bytes, seed: self.flags.seed, ..context },
+            };
+            self.fit_recipe(&self.recipe_for(&options)?, rows, &options)
+        });
+        outcome.map_err(|error| error.downcast().map_or_else(|it| it, |it| self.data.explain(it)))
+    }
+
+    /// `--epsilon` is in the target's units, and a recipe's in those that the model learns in.
+    fn recipe_for(&self, options: &FitOptions) -> Result<Recipe> {
+        let mut recipe = self.recipe.clone();
+        if let Targets::Values(values) = self.target.targets()
+            && recipe.preparation.scale_target
+            && self.flags.model.epsilon.is_some_and(|epsilon| epsilon > 0.0)
+            && let Some(epsilon) = epsilon_mut(&mut recipe.estimator)
+        {
+            *epsilon /= TargetScale::learn(values, options)?.scale;
+        }
+        Ok(recipe)
+    }
+
+    fn fit_recipe(&self, recipe: &Recipe, rows: &[usize], options: &FitOptions) -> Result<Fitted> {
+        let (table, targets) = (&self.data.table, self.target.targets());
+        let rule = match (self.flags.threshold, targets) {
+            (Some(Threshold::Value(value)), _) => DecisionRule::Threshold(value),
+            (Some(Threshold::Auto), Targets::Classes(labels)) => {
+                let folds = self.threshold_folds(rows, labels).context("--threshold auto")?;
+                recipe.choose_threshold(table, labels, &folds, options)?
+            }
+            _ => DecisionRule::Plain,
+        };
+        let prepared = recipe.prepare(table, targets, options)?;
+        let (model, objectives) = self.fit_model(&recipe.estimator, &prepared, options)?;
+        // Two classes and probabilities leave no tied votes.
+        let has_ties = model.labels().is_some_and(|it| it.len() > 2) && !model.has_probabilities();
+        let rule = if self.flags.break_ties && has_ties { DecisionRule::BreakTies } else { rule };
+
+        let classes = self.target.classes();
+        let class_spellings = classes.map(|it| it.spellings.clone()).unwrap_or_default();
+        let schema = Schema { class_spellings, ..self.data.schema.clone() };
+        let labels = classes.and_then(|classes| classes.names.clone());
+        let mut parts =
+            PipelineParts { schema, labels, rule, ..prepared.pipeline(model)?.into_parts() };
+        if parts.schema.first_index.is_some() {
+            // LIBSVM text has no gaps to fill, however dense it is.
+            parts.preprocessor.encoding = None;
+        }
+        Ok(Fitted { pipeline: Pipeline::from_parts(parts)?, objectives })
+    }
+
+    fn fit_model(
+        &self,
+        estimator: &Estimator,
+        prepared: &PreparedTable,
+        options: &FitOptions,
+    ) -> Result<(Model, Vec<f64>), Error> {
+        let (Estimator::Sgd(sgd, _), true) = (estimator, self.flags.model.sgd.record_objective)
+        else {
+            return Ok((prepared.fit(estimator, options)?, Vec::new()));
+        };
+        let options = SgdOptions { fit: *options, record_objective: true, ..SgdOptions::default() };
+        let mut fit = sgd.fit_with(prepared.features(), prepared.targets(), &options)?;
+        let objectives = take(&mut fit.objectives);
+        Ok((fit.into_model(sgd)?.into(), objectives))
+    }
+
+    /// The folds whose training rows have both classes.
+    fn threshold_folds(&self, rows: &[usize], labels: &[i64]) -> Result<Vec<Split>> {
+        let mut folds = match self.splitter().folds(rows, THRESHOLD_FOLDS) {
+            Err(Error::TooFewToSplit { .. }) => self.splitter().folds(rows, 2)?,
+            folds => folds?,
+        };
+        folds.retain(|fold| fold.train.iter().any(|&row| labels[row] != labels[fold.train[0]]));
+        if folds.is_empty() {
+            bail!("no fold has both classes to train on");
+        }
+        Ok(folds)
+    }
+}
+
+impl FromStr for Threshold {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.parse() {
+            Ok(value) if f64::is_finite(value) => Ok(Self::Value(value)),
+            _ if text == "auto" => Ok(Self::Auto),
+            _ => Err("it must be `auto` or a number"),
+        }
+    }
+}
