@@ -21,15 +21,20 @@ if TYPE_CHECKING:
     from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
     from ._steps import FrozenStep, Standardizer
     from ._wrappers import ScaledTarget, Thresholded
+    from ._tuned import SVCCV, SVRCV, LinearSVCCV, LinearSVRCV
 
 __all__ = [
     "SVC",
+    "SVCCV",
     "SVDD",
     "SVR",
     "ColumnEncoder",
+    "SVRCV",
     "FrozenStep",
     "LinearSVC",
+    "LinearSVCCV",
     "LinearSVR",
+    "LinearSVRCV",
     "NuSVC",
     "NuSVR",
     "NystroemSVC",
@@ -68,6 +73,7 @@ _MODULES = {
     "._sgd": ("SGDClassifier", "SGDOneClassSVM", "SGDRegressor"),
     "._steps": ("FrozenStep", "Standardizer"),
     "._wrappers": ("ScaledTarget", "Thresholded"),
+    "._tuned": ("SVCCV", "SVRCV", "LinearSVCCV", "LinearSVRCV"),
 }
 
 if not TYPE_CHECKING:

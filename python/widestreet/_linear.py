@@ -13,7 +13,7 @@ from ._linear_base import LinearClassifier, LinearMachine, LinearRegressor
 from ._parameters import POSITIVE, Parameter, with_own_parameters
 from ._targets import check_weights
 
-_SHARED = {
+LINEAR_PARAMETERS = {
     "C": Parameter([POSITIVE], "float", "The price of a violation; lower values regularise more."),
     "tol": Parameter(
         [POSITIVE], "float", "Stop when the objective is provably within this share of the optimum."
@@ -39,7 +39,7 @@ _SHARED = {
         ["random_state"], "int, RandomState or None", "Has no effect: the fit is deterministic."
     ),
 }
-_CLASSIFIER = {
+CLASSIFIER_PARAMETERS = {
     "penalty": Parameter(
         [StrOptions({"l2", "l1"})],
         "{'l2', 'l1'}",
@@ -57,7 +57,7 @@ _CLASSIFIER = {
         "Tell each class from the rest, or solve for all together, ignoring loss and penalty.",
     ),
 }
-_REGRESSOR = {
+REGRESSOR_PARAMETERS = {
     "loss": Parameter(
         [StrOptions({"epsilon_insensitive", "squared_epsilon_insensitive"})],
         "{'epsilon_insensitive', 'squared_epsilon_insensitive'}",
@@ -80,7 +80,7 @@ class ExactLinearMachine(LinearMachine):
 
     def _checked_parameters(self) -> dict[str, Any]:
         params = super()._checked_parameters()
-        if [params.get(key) for key in _CLASSIFIER] == ["l1", "hinge", "ovr"]:
+        if [params.get(key) for key in CLASSIFIER_PARAMETERS] == ["l1", "hinge", "ovr"]:
             raise ValueError("penalty='l1' needs loss='squared_hinge'")
         return params
 
@@ -97,7 +97,7 @@ class ExactLinearMachine(LinearMachine):
         return (params, features, targets, weights), label_names
 
 
-@with_own_parameters(_SHARED | _CLASSIFIER)
+@with_own_parameters(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS)
 class LinearSVC(LinearClassifier, ExactLinearMachine):
     """A linear support vector classifier that reaches the optimum whatever the features' scale."""
 
@@ -126,7 +126,7 @@ class LinearSVC(LinearClassifier, ExactLinearMachine):
         self._store_parameters(locals())
 
 
-@with_own_parameters(_SHARED | _REGRESSOR)
+@with_own_parameters(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS)
 class LinearSVR(LinearRegressor, ExactLinearMachine):
     """Linear support vector regression. Unlike scikit-learn's, its intercept is free by default."""
 

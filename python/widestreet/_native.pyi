@@ -48,7 +48,7 @@ class Model:
 class Step:
     def __new__(cls, kind: str, parts: tuple[Any, Any]) -> Step: ...
     @staticmethod
-    def standardize(x: Matrix) -> Step: ...
+    def standardize(x: Matrix, weights: _Floats | None) -> Step: ...
     def kind(self) -> str: ...
     def n_features(self) -> int: ...
     def __reduce__(self) -> tuple[type[Step], tuple[str, Any]]: ...
@@ -75,6 +75,29 @@ class Contents(TypedDict):
     threshold: float | None
     break_ties: bool
 
+class Trial(TypedDict):
+    candidate: int
+    settings: list[tuple[str, float]]
+    tol: float | None
+    n_rows: int
+    mean: float
+    deviation: float
+    scores: list[float]
+    failure: str | None
+    converged: bool
+
+def folds(
+    x: Matrix, classes: list[int] | None, groups: list[int] | None, n_folds: int, seed: int
+) -> list[tuple[_Integers, _Integers]]: ...
+def search(
+    candidates: list[tuple[str, dict[str, Any]]],
+    params: dict[str, Any],
+    x: Matrix,
+    y: _Integers | _Floats,
+    weights: _Floats | None,
+    splits: list[tuple[list[int], list[int]]],
+    progress: Callable[[float], None] | None,
+) -> tuple[list[Trial], list[int], bool]: ...
 def fit(
     formulation: str,
     params: dict[str, Any],

@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import Interval, StrOptions, make_constrain
 
 _Estimator = TypeVar("_Estimator", bound=type[Any])
 
-_KERNELS = {"linear", "poly", "rbf", "sigmoid", "laplacian", "chi2", "precomputed"}
+KERNELS = {"linear", "poly", "rbf", "sigmoid", "laplacian", "chi2", "precomputed"}
 POSITIVE = Interval(Real, 0, None, closed="neither")
 _NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 _POSITIVE_OR_INFINITE = Interval(Real, 0, None, closed="right")
@@ -36,7 +36,7 @@ _PARAMETERS = {
     ),
     "epsilon": Parameter([_NOT_NEGATIVE], "float", "Errors up to this size cost nothing."),
     "kernel": Parameter(
-        [StrOptions(_KERNELS), callable],
+        [StrOptions(KERNELS), callable],
         "{'rbf', 'linear', 'poly', 'sigmoid', 'laplacian', 'chi2', 'precomputed'} or callable",
         "The similarity of two rows. A callable gets two batches of rows and returns the matrix of "
         "their kernel values.",

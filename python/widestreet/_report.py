@@ -54,7 +54,10 @@ class ProgressBar:
 
     def finish(self, report: Report) -> None:
         status = report.status.replace("_", " ")
-        self._draw(1.0, f", {status} after {report.iterations:,} iterations")
+        self.end(f"{status} after {report.iterations:,} iterations")
+
+    def end(self, summary: str) -> None:
+        self._draw(1.0, f", {summary}")
 
     def _draw(self, done: float, summary: str) -> None:
         bar = "#" * int(done * self.WIDTH)

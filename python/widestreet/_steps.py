@@ -14,6 +14,7 @@ from ._features import (
     record_columns,
     to_native,
 )
+from ._targets import check_weights
 
 
 class Step(TransformerMixin, BaseEstimator):
@@ -42,9 +43,11 @@ class Standardizer(OneToOneFeatureMixin, Step):
     centred, so that it stays sparse.
     """
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Measure the columns of `X`; `y` is ignored."""
-        step = _native.Step.standardize(to_native(check_features(self, X)))
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        """Measure the columns of `X`; `y` is ignored. A weight of n counts a row n times."""
+        features = check_features(self, X)
+        weights = check_weights(sample_weight, features.shape[0])
+        step = _native.Step.standardize(to_native(features), weights)
         return self._adopt(step, feature_names(X))
 
 

@@ -9,14 +9,12 @@ use widestreet_io::model::{self, FileError};
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
-        Error::CustomKernel(cause) => match cause.downcast::<PyErr>() {
-            Ok(raised) => *raised,
-            Err(cause) => PyValueError::new_err(Error::CustomKernel(cause).to_string()),
-        },
-        Error::Partition(cause) => match cause.downcast::<PyErr>() {
-            Ok(raised) => *raised,
-            Err(cause) => PyValueError::new_err(cause.to_string()),
-        },
+        Error::CustomKernel(cause) | Error::CustomScore(cause) | Error::Partition(cause) => {
+            match cause.downcast::<PyErr>() {
+                Ok(raised) => *raised,
+                Err(cause) => PyValueError::new_err(cause.to_string()),
+            }
+        }
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         _ => PyValueError::new_err(error.to_string()),
     }

@@ -9,8 +9,6 @@ use crate::model::Model;
 use crate::run::run;
 use crate::settings::Params;
 
-const BYTES_PER_MEGABYTE: f64 = (1 << 20) as f64;
-
 /// Fits the estimator called `formulation`.
 #[pyfunction]
 pub fn fit(
@@ -26,8 +24,7 @@ pub fn fit(
     let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
     let start = start.map(Model::inner);
     let (n_jobs, seed) = (params.get("n_jobs")?, params.get("seed")?);
-    let cache_size: Option<f64> = params.get("cache_size")?;
-    let cache_bytes = cache_size.map(|megabytes| (megabytes * BYTES_PER_MEGABYTE) as usize);
+    let cache_bytes = params.cache_bytes()?;
 
     let (estimator, y) = (params.settings(formulation)?, y.as_ref().map(BorrowedTargets::view));
     let y = y.transpose()?.unwrap_or(Targets::None);

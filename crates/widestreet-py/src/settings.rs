@@ -101,6 +101,11 @@ impl<'py> Params<'py> {
         })
     }
 
+    pub fn cache_bytes(&self) -> PyResult<Option<usize>> {
+        let megabytes: Option<f64> = self.get("cache_size")?;
+        Ok(megabytes.map(|megabytes| (megabytes * f64::from(1 << 20)) as usize))
+    }
+
     pub fn class_weight(&self) -> PyResult<ClassWeight> {
         let Some(weights) = self.get::<Option<Bound<PyAny>>>("class_weight")? else {
             return Ok(ClassWeight::Uniform);

@@ -52,9 +52,16 @@ impl Step {
     }
 
     #[staticmethod]
-    fn standardize(py: Python<'_>, x: BorrowedMatrix<'_>) -> PyResult<Self> {
-        let x = x.view()?;
-        py.detach(|| Scaling::standardize(x)).map(Native::Scale).map(Self).map_err(to_python)
+    fn standardize(
+        py: Python<'_>,
+        x: BorrowedMatrix<'_>,
+        weights: Option<Vec<f64>>,
+    ) -> PyResult<Self> {
+        let (x, weights) = (x.view()?, weights.as_deref());
+        py.detach(|| Scaling::standardize_weighted(x, weights))
+            .map(Native::Scale)
+            .map(Self)
+            .map_err(to_python)
     }
 
     fn kind(&self) -> &'static str {

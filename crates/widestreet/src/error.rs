@@ -96,6 +96,12 @@ pub enum Error {
     #[error("the custom kernel failed: {0}")]
     CustomKernel(#[source] Box<dyn std::error::Error + Send + Sync>),
 
+    #[error("the scoring function failed: {0}")]
+    CustomScore(#[source] Box<dyn std::error::Error + Send + Sync>),
+
+    #[error("no setting could be scored: {0}")]
+    NoScore(String),
+
     #[error("{0}")]
     Partition(Box<dyn std::error::Error + Send + Sync>),
 

@@ -49,7 +49,7 @@ pub use data::{Cells, Column, Table, TextColumn};
 pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
-pub use estimator::{Estimator, Predictions, Targets, TaskKind};
+pub use estimator::{Estimator, Predictions, Setting, Targets, TaskKind};
 pub use kernel::{CustomKernel, Gamma, Kernel};
 pub use large::{Answer, Partition, Partitions, Question};
 pub use linear::{

@@ -164,6 +164,11 @@ impl Features<'_> {
         result
     }
 
+    /// Refuses the first value that is NaN or infinite.
+    pub fn check_finite(&self) -> Result<()> {
+        (0..self.n_rows()).try_for_each(|row| self.check_row_is_finite(row))
+    }
+
     pub(crate) fn check_row_is_finite(&self, row: usize) -> Result<()> {
         // Without an early exit, this first look runs in SIMD.
         let all_finite = match self {

@@ -40,12 +40,19 @@ pub(crate) struct Solution {
 pub(crate) struct Solver<'a> {
     pub matrices: Matrices<'a>,
     budget: Budget,
+    /// Whether other problems will start from much the same variables.
+    start_reuse: Reuse,
 }
 
 impl<'a> Solver<'a> {
     /// `share` is this solver's part in the job's progress.
     pub fn new(matrices: Matrices<'a>, stopping: Stopping, share: f64) -> Self {
-        Self { matrices, budget: Budget::new(stopping, share) }
+        Self { matrices, budget: Budget::new(stopping, share), start_reuse: Reuse::Unlikely }
+    }
+
+    /// The solver for one of `count` problems over the same matrix.
+    pub fn one_of(self, count: usize) -> Self {
+        Self { start_reuse: if count > 1 { Reuse::Likely } else { Reuse::Unlikely }, ..self }
     }
 
     pub fn solve(self, problem: &Problem, start: Start) -> Result<Solution> {
@@ -73,7 +80,8 @@ impl<'a> Solver<'a> {
         };
         let merged = merger.problem();
         let solution = self.matrices.with_submatrix(merger.leaders.clone(), |matrices| {
-            Solver { matrices, budget: self.budget }.refine(&merged, start, &unit)
+            Solver { matrices, budget: self.budget, start_reuse: self.start_reuse }
+                .refine(&merged, start, &unit)
         })?;
         Ok(merger.expand(&merged, solution))
     }
@@ -114,7 +122,7 @@ impl<'a> Solver<'a> {
         let everything = Vec::from_iter(0..problem.len() as u32);
         let (start, exact) = (Move { variables: &everything, values: &point }, self.matrices.exact);
         let ending = if let Some(narrow) = self.matrices.narrow {
-            attempt.state.apply(narrow, start, &everything, Reuse::Unlikely)?;
+            attempt.state.apply(narrow, start, &everything, self.start_reuse)?;
             match self.converge(narrow, &mut attempt) {
                 Ok(Status::Stalled) => attempt
                     .recompute(exact, &everything)
@@ -122,7 +130,7 @@ impl<'a> Solver<'a> {
                 ending => ending,
             }
         } else {
-            attempt.state.apply(exact, start, &everything, Reuse::Unlikely)?;
+            attempt.state.apply(exact, start, &everything, self.start_reuse)?;
             self.converge(exact, &mut attempt)
         };
         let status = match ending {

@@ -1,9 +1,12 @@
 //! Settings, targets and predictions of any kind, for code that treats all models alike.
 
+mod path;
 mod predictions;
+mod setting;
 mod targets;
 
 pub use predictions::Predictions;
+pub use setting::Setting;
 pub use targets::{Targets, TaskKind};
 
 use crate::{
@@ -25,7 +28,7 @@ use crate::{
 /// }
 /// # Ok::<(), widestreet::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Estimator {
     Svc(Svc),

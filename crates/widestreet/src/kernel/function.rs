@@ -9,7 +9,7 @@ use crate::error::check_setting;
 use crate::{Error, Features, Result};
 
 /// The similarity K(x, z) of two rows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs, reason = "the formulas explain the fields")]
 pub enum Kernel {
     /// x·z
@@ -88,6 +88,13 @@ pub trait CustomKernel: Send + Sync {
 impl fmt::Debug for dyn CustomKernel {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("CustomKernel")
+    }
+}
+
+/// A custom kernel is equal only to itself.
+impl PartialEq for dyn CustomKernel {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::addr_eq(self, other)
     }
 }
 

@@ -117,6 +117,14 @@ impl PreparedTable<'_> {
         &self.preprocessor
     }
 
+    /// About the memory that it takes besides the table's.
+    pub(crate) fn own_bytes(&self) -> usize {
+        let Prepared::Owned(_) = self.features else { return 0 };
+        let features = self.features();
+        let value_bytes = size_of::<f64>() * if features.is_sparse() { 2 } else { 1 };
+        features.n_rows() * features.row_size() * value_bytes
+    }
+
     /// What a model sees of each row.
     pub fn features(&self) -> Features<'_> {
         self.features.view()

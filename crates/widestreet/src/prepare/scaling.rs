@@ -65,7 +65,15 @@ impl Scaling {
     /// columns are scaled without centring. The exception is a column that is mostly not zero,
     /// since only such a column can have a large offset, and centring it adds few entries.
     pub fn standardize<'a>(x: impl Into<Features<'a>>) -> Result<Self> {
-        Self::standardize_sample(&Sample::new(x.into(), None, None)?)
+        Self::standardize_weighted(x, None)
+    }
+
+    /// [`standardize`](Self::standardize), where a weight of 2 counts like two copies of a row.
+    pub fn standardize_weighted<'a>(
+        x: impl Into<Features<'a>>,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        Self::standardize_sample(&Sample::new(x.into(), None, weights)?)
     }
 
     pub(super) fn standardize_sample(sample: &dyn ColumnSource) -> Result<Self> {

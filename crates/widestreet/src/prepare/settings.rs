@@ -57,6 +57,15 @@ impl Preparation {
         }
     }
 
+    /// Whether what is learned for these two kernels is the same.
+    pub(crate) fn is_shared_by(&self, kernels: [&Kernel; 2]) -> bool {
+        let [first, second] = kernels.map(|kernel| {
+            let stays_positive = matches!(kernel, Kernel::ChiSquared { .. });
+            (*kernel == Kernel::Precomputed, stays_positive && self.scale != Scale::None)
+        });
+        first == second
+    }
+
     /// Learns the steps from the options' rows of `x`, and applies them to all of its rows.
     pub(crate) fn learn_steps(
         &self,

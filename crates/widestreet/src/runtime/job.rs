@@ -100,6 +100,15 @@ impl<'a> Job<'a> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The threads of a job that one of this job's tasks runs.
+    pub fn nested_threads(&self) -> Threads<'static> {
+        if self.threads == 1 { Threads::One } else { Threads::Current }
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }

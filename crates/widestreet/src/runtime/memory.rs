@@ -1,5 +1,6 @@
 //! The memory budget that all row caches of one fit share.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
@@ -32,9 +33,7 @@ impl Arena {
         Self {
             slab_bytes: (ROWS_PER_SLAB * row_bytes).next_multiple_of(HUGE_PAGE),
             given_budget: budget,
-            default_budget: LazyLock::new(|| {
-                (available_memory().unwrap_or(0) / 3).max(MIN_DEFAULT_BUDGET)
-            }),
+            default_budget: LazyLock::new(|| memory_budget(None)),
             slabs: Mutex::default(),
         }
     }
@@ -73,6 +72,41 @@ impl Arena {
         slabs.lent -= 1;
         slabs.idle.push(slab);
     }
+}
+
+/// Divides one budget among fits that run at the same time.
+pub(crate) struct Allowance {
+    share: usize,
+    spare: AtomicUsize,
+}
+
+/// A part of an [`Allowance`], which gets it back.
+pub(crate) struct Share<'a> {
+    pub bytes: usize,
+    spare: &'a AtomicUsize,
+}
+
+impl Allowance {
+    pub fn new(bytes: usize, shares: usize) -> Self {
+        Self { share: bytes / shares, spare: AtomicUsize::new(bytes) }
+    }
+
+    /// An equal share, or none if all are taken.
+    pub fn take(&self) -> Share<'_> {
+        let taken = self.spare.try_update(Relaxed, Relaxed, |spare| spare.checked_sub(self.share));
+        Share { bytes: taken.map_or(0, |_| self.share), spare: &self.spare }
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        self.spare.fetch_add(self.bytes, Relaxed);
+    }
+}
+
+/// The `given` bytes, or else a third of what is available.
+pub(crate) fn memory_budget(given: Option<usize>) -> usize {
+    given.unwrap_or_else(|| (available_memory().unwrap_or(0) / 3).max(MIN_DEFAULT_BUDGET))
 }
 
 /// The bytes that this process could still use: the machine's, or its container's if fewer.

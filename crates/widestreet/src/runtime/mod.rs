@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use job::Job;
-pub(crate) use memory::Arena;
+pub(crate) use memory::{Allowance, Arena, memory_budget};
 pub use memory::available_memory;
 
 /// What a fit or a prediction may use. Only `seed` can change a result.

@@ -1,13 +1,23 @@
 //! Judging models and choosing among them: metrics, splits, cross-validation and search.
 
+mod automatic;
 mod confusion;
+mod findings;
+mod folds;
+mod ladder;
+mod metric;
 mod residuals;
 mod roc;
+mod search;
 mod splits;
+mod validation;
 
 pub use confusion::Confusion;
+pub use findings::{Ending, Findings, Trial};
+pub use metric::{CustomScore, HeldOut, Metric, Scoring};
 pub use residuals::Residuals;
 pub use roc::{Roc, RocPoint};
+pub use search::Search;
 pub use splits::{Split, Splitter};
 
 /// The weight of `row`, which is 1 without `weights`.

@@ -179,7 +179,12 @@ impl Svr {
         let offset = targets[targets.len() / 2];
         let targets = Vec::from_iter(targets.iter().map(|target| target - offset));
         let start = options.start.and_then(Model::machine).and_then(|old| {
-            let plane = Plane::of(old, 0, options.starting_coefficients(sample), sample)?;
+            let plane = Plane::of(
+                old,
+                0,
+                super::fit::starting_coefficients(options.start, sample),
+                sample,
+            )?;
             Some(Plane { intercept: plane.intercept - offset, ..plane })
         });
         let band = Band { epsilon, squared: false, one_sided: false };

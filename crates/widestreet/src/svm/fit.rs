@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2, Axis};
 
 use super::{MachineParts, Model};
 use crate::data::Sample;
@@ -24,6 +24,25 @@ pub struct FitOptions<'a> {
     pub start: Option<&'a Model>,
     /// Threads, memory, progress and cancellation.
     pub context: Context<'a>,
+}
+
+/// One of several fits that have the same rows and kernel, and the model that it starts from.
+pub(crate) struct Stage<'a, S> {
+    pub settings: &'a S,
+    pub start: Option<&'a Model>,
+}
+
+/// The factor that takes a solution for the cost `old` to a start for `new`. It keeps the rows that
+/// are at their bound there.
+pub(super) fn growth(old: f64, new: f64) -> f64 {
+    let knob = std::env::var("PATHMODE").unwrap_or_default();
+    if knob == "cold" {
+        return 0.0;
+    }
+    if knob == "keep" {
+        return 1.0;
+    }
+    Some(new / old).filter(|growth| growth.is_normal()).unwrap_or(1.0)
 }
 
 /// One solved decision function: Σ coefficient·K(x, row) + intercept.
@@ -82,36 +101,35 @@ impl FitOptions<'_> {
         })
     }
 
-    /// The coefficient of each of the sample's rows in the first function of the model to start from.
-    pub(super) fn starting_coefficients(&self, sample: &Sample) -> Vec<f64> {
-        let mut by_row = vec![0.0; sample.features.n_rows()];
-        if let Some(machine) = self.start.and_then(Model::machine) {
-            machine.scatter(0, 0..machine.support().len(), &mut by_row);
-        }
-        sample.rows.iter().map(|&row| by_row[row]).collect()
-    }
-
-    /// Fits a model that has one decision function. `solve` gets the starting coefficients.
-    pub(super) fn fit_one<R: Send>(
+    /// Fits models that each have one decision function.
+    pub(super) fn fit_functions<R: Send>(
         &self,
         kernel: &Kernel,
         sample: &Sample,
-        solve: impl FnOnce(Matrices, Vec<f64>) -> Result<(Function, R)> + Send,
-    ) -> Result<(MachineParts, R)> {
-        let start = self.starting_coefficients(sample);
+        solve: impl FnOnce(Matrices) -> Result<Vec<(Function, R)>> + Send,
+    ) -> Result<Vec<(MachineParts, R)>> {
         self.run(kernel, sample, &[], |gram, _| {
+            let assemble = |(function, extra): (Function, R)| {
+                let (positions, coefficients): (Vec<u32>, Vec<f64>) =
+                    function.terms.iter().copied().unzip();
+                let coefficients = Array1::from(coefficients).insert_axis(Axis(0));
+                let parts =
+                    assemble(kernel, gram.gamma, sample, &positions, coefficients, &[function])?;
+                Ok((parts, extra))
+            };
             let everything = (0..sample.len() as u32).collect();
-            let (function, extra) =
-                gram.with_submatrix(everything, |matrices| solve(matrices, start))?;
-            let (positions, coefficients): (Vec<u32>, Vec<f64>) =
-                function.terms.iter().copied().unzip();
-            let coefficients = ndarray::Array1::from(coefficients).insert_axis(ndarray::Axis(0));
-            Ok((
-                assemble(kernel, gram.gamma, sample, &positions, coefficients, &[function])?,
-                extra,
-            ))
+            gram.with_submatrix(everything, solve)?.into_iter().map(assemble).collect()
         })
     }
+}
+
+/// The coefficient of each of the sample's rows in the first function of the model to `start` from.
+pub(super) fn starting_coefficients(start: Option<&Model>, sample: &Sample) -> Vec<f64> {
+    let mut by_row = vec![0.0; sample.features.n_rows()];
+    if let Some(machine) = start.and_then(Model::machine) {
+        machine.scatter(0, 0..machine.support().len(), &mut by_row);
+    }
+    sample.rows.iter().map(|&row| by_row[row]).collect()
 }
 
 /// The machine whose support vectors are at these `positions` of the sample.

@@ -7,7 +7,7 @@
 //!
 //! The decision values of a small problem are small, so the tolerance shrinks with them.
 
-use super::fit::{Function, check_nu};
+use super::fit::{Function, check_nu, starting_coefficients};
 use super::prediction::is_surely_positive;
 use super::{FitOptions, Machine, MachineParts};
 use crate::dual::{Problem, Solution, Solver, Start};
@@ -19,7 +19,7 @@ use crate::{Context, Error, Features, Kernel, Result, Stopping};
 const MIN_UNIT: f64 = 1e-4;
 
 /// The settings of a novelty detector, which learns where the data lies from rows without labels.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct OneClass {
     /// At most this share of the weight falls outside the frontier; 0.5 by default.
     pub nu: f64,
@@ -70,8 +70,9 @@ impl OneClass {
     fn fit_features(&self, x: Features, options: &FitOptions) -> Result<NoveltyDetector> {
         check_nu(self.nu)?;
         let sample = options.sample(x, &self.kernel, &self.stopping)?;
-        let solve = |matrices: Matrices, start| self.solve(matrices, &sample.weights, start);
-        let (parts, offset) = options.fit_one(&self.kernel, &sample, solve)?;
+        let start = starting_coefficients(options.start, &sample);
+        let solve = |matrices: Matrices| Ok(vec![self.solve(matrices, &sample.weights, start)?]);
+        let (parts, offset) = options.fit_functions(&self.kernel, &sample, solve)?.remove(0);
         Ok(NoveltyDetector {
             settings: self.clone(),
             offset,

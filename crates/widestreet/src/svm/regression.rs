@@ -6,9 +6,9 @@
 //! | ε | y − ε and y + ε | Σβ = 0 |
 //! | ν | y and y | Σβ = ±C·ν·Σweight/2 in each half |
 
-use super::fit::{Function, check_nu};
+use super::fit::{Function, Stage, check_nu, growth, starting_coefficients};
 use super::route::{self, Route};
-use super::{FitOptions, Machine, MachineParts};
+use super::{FitOptions, Machine, MachineParts, Model};
 use crate::data::Sample;
 use crate::dual::{Problem, Solver, Start};
 use crate::error::{check_count, check_setting};
@@ -17,7 +17,7 @@ use crate::large::Local;
 use crate::{Context, Error, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector regressor.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Svr {
     /// The cost of a unit of error outside the tube; 1 by default. Infinity allows none.
     pub c: f64,
@@ -79,6 +79,45 @@ impl Svr {
         if self.landmarks.is_some() {
             return Local::run(x, Targets::Values(y), options, |site| site.regress(self));
         }
+        self.check()?;
+        let (sample, targets) = self.sample(x, y, options)?;
+        let fit = |route, stopping| {
+            let svr = Self { stopping, ..self.clone() };
+            let parts = match (route, self.tube) {
+                (Route::Weights, Tube::Epsilon(epsilon)) => {
+                    svr.fit_weights(epsilon, &sample, &targets, options)?
+                }
+                _ => {
+                    let stage = Stage { settings: &svr, start: options.start };
+                    Self::fit_duals(&[stage], &sample, &targets, options)?.remove(0)
+                }
+            };
+            Ok(Machine::new(&self.kernel, parts, &[]))
+        };
+        let c = matches!(self.tube, Tube::Epsilon(_)).then_some(self.c);
+        let machine =
+            route::fit((&self.kernel, c, self.stopping), (&sample, 2), fit, Machine::report)?;
+        Ok(Regressor { settings: self.clone(), machine })
+    }
+
+    /// Fits stages that differ only in C and the tube, by the kernel solver.
+    pub(crate) fn fit_path(
+        stages: &[Stage<Self>],
+        x: Features,
+        y: &[f64],
+        options: &FitOptions,
+    ) -> Result<Vec<Model>> {
+        stages.iter().try_for_each(|stage| stage.settings.check())?;
+        let (sample, targets) = stages[0].settings.sample(x, y, options)?;
+        let fitted = stages.iter().zip(Self::fit_duals(stages, &sample, &targets, options)?);
+        let model = |(&Stage { settings, .. }, parts): (&Stage<Self>, _)| {
+            let machine = Machine::new(&settings.kernel, parts, &[]);
+            Regressor { settings: settings.clone(), machine }.into()
+        };
+        Ok(fitted.map(model).collect())
+    }
+
+    fn check(&self) -> Result<()> {
         check_setting("C", self.c, self.c > 0.0, "positive")?;
         match self.tube {
             Tube::Epsilon(epsilon) => check_setting(
@@ -92,44 +131,54 @@ impl Svr {
                 check_setting("C", self.c, self.c.is_finite(), "finite for a tube set by nu")?;
             }
         }
+        Ok(())
+    }
+
+    /// The rows to fit, and their targets.
+    fn sample<'x>(
+        &self,
+        x: Features<'x>,
+        y: &[f64],
+        options: &FitOptions,
+    ) -> Result<(Sample<'x>, Vec<f64>)> {
         check_count("targets, one for each row", x.n_rows(), y.len())?;
         let sample = options.sample(x, &self.kernel, &self.stopping)?;
         if let Some(&row) = sample.rows.iter().find(|&&row| !y[row].is_finite()) {
             return Err(Error::Target { row, value: y[row] });
         }
-        let targets: Vec<f64> = sample.rows.iter().map(|&row| y[row]).collect();
-        let fit = |route, stopping| {
-            let svr = Self { stopping, ..self.clone() };
-            let parts = match (route, self.tube) {
-                (Route::Weights, Tube::Epsilon(epsilon)) => {
-                    svr.fit_weights(epsilon, &sample, &targets, options)?
-                }
-                _ => svr.fit_duals(&sample, &targets, options)?,
-            };
-            Ok(Machine::new(&self.kernel, parts, &[]))
-        };
-        let c = matches!(self.tube, Tube::Epsilon(_)).then_some(self.c);
-        let machine =
-            route::fit((&self.kernel, c, self.stopping), (&sample, 2), fit, Machine::report)?;
-        Ok(Regressor { settings: self.clone(), machine })
+        let targets = sample.rows.iter().map(|&row| y[row]).collect();
+        Ok((sample, targets))
     }
 
     fn fit_duals(
-        &self,
+        stages: &[Stage<Self>],
         sample: &Sample,
         targets: &[f64],
         options: &FitOptions,
-    ) -> Result<MachineParts> {
-        let (parts, ()) = options.fit_one(&self.kernel, sample, |matrices, start| {
-            let solve = |matrices: Matrices| self.solve(matrices, targets, &sample.weights, &start);
-            Ok((matrices.twice(solve)?, ()))
-        })?;
-        Ok(parts)
+    ) -> Result<Vec<MachineParts>> {
+        let solve = |matrices: Matrices| {
+            let mut functions: Vec<(Function, f64)> = Vec::new();
+            for &Stage { settings, start } in stages {
+                let mut point = starting_coefficients(start, sample);
+                if let (None, Some((last, c))) = (start, functions.last()) {
+                    let growth = growth(*c, settings.c);
+                    last.terms.iter().for_each(|&(i, beta)| point[i as usize] = growth * beta);
+                }
+                let solver = Solver::new(matrices, settings.stopping, 1.0 / stages.len() as f64);
+                let solver = solver.one_of(stages.len());
+                functions
+                    .push((settings.solve(solver, targets, &sample.weights, &point)?, settings.c));
+            }
+            Ok(functions)
+        };
+        let kernel = &stages[0].settings.kernel;
+        let fitted = options.fit_functions(kernel, sample, |matrices| matrices.twice(solve))?;
+        Ok(fitted.into_iter().map(|(parts, _)| parts).collect())
     }
 
     fn solve(
         &self,
-        matrices: Matrices,
+        solver: Solver,
         targets: &[f64],
         weights: &[f64],
         start: &[f64],
@@ -150,8 +199,7 @@ impl Svr {
             Tube::Nu(nu) => Problem::new(linear(0.0), bounds, 0.0)
                 .with_opposite_sums(len, nu * limits.sum::<f64>() / 2.0),
         };
-        let solution = Solver::new(matrices, self.stopping, 1.0)
-            .solve(&problem, Start::Point(start.repeat(2)))?;
+        let solution = solver.solve(&problem, Start::Point(start.repeat(2)))?;
 
         let (up, down) = solution.beta.split_at(len);
         let intercept =

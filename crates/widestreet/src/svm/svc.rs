@@ -3,19 +3,17 @@
 use ndarray::Array2;
 
 use super::classes::{Grouped, pair_index, pairs};
-use super::fit::{Function, assemble, check_nu};
-use super::pair::Pair;
+use super::fit::{Function, Stage, assemble, check_nu};
+use super::pair_task::{PairTask, is_feasible};
 use super::route::{self, Route};
-use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid, calibration};
-use crate::dual::{Solver, Start};
+use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid};
 use crate::error::{check_count, check_setting};
-use crate::kernel::Gram;
 use crate::large::Local;
-use crate::{Error, Features, Kernel, Report, Result, Status, Stopping, Targets};
+use crate::{Error, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector classifier. More than two classes are told apart one against
 /// one.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Svc {
     /// How the width of the street trades against the rows that violate it.
     pub margin: Margin,
@@ -81,7 +79,10 @@ impl Svc {
             let svc = Self { stopping, ..self.clone() };
             match (route, c) {
                 (Route::Weights, Some(c)) => svc.fit_weights(c, &grouped, options),
-                _ => svc.fit_duals(&grouped, options),
+                _ => {
+                    let stage = Stage { settings: &svc, start: options.start };
+                    Ok(Self::fit_duals(&[stage], &grouped, options)?.remove(0))
+                }
             }
         };
         let shape = (&grouped.sample, grouped.labels.len());
@@ -91,7 +92,25 @@ impl Svc {
         Ok(classifier)
     }
 
-    fn fit_duals(&self, grouped: &Grouped, options: &FitOptions) -> Result<Classifier> {
+    /// Fits stages that differ only in their margin, by the kernel solver.
+    pub(crate) fn fit_path(
+        stages: &[Stage<Self>],
+        x: Features,
+        y: &[i64],
+        options: &FitOptions,
+    ) -> Result<Vec<Model>> {
+        check_count("labels, one for each row", x.n_rows(), y.len())?;
+        let Self { kernel, stopping, class_weight, .. } = stages[0].settings;
+        let grouped = Grouped::new(&options.sample(x, kernel, stopping)?, y, class_weight)?;
+        stages.iter().try_for_each(|stage| stage.settings.check_margin(&grouped))?;
+        Ok(Self::fit_duals(stages, &grouped, options)?.into_iter().map(Model::from).collect())
+    }
+
+    fn fit_duals(
+        stages: &[Stage<Self>],
+        grouped: &Grouped,
+        options: &FitOptions,
+    ) -> Result<Vec<Classifier>> {
         let k = grouped.labels.len();
         // The largest pairs go first, so that the threads finish together.
         let work = |&(first, second): &(usize, usize)| {
@@ -101,16 +120,20 @@ impl Svc {
         schedule.sort_by(|a, b| work(b).total_cmp(&work(a)));
         let all_work: f64 = schedule.iter().map(work).sum();
 
-        options.run(&self.kernel, &grouped.sample, &grouped.ranges, |gram, job| {
-            let mut fitted = job.map_long(&schedule, |classes| {
-                let fitted =
-                    self.fit_pair(gram, grouped, *classes, options, work(classes) / all_work)?;
-                Ok((pair_index(classes.0, classes.1, k), fitted))
+        options.run(&stages[0].settings.kernel, &grouped.sample, &grouped.ranges, |gram, job| {
+            let mut fitted = job.map_long(&schedule, |&classes| {
+                let share = work(&classes) / all_work;
+                let task = PairTask { grouped, classes, share, seed: options.context.seed };
+                Ok((pair_index(classes.0, classes.1, k), task.fit(gram, stages)?.into_iter()))
             })?;
             fitted.sort_unstable_by_key(|(index, _)| *index);
-            let (functions, sigmoids): (Vec<_>, Vec<_>) =
-                fitted.into_iter().map(|(_, fitted)| fitted).unzip();
-            self.combine(gram.gamma, grouped, &functions, sigmoids.into_iter().collect())
+            let combine = |stage: &Stage<Self>| {
+                let (functions, sigmoids): (Vec<_>, Vec<_>) =
+                    fitted.iter_mut().filter_map(|(_, stages)| stages.next()).unzip();
+                let sigmoids = sigmoids.into_iter().collect();
+                stage.settings.combine(gram.gamma, grouped, &functions, sigmoids)
+            };
+            stages.iter().map(combine).collect()
         })
     }
 
@@ -126,57 +149,6 @@ impl Svc {
         });
         let largest = largest_nus.fold(1.0, f64::min);
         if is_feasible(nu, largest) { Ok(()) } else { Err(Error::InfeasibleNu { nu, largest }) }
-    }
-
-    fn fit_pair(
-        &self,
-        gram: &Gram,
-        grouped: &Grouped,
-        (first, second): (usize, usize),
-        options: &FitOptions,
-        share: f64,
-    ) -> Result<(Function, Option<Sigmoid>)> {
-        let members = grouped.ranges[first].clone().chain(grouped.ranges[second].clone());
-        let positions: Vec<u32> = members.map(|position| position as u32).collect();
-        let pair_with = |margin, factors| Pair::new(grouped, (first, second), margin, factors);
-        let factors = grouped.factors((first, second));
-
-        let mut start = vec![0.0; positions.len()];
-        if let Some(Model::Classifier(old)) = options.start {
-            let labels = [first, second].map(|class| grouped.labels[class]);
-            let by_row = old.coefficients_by_row(labels, grouped.sample.features.n_rows());
-            start = positions
-                .iter()
-                .map(|&position| by_row[grouped.sample.rows[position as usize]])
-                .collect();
-        }
-        let share = if self.probability { share / (1 + calibration::FOLDS) as f64 } else { share };
-        gram.with_submatrix(positions.clone(), |matrices| {
-            let solver = || Solver::new(matrices, self.stopping, share);
-            let solve =
-                |pair: &Pair| pair.solve(solver(), Start::Point(pair.rescale_start(start.clone())));
-            let margin = match self.margin {
-                Margin::Nu(nu)
-                    if !is_feasible(nu, grouped.largest_nu((first, second), factors)) =>
-                {
-                    let c = solve(&pair_with(self.margin, [1.0; 2]))?.scale.abs();
-                    Margin::C(c / (factors[0] * factors[1]).sqrt())
-                }
-                margin => margin,
-            };
-            let pair = pair_with(margin, factors);
-            let street = solve(&pair)?;
-            let refit = |rest: &Pair| {
-                Ok(rest.solve(solver(), Start::Solution(&street.solution))?.outcome())
-            };
-            let calibrate =
-                || calibration::calibrate(&pair, street.outcome(), refit, options.context.seed);
-            let (sigmoid, late) = self.probability.then(calibrate).transpose()?.unzip();
-            let status = if late == Some(true) { Status::TimeLimit } else { street.report.status };
-            let coefficients = positions.into_iter().zip(street.coefficients());
-            let report = Report { status, ..street.report };
-            Ok((Function::new(coefficients, street.intercept, report), sigmoid))
-        })
     }
 
     /// Gathers the support vectors of all pairs, each once.
@@ -224,8 +196,4 @@ impl Svc {
             assemble(&self.kernel, gamma, &grouped.sample, &positions, coefficients, functions)?;
         Ok(Classifier::new(self.clone(), classes, parts))
     }
-}
-
-fn is_feasible(nu: f64, largest: f64) -> bool {
-    nu <= largest * (1.0 + 1e-14)
 }

@@ -19,6 +19,8 @@ mod pipeline;
 mod prediction;
 mod recipe;
 mod scaling;
+mod search;
 mod sgd;
+mod splits;
 mod steps;
 mod stopping;

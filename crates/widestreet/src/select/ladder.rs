@@ -1,0 +1,143 @@
+//! The values that an automatic search may give each setting, which follow the data's own scale.
+
+use std::ops::RangeInclusive;
+
+use crate::data::Sample;
+use crate::runtime::Job;
+use crate::{
+    Error, Estimator, FitOptions, Gamma, Kernel, PreparedTable, Result, Setting, Svr, TargetScale,
+    Targets,
+};
+
+/// The sizes of the prepared data.
+pub(super) struct DataScale {
+    n_features: usize,
+    /// Of all feature values together.
+    variance: f64,
+    /// The target's standard deviation; 1 for classes.
+    spread: f64,
+    mean_weight: f64,
+}
+
+/// The values of one setting in increasing order, and the positions of those to try first.
+pub(super) struct Ladder {
+    pub setting: Setting,
+    pub values: Vec<f64>,
+    pub first: Vec<usize>,
+}
+
+impl DataScale {
+    pub fn measure(
+        fold: &PreparedTable,
+        rows: &[usize],
+        weights: Option<&[f64]>,
+        job: &Job,
+    ) -> Result<Self> {
+        let sample = Sample::new(fold.features(), Some(rows), weights)?;
+        let options = FitOptions { rows: Some(rows), weights, ..FitOptions::default() };
+        let variance = sample.checked_variance(job);
+        Ok(Self {
+            n_features: sample.features.n_columns(),
+            variance: variance.map_err(|error| fold.preprocessor().locate(error))?,
+            spread: match fold.targets() {
+                Targets::Values(values) => TargetScale::learn(values, &options)?.scale,
+                _ => 1.0,
+            },
+            mean_weight: sample.weights.iter().sum::<f64>() / sample.len() as f64,
+        })
+    }
+
+    /// Sorts models from the simple to the complex.
+    pub fn complexity(&self, estimator: &Estimator) -> [f64; 6] {
+        let (kernel, value) = (estimator.kernel(), |it| estimator.get(it).unwrap_or(0.0));
+        [
+            f64::from(*kernel != Kernel::Linear),
+            value(Setting::Degree),
+            value(Setting::C),
+            kernel.resolve_gamma(self.n_features, self.variance).unwrap_or(0.0),
+            -value(Setting::Nu),
+            -value(Setting::Epsilon),
+        ]
+    }
+
+    /// The estimator with a kernel regressor's tolerance, which is in the target's units, as a
+    /// share of the target's spread.
+    pub fn adapt(&self, mut estimator: Estimator) -> Estimator {
+        if let Estimator::Svr(svr @ Svr { landmarks: None, .. }) = &mut estimator {
+            svr.stopping.tol *= nearest_power(self.spread, 2.0);
+        }
+        estimator
+    }
+
+    /// The γ of [`Gamma::Scale`].
+    fn natural_gamma(&self, kernel: &Kernel) -> Result<f64> {
+        let kernel = match kernel {
+            Kernel::Laplacian { .. } | Kernel::ChiSquared { .. } => {
+                Kernel::Laplacian { gamma: Gamma::Scale }
+            }
+            _ => Kernel::default(),
+        };
+        kernel.resolve_gamma(self.n_features, self.variance)
+    }
+
+    /// The ladder of a `setting` that the estimator has.
+    pub fn ladder(&self, estimator: &Estimator, setting: Setting) -> Result<Ladder> {
+        let kernel = estimator.kernel();
+        let powers = |centre, powers, first| Ladder::of_powers(setting, centre, powers, first);
+        let listed = |values: &[f64], first: &[usize]| {
+            Ok(Ladder { setting, values: values.to_vec(), first: first.to_vec() })
+        };
+        let is_regressor = matches!(estimator, Estimator::Svr(_) | Estimator::LinearSvr(_));
+        // A squared loss has the units of the penalty, whatever the target's.
+        let is_squared =
+            matches!(estimator, Estimator::LinearSvr(svr) if svr.loss != Default::default());
+        // Modest weights are counts of rows, and so leave the ladder as copies would.
+        let cost =
+            if is_squared { 1.0 } else { self.spread } / nearest_power(self.mean_weight, 16.0);
+        match (setting, kernel) {
+            (Setting::C, Kernel::Linear) => {
+                powers(cost * self.natural_gamma(kernel)?, -16..=24, &[-4, -1, 2, 5, 8])
+            }
+            // Regression at a large C is slow, so it waits until the scores lead there.
+            (Setting::C, _) if is_regressor => powers(cost, -12..=15, &[-2, 1, 4]),
+            (Setting::C, _) => powers(cost, -12..=15, &[-1, 2, 5, 8]),
+            // With a large γ, these kernels' values blow up or saturate.
+            (Setting::Gamma, Kernel::Polynomial { .. } | Kernel::Sigmoid { .. }) => {
+                powers(self.natural_gamma(kernel)?, -16..=4, &[-4, -2, 0])
+            }
+            (Setting::Gamma, _) => {
+                powers(self.natural_gamma(kernel)?, -16..=20, &[-4, -2, 0, 2, 4])
+            }
+            (Setting::Epsilon, _) => powers(self.spread, -12..=1, &[-3]),
+            (Setting::Nu, _) => listed(NUS, if is_regressor { &[11] } else { &[3, 5, 7, 9, 11] }),
+            (Setting::Degree, _) => listed(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], &[1, 2]),
+            (Setting::Coef0, Kernel::Sigmoid { .. }) => listed(&[-2.0, -1.0, 0.0], &[1, 2]),
+            (Setting::Coef0, _) => listed(&[0.0, 1.0], &[1]),
+        }
+    }
+}
+
+const NUS: &[f64] =
+    &[0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
+
+impl Ladder {
+    /// Powers of two, counted from the one nearest to `centre`.
+    fn of_powers(
+        setting: Setting,
+        centre: f64,
+        powers: RangeInclusive<i32>,
+        first: &[i32],
+    ) -> Result<Self> {
+        let first = first.iter().map(|power| (power - powers.start()) as usize).collect();
+        let values =
+            Vec::from_iter(powers.map(|power| nearest_power(centre, 2.0) * 2f64.powi(power)));
+        match values.iter().all(|value| value.is_normal()) {
+            true => Ok(Self { setting, values, first }),
+            false => Err(Error::Overflow),
+        }
+    }
+}
+
+fn nearest_power(value: f64, base: f64) -> f64 {
+    base.powi(value.log(base).round() as i32)
+}

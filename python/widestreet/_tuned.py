@@ -1,0 +1,208 @@
+"""Estimators that choose their own settings by cross-validation."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from ._classifiers import SVC, NuSVC
+from ._linear import (
+    CLASSIFIER_PARAMETERS,
+    LINEAR_PARAMETERS,
+    REGRESSOR_PARAMETERS,
+    LinearSVC,
+    LinearSVR,
+)
+from ._parameters import KERNELS, POSITIVE, Parameter, with_own_parameters
+from ._regressors import SVR, NuSVR
+from ._search import SearchEstimator
+
+_Grid = dict[str, Any] | list[dict[str, Any]] | None
+
+_SEARCH = {
+    "param_grid": Parameter(
+        [dict, list, None],
+        "dict, list of dicts or None",
+        "The values to try, as for GridSearchCV. None searches automatically, with no ranges.",
+    ),
+    "cv": Parameter(
+        ["cv_object"],
+        "int, splitter or iterable of splits",
+        "A number makes shuffled folds, stratified for classes, in which identical rows and the "
+        "rows of a group stay together.",
+    ),
+    "scoring": Parameter(
+        [str, callable, None],
+        "str, callable or None",
+        "A scikit-learn scorer, or a function of (estimator, X, y). None is accuracy or R².",
+    ),
+    "scale": Parameter(["boolean"], "bool", "Standardise the features inside each fold."),
+    "budget": Parameter(
+        [Interval(Real, 0, None, closed="right"), None],
+        "float or None",
+        "End the search with a warning after this many seconds, and fit the best so far.",
+    ),
+    "kernel": Parameter(
+        [StrOptions(KERNELS)],
+        "{'rbf', 'linear', 'poly', 'sigmoid', 'laplacian', 'chi2', 'precomputed'}",
+        "The kernel, unless the grid names others. The last two need scale=False.",
+    ),
+    "cache_size": Parameter(
+        [POSITIVE, None],
+        "float or None",
+        "A bound on the folds and kernel values that the search keeps, in MiB. None is a third of "
+        "the available memory.",
+    ),
+    "random_state": Parameter(
+        ["random_state"], "int, RandomState or None", "Seeds the folds and the subsets."
+    ),
+}
+
+
+class SearchClassifier(ClassifierMixin, SearchEstimator):
+    """A search whose result is a classifier."""
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels of the classes."""
+        check_is_fitted(self)
+        return np.asarray(self.best_estimator_.classes_)
+
+    def decision_function(self, X: Any) -> Any:
+        """The decision values of `best_estimator_`."""
+        return self._best(X).decision_function(X)
+
+
+@with_own_parameters(_SEARCH)
+class SVCCV(SearchClassifier):
+    """`SVC` with C and the kernel's settings chosen by cross-validation.
+
+    A grid that has ``nu`` tunes `NuSVC`.
+    """
+
+    _estimators = (SVC, NuSVC)
+    probability: bool
+
+    def __init__(
+        self,
+        param_grid: _Grid = None,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        scale: bool = True,
+        budget: float | None = None,
+        kernel: str = "rbf",
+        probability: bool = False,
+        class_weight: dict[Any, float] | str | None = None,
+        decision_function_shape: str = "ovr",
+        tol: float = 1e-3,
+        max_iter: int = -1,
+        cache_size: float | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+    @available_if(lambda self: self.probability)
+    def predict_proba(self, X: Any) -> Any:
+        """The probabilities of `best_estimator_`."""
+        return self._best(X).predict_proba(X)
+
+    @available_if(lambda self: self.probability)
+    def predict_log_proba(self, X: Any) -> Any:
+        """The logarithm of `predict_proba`."""
+        return np.log(self.predict_proba(X))
+
+
+@with_own_parameters(_SEARCH)
+class SVRCV(RegressorMixin, SearchEstimator):
+    """`SVR` with C, epsilon and the kernel's settings chosen by cross-validation.
+
+    A grid that has ``nu`` tunes `NuSVR`. An automatic search takes ``tol`` as a share of the
+    target's standard deviation.
+    """
+
+    _estimators = (SVR, NuSVR)
+
+    def __init__(
+        self,
+        param_grid: _Grid = None,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        scale: bool = True,
+        budget: float | None = None,
+        kernel: str = "rbf",
+        tol: float = 1e-3,
+        max_iter: int = -1,
+        cache_size: float | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+
+@with_own_parameters(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS | _SEARCH)
+class LinearSVCCV(SearchClassifier):
+    """`LinearSVC` with C chosen by cross-validation."""
+
+    _estimators = (LinearSVC,)
+
+    def __init__(
+        self,
+        param_grid: _Grid = None,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        scale: bool = True,
+        budget: float | None = None,
+        penalty: str = "l2",
+        loss: str = "squared_hinge",
+        multi_class: str = "ovr",
+        fit_intercept: bool = True,
+        penalize_intercept: bool = True,
+        intercept_scaling: float = 1,
+        class_weight: dict[Any, float] | str | None = None,
+        tol: float = 1e-4,
+        max_iter: int = -1,
+        cache_size: float | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+
+@with_own_parameters(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS | _SEARCH)
+class LinearSVRCV(RegressorMixin, SearchEstimator):
+    """`LinearSVR` with C and epsilon chosen by cross-validation."""
+
+    _estimators = (LinearSVR,)
+
+    def __init__(
+        self,
+        param_grid: _Grid = None,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        scale: bool = True,
+        budget: float | None = None,
+        loss: str = "epsilon_insensitive",
+        fit_intercept: bool = True,
+        penalize_intercept: bool = False,
+        intercept_scaling: float = 1.0,
+        tol: float = 1e-4,
+        max_iter: int = -1,
+        cache_size: float | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self._store_parameters(locals())
