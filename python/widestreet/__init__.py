@@ -20,16 +20,16 @@ if TYPE_CHECKING:
     from ._report import Report
     from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
     from ._steps import FrozenStep, Standardizer
-    from ._wrappers import ScaledTarget, Thresholded
     from ._tuned import SVCCV, SVRCV, LinearSVCCV, LinearSVRCV
+    from ._wrappers import ScaledTarget, Thresholded
 
 __all__ = [
     "SVC",
     "SVCCV",
     "SVDD",
     "SVR",
-    "ColumnEncoder",
     "SVRCV",
+    "ColumnEncoder",
     "FrozenStep",
     "LinearSVC",
     "LinearSVCCV",

@@ -101,7 +101,7 @@ class SearchEstimator(BaseEstimator):
         self.best_index_, self.best_score_ = ranking[0], best["mean"]
         self.best_params_ = dict(tried[ranking[0]])
         self.cv_results_ = _results(trials, tried, ranking)
-        self.n_splits_ = len(splits)
+        self.n_splits_, self.n_iter_ = len(splits), estimator.n_iter_
         record_columns(self, features.shape[1], feature_names(X))
         return self
 

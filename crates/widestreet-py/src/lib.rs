@@ -26,7 +26,8 @@ mod _native {
     use crate::{
         assemble::kernel_model, encoding::Encoding, file::load, file::save, fit::fit,
         linear::l1_min_c, linear::linear_model, linear::linear_values, linear::linear_winners,
-        model::Model, search::folds, search::search, partitions::answer, partitions::fit_partitions, sgd::fit_sgd, step::Step,
+        model::Model, partitions::answer, partitions::fit_partitions, search::folds,
+        search::search, sgd::fit_sgd, step::Step,
     };
 
     #[pyfunction]

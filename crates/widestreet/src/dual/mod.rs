@@ -15,6 +15,7 @@
 
 mod attempt;
 mod budget;
+mod carry;
 mod descent;
 mod merge;
 mod newton;

@@ -21,6 +21,14 @@ pub(crate) enum Start<'a> {
     Point(Vec<f64>),
     /// The solution of a problem with the same K and p, whose gradient is reused.
     Solution(&'a Solution),
+    /// Another problem with the same K, and its solution.
+    Neighbour(&'a Problem, &'a Solution),
+}
+
+/// A [`Start`], once it has been carried over to the problem at hand.
+enum Origin<'a> {
+    Point(Vec<f64>),
+    Solution(&'a Solution),
 }
 
 pub(crate) struct Solution {
@@ -40,19 +48,12 @@ pub(crate) struct Solution {
 pub(crate) struct Solver<'a> {
     pub matrices: Matrices<'a>,
     budget: Budget,
-    /// Whether other problems will start from much the same variables.
-    start_reuse: Reuse,
 }
 
 impl<'a> Solver<'a> {
     /// `share` is this solver's part in the job's progress.
     pub fn new(matrices: Matrices<'a>, stopping: Stopping, share: f64) -> Self {
-        Self { matrices, budget: Budget::new(stopping, share), start_reuse: Reuse::Unlikely }
-    }
-
-    /// The solver for one of `count` problems over the same matrix.
-    pub fn one_of(self, count: usize) -> Self {
-        Self { start_reuse: if count > 1 { Reuse::Likely } else { Reuse::Unlikely }, ..self }
+        Self { matrices, budget: Budget::new(stopping, share) }
     }
 
     pub fn solve(self, problem: &Problem, start: Start) -> Result<Solution> {
@@ -67,21 +68,29 @@ impl<'a> Solver<'a> {
         start: Start,
         unit: impl Fn(&Solution) -> f64,
     ) -> Result<Solution> {
+        let carried;
+        let origin = match start {
+            Start::Point(point) => Origin::Point(point),
+            Start::Solution(solution) => Origin::Solution(solution),
+            Start::Neighbour(old, solution) => {
+                carried = solution.carry_over(old, problem);
+                Origin::Solution(&carried)
+            }
+        };
         let Some(merger) = Merger::new(problem, self.matrices.originals) else {
-            return self.refine(problem, start, &unit);
+            return self.refine(problem, origin, &unit);
         };
         let shrunk;
-        let start = match start {
-            Start::Point(point) => Start::Point(merger.add_up(&point)),
-            Start::Solution(solution) => {
+        let start = match origin {
+            Origin::Point(point) => Origin::Point(merger.add_up(&point)),
+            Origin::Solution(solution) => {
                 shrunk = merger.shrink(solution);
-                Start::Solution(&shrunk)
+                Origin::Solution(&shrunk)
             }
         };
         let merged = merger.problem();
         let solution = self.matrices.with_submatrix(merger.leaders.clone(), |matrices| {
-            Solver { matrices, budget: self.budget, start_reuse: self.start_reuse }
-                .refine(&merged, start, &unit)
+            Solver { matrices, budget: self.budget }.refine(&merged, start, &unit)
         })?;
         Ok(merger.expand(&merged, solution))
     }
@@ -89,7 +98,7 @@ impl<'a> Solver<'a> {
     fn refine(
         mut self,
         problem: &Problem,
-        start: Start,
+        start: Origin,
         unit: &dyn Fn(&Solution) -> f64,
     ) -> Result<Solution> {
         let mut solution = self.solve_to(problem, start, self.budget.stopping.tol)?;
@@ -100,16 +109,19 @@ impl<'a> Solver<'a> {
                 return Ok(solution);
             }
             // The unit is only as good as the solution, so the two are refined together.
-            solution =
-                self.solve_to(problem, Start::Solution(&solution), (0.9 * wanted).max(0.03 * gap))?;
+            solution = self.solve_to(
+                problem,
+                Origin::Solution(&solution),
+                (0.9 * wanted).max(0.03 * gap),
+            )?;
         }
     }
 
-    fn solve_to(&mut self, problem: &Problem, start: Start, tol: f64) -> Result<Solution> {
+    fn solve_to(&mut self, problem: &Problem, start: Origin, tol: f64) -> Result<Solution> {
         let zeros = vec![0.0; problem.len()];
         let (mut point, beta, gradient, errors) = match start {
-            Start::Point(point) => (point, zeros.clone(), problem.linear.clone(), zeros),
-            Start::Solution(old) => {
+            Origin::Point(point) => (point, zeros.clone(), problem.linear.clone(), zeros),
+            Origin::Solution(old) => {
                 (old.beta.clone(), old.beta.clone(), old.gradient.clone(), old.errors.clone())
             }
         };
@@ -122,7 +134,7 @@ impl<'a> Solver<'a> {
         let everything = Vec::from_iter(0..problem.len() as u32);
         let (start, exact) = (Move { variables: &everything, values: &point }, self.matrices.exact);
         let ending = if let Some(narrow) = self.matrices.narrow {
-            attempt.state.apply(narrow, start, &everything, self.start_reuse)?;
+            attempt.state.apply(narrow, start, &everything, Reuse::Unlikely)?;
             match self.converge(narrow, &mut attempt) {
                 Ok(Status::Stalled) => attempt
                     .recompute(exact, &everything)
@@ -130,7 +142,7 @@ impl<'a> Solver<'a> {
                 ending => ending,
             }
         } else {
-            attempt.state.apply(exact, start, &everything, self.start_reuse)?;
+            attempt.state.apply(exact, start, &everything, Reuse::Unlikely)?;
             self.converge(exact, &mut attempt)
         };
         let status = match ending {

@@ -1,9 +1,9 @@
 //! Cross-validating many estimators as one job.
 //!
 //! Estimators that differ only in C, ν and ε form a *path*, which is fitted on one packed copy of
-//! a split's rows and one cache of their kernel values. On the first split each stage starts from
-//! the one before; on the others, where that leaks nothing, from its own model of the first. What
-//! starts from what never depends on the threads, so neither do the scores.
+//! a split's rows and one cache of their kernel values. Each stage starts from the one before. A
+//! short path has little to gain from that, so where it leaks nothing, it starts from its own model
+//! of the first split. What starts from what never depends on the threads, so neither do the scores.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -20,6 +20,8 @@ use crate::{
 
 /// The most stages of a path, whose models are all held at once.
 const MAX_STAGES: usize = 8;
+/// On a longer path, waiting for the first split would cost more than its start saves.
+const SHORT_PATH: usize = 2;
 
 pub(super) struct Validator<'a> {
     search: &'a Search<'a>,
@@ -125,21 +127,19 @@ impl<'a> Validator<'a> {
             Estimator::Svc(svc) if is_built_in => Estimator::Svc(Svc { probability: false, ..svc }),
             estimator => estimator,
         }));
-        let run = |split: usize, starts: &[Option<Model>]| {
-            let starts = starts.iter().map(Option::as_ref).chain(std::iter::repeat(None));
-            let stages =
-                fitted.iter().zip(starts).map(|(settings, start)| Stage { settings, start });
+        let run = |split: usize, mut start: Option<&Model>| {
+            let stages = fitted.iter().map(|settings| Stage { settings, start: start.take() });
             let outcome = self.run_split(&stages.collect::<Vec<_>>(), split, &splits[split]);
             self.job.advance(share * path.len() as f64);
             outcome
         };
-        let (mut by_split, mut starts) = (Vec::new(), Vec::new());
-        if fitted[0].can_start_from_other_rows() && std::env::var_os("NOFOLD").is_none() {
-            let (outcomes, models) = run(0, &[])?;
-            (by_split, starts) = (vec![outcomes], models);
+        let (mut by_split, mut start) = (Vec::new(), None);
+        if path.len() <= SHORT_PATH && fitted[0].can_start_from_other_rows() {
+            let (outcomes, models) = run(0, None)?;
+            (by_split, start) = (vec![outcomes], models.into_iter().next().flatten());
         }
         let rest = Vec::from_iter(by_split.len()..splits.len());
-        by_split.extend(self.job.map_long(&rest, |&split| Ok(run(split, &starts)?.0))?);
+        by_split.extend(self.job.map_long(&rest, |&split| Ok(run(split, start.as_ref())?.0))?);
 
         let n_rows = splits.iter().map(|split| split.train.len()).max().unwrap_or(0);
         let trial = |(stage, &candidate): (usize, &usize)| {
@@ -178,7 +178,7 @@ impl<'a> Validator<'a> {
 
         let judge = |stage: &Stage<Estimator>, model: Result<Model>| {
             let mut model = model.map_err(|error| fold.preprocessor().locate(error))?;
-            if stage.start.is_some() && model.report().status == Status::Stalled {
+            if stages[0].start.is_some() && model.report().status == Status::Stalled {
                 // Short of the optimum, it may still show where it started.
                 model = fold.fit(stage.settings, &options)?;
             }

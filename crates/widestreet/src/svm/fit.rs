@@ -32,19 +32,6 @@ pub(crate) struct Stage<'a, S> {
     pub start: Option<&'a Model>,
 }
 
-/// The factor that takes a solution for the cost `old` to a start for `new`. It keeps the rows that
-/// are at their bound there.
-pub(super) fn growth(old: f64, new: f64) -> f64 {
-    let knob = std::env::var("PATHMODE").unwrap_or_default();
-    if knob == "cold" {
-        return 0.0;
-    }
-    if knob == "keep" {
-        return 1.0;
-    }
-    Some(new / old).filter(|growth| growth.is_normal()).unwrap_or(1.0)
-}
-
 /// One solved decision function: Σ coefficient·K(x, row) + intercept.
 pub(super) struct Function {
     /// Positions in the sample, with their coefficients. Zeros are left out.

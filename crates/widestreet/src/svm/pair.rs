@@ -31,7 +31,7 @@ pub(super) struct Pair {
 /// The decision function scale·Σβ·K(x, row) + intercept.
 pub(super) struct Street {
     pub solution: Solution,
-    linear: Vec<f64>,
+    pub problem: Problem,
     /// For ν, also the C that gives the same street.
     pub scale: f64,
     pub intercept: f64,
@@ -45,7 +45,7 @@ impl Street {
 
     /// The decision values of the pair's rows, and how the solve ended.
     pub fn outcome(&self) -> (Vec<f64>, Status) {
-        let fitted = self.linear.iter().zip(&self.solution.gradient).map(|(p, g)| p - g);
+        let fitted = self.problem.linear.iter().zip(&self.solution.gradient).map(|(p, g)| p - g);
         (fitted.map(|value| self.scale * value + self.intercept).collect(), self.report.status)
     }
 }
@@ -106,7 +106,7 @@ impl Pair {
             );
             let solution = solver.solve(&problem, start)?;
             let (intercept, report) = (solution.multipliers[0], solution.report);
-            return Ok(Street { solution, linear: problem.linear, scale: 1.0, intercept, report });
+            return Ok(Street { solution, problem, scale: 1.0, intercept, report });
         };
         let problem = Problem::new(vec![0.0; self.weights.len()], bounds, 0.0)
             .with_opposite_sums(self.n_first, -sum);
@@ -144,6 +144,6 @@ impl Pair {
             report.gap *= 2.0 * scale;
         }
         let intercept = scale * solution.multipliers[0].midpoint(solution.multipliers[1]);
-        Ok(Street { solution, linear: problem.linear, scale, intercept, report })
+        Ok(Street { solution, problem, scale, intercept, report })
     }
 }

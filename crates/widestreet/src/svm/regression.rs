@@ -6,11 +6,11 @@
 //! | ε | y − ε and y + ε | Σβ = 0 |
 //! | ν | y and y | Σβ = ±C·ν·Σweight/2 in each half |
 
-use super::fit::{Function, Stage, check_nu, growth, starting_coefficients};
+use super::fit::{Function, Stage, check_nu, starting_coefficients};
 use super::route::{self, Route};
 use super::{FitOptions, Machine, MachineParts, Model};
 use crate::data::Sample;
-use crate::dual::{Problem, Solver, Start};
+use crate::dual::{Problem, Solution, Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Matrices;
 use crate::large::Local;
@@ -156,18 +156,20 @@ impl Svr {
         targets: &[f64],
         options: &FitOptions,
     ) -> Result<Vec<MachineParts>> {
+        // The intercept takes up an offset, which would otherwise cost the gradient its digits.
+        let offset = targets[targets.len() / 2];
         let solve = |matrices: Matrices| {
-            let mut functions: Vec<(Function, f64)> = Vec::new();
+            let (mut functions, mut last) = (Vec::new(), None);
             for &Stage { settings, start } in stages {
-                let mut point = starting_coefficients(start, sample);
-                if let (None, Some((last, c))) = (start, functions.last()) {
-                    let growth = growth(*c, settings.c);
-                    last.terms.iter().for_each(|&(i, beta)| point[i as usize] = growth * beta);
-                }
+                let start = match (start, &last) {
+                    (None, Some((problem, solution))) => Start::Neighbour(problem, solution),
+                    _ => Start::Point(starting_coefficients(start, sample).repeat(2)),
+                };
+                let problem = settings.problem(targets, offset, &sample.weights);
                 let solver = Solver::new(matrices, settings.stopping, 1.0 / stages.len() as f64);
-                let solver = solver.one_of(stages.len());
-                functions
-                    .push((settings.solve(solver, targets, &sample.weights, &point)?, settings.c));
+                let solution = solver.solve(&problem, start)?;
+                functions.push((function_of(&solution, offset), ()));
+                last = Some((problem, solution));
             }
             Ok(functions)
         };
@@ -176,40 +178,28 @@ impl Svr {
         Ok(fitted.into_iter().map(|(parts, _)| parts).collect())
     }
 
-    fn solve(
-        &self,
-        solver: Solver,
-        targets: &[f64],
-        weights: &[f64],
-        start: &[f64],
-    ) -> Result<Function> {
+    fn problem(&self, targets: &[f64], offset: f64, weights: &[f64]) -> Problem {
         let (len, limits) = (targets.len(), weights.iter().map(|weight| self.c * weight));
         let bounds = limits
             .clone()
             .map(|limit| (0.0, limit))
             .chain(limits.clone().map(|limit| (-limit, 0.0)));
-        // The intercept takes up an offset, which would otherwise cost the gradient its digits.
-        let offset = targets[len / 2];
         let linear = |epsilon: f64| {
             let shifted = |shift: f64| targets.iter().map(move |target| target - offset + shift);
             shifted(-epsilon).chain(shifted(epsilon)).collect()
         };
-        let problem = match self.tube {
+        match self.tube {
             Tube::Epsilon(epsilon) => Problem::new(linear(epsilon), bounds, 0.0),
             Tube::Nu(nu) => Problem::new(linear(0.0), bounds, 0.0)
                 .with_opposite_sums(len, nu * limits.sum::<f64>() / 2.0),
-        };
-        let solution = solver.solve(&problem, Start::Point(start.repeat(2)))?;
-
-        let (up, down) = solution.beta.split_at(len);
-        let intercept =
-            offset + solution.multipliers.iter().sum::<f64>() / solution.multipliers.len() as f64;
-        Ok(Function::new(
-            (0..).zip(up.iter().zip(down).map(|(up, down)| up + down)),
-            intercept,
-            solution.report,
-        ))
+        }
     }
+}
+
+fn function_of(Solution { beta, multipliers, report, .. }: &Solution, offset: f64) -> Function {
+    let (up, down) = beta.split_at(beta.len() / 2);
+    let intercept = offset + multipliers.iter().sum::<f64>() / multipliers.len() as f64;
+    Function::new((0..).zip(up.iter().zip(down).map(|(up, down)| up + down)), intercept, *report)
 }
 
 /// A fitted [`Svr`].
