@@ -80,7 +80,7 @@ def test_a_classifiers_scores_are_sklearns(classes, scoring):
 )
 @pytest.mark.parametrize(
     ("peer", "grid"),
-    [(svm.SVR, {"C": [1, 10], "epsilon": [0.05, 0.4]}), (svm.NuSVR, {"nu": [0.2, 0.6]})],
+    [(svm.SVR, {"C": [1, 10], "epsilon": [0.05, 0.4]}), (svm.NuSVR, {"nu": [0.23, 0.61]})],
 )
 def test_a_regressors_scores_are_sklearns(peer, grid, scoring):
     x, y, _ = problem(SVR)

@@ -72,6 +72,8 @@ class SearchEstimator(BaseEstimator):
         grid = list(ParameterGrid({} if self.param_grid is None else self.param_grid))
         features, y = check_features(self, X), check_targets(self, y)
         check_consistent_length(features, y, groups)
+        if len(y) == 1:
+            raise ValueError("cross-validation needs several rows, but X has 1 sample")
         weights = check_weights(sample_weight, len(y))
 
         candidates = []
