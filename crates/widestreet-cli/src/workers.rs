@@ -33,6 +33,10 @@ impl WorkerArgs {
 }
 
 impl Workers {
+    pub fn count(&self) -> usize {
+        self.0.current_num_threads()
+    }
+
     pub fn run<R: Send>(&self, task: impl FnOnce() -> R + Send) -> R {
         self.0.install(task)
     }

@@ -41,12 +41,7 @@ impl Origin {
 }
 
 impl Dataset {
-    pub(super) fn new(
-        table: Table,
-        target: Option<TextColumn>,
-        schema: Schema,
-        origin: Origin,
-    ) -> Self {
+    pub fn new(table: Table, target: Option<TextColumn>, schema: Schema, origin: Origin) -> Self {
         let (weights, groups, times, kept) = Default::default();
         Self { table, target, weights, groups, times, kept, schema, origin }
     }

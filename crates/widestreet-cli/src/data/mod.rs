@@ -15,7 +15,8 @@ mod times;
 mod training;
 
 pub use args::{ColumnArgs, DataArgs};
-pub use dataset::Dataset;
+pub use batches::Batches;
+pub use dataset::{Dataset, Origin};
 pub use matching::Target;
 pub use screen::look_alikes;
 pub use training::Wanted;

@@ -153,7 +153,7 @@ impl Plan {
         });
         let text = text.collect::<Result<Vec<_>>>()?;
         if let Some(screening) = self.screening.take() {
-            screening.apply(&mut self.features, &self.columns, batch.matrix(), &text)?;
+            screening.apply(&mut self.features, &self.columns, batch.matrix(), &text, is_whole)?;
         }
 
         let table = self.table(batch, text)?;

@@ -65,6 +65,7 @@ impl Screening {
         columns: &Columns,
         numbers: ArrayView2<f64>,
         text: &[TextColumn],
+        is_whole: bool,
     ) -> Result<()> {
         let (mut numbers, mut text) = (numbers.columns().into_iter(), text.iter());
         let (is_alone, mut codes, mut warnings) = (features.len() == 1, Vec::new(), Vec::new());
@@ -83,6 +84,9 @@ impl Screening {
                 codes.extend((reason.is_none() && are_codes(cells)).then_some(column));
                 reason
             };
+            // In a sorted file, such a column may vary after the first batch.
+            let reason =
+                reason.filter(|it| is_whole || !matches!(it, Reason::Empty | Reason::Constant));
             feature.is_left_out = reason.is_some();
             self.left_out.extend(reason.map(|reason| (reason, column)));
         }

@@ -40,6 +40,9 @@ pub fn model(summary: &mut Summary, pipeline: &Pipeline) {
     let support = pipeline.model().machine().map(|it| count(it.support().len(), "support vector"));
     phrases.extend(support);
     summary.line("Model", phrases.join(", "));
+    if settings.listed.iter().any(|(name, _)| *name == "landmarks") {
+        summary.line("", "approximate: the support vectors are rows drawn at random");
+    }
     let named = settings.listed.into_iter().map(|(name, value)| (name.replace('-', "_"), value));
     summary.field("settings", Map::from_iter(named));
 }

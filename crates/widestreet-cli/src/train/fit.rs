@@ -12,6 +12,7 @@ use widestreet::{
 
 use super::Train;
 use super::settings::epsilon_mut;
+use super::summary::Size;
 use super::target::Target;
 use crate::data::Dataset;
 use crate::workers::Workers;
@@ -29,6 +30,7 @@ pub(super) struct Problem<'a> {
     pub flags: &'a Train,
     pub recipe: Recipe,
     pub data: &'a Dataset,
+    pub size: Size,
     pub target: Target,
     pub workers: &'a Workers,
     /// The first row that is identical to each, if any rows are to be split.
@@ -68,20 +70,26 @@ impl Problem<'_> {
                 start,
                 context: Context { cache_bytes, seed: self.flags.seed, ..context },
             };
-            self.fit_recipe(&self.recipe_for(&options)?, rows, &options)
+            let recipe = self.recipe_in_units(|| match self.target.targets() {
+                Targets::Values(values) => TargetScale::learn(values, &options).map(Some),
+                _ => Ok(None),
+            })?;
+            self.fit_recipe(&recipe, rows, &options)
         });
         outcome.map_err(|error| error.downcast().map_or_else(|it| it, |it| self.data.explain(it)))
     }
 
     /// `--epsilon` is in the target's units, and a recipe's in those that the model learns in.
-    fn recipe_for(&self, options: &FitOptions) -> Result<Recipe> {
+    pub fn recipe_in_units(
+        &self,
+        scale: impl FnOnce() -> Result<Option<TargetScale>, Error>,
+    ) -> Result<Recipe> {
         let mut recipe = self.recipe.clone();
-        if let Targets::Values(values) = self.target.targets()
-            && recipe.preparation.scale_target
+        if recipe.preparation.scale_target
             && self.flags.model.epsilon.is_some_and(|epsilon| epsilon > 0.0)
             && let Some(epsilon) = epsilon_mut(&mut recipe.estimator)
         {
-            *epsilon /= TargetScale::learn(values, options)?.scale;
+            *epsilon /= scale()?.map_or(1.0, |it| it.scale);
         }
         Ok(recipe)
     }
@@ -98,21 +106,27 @@ impl Problem<'_> {
         };
         let prepared = recipe.prepare(table, targets, options)?;
         let (model, objectives) = self.fit_model(&recipe.estimator, &prepared, options)?;
-        // Two classes and probabilities leave no tied votes.
-        let has_ties = model.labels().is_some_and(|it| it.len() > 2) && !model.has_probabilities();
-        let rule = if self.flags.break_ties && has_ties { DecisionRule::BreakTies } else { rule };
+        let parts = PipelineParts { rule, ..prepared.pipeline(model)?.into_parts() };
+        Ok(Fitted { pipeline: self.name(parts)?, objectives })
+    }
 
+    /// Adds what the file and the flags say to what was learned.
+    pub fn name(&self, mut parts: PipelineParts) -> Result<Pipeline> {
+        // Two classes and probabilities leave no tied votes.
+        let model = &parts.model;
+        let has_ties = model.labels().is_some_and(|it| it.len() > 2) && !model.has_probabilities();
+        if self.flags.break_ties && has_ties {
+            parts.rule = DecisionRule::BreakTies;
+        }
         let classes = self.target.classes();
         let class_spellings = classes.map(|it| it.spellings.clone()).unwrap_or_default();
-        let schema = Schema { class_spellings, ..self.data.schema.clone() };
-        let labels = classes.and_then(|classes| classes.names.clone());
-        let mut parts =
-            PipelineParts { schema, labels, rule, ..prepared.pipeline(model)?.into_parts() };
+        parts.schema = Schema { class_spellings, ..self.data.schema.clone() };
+        parts.labels = classes.and_then(|classes| classes.names.clone());
         if parts.schema.first_index.is_some() {
             // LIBSVM text has no gaps to fill, however dense it is.
             parts.preprocessor.encoding = None;
         }
-        Ok(Fitted { pipeline: Pipeline::from_parts(parts)?, objectives })
+        Ok(Pipeline::from_parts(parts)?)
     }
 
     fn fit_model(

@@ -72,12 +72,17 @@ pub(super) struct ModelArgs {
     #[arg(long, allow_negative_numbers = true, help_heading = "Kernel")]
     pub coef0: Option<f64>,
 
+    /// Approximate svc or svr with so many rows as its support vectors, in a time that is linear
+    /// in the rows
+    #[arg(long, value_name = "M", conflicts_with = "probability", help_heading = "Kernel")]
+    pub landmarks: Option<usize>,
+
     /// sgd fits a linear svc, svr or one-class model by stochastic gradient descent
     #[arg(long, default_value = "exact", help_heading = "Solver")]
     pub solver: SolverName,
 
-    /// The KKT gap at which to stop; with SGD, the least progress [default: 0.001]. For linear-svc
-    /// and linear-svr, the relative duality gap [default: 0.0001]
+    /// The KKT gap at which to stop; with SGD, the least progress [default: 0.001]. For linear-svc,
+    /// linear-svr and --landmarks, the relative duality gap [default: 0.0001]
     #[arg(long, allow_negative_numbers = true, help_heading = "Solver")]
     pub tol: Option<f64>,
 

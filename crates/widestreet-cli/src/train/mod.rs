@@ -3,6 +3,8 @@
 mod fit;
 mod flags;
 mod linear;
+mod memory;
+mod notice;
 mod output;
 mod score;
 mod settings;
@@ -23,6 +25,7 @@ use self::fit::{Problem, Threshold};
 use self::flags::{KernelName, ModelArgs};
 use self::score::ScoreArgs;
 use self::steps::StepArgs;
+use self::summary::Size;
 use self::target::{Target, infer_task};
 use crate::console::{Summary, count, warn};
 use crate::data::{self, ColumnArgs, DataArgs, Dataset, Wanted};
@@ -88,6 +91,11 @@ pub struct Train {
     /// The most memory for kernel values [default: a third of what is free]
     #[arg(long, value_name = "MEGABYTES", help_heading = "Solver")]
     cache_size: Option<usize>,
+
+    /// Stay within about this much memory, however large DATA is, by keeping its rows on disk. For
+    /// linear-svc, linear-svr and --landmarks
+    #[arg(long, value_name = "MEGABYTES", help_heading = "Solver")]
+    memory: Option<usize>,
 }
 
 impl Train {
@@ -102,6 +110,9 @@ impl Train {
         if let Some(path) = self.score.test.as_ref().filter(|path| *path != "-") {
             path.metadata().with_context(|| format!("can't read {}", path.display()))?;
         }
+        if let Some(megabytes) = self.memory {
+            return self.run_within(megabytes, chosen);
+        }
         let start = self.warm_start.as_deref().map(load).transpose()?;
 
         let workers = self.workers.start()?;
@@ -110,11 +121,9 @@ impl Train {
             precomputed: matches!(self.model.kernel, Some(KernelName::Precomputed)),
         };
         let data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
-        let (recipe, reason) = match chosen {
-            Some(task) => (self.recipe(task)?, None),
-            None => self.inferred_recipe(&data).map(|(recipe, reason)| (recipe, Some(reason)))?,
-        };
+        let (recipe, reason) = self.recipe_for_data(chosen, &data)?;
         let problem = self.problem(recipe, &data, &workers)?;
+        problem.announce_long_fit();
         let mut score = problem.score_by_splits()?;
 
         let started = Instant::now();
@@ -144,6 +153,18 @@ impl Train {
             ensure!(is_probability, "with --probability, --threshold must be from 0 to 1");
         }
         Ok(Recipe { preparation: self.steps.preparation(&estimator)?, ..Recipe::new(estimator) })
+    }
+
+    /// The recipe, and the reason for its task unless that was `chosen`.
+    fn recipe_for_data(
+        &self,
+        chosen: Option<TaskKind>,
+        data: &Dataset,
+    ) -> Result<(Recipe, Option<String>)> {
+        match chosen {
+            Some(task) => Ok((self.recipe(task)?, None)),
+            None => self.inferred_recipe(data).map(|(recipe, reason)| (recipe, Some(reason))),
+        }
     }
 
     /// The recipe for the task that the target shows, and the reason for that task.
@@ -179,8 +200,10 @@ impl Train {
         }
         let splits = self.score.splits_rows() || matches!(self.threshold, Some(Threshold::Auto));
         let find_copies = || workers.watch("Comparing", |context| data.table.originals(&context));
-        let copies = splits.then(find_copies).transpose()?;
-        Ok(Problem { flags: self, recipe, data, target, workers, copies })
+        let copies = (splits && self.memory.is_none()).then(find_copies).transpose()?;
+        let mut size = Size::default();
+        size.add(&data.table);
+        Ok(Problem { flags: self, recipe, data, size, target, workers, copies })
     }
 
     /// Where the model goes, and the usual default if that is taken.

@@ -12,7 +12,7 @@ use super::fit::Problem;
 use crate::data::Dataset;
 use crate::labels::ClassNames;
 
-const TEST_SIZE: f64 = 0.2;
+pub(super) const TEST_SIZE: f64 = 0.2;
 
 #[derive(Args)]
 #[command(next_help_heading = "Scoring (the saved model learns from all rows of DATA)")]
@@ -68,17 +68,14 @@ impl ScoreArgs {
     pub fn splits_rows(&self) -> bool {
         self.test.is_none() && !self.no_score
     }
-}
 
-impl Problem<'_> {
-    /// Fits to some rows and scores on the others, as the flags say.
-    pub fn score_by_splits(&self) -> Result<Score> {
-        let flags = &self.flags.score;
-        if !flags.splits_rows() {
+    /// Calls `hold_out`, if rows are to be split.
+    pub fn measure(&self, hold_out: impl FnOnce() -> Result<HeldOut>) -> Result<Score> {
+        if !self.splits_rows() {
             return Ok(Score::Unwanted);
         }
-        let is_default = flags.folds.is_none() && flags.test_size.is_none();
-        match self.hold_out() {
+        let is_default = self.folds.is_none() && self.test_size.is_none();
+        match hold_out() {
             Ok(held_out) => Ok(Score::Measured(held_out.into())),
             // If the fault isn't the split's, the fit to all rows will meet it too.
             Err(error) if is_default => Ok(Score::Impossible(match error.downcast_ref() {
@@ -87,6 +84,13 @@ impl Problem<'_> {
             })),
             Err(error) => Err(error),
         }
+    }
+}
+
+impl Problem<'_> {
+    /// Fits to some rows and scores on the others, as the flags say.
+    pub fn score_by_splits(&self) -> Result<Score> {
+        self.flags.score.measure(|| self.hold_out())
     }
 
     fn hold_out(&self) -> Result<HeldOut> {
@@ -181,7 +185,7 @@ impl Problem<'_> {
 }
 
 impl<T: Copy> Answers<T> {
-    fn extend(&mut self, actual: Vec<T>, predicted: Vec<T>, trivial: T) {
+    pub fn extend(&mut self, actual: Vec<T>, predicted: Vec<T>, trivial: T) {
         self.trivial.extend(actual.iter().map(|_| trivial));
         self.actual.extend(actual);
         self.predicted.extend(predicted);

@@ -3,7 +3,8 @@
 
 use anyhow::{Result, bail, ensure};
 use widestreet::{
-    Estimator, Frontier, Kernel, Margin, OneClass, SgdLoss, Stopping, Svc, Svr, TaskKind, Tube,
+    Estimator, Frontier, Kernel, LinearSvc, Margin, OneClass, SgdLoss, Stopping, Svc, Svr,
+    TaskKind, Tube,
 };
 
 use super::flags::{KernelName, ModelArgs, ModelName, SolverName, name_of};
@@ -28,7 +29,7 @@ impl ModelArgs {
             TaskKind::Regression => ModelName::Svr,
             TaskKind::NoveltyDetection => ModelName::OneClass,
         });
-        let estimator = match model {
+        let mut estimator = match model {
             _ if self.solver == SolverName::Sgd => self.sgd(model)?,
             ModelName::Svc => self.svc(|flags| Margin::C(flags.take_cost())),
             ModelName::NuSvc => self.svc(|flags| Margin::Nu(flags.take_nu())),
@@ -41,6 +42,14 @@ impl ModelArgs {
             ModelName::OneClass => self.one_class(Frontier::Hyperplane),
             ModelName::Svdd => self.one_class(Frontier::Ball),
         };
+        if let Estimator::Svc(Svc { margin: Margin::C(_), landmarks, stopping, .. })
+        | Estimator::Svr(Svr { tube: Tube::Epsilon(_), landmarks, stopping, .. }) =
+            &mut estimator
+            && self.landmarks.is_some()
+        {
+            *landmarks = self.landmarks.take();
+            stopping.tol = self.tol.unwrap_or(LinearSvc::default().stopping.tol);
+        }
         if task == TaskKind::Classification {
             self.class_weight = None;
         }
@@ -120,6 +129,7 @@ impl ModelArgs {
             ("--epsilon", self.epsilon.is_some(), &model),
             ("--class-weight", self.class_weight.is_some(), &model),
             ("--probability", self.probability, &model),
+            ("--landmarks", self.landmarks.is_some(), &model),
             ("--loss", self.loss.is_some(), &model),
             ("--penalty", self.penalty.is_some(), &model),
             ("--no-intercept", self.no_intercept, &model),

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use widestreet::Table;
 use widestreet::select::{Confusion, Residuals};
 
 use super::fit::{Fitted, Problem};
@@ -17,11 +18,31 @@ use crate::layout::{few, name, percent};
 const RARE: f64 = 0.4;
 const SHOWN_CLASSES: usize = 8;
 
+/// How many rows a file has, and how many of their cells are missing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    pub n_rows: usize,
+    missing_numbers: usize,
+    missing_text: usize,
+}
+
+impl Size {
+    pub fn add(&mut self, table: &Table) {
+        self.n_rows += table.n_rows();
+        for row in 0..table.n_rows() {
+            let count = |_, value: f64| self.missing_numbers += usize::from(value.is_nan());
+            table.numbers().for_each_nonzero(row, count);
+        }
+        let text = table.text().iter().flat_map(|(_, cells)| cells.codes());
+        self.missing_text += text.filter(Option::is_none).count();
+    }
+}
+
 impl Problem<'_> {
     /// `reason` is why the task was inferred, and `seconds` how long the final fit took.
     pub fn describe_fit(&self, fitted: &Fitted, reason: Option<&str>, seconds: f64) -> Summary {
         let (mut summary, pipeline) = (Summary::default(), &fitted.pipeline);
-        let (n_rows, n_features) = (self.data.n_rows(), pipeline.n_features());
+        let (n_rows, n_features) = (self.size.n_rows, pipeline.n_features());
         summary.field("rows", n_rows);
         summary.line("Data", format!("{}, {}", count(n_rows, "row"), count(n_features, "feature")));
         describe::task(&mut summary, pipeline, reason);
@@ -48,14 +69,7 @@ impl Problem<'_> {
     }
 
     fn describe_gaps(&self, summary: &mut Summary) {
-        let (table, mut numbers) = (&self.data.table, 0);
-        for row in 0..table.n_rows() {
-            table
-                .numbers()
-                .for_each_nonzero(row, |_, value| numbers += usize::from(value.is_nan()));
-        }
-        let text = table.text().iter().flat_map(|(_, cells)| cells.codes());
-        let text = text.filter(Option::is_none).count();
+        let Size { missing_numbers: numbers, missing_text: text, .. } = self.size;
         summary.field("missing_cells", numbers + text);
         let phrases = [
             (numbers > 0).then(|| format!("{} filled with medians", count(numbers, "number"))),

@@ -6,6 +6,7 @@ mod compat;
 mod forms;
 mod generate;
 mod inspect;
+mod large;
 mod libsvm;
 mod models;
 mod output;

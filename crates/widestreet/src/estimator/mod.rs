@@ -60,6 +60,14 @@ impl Estimator {
         }
     }
 
+    /// The number of landmarks, if the fit is approximate.
+    pub fn landmarks(&self) -> Option<usize> {
+        match self {
+            Self::Svc(Svc { landmarks, .. }) | Self::Svr(Svr { landmarks, .. }) => *landmarks,
+            _ => None,
+        }
+    }
+
     /// A classifier's class weights.
     pub fn class_weight_mut(&mut self) -> Option<&mut ClassWeight> {
         match self {

@@ -35,6 +35,11 @@ impl Preprocessor {
         self.apply_steps(encoded).map_err(|error| self.locate(error))
     }
 
+    /// The number of features that it gives, unless it takes any number and changes nothing.
+    pub fn n_outputs(&self) -> Option<usize> {
+        self.steps.last().map(Step::n_outputs).or(self.encoding.as_ref().map(Encoding::n_outputs))
+    }
+
     /// Applies the steps to encoded rows. With no steps, nothing is copied.
     pub(crate) fn apply_steps<'a>(&self, x: Prepared<'a>) -> Result<Prepared<'a>> {
         self.steps.iter().try_fold(x, |x, step| step.apply(&x).map(Prepared::Owned))

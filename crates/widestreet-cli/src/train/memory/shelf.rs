@@ -1,0 +1,122 @@
+//! Numbered records, in memory while they fit an allowance and in a nameless file beyond that.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result};
+use bytemuck::{cast_slice, cast_slice_mut};
+
+/// The system removes the file however the process ends.
+pub(super) struct Shelf<'a> {
+    folder: &'a Path,
+    contents: Mutex<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    slots: Vec<Slot>,
+    /// The bytes of memory that are left.
+    allowance: usize,
+    file: Option<File>,
+    end: u64,
+}
+
+#[derive(Clone, Default)]
+enum Slot {
+    #[default]
+    Empty,
+    Held(Arc<Vec<f64>>),
+    /// The start is in bytes, and the rest in numbers.
+    Filed {
+        start: u64,
+        len: usize,
+        room: usize,
+    },
+}
+
+impl<'a> Shelf<'a> {
+    pub fn new(folder: &'a Path, allowance: usize) -> Self {
+        Self { folder, contents: Mutex::new(Contents { allowance, ..Contents::default() }) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lock().slots.len()
+    }
+
+    pub fn push(&self, record: Vec<f64>) -> Result<()> {
+        self.put(self.len(), record)
+    }
+
+    /// Adds or replaces a record.
+    pub fn put(&self, number: usize, mut record: Vec<f64>) -> Result<()> {
+        let mut contents = self.lock();
+        if number >= contents.slots.len() {
+            contents.slots.resize(number + 1, Slot::Empty);
+        }
+        let old = std::mem::take(&mut contents.slots[number]);
+        if let Slot::Held(old) = &old {
+            contents.allowance += size_of_val(&old[..]);
+        }
+        contents.slots[number] = match contents.allowance.checked_sub(size_of_val(&record[..])) {
+            Some(left) => {
+                contents.allowance = left;
+                record.shrink_to_fit();
+                Slot::Held(record.into())
+            }
+            None => contents.write(&record, old, self.folder).with_context(|| self.complaint())?,
+        };
+        Ok(())
+    }
+
+    /// A record that was never put is empty.
+    pub fn get(&self, number: usize) -> Result<Arc<Vec<f64>>> {
+        let slot = self.lock().slots.get(number).cloned().unwrap_or_default();
+        match slot {
+            Slot::Empty => Ok(Arc::default()),
+            Slot::Held(record) => Ok(record),
+            Slot::Filed { start, len, .. } => {
+                let mut record = vec![0.0; len];
+                let mut contents = self.lock();
+                let file = contents.seek(start, self.folder);
+                file.and_then(|file| file.read_exact(cast_slice_mut(&mut record)))
+                    .with_context(|| self.complaint())?;
+                Ok(record.into())
+            }
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn complaint(&self) -> String {
+        format!(
+            "can't keep the rows in {}; set TMPDIR to a folder with room",
+            self.folder.display()
+        )
+    }
+}
+
+impl Contents {
+    fn seek(&mut self, start: u64, folder: &Path) -> io::Result<&mut File> {
+        let file = self.file.take().map_or_else(|| tempfile::tempfile_in(folder), Ok)?;
+        let file = self.file.insert(file);
+        file.seek(SeekFrom::Start(start))?;
+        Ok(file)
+    }
+
+    /// Writes over the `old` record if there is room. One that has grown gets room to grow on.
+    fn write(&mut self, record: &[f64], old: Slot, folder: &Path) -> io::Result<Slot> {
+        let len = record.len();
+        let (start, room) = match old {
+            Slot::Filed { start, room, .. } if len <= room => (start, room),
+            Slot::Filed { .. } => (self.end, len + len / 2),
+            _ => (self.end, len),
+        };
+        self.end = self.end.max(start + (room * size_of::<f64>()) as u64);
+        self.seek(start, folder)?.write_all(cast_slice(record))?;
+        Ok(Slot::Filed { start, len, room })
+    }
+}

@@ -1,0 +1,93 @@
+//! Prepared rows, in partitions that answer the solver's questions.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use widestreet::{
+    Answer, Context, Error, Partition, Partitions, Preprocessor, Question, Targets, Threads,
+};
+
+use super::budget::Budget;
+use super::record::{Reader, Writer};
+use super::shelf::Shelf;
+use super::spool::{Batch, like, no_columns};
+use crate::data::Dataset;
+use crate::workers::Workers;
+
+pub(super) struct Stock<'a> {
+    rows: Shelf<'a>,
+    notes: Shelf<'a>,
+    /// The partitions that are asked at a time.
+    lanes: usize,
+    workers: &'a Workers,
+    /// Any rows of the file, by which errors name their place.
+    digest: &'a Dataset,
+}
+
+impl<'a> Stock<'a> {
+    pub fn new(budget: Budget<'a>, workers: &'a Workers, digest: &'a Dataset) -> Self {
+        let [rows, notes] = [(); 2].map(|()| Shelf::new(budget.folder, budget.kept / 2));
+        Self { rows, notes, lanes: budget.lanes, workers, digest }
+    }
+
+    pub fn add(&self, batch: &Batch, preprocessor: &Preprocessor) -> Result<()> {
+        let Dataset { table, weights, origin, .. } = &batch.data;
+        let outcome = preprocessor.apply_in_runs(table, &mut |rows, x| {
+            let mut record = Writer::default();
+            match batch.targets() {
+                Targets::Values(values) => {
+                    let scale = |&y: &f64| preprocessor.target_scale.map_or(y, |it| it.apply(y));
+                    record
+                        .list::<i64>(&[])
+                        .list(&Vec::from_iter(values[rows.clone()].iter().map(scale)))
+                }
+                labels => record
+                    .list(&labels.classes().unwrap_or_default()[rows.clone()])
+                    .list::<f64>(&[]),
+            };
+            record.list(weights.as_ref().map_or(&[][..], |all| &all[rows.clone()]));
+            record.list(&origin.lines[rows]).features(x);
+            self.rows.push(record.0).map_err(carry)
+        });
+        outcome.map_err(|error| batch.data.explain(error))
+    }
+
+    fn answer(&self, number: usize, question: &Question) -> Result<Answer> {
+        let record = self.rows.get(number)?;
+        let mut record = Reader(&record);
+        let y = match (record.list(), record.list()) {
+            ([], values) => Targets::Values(values),
+            (labels, _) => Targets::Classes(labels),
+        };
+        let (weights, lines) = (Some(record.list()).filter(|all| !all.is_empty()), record.list());
+        let x = record.features(0)?;
+        let partition = Partition { x: x.reborrow(), y, weights, rows: None };
+        let notes = question.needs_notes.then(|| self.notes.get(number)).transpose()?;
+        let context = Context { threads: Threads::One, ..Context::default() };
+        let (answer, notes) = partition
+            .answer(&question.numbers, &notes.unwrap_or_default(), &context)
+            .map_err(|error| like(self.digest, no_columns(), lines.to_vec()).explain(error))?;
+        notes.map(|notes| self.notes.put(number, notes)).transpose()?;
+        Ok(answer)
+    }
+}
+
+impl Partitions for Stock<'_> {
+    fn ask(&mut self, question: &Question) -> Result<Answer, Error> {
+        let (mut total, count) = (Answer::default(), self.rows.len());
+        self.workers.run(|| {
+            for first in (0..count).step_by(self.lanes) {
+                let numbers = (first..count.min(first + self.lanes)).into_par_iter();
+                let answers: Vec<_> = numbers.map(|number| self.answer(number, question)).collect();
+                for answer in answers {
+                    total.add(answer.map_err(carry)?);
+                }
+            }
+            Ok(total)
+        })
+    }
+}
+
+/// Takes the command's own error through the library.
+pub(super) fn carry(error: anyhow::Error) -> Error {
+    Error::Partition(format!("{error:#}").into())
+}
