@@ -131,6 +131,16 @@ fn first_few(names: &[String]) -> String {
     }
 }
 
+impl Error {
+    /// Makes an error about a row of a selection name the row that it was selected from.
+    pub fn among_rows(mut self, selected: &[usize]) -> Self {
+        if let Self::Feature { row, .. } | Self::PredictionOverflow { row } = &mut self {
+            *row = selected.get(*row).copied().unwrap_or(*row);
+        }
+        self
+    }
+}
+
 fn spell(value: f64) -> String {
     match value {
         f64::INFINITY => "infinity".to_owned(),

@@ -6,7 +6,7 @@ mod settings;
 use widestreet::{DecisionRule, Model, Pipeline, Status, TaskKind, Trainer};
 
 pub use preparation::preparation;
-pub use settings::model;
+pub use settings::{kernel_name, model, short};
 
 use crate::console::{Summary, count, rounded};
 use crate::labels::ClassNames;

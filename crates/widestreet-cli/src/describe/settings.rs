@@ -47,8 +47,22 @@ pub fn model(summary: &mut Summary, pipeline: &Pipeline) {
     summary.field("settings", Map::from_iter(named));
 }
 
+/// As `--kernel` has it.
+pub fn kernel_name(kernel: &Kernel) -> &'static str {
+    match kernel {
+        Kernel::Rbf { .. } => "rbf",
+        Kernel::Linear => "linear",
+        Kernel::Polynomial { .. } => "poly",
+        Kernel::Sigmoid { .. } => "sigmoid",
+        Kernel::Laplacian { .. } => "laplacian",
+        Kernel::ChiSquared { .. } => "chi2",
+        Kernel::Precomputed => "precomputed",
+        Kernel::Custom(_) => "custom",
+    }
+}
+
 /// A setting as it was most likely typed, or else rounded.
-fn short(value: f64) -> String {
+pub fn short(value: f64) -> String {
     let rounded = rounded(value);
     match rounded.parse::<f64>().map(|value| value.to_string()) {
         Ok(plain) if plain.len() <= rounded.len() => plain,
@@ -180,16 +194,7 @@ impl Settings<'_> {
         if let Kernel::Polynomial { coef0, .. } | Kernel::Sigmoid { coef0, .. } = kernel {
             self.add("coef0", *coef0);
         }
-        match kernel {
-            Kernel::Rbf { .. } => "rbf",
-            Kernel::Linear => "linear",
-            Kernel::Polynomial { .. } => "poly",
-            Kernel::Sigmoid { .. } => "sigmoid",
-            Kernel::Laplacian { .. } => "laplacian",
-            Kernel::ChiSquared { .. } => "chi2",
-            Kernel::Precomputed => "precomputed",
-            Kernel::Custom(_) => "custom",
-        }
+        kernel_name(kernel)
     }
 
     /// It is shown in the user's units, as `--epsilon` takes it.

@@ -9,8 +9,7 @@ mod projection;
 mod regions;
 mod regression;
 mod roc;
-#[allow(dead_code, reason = "for the search of settings")]
-pub mod score_map;
+mod score_map;
 mod scores;
 mod slice;
 mod subject;
@@ -28,6 +27,7 @@ use crate::predictor;
 use crate::workers::WorkerArgs;
 use draw::Figure;
 pub use draw::Format;
+pub use score_map::ScoreMap;
 use subject::Subject;
 
 const EXAMPLES: &str = "\

@@ -1,5 +1,6 @@
 //! Fitting a pipeline to some of a file's rows.
 
+use std::cell::RefCell;
 use std::mem::take;
 use std::str::FromStr;
 
@@ -14,10 +15,11 @@ use super::Train;
 use super::settings::epsilon_mut;
 use super::summary::Size;
 use super::target::Target;
+use super::tune::Tuned;
 use crate::data::Dataset;
 use crate::workers::Workers;
 
-const THRESHOLD_FOLDS: usize = 5;
+const INNER_FOLDS: usize = 5;
 
 #[derive(Clone, Copy)]
 pub(super) enum Threshold {
@@ -29,6 +31,9 @@ pub(super) enum Threshold {
 pub(super) struct Problem<'a> {
     pub flags: &'a Train,
     pub recipe: Recipe,
+    /// What `--tune` chooses among, and the latest search, whose winner replaces the recipe.
+    pub candidates: Vec<Estimator>,
+    pub tuned: RefCell<Option<Tuned>>,
     pub data: &'a Dataset,
     pub size: Size,
     pub target: Target,
@@ -60,38 +65,42 @@ impl Problem<'_> {
         }
     }
 
+    /// The weights, the seed and the memory that the flags give.
+    pub fn options<'o>(&'o self, context: Context<'o>) -> FitOptions<'o> {
+        let cache_bytes = self.flags.cache_size.map(|size| size.saturating_mul(1 << 20));
+        let context = Context { cache_bytes, seed: self.flags.seed, ..context };
+        FitOptions { weights: self.data.weights.as_deref(), context, ..FitOptions::default() }
+    }
+
+    /// The size, in the target's units, of the unit that a model of these `rows` learns in.
+    pub fn target_unit(&self, rows: &[usize]) -> Result<f64> {
+        match self.target.targets() {
+            Targets::Values(values) if self.recipe.preparation.scale_target => {
+                let options = FitOptions { rows: Some(rows), ..self.options(Context::default()) };
+                Ok(TargetScale::learn(values, &options).map_err(|it| self.data.explain(it))?.scale)
+            }
+            _ => Ok(1.0),
+        }
+    }
+
     /// Learns everything from these `rows` alone. `title` is that of the progress bar.
     pub fn fit(&self, title: &str, rows: &[usize], start: Option<&Model>) -> Result<Fitted> {
         let outcome = self.workers.watch(title, |context| {
-            let cache_bytes = self.flags.cache_size.map(|size| size.saturating_mul(1 << 20));
-            let options = FitOptions {
-                weights: self.data.weights.as_deref(),
-                rows: Some(rows),
-                start,
-                context: Context { cache_bytes, seed: self.flags.seed, ..context },
-            };
-            let recipe = self.recipe_in_units(|| match self.target.targets() {
-                Targets::Values(values) => TargetScale::learn(values, &options).map(Some),
-                _ => Ok(None),
-            })?;
-            self.fit_recipe(&recipe, rows, &options)
+            let options = FitOptions { rows: Some(rows), start, ..self.options(context) };
+            self.fit_recipe(&self.recipe_in_units(self.target_unit(rows)?), rows, &options)
         });
         outcome.map_err(|error| error.downcast().map_or_else(|it| it, |it| self.data.explain(it)))
     }
 
     /// `--epsilon` is in the target's units, and a recipe's in those that the model learns in.
-    pub fn recipe_in_units(
-        &self,
-        scale: impl FnOnce() -> Result<Option<TargetScale>, Error>,
-    ) -> Result<Recipe> {
-        let mut recipe = self.recipe.clone();
-        if recipe.preparation.scale_target
-            && self.flags.model.epsilon.is_some_and(|epsilon| epsilon > 0.0)
+    pub fn recipe_in_units(&self, unit: f64) -> Recipe {
+        let mut recipe = self.tuned.borrow().as_ref().map_or(&self.recipe, |it| &it.recipe).clone();
+        if !self.flags.model.epsilon.is_empty()
             && let Some(epsilon) = epsilon_mut(&mut recipe.estimator)
         {
-            *epsilon /= scale()?.map_or(1.0, |it| it.scale);
+            *epsilon /= if *epsilon > 0.0 { unit } else { 1.0 };
         }
-        Ok(recipe)
+        recipe
     }
 
     fn fit_recipe(&self, recipe: &Recipe, rows: &[usize], options: &FitOptions) -> Result<Fitted> {
@@ -145,12 +154,17 @@ impl Problem<'_> {
         Ok((fit.into_model(sgd)?.into(), objectives))
     }
 
+    /// The folds of these `rows` on which a fit chooses its settings.
+    pub fn inner_folds(&self, rows: &[usize]) -> Result<Vec<Split>, Error> {
+        match self.splitter().folds(rows, INNER_FOLDS) {
+            Err(Error::TooFewToSplit { .. }) => self.splitter().folds(rows, 2),
+            folds => folds,
+        }
+    }
+
     /// The folds whose training rows have both classes.
     fn threshold_folds(&self, rows: &[usize], labels: &[i64]) -> Result<Vec<Split>> {
-        let mut folds = match self.splitter().folds(rows, THRESHOLD_FOLDS) {
-            Err(Error::TooFewToSplit { .. }) => self.splitter().folds(rows, 2)?,
-            folds => folds?,
-        };
+        let mut folds = self.inner_folds(rows)?;
         folds.retain(|fold| fold.train.iter().any(|&row| labels[row] != labels[fold.train[0]]));
         if folds.is_empty() {
             bail!("no fold has both classes to train on");

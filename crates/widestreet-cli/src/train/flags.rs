@@ -1,4 +1,4 @@
-//! The flags that choose a model. A flag that is `None` wasn't given.
+//! The flags that choose a model. A flag that is `None` or empty wasn't given.
 
 use std::time::Duration;
 
@@ -19,17 +19,17 @@ pub(super) struct ModelArgs {
     pub model: Option<ModelName>,
 
     /// The cost of errors; with svc, inf is the hard margin [default: 1]
-    #[arg(short = 'C', long, allow_negative_numbers = true)]
-    pub cost: Option<f64>,
+    #[arg(short = 'C', long, allow_negative_numbers = true, value_delimiter = ',')]
+    pub cost: Vec<f64>,
 
     /// The largest share of margin errors or outliers, in (0, 1] [default: 0.5; novelty: 0.05]
-    #[arg(long, allow_negative_numbers = true)]
-    pub nu: Option<f64>,
+    #[arg(long, allow_negative_numbers = true, value_delimiter = ',')]
+    pub nu: Vec<f64>,
 
     /// The error that svr ignores, in the target's units [default: 0.1 standard deviations of
     /// the target; linear-svr: 0]
-    #[arg(long, allow_negative_numbers = true)]
-    pub epsilon: Option<f64>,
+    #[arg(long, allow_negative_numbers = true, value_delimiter = ',')]
+    pub epsilon: Vec<f64>,
 
     /// `balanced`, or a list such as spam=5,ham=1
     #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
@@ -57,20 +57,20 @@ pub(super) struct ModelArgs {
     pub penalize_intercept: Option<f64>,
 
     /// The similarity of two rows [default: rbf]
-    #[arg(long, help_heading = "Kernel")]
-    pub kernel: Option<KernelName>,
+    #[arg(long, help_heading = "Kernel", value_delimiter = ',')]
+    pub kernel: Vec<KernelName>,
 
     /// `scale` (from the variance), `auto` (1 / features) or a number [default: scale]
-    #[arg(long, value_parser = parse_gamma, allow_negative_numbers = true, help_heading = "Kernel")]
-    pub gamma: Option<Gamma>,
+    #[arg(long, value_parser = parse_gamma, allow_negative_numbers = true, help_heading = "Kernel", value_delimiter = ',')]
+    pub gamma: Vec<Gamma>,
 
     /// The degree of poly [default: 3]
-    #[arg(long, help_heading = "Kernel")]
-    pub degree: Option<u32>,
+    #[arg(long, help_heading = "Kernel", value_delimiter = ',')]
+    pub degree: Vec<u32>,
 
     /// The constant of poly and sigmoid [default: 0]
-    #[arg(long, allow_negative_numbers = true, help_heading = "Kernel")]
-    pub coef0: Option<f64>,
+    #[arg(long, allow_hyphen_values = true, help_heading = "Kernel", value_delimiter = ',')]
+    pub coef0: Vec<f64>,
 
     /// Approximate svc or svr with so many rows as its support vectors, in a time that is linear
     /// in the rows
@@ -190,7 +190,7 @@ pub(super) fn parse_gamma(text: &str) -> Result<Gamma, &'static str> {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or("it must be a number of seconds")
 }

@@ -5,7 +5,7 @@ use std::mem::take;
 use anyhow::{Result, bail, ensure};
 use widestreet::{Estimator, Intercept, LinearSvc, LinearSvr, Stopping, SvcLoss, SvrLoss};
 
-use super::flags::{KernelName, LossName, ModelArgs, PenaltyName, name_of};
+use super::flags::{LossName, ModelArgs, PenaltyName, name_of};
 
 impl ModelArgs {
     pub(super) fn linear_svc(&mut self) -> Result<Estimator> {
@@ -39,14 +39,13 @@ impl ModelArgs {
         };
         self.penalty.take_if(|penalty| matches!(penalty, PenaltyName::L2));
         let defaults = LinearSvr::default();
-        let epsilon = self.epsilon.take().unwrap_or(defaults.epsilon);
+        let epsilon = self.epsilon.pop().unwrap_or(defaults.epsilon);
         let (c, intercept, stopping) = self.take_linear(defaults.stopping)?;
         Ok(Estimator::LinearSvr(LinearSvr { c, epsilon, loss, intercept, stopping }))
     }
 
     fn take_linear(&mut self, default: Stopping) -> Result<(f64, Intercept, Stopping)> {
-        let is_linear = matches!(self.kernel.get_or_insert(KernelName::Linear), KernelName::Linear);
-        ensure!(is_linear, "--kernel doesn't apply to linear-svc and linear-svr");
+        ensure!(self.assume_linear_kernel(), "--kernel doesn't apply to linear-svc and linear-svr");
         let intercept = match self.penalize_intercept.take() {
             Some(scaling) => Intercept::Penalized { scaling },
             None if take(&mut self.no_intercept) => Intercept::None,

@@ -3,6 +3,7 @@
 mod fit;
 mod flags;
 mod linear;
+mod lists;
 mod memory;
 mod notice;
 mod output;
@@ -12,6 +13,7 @@ mod sgd;
 mod steps;
 mod summary;
 mod target;
+mod tune;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -27,6 +29,7 @@ use self::score::ScoreArgs;
 use self::steps::StepArgs;
 use self::summary::Size;
 use self::target::{Target, infer_task};
+use self::tune::TuneArgs;
 use crate::console::{Summary, count, warn};
 use crate::data::{self, ColumnArgs, DataArgs, Dataset, Wanted};
 use crate::describe::task_names;
@@ -37,6 +40,7 @@ use crate::workers::{WorkerArgs, Workers};
 const EXAMPLES: &str = "\
 Examples:
   widestreet train penguins.csv --target species
+  widestreet train penguins.csv --target species --tune --heat-map search.png
   widestreet train houses.csv --target price --folds 5 -o houses.model
   widestreet train loans.csv --target default --threshold auto --time date
   widestreet train a9a -C 10 --gamma 0.05 --probability --test a9a.t
@@ -75,6 +79,9 @@ pub struct Train {
     #[command(flatten)]
     model: ModelArgs,
 
+    #[command(flatten)]
+    tune: TuneArgs,
+
     /// Answer the later of two classes above this decision value, or with --probability above this
     /// probability; auto finds the best balanced accuracy by cross-validation
     #[arg(long, value_name = "VALUE|auto", allow_negative_numbers = true, help_heading = "Model")]
@@ -105,7 +112,9 @@ impl Train {
         chosen.map(|task| self.recipe(task)).transpose()?;
         let inputs = [&self.data.path].into_iter().chain(&self.score.test);
         let (path, _) = self.output_path();
-        check_apart(&path, inputs.map(PathBuf::as_path))?;
+        let inputs = inputs.map(PathBuf::as_path);
+        check_apart(&path, inputs.clone())?;
+        self.tune.check_heat_map(inputs.chain([path.as_path()]))?;
         model::check_writable(&path)?;
         if let Some(path) = self.score.test.as_ref().filter(|path| *path != "-") {
             path.metadata().with_context(|| format!("can't read {}", path.display()))?;
@@ -118,13 +127,14 @@ impl Train {
         let workers = self.workers.start()?;
         let wanted = Wanted {
             target: chosen != Some(TaskKind::NoveltyDetection),
-            precomputed: matches!(self.model.kernel, Some(KernelName::Precomputed)),
+            precomputed: matches!(self.model.kernel_name(), KernelName::Precomputed),
         };
         let data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
         let (recipe, reason) = self.recipe_for_data(chosen, &data)?;
         let problem = self.problem(recipe, &data, &workers)?;
         problem.announce_long_fit();
         let mut score = problem.score_by_splits()?;
+        problem.tune_for_all_rows()?;
 
         let started = Instant::now();
         let fitted =
@@ -137,13 +147,25 @@ impl Train {
                 workers.run(|| self.data.with_path(path).read_for(&fitted.pipeline, need))?;
             score = problem.score_on(&fitted.pipeline, &test)?;
         }
+        let tuned = problem.tuned.take();
+        tuned.iter().for_each(|tuned| tuned.describe(&mut summary));
         problem.describe_score(&mut summary, &score)?;
+        tuned.iter().try_for_each(|tuned| tuned.describe_held_out(&mut summary, &score))?;
         self.save(&fitted.pipeline, data.n_rows(), &mut summary)?;
-        summary.print(self.json)
+        summary.print(self.json)?;
+        tuned.zip(self.tune.heat_map.as_ref()).map_or(Ok(()), |(tuned, path)| tuned.draw(path))
+    }
+
+    /// The settings of each combination of the flags' values, of which only `--tune` takes several.
+    fn candidates(&self, task: TaskKind) -> Result<Vec<Estimator>> {
+        let combinations = self.model.combinations()?.into_iter();
+        let candidates = combinations.map(|it| it.estimator(task)).collect::<Result<Vec<_>>>()?;
+        self.tune.check(&candidates)?;
+        Ok(candidates)
     }
 
     fn recipe(&self, task: TaskKind) -> Result<Recipe> {
-        let estimator = self.model.clone().estimator(task)?;
+        let estimator = self.candidates(task)?.swap_remove(0);
         let is_svc = matches!(estimator, Estimator::Svc(_));
         ensure!(!self.break_ties || is_svc, "--break-ties is for svc and nu-svc");
         let classifies = task == TaskKind::Classification;
@@ -191,19 +213,33 @@ impl Train {
         workers: &'a Workers,
     ) -> Result<Problem<'a>> {
         let target = Target::read(data, recipe.estimator.task())?;
-        if let Some(class_weight) = recipe.estimator.class_weight_mut() {
+        let mut candidates = self.candidates(recipe.estimator.task())?;
+        let estimators = candidates.iter_mut().chain([&mut recipe.estimator]);
+        for class_weight in estimators.filter_map(Estimator::class_weight_mut) {
             *class_weight = target.class_weight(self.model.class_weight.as_deref())?;
         }
         if let (Some(_), Some(classes)) = (self.threshold, target.classes()) {
             let (name, n) = (data.target_name(), classes.lookup.spelled().len());
             ensure!(n == 2, "--threshold needs two classes, but {name} has {n}");
         }
-        let splits = self.score.splits_rows() || matches!(self.threshold, Some(Threshold::Auto));
+        let splits = self.score.splits_rows()
+            || self.tune.tune
+            || matches!(self.threshold, Some(Threshold::Auto));
         let find_copies = || workers.watch("Comparing", |context| data.table.originals(&context));
         let copies = (splits && self.memory.is_none()).then(find_copies).transpose()?;
         let mut size = Size::default();
         size.add(&data.table);
-        Ok(Problem { flags: self, recipe, data, size, target, workers, copies })
+        Ok(Problem {
+            flags: self,
+            recipe,
+            candidates,
+            tuned: Default::default(),
+            data,
+            size,
+            target,
+            workers,
+            copies,
+        })
     }
 
     /// Where the model goes, and the usual default if that is taken.

@@ -47,7 +47,9 @@ impl Problem<'_> {
             Some(n_folds) => (n_folds as f64 - 1.0).powi(2) / n_folds.max(1) as f64,
             None => (1.0 - flags.test_size.unwrap_or(super::score::TEST_SIZE)).powi(2),
         };
-        (1.0 + scoring) * if self.flags.model.probability { 2.0 } else { 1.0 }
+        // An automatic search ends with about 20 trials on five folds.
+        let tuning = if self.flags.tune.tune { 40.0 } else { 0.0 };
+        (1.0 + scoring + tuning) * if self.flags.model.probability { 2.0 } else { 1.0 }
     }
 }
 

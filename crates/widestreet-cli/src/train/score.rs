@@ -9,6 +9,7 @@ use widestreet::select::{Roc, Split};
 use widestreet::{Error, FitOptions, Pipeline, Predictions, PreparedRows, TargetScale, Targets};
 
 use super::fit::Problem;
+use super::tune::Interrupted;
 use crate::data::Dataset;
 use crate::labels::ClassNames;
 
@@ -78,10 +79,14 @@ impl ScoreArgs {
         match hold_out() {
             Ok(held_out) => Ok(Score::Measured(held_out.into())),
             // If the fault isn't the split's, the fit to all rows will meet it too.
-            Err(error) if is_default => Ok(Score::Impossible(match error.downcast_ref() {
-                Some(Error::OneClass) => "the split leaves only one class to train on".to_owned(),
-                _ => format!("{error:#}"),
-            })),
+            Err(error) if is_default && !error.is::<Interrupted>() => {
+                Ok(Score::Impossible(match error.downcast_ref() {
+                    Some(Error::OneClass) => {
+                        "the split leaves only one class to train on".to_owned()
+                    }
+                    _ => format!("{error:#}"),
+                }))
+            }
             Err(error) => Err(error),
         }
     }
@@ -101,6 +106,11 @@ impl Problem<'_> {
         };
         let mut held_out = HeldOut::default();
         for (number, Split { train, test }) in (1..).zip(&splits) {
+            if self.is_interrupted() {
+                // The settings so far have seen this fold's test rows.
+                break;
+            }
+            self.tune(train)?;
             // A warm start has seen the held-out rows, so this fit goes without.
             let fitted = self.fit(&format!("Scoring {number}/{}", splits.len()), train, None)?;
             let (table, weights) =
@@ -110,7 +120,7 @@ impl Problem<'_> {
                 let actual = (self.target.targets(), &test[..]);
                 self.add(&mut held_out, &fitted.pipeline, &prepared, actual, train)
             });
-            outcome.map_err(|error| self.data.explain(in_file(error, test)))?;
+            outcome.map_err(|error| self.data.explain(error.among_rows(test)))?;
         }
         Ok(held_out)
     }
@@ -190,12 +200,4 @@ impl<T: Copy> Answers<T> {
         self.actual.extend(actual);
         self.predicted.extend(predicted);
     }
-}
-
-/// Makes an error about one of the `test` rows name the row of the whole file.
-fn in_file(mut error: Error, test: &[usize]) -> Error {
-    if let Error::Feature { row, .. } | Error::PredictionOverflow { row } = &mut error {
-        *row = test[*row];
-    }
-    error
 }

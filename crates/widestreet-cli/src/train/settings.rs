@@ -34,7 +34,7 @@ impl ModelArgs {
             ModelName::Svc => self.svc(|flags| Margin::C(flags.take_cost())),
             ModelName::NuSvc => self.svc(|flags| Margin::Nu(flags.take_nu())),
             ModelName::Svr => {
-                self.svr(|flags| flags.epsilon.take().map_or(Tube::default(), Tube::Epsilon))
+                self.svr(|flags| flags.epsilon.pop().map_or(Tube::default(), Tube::Epsilon))
             }
             ModelName::NuSvr => self.svr(|flags| Tube::Nu(flags.take_nu())),
             ModelName::LinearSvc => self.linear_svc()?,
@@ -84,25 +84,36 @@ impl ModelArgs {
     }
 
     pub(super) fn take_cost(&mut self) -> f64 {
-        self.cost.take().unwrap_or(1.0)
+        self.cost.pop().unwrap_or(1.0)
     }
 
     fn take_nu(&mut self) -> f64 {
-        self.nu.take().unwrap_or(0.5)
+        self.nu.pop().unwrap_or(0.5)
     }
 
     pub(super) fn take_novelty_nu(&mut self) -> f64 {
-        self.nu.take().unwrap_or(NOVELTY_NU)
+        self.nu.pop().unwrap_or(NOVELTY_NU)
+    }
+
+    pub(super) fn kernel_name(&self) -> KernelName {
+        self.kernel.first().copied().unwrap_or_default()
+    }
+
+    /// Makes the kernel linear, and returns whether it was that or not given.
+    pub(super) fn assume_linear_kernel(&mut self) -> bool {
+        let given = std::mem::replace(&mut self.kernel, vec![KernelName::Linear]);
+        matches!(given[..], [] | [KernelName::Linear])
     }
 
     fn take_kernel(&mut self) -> Kernel {
-        let mut gamma = || self.gamma.take().unwrap_or_default();
-        let mut coef0 = || self.coef0.take().unwrap_or(0.0);
-        match self.kernel.unwrap_or_default() {
+        let name = self.kernel_name();
+        let mut gamma = || self.gamma.pop().unwrap_or_default();
+        let mut coef0 = || self.coef0.pop().unwrap_or(0.0);
+        match name {
             KernelName::Rbf => Kernel::Rbf { gamma: gamma() },
             KernelName::Linear => Kernel::Linear,
             KernelName::Poly => {
-                let degree = self.degree.take().unwrap_or(3);
+                let degree = self.degree.pop().unwrap_or(3);
                 Kernel::Polynomial { degree, gamma: gamma(), coef0: coef0() }
             }
             KernelName::Sigmoid => Kernel::Sigmoid { gamma: gamma(), coef0: coef0() },
@@ -122,11 +133,11 @@ impl ModelArgs {
         self.sgd.refuse_leftovers(is_sgd)?;
         let solver = if is_sgd { " with --solver sgd" } else { "" };
         let model = format!("--model {}{solver}", name_of(model));
-        let kernel = format!("--kernel {}", name_of(self.kernel.unwrap_or_default()));
+        let kernel = format!("--kernel {}", name_of(self.kernel_name()));
         let flags = [
-            ("-C", self.cost.is_some(), &model),
-            ("--nu", self.nu.is_some(), &model),
-            ("--epsilon", self.epsilon.is_some(), &model),
+            ("-C", !self.cost.is_empty(), &model),
+            ("--nu", !self.nu.is_empty(), &model),
+            ("--epsilon", !self.epsilon.is_empty(), &model),
             ("--class-weight", self.class_weight.is_some(), &model),
             ("--probability", self.probability, &model),
             ("--landmarks", self.landmarks.is_some(), &model),
@@ -134,9 +145,9 @@ impl ModelArgs {
             ("--penalty", self.penalty.is_some(), &model),
             ("--no-intercept", self.no_intercept, &model),
             ("--penalize-intercept", self.penalize_intercept.is_some(), &model),
-            ("--gamma", self.gamma.is_some(), &kernel),
-            ("--degree", self.degree.is_some(), &kernel),
-            ("--coef0", self.coef0.is_some(), &kernel),
+            ("--gamma", !self.gamma.is_empty(), &kernel),
+            ("--degree", !self.degree.is_empty(), &kernel),
+            ("--coef0", !self.coef0.is_empty(), &kernel),
         ];
         match flags.into_iter().find(|&(_, is_left, _)| is_left) {
             Some((flag, _, choice)) => bail!("{flag} doesn't apply to {choice}"),

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use widestreet::{Estimator, Penalty, Schedule, Sgd, SgdLoss, TaskKind};
 
-use super::flags::{KernelName, LossName, ModelArgs, ModelName, PenaltyName, name_of};
+use super::flags::{LossName, ModelArgs, ModelName, PenaltyName, name_of};
 
 const DEFAULT_RATE: f64 = 0.01;
 
@@ -74,10 +74,9 @@ enum ScheduleName {
 
 impl ModelArgs {
     pub(super) fn sgd(&mut self, model: ModelName) -> Result<Estimator> {
-        let kernel = self.kernel.get_or_insert(KernelName::Linear);
-        ensure!(matches!(kernel, KernelName::Linear), "--solver sgd fits linear models only");
+        ensure!(self.assume_linear_kernel(), "--solver sgd fits linear models only");
         for (flag, is_given, instead) in [
-            ("-C", self.cost.is_some(), "--alpha, which is 1 / (C × rows)"),
+            ("-C", !self.cost.is_empty(), "--alpha, which is 1 / (C × rows)"),
             ("--max-iter", self.max_iter.is_some(), "--epochs"),
             ("--max-time", self.max_time.is_some(), "--epochs"),
         ] {
@@ -108,7 +107,7 @@ impl ModelArgs {
     }
 
     fn sgd_problem(&mut self, default_loss: LossName) -> Result<Sgd> {
-        let mut epsilon = || self.epsilon.take().unwrap_or(0.1);
+        let mut epsilon = || self.epsilon.pop().unwrap_or(0.1);
         let loss = match self.loss.take().unwrap_or(default_loss) {
             LossName::Hinge => SgdLoss::Hinge,
             LossName::SquaredHinge => SgdLoss::SquaredHinge,

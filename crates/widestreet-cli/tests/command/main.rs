@@ -17,3 +17,4 @@ mod scoring;
 mod sgd;
 mod split;
 mod support;
+mod tuning;

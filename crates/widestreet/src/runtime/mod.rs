@@ -9,8 +9,8 @@ use std::ops::ControlFlow;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use job::Job;
-pub(crate) use memory::{Allowance, Arena, memory_budget};
 pub use memory::available_memory;
+pub(crate) use memory::{Allowance, Arena, memory_budget};
 
 /// What a fit or a prediction may use. Only `seed` can change a result.
 #[derive(Clone, Copy, Default)]

@@ -70,6 +70,17 @@ impl Metric {
         }
     }
 
+    /// The score of these predictions, or NaN if the metric needs more than labels.
+    pub fn of_confusion(self, confusion: &Confusion) -> f64 {
+        match self {
+            Self::Accuracy => confusion.accuracy(),
+            Self::BalancedAccuracy => confusion.balanced_accuracy(),
+            Self::MacroF1 => confusion.macro_f1(),
+            Self::F1(label) => confusion.class(label).map_or(0.0, |class| confusion.f1(class)),
+            _ => f64::NAN,
+        }
+    }
+
     /// The score, or NaN if these rows have none. `y` and `weights` cover all the data.
     pub(super) fn score(
         self,
@@ -89,13 +100,7 @@ impl Metric {
         }
         match (model.predict(features, context)?, y) {
             (Predictions::Labels(predicted), Targets::Classes(y)) => {
-                let confusion = Confusion::new(&gather(y, rows), &predicted, weights)?;
-                Ok(match self {
-                    Self::BalancedAccuracy => confusion.balanced_accuracy(),
-                    Self::MacroF1 => confusion.macro_f1(),
-                    Self::F1(label) => confusion.class(label).map_or(0.0, |it| confusion.f1(it)),
-                    _ => confusion.accuracy(),
-                })
+                Ok(self.of_confusion(&Confusion::new(&gather(y, rows), &predicted, weights)?))
             }
             (Predictions::Values(mut predicted), Targets::Values(y)) => {
                 if let Some(scale) = preprocessor.target_scale {

@@ -188,7 +188,7 @@ impl<'a> Validator<'a> {
             let (preprocessor, rows) = (fold.preprocessor(), &split.test[..]);
             let held_out = HeldOut { preprocessor, model: &model, rows, features: test.view() };
             let score = self.score_model(held_out, &context);
-            Ok((score.map_err(|error| preprocessor.locate(in_data(error, rows)))?, model))
+            Ok((score.map_err(|error| preprocessor.locate(error.among_rows(rows)))?, model))
         };
         let outcome = |(stage, model)| match judge(stage, model) {
             Ok((score, model)) => {
@@ -224,14 +224,6 @@ impl Outcome {
         };
         Ok(Self { score: f64::NAN, failure, converged: true })
     }
-}
-
-/// Makes an error about one of these `rows` name its row in the data.
-fn in_data(mut error: Error, rows: &[usize]) -> Error {
-    if let Error::Feature { row, .. } | Error::PredictionOverflow { row } = &mut error {
-        *row = rows[*row];
-    }
-    error
 }
 
 /// The positions of the candidates on each path, from the most regularised on.

@@ -153,7 +153,8 @@ impl Spooled<'_> {
             stock.add(batch, &preprocessor)
         })?;
 
-        let recipe = self.problem.recipe_in_units(|| Ok(preprocessor.target_scale))?;
+        let recipe =
+            self.problem.recipe_in_units(preprocessor.target_scale.map_or(1.0, |it| it.scale));
         let model = workers.watch(title, |context| {
             recipe.estimator.fit_partitions(&mut stock, &Context { seed: flags.seed, ..context })
         })?;

@@ -1,0 +1,200 @@
+//! What a search found, as a table and as a heat map.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+use widestreet::select::{Confusion, Ending, Metric, Trial};
+use widestreet::{Gamma, Setting};
+
+use super::{MetricName, Tuned};
+use crate::console::{Summary, count, rounded};
+use crate::describe::{kernel_name, short};
+use crate::layout::{Grid, percent};
+use crate::plot::ScoreMap;
+use crate::train::flags::name_of;
+use crate::train::score::{Answers, Score};
+
+const SHOWN_TRIALS: usize = 5;
+/// In the order in which they are wanted as a heat map's axes.
+const AXES: [Setting; 6] =
+    [Setting::C, Setting::Gamma, Setting::Nu, Setting::Epsilon, Setting::Degree, Setting::Coef0];
+
+impl MetricName {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Accuracy => "accuracy",
+            Self::BalancedAccuracy => "balanced accuracy",
+            Self::F1 => "F1",
+            Self::Auc => "ROC AUC",
+            Self::R2 => "R²",
+            Self::Rmse => "RMSE",
+            Self::Mae => "MAE",
+        }
+    }
+
+    /// A search's score as people know it: an error is positive.
+    fn plain(self, score: f64) -> f64 {
+        if matches!(self, Self::Rmse | Self::Mae) { -score } else { score }
+    }
+
+    fn show(self, value: f64) -> String {
+        match self {
+            Self::Accuracy | Self::BalancedAccuracy => percent(value),
+            Self::F1 | Self::Auc | Self::R2 => format!("{value:.4}"),
+            Self::Rmse | Self::Mae => rounded(value),
+        }
+    }
+}
+
+impl Tuned {
+    /// The trials that had as many rows as the best, from the best on.
+    fn finalists(&self) -> impl Iterator<Item = &Trial> + Clone {
+        let trials = self.findings.ranking().iter().map(|&i| &self.findings.trials()[i]);
+        trials.take_while(|trial| trial.n_rows == self.findings.best().n_rows)
+    }
+
+    /// A setting as its flag would give it.
+    fn number(&self, trial: &Trial, setting: Setting) -> Option<f64> {
+        let unit = if setting == Setting::Epsilon { self.unit } else { 1.0 };
+        trial.estimator.get(setting).map(|value| unit * value)
+    }
+
+    fn settings(&self, trial: &Trial) -> Map<String, Value> {
+        let kernel = trial.estimator.kernel();
+        let value = |setting| match (self.number(trial, setting), setting, kernel.gamma()) {
+            (Some(f64::INFINITY), ..) => Some("inf".into()),
+            (Some(number), ..) => Some(number.into()),
+            (None, Setting::Gamma, Some(Gamma::Scale)) => Some("scale".into()),
+            (None, Setting::Gamma, Some(Gamma::Auto)) => Some("auto".into()),
+            _ => None,
+        };
+        let numbers =
+            Setting::ALL.into_iter().filter_map(|it| Some((it.name().into(), value(it)?)));
+        numbers.chain([("kernel".into(), kernel_name(kernel).into())]).collect()
+    }
+
+    pub fn describe(&self, summary: &mut Summary) {
+        let (name, trials, best) = (self.metric.0, self.findings.trials(), self.findings.best());
+        let (ending, remark) = match self.findings.ending() {
+            Ending::Finished => ("finished", ""),
+            Ending::OutOfTime => ("out_of_time", ", until the budget ran out"),
+            Ending::Cancelled => ("interrupted", ", until Ctrl-C"),
+        };
+        let (tried, rows) = (count(trials.len(), "trial"), count(self.n_rows, "row"));
+        let (n_folds, seconds) = (best.scores.len(), self.seconds);
+        summary.paragraph();
+        summary.line(
+            "Search",
+            format!("{tried} on {n_folds} folds of {rows}, {seconds:.1} s{remark}"),
+        );
+        if let Some(failure) = trials.iter().find_map(|trial| trial.failure.as_ref()) {
+            let failed = trials.iter().filter(|trial| trial.failure.is_some()).count();
+            summary.line("", format!("{failed} had no score; in one, {failure}"));
+        }
+        if let unconverged @ 1.. = trials.iter().filter(|trial| !trial.converged).count() {
+            summary.line("", format!("{unconverged} stopped short of the tolerance"));
+        }
+        summary.grid(&self.table(), 0);
+
+        let fields = |trial: &Trial| {
+            json!({
+                "settings": self.settings(trial),
+                "training_rows": trial.n_rows,
+                "score": name.plain(trial.mean()),
+                "deviation": trial.deviation(),
+            })
+        };
+        summary.field(
+            "search",
+            json!({
+                "metric": name_of(name),
+                "rows": self.n_rows,
+                "folds": n_folds,
+                "seconds": seconds,
+                "ending": ending,
+                "best": fields(best),
+                "trials": Vec::from_iter(trials.iter().map(fields)),
+            }),
+        );
+    }
+
+    fn table(&self) -> Grid {
+        let name = self.metric.0;
+        let shown = Vec::from_iter(self.finalists().take(SHOWN_TRIALS));
+        let settings = Vec::from_iter(shown.iter().map(|trial| self.settings(trial)));
+        let has_kernels = self.findings.trials().iter().any(|trial| {
+            kernel_name(trial.estimator.kernel()) != kernel_name(shown[0].estimator.kernel())
+        });
+        let keys = Setting::ALL.map(Setting::name).into_iter();
+        let keys = keys.filter(|&key| settings.iter().any(|it| it.contains_key(key)));
+        let keys = Vec::from_iter(has_kernels.then_some("kernel").into_iter().chain(keys));
+        let headings = keys.iter().copied().chain([name.title(), "±"]);
+        let mut grid = Grid::new(headings, usize::from(has_kernels));
+        for (trial, settings) in shown.iter().zip(&settings) {
+            let cells = keys.iter().map(|&key| match settings.get(key) {
+                Some(Value::String(text)) => text.clone(),
+                number => number.and_then(Value::as_f64).map_or_else(String::new, short),
+            });
+            let scores = [name.plain(trial.mean()), trial.deviation()];
+            grid.row(cells.chain(scores.map(|value| name.show(value))));
+        }
+        grid
+    }
+
+    /// Adds the held-out value of a metric that the usual summary may lack.
+    pub fn describe_held_out(&self, summary: &mut Summary, score: &Score) -> Result<()> {
+        let (Score::Measured(held_out), (name, metric)) = (score, self.metric) else {
+            return Ok(());
+        };
+        let (Answers { actual, predicted, .. }, aucs) = (&held_out.labels, &held_out.aucs);
+        let value = match metric {
+            Metric::RocAuc if !aucs.is_empty() => aucs.iter().sum::<f64>() / aucs.len() as f64,
+            Metric::BalancedAccuracy | Metric::MacroF1 | Metric::F1(_) => {
+                let confusion = Confusion::new(actual, predicted, Some(&held_out.weights))?;
+                metric.of_confusion(&confusion)
+            }
+            _ => return Ok(()),
+        };
+        summary.field("held_out_metric", value);
+        summary.line("Tuned for", format!("{}: {} held out", name.title(), name.show(value)));
+        Ok(())
+    }
+
+    /// Draws the best score at each value of two settings, for the best kernel.
+    pub fn draw(&self, path: &Path) -> Result<()> {
+        let (name, best) = (self.metric.0, self.findings.best());
+        let kernel = kernel_name(best.estimator.kernel());
+        let trials = self.finalists().filter(|it| kernel_name(it.estimator.kernel()) == kernel);
+        let known =
+            AXES.into_iter().filter(|&it| self.number(best, it).is_some_and(f64::is_finite));
+        let varies =
+            |&it: &Setting| trials.clone().any(|t| self.number(t, it) != self.number(best, it));
+        let mut axes = Vec::from_iter(known.clone().filter(varies).take(2));
+        axes.extend(known.take(usize::from(axes.is_empty())));
+
+        let mut cells: Vec<([f64; 2], f64)> = Vec::new();
+        for trial in trials {
+            let value = |axis| axes.get(axis).map_or(Some(0.0), |&it| self.number(trial, it));
+            if let [Some(x), Some(y)] = [0, 1].map(|axis| value(axis).filter(|it| it.is_finite()))
+                && cells.iter().all(|cell| cell.0 != [x, y])
+            {
+                cells.push(([x, y], name.plain(trial.mean())));
+            }
+        }
+        let subtitle = format!(
+            "{kernel} kernel; the mean of {} folds, each fitted to {}",
+            best.scores.len(),
+            count(best.n_rows, "row")
+        );
+        ScoreMap {
+            title: &format!("Cross-validated {}", name.title()),
+            subtitle: &subtitle,
+            metric: name.title(),
+            settings: [0, 1].map(|axis| axes.get(axis).map_or("", |setting| setting.name())),
+            trials: &cells,
+            best: 0,
+        }
+        .save(path)
+    }
+}
