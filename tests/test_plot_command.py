@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 from numpy.testing import assert_allclose
 from sklearn.datasets import dump_svmlight_file, load_digits, make_moons
@@ -110,7 +111,7 @@ def test_a_frontier():
     assert f"AUC {auc:.3f}" in Picture("known.csv --kind roc --target kind --inlier 0").words
 
 
-@pytest.mark.parametrize("flags", ["svr --epsilon 0.3", "nu-svr --nu 0.4"])
+@pytest.mark.parametrize("flags", ["svr --epsilon 15", "nu-svr --nu 0.4"])
 def test_the_rows_on_or_outside_the_tube_are_its_support_vectors(flags):
     model, picture = train(f"wave.csv -C 5 --model {flags}"), Picture("wave.csv")
 
@@ -121,6 +122,23 @@ def test_the_rows_on_or_outside_the_tube_are_its_support_vectors(flags):
     edges = errors(picture.lines(EDGE))
     assert_allclose(edges, errors(picture.circles()).min(), atol=0.5)
     assert len(picture.circles()) >= np.sum(errors(WAVE.to_numpy()) > edges.max())
+    curve, lower, _ = widestreet.plot_street(model, WAVE, WAVE.height, Figure().subplots()).lines
+    assert_allclose(curve.get_ydata() - lower.get_ydata(), edges.mean(), atol=0.5)
+
+
+def test_categories_and_gaps_from_the_command_and_from_python():
+    table = POINTS.assign(town=["A", "B", "B"] * 40, floor=np.arange(120) % 7, kind=LABELS)
+    table.loc[3, "mass"] = table.loc[5, "kind"] = table.loc[7, "town"] = np.nan
+    table.to_csv("mixed.csv", index=False)
+    model = train("mixed.csv --categorical floor --threshold 0.3")
+    picture = Picture("mixed.csv")
+    ax = widestreet.plot_street(model, table, table.kind, Figure().subplots())
+    floor = int(re.search(r"A slice at town = B, floor = (\d)\.", picture.words)[1])
+    boundary = pd.DataFrame(picture.lines(BOUNDARY), columns=POINTS.columns)
+    assert_allclose(model.decision_function(boundary.assign(town="B", floor=floor)), 0.3, atol=0.02)
+    assert "for a missing value: 1 row" in picture.words
+    circled = np.ma.compress_rows(ax.collections[-1].get_offsets())
+    assert_allclose(picture.circles(), circled, rtol=2e-4)
 
 
 def test_the_scores_are_scikit_learns():

@@ -1,17 +1,20 @@
 """The columns of an array or a data frame, and made-up rows in the same form."""
 
 from collections import Counter
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from ._features import is_frame
+
 MOST_COLUMNS = 5000
 
 
 class Columns:
-    """Some rows of `X`, column by column.
+    """Some rows of `X`, column by column. Those at `categorical` positions count as text.
 
     Attributes
     ----------
@@ -22,7 +25,7 @@ class Columns:
         Each column's median or commonest value.
     """
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, categorical: Container[int]) -> None:
         if X.shape[1] > MOST_COLUMNS:
             raise ValueError(f"a plot takes up to {MOST_COLUMNS} columns, but X has {X.shape[1]}")
         self._like = X
@@ -39,10 +42,10 @@ class Columns:
         self.numbers = {
             position: np.asarray(column, dtype=np.float64)
             for position, column in enumerate(cells)
-            if is_numeric[position]
+            if is_numeric[position] and position not in categorical
         }
         self.typical = [
-            _median(self.numbers[position]) if is_numeric[position] else _commonest(column)
+            _median(self.numbers[position]) if position in self.numbers else _commonest(column)
             for position, column in enumerate(cells)
         ]
 
@@ -65,13 +68,14 @@ class Columns:
         return int(position)
 
 
-def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns")
-
-
 def take(X: Any, rows: NDArray[np.intp]) -> Any:
     """These rows of an array, a sparse matrix or a pandas or polars frame."""
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+def is_missing(cell: Any) -> bool:
+    # NaN differs from itself, and the comparison of pandas's NA is NA.
+    return cell is None or str(cell == cell) != "True"
 
 
 def _is_numeric(dtype: Any) -> bool:
@@ -86,5 +90,5 @@ def _median(values: NDArray[np.float64]) -> float:
 
 
 def _commonest(cells: NDArray[Any]) -> Any:
-    present = (cell for cell in cells.tolist() if isinstance(cell, str | int))
+    present = (cell for cell in cells.tolist() if not is_missing(cell))
     return next((cell for cell, _ in Counter(present).most_common(1)), cells[0])

@@ -9,10 +9,15 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from ._base import KernelMachine, NativeEstimator
-from ._plot_columns import Columns, is_frame, take
+from ._columns import ColumnEncoder
+from ._features import is_frame
+from ._nystroem import NystroemMachine
+from ._plot_columns import Columns, is_missing, take
+from ._wrappers import ScaledTarget, Wrapper
 
 MOST_CIRCLES = 300
 _STREET_LOSSES = ("hinge", "squared_hinge", "modified_huber")
@@ -22,7 +27,7 @@ _SLACK = 1e-3
 _MOST_CANDIDATES = 100
 _FINALISTS = 6
 _TRIAL_ROWS = 200
-#: A column with fewer values makes a poor axis.
+#: A column with fewer values in the middle four fifths of its rows makes a poor axis.
 _ENOUGH_VALUES = 6
 _BATCH_VALUES = 1 << 22
 
@@ -36,27 +41,37 @@ class Subject:
         self._unwrap()
         if max_points < 1:
             raise ValueError(f"max_points must be at least 1, but is {max_points}")
-        if is_frame(X):
-            X = X[list(getattr(model, "feature_names_in_", X.columns))]
-        else:
-            X = X.tocsr() if sp.issparse(X) else _as_array(X)
+        X = _columns_for(model, X) if is_frame(X) else X.tocsr() if sp.issparse(X) else _as_array(X)
         check_consistent_length(X, y)
+        self.target_name = str(getattr(y, "name", None) or "y")
+        if y is not None:
+            # ``widestreet train`` leaves these rows out too.
+            y = np.asarray(y).reshape(X.shape[0])
+            kept = np.flatnonzero([not is_missing(cell) for cell in y.tolist()])
+            X, y = (take(X, kept), y[kept]) if len(kept) < len(y) else (X, y)
         self._n_rows = X.shape[0]
         self._rows = np.sort(np.random.default_rng(0).permutation(self._n_rows)[:max_points])
         self._X = take(X, self._rows)
         self._predicted = model.predict(self._X)
-        self.y = None if y is None else column_or_1d(y)[self._rows]
-        self.target_name = str(getattr(y, "name", None) or "y")
-        self.columns = Columns(self._X)
+        self.y = None if y is None else y[self._rows]
+        encoders = (step for step in self._steps[:1] if isinstance(step, ColumnEncoder))
+        codes = [code for encoder in encoders for code in encoder._encoding.codes()]
+        self.columns = Columns(
+            self._X, [at for at, it in enumerate(codes) if isinstance(it, tuple)]
+        )
 
     def _unwrap(self) -> None:
         self._steps: list[Any] = []
-        self._target_transformer = None
+        self._target_transformer: Any = None
         inner = self.model
         while not isinstance(inner, NativeEstimator):
             if isinstance(inner, Pipeline):
                 self._steps += [it for _, it in inner.steps[:-1] if hasattr(it, "transform")]
                 inner = inner[-1]
+            elif isinstance(inner, ScaledTarget):
+                self._target_transformer, inner = _scaler_of(inner), inner.estimator
+            elif isinstance(inner, Wrapper):
+                inner = inner.estimator
             elif hasattr(inner, "regressor_"):
                 self._target_transformer, inner = inner.transformer_, inner.regressor_
             elif hasattr(inner, "best_estimator_"):
@@ -98,13 +113,17 @@ class Subject:
         def promise(column: int) -> tuple[int, float]:
             scores = self.in_slice(score, [column], [numbers[column][rows]])
             spread = np.abs(scores - scores.mean(axis=0)).sum()
-            return len(np.unique(numbers[column])[:_ENOUGH_VALUES]), spread
+            values = np.sort(numbers[column][~np.isnan(numbers[column])])
+            middle = values[len(values) // 10 : len(values) - len(values) // 10]
+            return len(np.unique(middle)[:_ENOUGH_VALUES]), spread
 
         def agreement(free: tuple[int, ...]) -> Any:
             cut = self.in_slice(self.model.predict, list(free), [numbers[it][rows] for it in free])
             return np.sum(cut == self._predicted[rows])
 
-        ranked = sorted(numbers, key=promise, reverse=True)
+        promises = {column: promise(column) for column in numbers}
+        ranked = sorted(numbers, key=promises.__getitem__, reverse=True)
+        ranked = [it for it in ranked if promises[it][0] >= promises[ranked[1]][0]]
         if wanted == 1:
             return ranked[:1]
         return sorted(max(combinations(ranked[:_FINALISTS], 2), key=agreement))
@@ -153,6 +172,8 @@ class Subject:
             return ["normal", "outlier"], (self._predicted < 0).astype(np.intp)
         labels = (self._predicted if self.y is None else self.y).tolist()
         known = self.estimator.classes_.tolist()
+        # The command keeps a file's True and False as text.
+        labels = [str(it) for it in labels] if isinstance(known[0], str) else labels
         if set(known).isdisjoint(labels):
             found = list(dict.fromkeys(labels))[:8]
             raise ValueError(f"the labels in y, {found}, are none of the model's: {known[:8]}")
@@ -167,7 +188,8 @@ class Subject:
     def circled_rows(self) -> tuple[NDArray[np.intp], str]:
         """The support vectors or, for a linear model, the rows that its loss acts on."""
         if isinstance(self.estimator, KernelMachine):
-            return self._support_vectors(), "support vectors"
+            is_approximate = isinstance(self.estimator, NystroemMachine)
+            return self._support_vectors(), "landmarks" if is_approximate else "support vectors"
         if self.y is not None and self.has_street():
             signs = np.where(self.y == self.estimator.classes_[1], 1, -1)
             margins = signs * self.model.decision_function(self._X)
@@ -197,7 +219,8 @@ class Subject:
         """Targets in the estimator's units, or back in the user's."""
         if self._target_transformer is None:
             return targets
-        return getattr(self._target_transformer, direction)(targets.reshape(-1, 1)).ravel()
+        column = np.asarray(targets, dtype=np.float64).reshape(-1, 1)
+        return getattr(self._target_transformer, direction)(column).ravel()
 
     def _support_vectors(self) -> NDArray[np.intp]:
         """There are none unless the rows are the training rows, each in its place."""
@@ -210,6 +233,20 @@ class Subject:
         pair = (x, take(self.estimator.support_vectors_, vectors))
         ours, theirs = (it.toarray() if sp.issparse(it) else np.asarray(it, float) for it in pair)
         return rows if np.allclose(ours, theirs, rtol=1e-6, atol=1e-12) else rows[:0]
+
+
+def _scaler_of(model: ScaledTarget) -> Any:
+    return FunctionTransformer(
+        lambda y: (y - model.center) / model.scale, lambda y: model.center + model.scale * y
+    )
+
+
+def _columns_for(model: Any, frame: Any) -> Any:
+    """The columns that the model takes, or all if it must say itself what is missing."""
+    spelled = {str(name).strip(): name for name in frame.columns}
+    wanted = [name.strip() for name in getattr(model, "feature_names_in_", [])]
+    has_all = wanted and set(wanted) <= set(spelled)
+    return frame[[spelled[name] for name in wanted]] if has_all else frame
 
 
 def _as_array(X: Any) -> NDArray[Any]:

@@ -1,15 +1,14 @@
 //! `widestreet generate`.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use ndarray::Array2;
 use widestreet::generate::{Pattern, Quadratic, TwoClasses};
 
-use crate::console;
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -84,17 +83,13 @@ impl Generate {
     }
 
     fn write(&self, header: &str, x: &Array2<f64>, y: &[impl Display]) -> Result<()> {
-        let write_csv = |output: &mut dyn Write| -> io::Result<()> {
+        output::write(self.output.as_deref(), |output| {
             writeln!(output, "{header}")?;
-            x.outer_iter().zip(y).try_for_each(|(row, target)| {
+            for (row, target) in x.outer_iter().zip(y) {
                 row.iter().try_for_each(|value| write!(output, "{value},"))?;
-                writeln!(output, "{target}")
-            })
-        };
-        match &self.output {
-            Some(path) => widestreet_io::replace(path, write_csv)
-                .with_context(|| format!("can't write {}", path.display())),
-            None => console::print(write_csv),
-        }
+                writeln!(output, "{target}")?;
+            }
+            Ok(())
+        })
     }
 }

@@ -60,7 +60,7 @@ pub fn rule(summary: &mut Summary, pipeline: &Pipeline) {
 }
 
 /// Models from other libraries keep only what prediction needs.
-fn is_recorded(model: &Model) -> bool {
+pub fn is_recorded(model: &Model) -> bool {
     !model.report().objective.is_nan()
 }
 

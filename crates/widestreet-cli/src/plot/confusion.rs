@@ -36,7 +36,9 @@ pub fn draw(subject: &Subject) -> Result<Figure> {
     let widest = counts.values().max().map(usize::to_string).unwrap_or_default();
     for (&(actual, predicted), &count) in &counts {
         let cell = [-0.5, 0.5].map(|side| [predicted as f64 + side, actual as f64 + side]);
-        let shade = Colour::of_level(count as f64 / sizes[actual].max(1) as f64);
+        let share = count as f64 / sizes[actual].max(1) as f64;
+        // Where cells are too small for their counts, even the rarest error must show.
+        let shade = Colour::of_level(if has_borders { share } else { share.max(0.3) });
         let stroke = has_borders.then_some((Colour::WHITE, 1.0));
         figure.rectangle(cell, Paint { stroke, ..Paint::fill(shade) });
         let ink = if count == 0 { Colour::GREY.tint(0.5) } else { shade.contrast() };

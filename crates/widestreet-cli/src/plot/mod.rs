@@ -1,7 +1,6 @@
 //! `widestreet plot`.
 
 mod confusion;
-mod describe;
 mod draw;
 mod field;
 mod points;
@@ -13,6 +12,7 @@ mod score_map;
 mod scores;
 mod slice;
 mod subject;
+mod subtitle;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -21,12 +21,13 @@ use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use widestreet::{Kernel, Pipeline, TaskKind};
 
-use crate::console;
+use crate::console::Summary;
 use crate::data::{DataArgs, Target};
-use crate::predictor;
+use crate::output;
+use crate::predictor::{self, Predictor};
 use crate::workers::WorkerArgs;
-use draw::Figure;
 pub use draw::Format;
+use draw::{Figure, printable};
 pub use score_map::ScoreMap;
 use subject::Subject;
 
@@ -105,26 +106,23 @@ enum Kind {
 impl Plot {
     pub fn run(self) -> Result<()> {
         Format::of(&self.output)?;
-        for input in [&self.model, &self.data.path] {
-            let is_input = same_file::is_same_file(input, &self.output).unwrap_or(false);
-            ensure!(!is_input, "the picture would replace {}", input.display());
-        }
+        output::check_apart(&self.output, [&*self.model, &self.data.path])?;
         let (pipeline, workers) = (predictor::load(&self.model)?, self.workers.start()?);
         let kind = self.kind.unwrap_or_else(|| self.default_kind(&pipeline));
         let need = self.check(kind, &pipeline)?;
         let data = workers.run(|| self.data.read_for(&pipeline, need))?;
-        let table = data.table.clone();
-        let subject = Subject::new(&pipeline, &data, &table, self.inlier.as_deref(), &workers)?;
+        Predictor::new(&pipeline, &data, &workers)?.warn_of_unseen();
+        let subject = Subject::new(&pipeline, &data, self.inlier.as_deref(), &workers)?;
 
         let mut figure = self.draw(kind, &subject)?;
         figure.title = self.title.unwrap_or(figure.title);
-        figure.subtitle = describe::describe(&pipeline);
-        let said = [vec![figure.title.clone()], figure.notes.clone()].concat();
+        figure.subtitle = subtitle::of(&pipeline);
+        let mut summary = Summary::default();
+        summary.line("Picture", printable(&figure.title));
+        figure.notes.iter().for_each(|note| summary.line("Note", printable(note)));
+        summary.line("Saved", self.output.display());
         figure.save(&self.output)?;
-        console::print(|output| {
-            said.iter().try_for_each(|line| writeln!(output, "{line}"))?;
-            writeln!(output, "Saved as {}", self.output.display())
-        })
+        summary.print(false)
     }
 
     fn default_kind(&self, pipeline: &Pipeline) -> Kind {

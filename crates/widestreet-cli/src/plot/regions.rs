@@ -63,7 +63,7 @@ fn draw(field: &Field, columns: Vec<(String, Vec<f64>)>, cut: Option<String>) ->
             &mut figure,
             &places,
             &points::support_vectors(subject)?,
-            "support vectors",
+            subject.support_name(),
         ),
     }
     figure.key(Key::Sample(BOUNDARY), if is_novelty { "frontier" } else { "boundary" });

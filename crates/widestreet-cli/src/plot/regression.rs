@@ -12,6 +12,7 @@ use super::points;
 use super::regions::{BOUNDARY, EDGE, SLACK};
 use super::slice::Slice;
 use super::subject::Subject;
+use crate::describe::is_recorded;
 
 const CURVE_STEPS: u32 = 480;
 
@@ -45,7 +46,7 @@ pub fn tube(subject: &Subject, name: Option<&str>) -> Result<Figure> {
             let outside = (0..places.len()).filter(|&row| error(row) >= epsilon * (1.0 - SLACK));
             points::circle(&mut figure, &places, &Vec::from_iter(outside), "error ≥ ε");
         }
-        _ => points::circle(&mut figure, &places, &support, "support vectors"),
+        _ => points::circle(&mut figure, &places, &support, subject.support_name()),
     }
     figure.notes.splice(..0, slice.note().map(|note| note + " The points lie off it."));
     Ok(figure)
@@ -103,6 +104,7 @@ fn actual_and_predicted<'a>(subject: &'a Subject) -> Result<(&'a [f64], Vec<f64>
 /// The tube's half width in the target's units, if it is a setting.
 fn epsilon(subject: &Subject) -> Option<f64> {
     let epsilon = match subject.model() {
+        model if !is_recorded(model) => return None,
         Model::Regressor(model) => match model.settings().tube {
             Tube::Epsilon(epsilon) => epsilon,
             Tube::Nu(_) => return None,

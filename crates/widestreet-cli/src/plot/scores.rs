@@ -10,6 +10,7 @@ use super::field::has_street;
 use super::points::add_keys;
 use super::regions::{BOUNDARY, EDGE};
 use super::subject::Subject;
+use crate::console::count;
 
 const BINS: usize = 60;
 
@@ -25,12 +26,19 @@ pub fn draw(subject: &Subject) -> Result<Figure> {
         _ => Some(0.0),
     };
     let edges = if has_street(model) { vec![-1.0, 1.0] } else { Vec::new() };
-    let x = Axis::around("decision value", &[&scores, &edges, boundary.as_slice()].concat());
+    let all = Axis::around("", &[&scores, &edges, boundary.as_slice()].concat());
+    // A bin starts at the boundary, so that none holds rows of both sides.
+    let (origin, width) =
+        (boundary.unwrap_or(all.ends[0]), (all.ends[1] - all.ends[0]) / BINS as f64);
+    let n_below = (all.share(origin) * BINS as f64).round();
+    let ends = [-n_below, BINS as f64 - n_below].map(|bins| origin + bins * width);
+    let x = Axis::between("decision value", ends);
 
     let classes = subject.true_classes.clone().unwrap_or(vec![0; scores.len()]);
     let mut histograms = vec![[0.0; BINS]; subject.classes.len()];
     for (score, class) in iter::zip(scores, classes) {
-        histograms[class][((x.share(score) * BINS as f64) as usize).min(BINS - 1)] += 1.0;
+        let bin = ((score - origin) / width).floor() + n_below;
+        histograms[class][(bin as usize).min(BINS - 1)] += 1.0;
     }
     let sizes: Vec<f64> = histograms.iter().map(|counts| counts.iter().sum()).collect();
     for (counts, size) in iter::zip(&mut histograms, &sizes) {
@@ -39,7 +47,8 @@ pub fn draw(subject: &Subject) -> Result<Figure> {
     let top = 1.08 * histograms.iter().flatten().copied().fold(0.0, f64::max);
     let has_labels = subject.true_classes.is_some();
     let y = Axis::between(if has_labels { "% of the class" } else { "% of the rows" }, [0.0, top]);
-    let mut figure = Figure::new(format!("Decision values of {} rows", subject.n_rows()), x, y);
+    let mut figure =
+        Figure::new(format!("Decision values of {}", count(subject.n_rows(), "row")), x, y);
 
     let mut keys = Vec::new();
     for (class, heights) in histograms.iter().enumerate().filter(|&(class, _)| sizes[class] > 0.0) {
@@ -51,10 +60,9 @@ pub fn draw(subject: &Subject) -> Result<Figure> {
         figure.lines(&outline, Paint { opacity: 0.3, ..Paint::fill(colour) });
         figure.lines(&outline, Paint::line(colour, 1.2));
         let key = Key::Sample(Paint { fill: Some(colour.tint(0.7)), ..Paint::line(colour, 1.2) });
-        keys.extend(
-            has_labels
-                .then(|| (key, format!("{} ({} rows)", subject.classes[class], sizes[class]))),
-        );
+        keys.extend(has_labels.then(|| {
+            (key, format!("{} ({})", subject.classes[class], count(sizes[class] as usize, "row")))
+        }));
     }
     add_keys(&mut figure, keys);
 

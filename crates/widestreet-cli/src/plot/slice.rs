@@ -16,7 +16,7 @@ pub const MOST_COLUMNS: usize = 5000;
 const MOST_CANDIDATES: usize = 100;
 const FINALISTS: usize = 6;
 const TRIAL_ROWS: usize = 200;
-/// A column with fewer values makes a poor axis.
+/// A column with fewer values in the middle four fifths of its rows makes a poor axis.
 const ENOUGH_VALUES: usize = 6;
 const NAMED_COLUMNS: usize = 6;
 
@@ -122,7 +122,7 @@ impl<'a> Slice<'a> {
         Ok(best)
     }
 
-    /// The columns that move the scores most on their own, from the best down.
+    /// Of two columns or more, those that move the scores most on their own, from the best down.
     fn finalists(&self, columns: Vec<usize>, rows: &[usize]) -> Result<Vec<usize>> {
         let mut ranked = Vec::new();
         for column in columns {
@@ -133,13 +133,13 @@ impl<'a> Slice<'a> {
             };
             let spread: f64 = scores.columns().into_iter().map(deviation).sum();
             let values = sorted(self.cells.column(column).iter());
-            ranked.push((
-                values.chunk_by(|a, b| a == b).count().min(ENOUGH_VALUES),
-                spread,
-                column,
-            ));
+            let middle = &values[values.len() / 10..values.len() - values.len() / 10];
+            let n_values = middle.chunk_by(|a, b| a == b).count().min(ENOUGH_VALUES);
+            ranked.push((n_values, spread, column));
         }
         ranked.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+        let fewest = ranked[1].0;
+        ranked.retain(|&(n_values, ..)| n_values >= fewest);
         Ok(ranked.into_iter().take(FINALISTS).map(|(.., column)| column).collect())
     }
 

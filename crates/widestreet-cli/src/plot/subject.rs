@@ -1,8 +1,9 @@
 //! What a picture is of: a model, and rows with their true answers.
 
 use std::collections::BTreeMap;
+use std::iter;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use ndarray::Array2;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -10,7 +11,7 @@ use widestreet::{Context, Error, Model, Pipeline, Predictions, PreparedRows, Tab
 
 use crate::console::list;
 use crate::data::Dataset;
-use crate::labels::{ClassNames, is_same};
+use crate::labels::{ClassNames, UNKNOWN, is_same};
 use crate::workers::Workers;
 
 /// The classes of a novelty model.
@@ -22,7 +23,6 @@ pub struct Subject<'a> {
     pub pipeline: &'a Pipeline,
     pub workers: &'a Workers,
     data: &'a Dataset,
-    whole: &'a Table,
     /// The rows of `data` that the picture shows, if not all, and their cells.
     sample: Option<(Vec<usize>, Table)>,
     /// The names of the model's classes in its order, and then of those that only the data has.
@@ -37,7 +37,6 @@ impl<'a> Subject<'a> {
     pub fn new(
         pipeline: &'a Pipeline,
         data: &'a Dataset,
-        whole: &'a Table,
         inlier: Option<&str>,
         workers: &'a Workers,
     ) -> Result<Self> {
@@ -56,16 +55,7 @@ impl<'a> Subject<'a> {
                 true_classes = inlier.map(|inlier| find_outliers(data, inlier)).transpose()?;
             }
         }
-        Ok(Self {
-            pipeline,
-            workers,
-            data,
-            whole,
-            sample: None,
-            classes,
-            true_classes,
-            true_values,
-        })
+        Ok(Self { pipeline, workers, data, sample: None, classes, true_classes, true_values })
     }
 
     /// The same with at most `size` rows, drawn at random.
@@ -96,8 +86,13 @@ impl<'a> Subject<'a> {
         self.pipeline.model()
     }
 
+    /// What to call the rows that a kernel model keeps.
+    pub fn support_name(&self) -> &'static str {
+        if has_landmarks(self.model()) { "landmarks" } else { "support vectors" }
+    }
+
     pub fn table(&self) -> &Table {
-        self.sample.as_ref().map_or(self.whole, |(_, table)| table)
+        self.sample.as_ref().map_or(&self.data.table, |(_, table)| table)
     }
 
     pub fn n_rows(&self) -> usize {
@@ -171,6 +166,15 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// Whether the model is an approximation on chosen rows.
+pub fn has_landmarks(model: &Model) -> bool {
+    match model {
+        Model::Classifier(model) => model.settings().landmarks.is_some(),
+        Model::Regressor(model) => model.settings().landmarks.is_some(),
+        _ => false,
+    }
+}
+
 pub fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| all[row]).collect()
 }
@@ -182,20 +186,15 @@ fn position(labels: &[i64], label: i64) -> usize {
 /// Each row's position in `classes`, to which the labels that the model never saw are added.
 fn classify(data: &Dataset, names: &ClassNames, classes: &mut Vec<String>) -> Result<Vec<usize>> {
     let known: Vec<i64> = names.spelled().keys().copied().collect();
-    let mut unknown = BTreeMap::new();
-    let rows = data.labels()?.iter().flatten().map(|text| match names.find(text) {
-        Some(label) => position(&known, label),
-        None => *unknown.entry(text).or_insert_with(|| {
+    let (mut unknown, cells) = (BTreeMap::new(), data.labels()?.iter().flatten());
+    let rows = iter::zip(names.labels_of(data)?, cells).map(|(label, text)| match label {
+        UNKNOWN => *unknown.entry(text).or_insert_with(|| {
             classes.push(format!("{text} (unseen)"));
             classes.len() - 1
         }),
+        label => position(&known, label),
     });
-    let rows: Vec<usize> = rows.collect();
-    if rows.iter().all(|&class| class >= known.len()) {
-        let (found, known) = (list(unknown.keys()), list(names.spelled().values()));
-        bail!("the data's labels, {found}, are none of the model's: {known}");
-    }
-    Ok(rows)
+    Ok(rows.collect())
 }
 
 fn find_outliers(data: &Dataset, inlier: &str) -> Result<Vec<usize>> {

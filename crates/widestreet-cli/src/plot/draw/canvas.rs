@@ -115,15 +115,18 @@ impl Marker {
 }
 
 impl Text {
-    /// Level text in ink. Control characters, which XML can't hold, become spaces.
+    /// Level text in ink.
     pub fn new(text: &str, at: Point, anchor: Anchor, size: f64) -> Self {
-        let text =
-            text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
-        Self { text, at, anchor, size, colour: Colour::INK, turn: 0.0 }
+        Self { text: printable(text), at, anchor, size, colour: Colour::INK, turn: 0.0 }
     }
 
     /// How far the baseline lies below [`at`](Self::at).
     pub fn drop(&self) -> f64 {
         0.36 * self.size
     }
+}
+
+/// The text with spaces for the characters that XML can't hold, or that would drive a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::canvas::{Anchor, Marker, Paint, Point, Shape, Text};
 use super::layout::{self, FRAME};
 use super::svg::Svg;
 use super::{Axis, Colour, Key, font, png};
+use crate::output;
 
 /// A point of a line that is nearer than this to the chord past it is left out, in pixels.
 const FLATNESS: f64 = 0.1;
@@ -90,8 +91,7 @@ impl Figure {
             Format::Png => png::encode(&layout::lay_out(self))?,
             Format::Svg => Svg(&layout::lay_out(self)).to_string().into_bytes(),
         };
-        widestreet_io::replace(path, |file| file.write_all(&bytes))
-            .with_context(|| format!("can't write {}", path.display()))
+        output::write(Some(path), |file| Ok(file.write_all(&bytes)?))
     }
 
     /// Points far out of sight are drawn in, to where their coordinates are still exact.

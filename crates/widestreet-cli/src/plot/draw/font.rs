@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use ttf_parser::{Face, GlyphId};
 
+use super::printable;
+
 pub static FACE: LazyLock<Face> =
     LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the built-in font is valid"));
 
@@ -40,8 +42,10 @@ pub fn shorten(text: &str, size: f64, room: f64) -> String {
 
 /// The words of `text` as lines that fit in `room`.
 pub fn wrap(text: &str, size: f64, room: f64) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ').filter(|word| !word.is_empty()) {
+    let (text, mut lines) = (printable(text), Vec::<String>::new());
+    // An equation stays on one line.
+    for word in text.replace(" = ", "\0").split(' ').filter(|word| !word.is_empty()) {
+        let word = &word.replace('\0', " = ");
         match lines.last_mut() {
             Some(line) if width(&format!("{line} {word}"), size) <= room => {
                 line.extend([" ", word]);

@@ -31,7 +31,12 @@ pub fn lay_out(mut figure: Figure) -> Canvas {
     page.paragraph(&figure.notes.join(" "), NOTE_SIZE, Colour::GREY);
 
     figure.shapes.iter_mut().for_each(|shape| shape.shift(frame[0]));
-    let size = [frame[1][0] + 2.0 * MARGIN, (page.bottom + MARGIN - 6.0).round()];
+    let overhang = figure.x.ticks.last().filter(|_| !figure.x.has_names);
+    let overhang = overhang.map_or(0.0, |(_, label)| font::width(label, TICK_SIZE) / 2.0);
+    let size = [
+        frame[1][0] + (overhang + 4.0).round().max(2.0 * MARGIN),
+        (page.bottom + MARGIN - 6.0).round(),
+    ];
     Canvas { size, frame, inside: figure.shapes, outside: page.shapes }
 }
 

@@ -12,7 +12,7 @@ mod png;
 mod svg;
 
 pub use axis::{Axis, short};
-pub use canvas::{Marker, Paint, Point};
+pub use canvas::{Marker, Paint, Point, printable};
 pub use colour::Colour;
 pub use contour::Grid;
 pub use figure::{Figure, Format};

@@ -5,8 +5,10 @@ use widestreet::{
 };
 
 use super::draw::short;
+use super::subject::has_landmarks;
+use crate::describe::is_recorded;
 
-pub fn describe(pipeline: &Pipeline) -> String {
+pub fn of(pipeline: &Pipeline) -> String {
     let setting = |name: &str, value: f64| format!("{name} = {}", short(value));
     let (name, settings) = match pipeline.model() {
         Model::Classifier(model) => match model.settings().margin {
@@ -36,8 +38,9 @@ pub fn describe(pipeline: &Pipeline) -> String {
             Trainer::Sgd(sgd) => ("Linear model by SGD", vec![setting("α", sgd.alpha)]),
         },
     };
-    let mut parts = [vec![name.to_owned()], settings].concat();
-    let model = pipeline.model();
+    let (model, mut parts) = (pipeline.model(), vec![name.to_owned()]);
+    parts.extend(settings.into_iter().filter(|_| is_recorded(model)));
+    parts.extend(has_landmarks(model).then(|| "on landmarks".to_owned()));
     parts.extend(model.machine().map(|machine| kernel(model.kernel(), machine)));
     parts.extend(pipeline.steps().iter().filter_map(|step| match step {
         Step::Polynomial(_) => Some("polynomial features".to_owned()),
