@@ -4,16 +4,26 @@ use unicode_width::UnicodeWidthStr;
 
 const WIDTH: usize = 80;
 /// A longer name from a file is cut short.
-const NAME_WIDTH: usize = 28;
+const NAME_WIDTH: usize = 24;
+const PAIRED_WIDTH: usize = 20;
 /// Titles up to this long line up across paragraphs.
 const TITLE_WIDTH: usize = 9;
 const GAP: usize = 2;
 
 /// A name from a file, safe to show: short, and without anything that would drive the terminal.
 pub fn name(text: &str) -> String {
+    clipped(text, NAME_WIDTH)
+}
+
+/// The same for two names that share a cell.
+pub fn pair(first: &str, between: &str, second: &str) -> String {
+    clipped(first, PAIRED_WIDTH) + between + &clipped(second, PAIRED_WIDTH)
+}
+
+fn clipped(text: &str, width: usize) -> String {
     let mut shown = String::new();
     for character in text.chars() {
-        if shown.width() >= NAME_WIDTH {
+        if shown.width() >= width {
             return shown + "…";
         }
         match character {
@@ -45,19 +55,25 @@ pub fn titled(lines: &[(String, String)]) -> String {
     Vec::from_iter(lines.iter().map(|(title, text)| hanging(title, text, indent))).join("\n")
 }
 
-/// `text` after `title`, broken at spaces.
+/// `text` after `title`, broken between its phrases, or within one that is longer than a line.
 fn hanging(title: &str, text: &str, indent: usize) -> String {
+    let words = Vec::from_iter(text.split(' '));
+    let phrases = words.chunk_by(|word, _| !word.ends_with([',', ';']));
+    let pieces = phrases.flat_map(|words| match words.join(" ") {
+        phrase if indent + phrase.width() <= WIDTH => vec![phrase],
+        _ => words.iter().map(|&word| word.to_owned()).collect(),
+    });
     let (mut lines, mut used) = (pad(title, indent), indent);
-    for word in text.split(' ') {
-        if used > indent && used + 1 + word.width() > WIDTH {
+    for piece in pieces {
+        if used > indent && used + 1 + piece.width() > WIDTH {
             lines += &format!("\n{:indent$}", "");
             used = indent;
         } else if used > indent {
             lines.push(' ');
             used += 1;
         }
-        lines += word;
-        used += word.width();
+        lines += &piece;
+        used += piece.width();
     }
     lines
 }

@@ -53,8 +53,7 @@ pub fn rule(summary: &mut Summary, pipeline: &Pipeline) {
             let is_calibrated = pipeline.model().has_probabilities();
             let score = if is_calibrated { "its probability" } else { "the decision value" };
             summary.field("threshold", threshold);
-            summary
-                .line("Threshold", format!("{later} if {score} is above {}", rounded(threshold)));
+            summary.line("Threshold", format!("{later} if {score} is above {}", threshold as f32));
         }
     }
 }

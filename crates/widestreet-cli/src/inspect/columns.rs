@@ -13,7 +13,7 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
     if pipeline.encoding().is_none() && pipeline.schema().feature_names.is_none() {
         return summary.line("Columns", format!("{}, without names", count(n_columns, "number")));
     }
-    let mut grid = Grid::new(["Column", "Kind", "If missing", "Center", "Scale"], 3);
+    let mut grid = Grid::new(["Column", "If missing", "Center", "Scale"], 2);
     let (mut fields, mut categories, mut feature) = (Vec::new(), Vec::new(), 0);
     for column in 0..n_columns {
         let code = pipeline.encoding().map(|encoding| &encoding.columns()[column]);
@@ -24,8 +24,7 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
                 if column < top {
                     categories.push((name(&title), few(shown, SHOWN_CATEGORIES)));
                 }
-                let cells =
-                    vec!["category".to_owned(), fill.map_or("(its own)".into(), |it| name(it))];
+                let cells = vec![fill.map_or("(a category of its own)".into(), |it| name(it))];
                 (json!({"kind": "category", "categories": names, "fill": fill}), cells)
             }
             Some(&ColumnCode::Number { fill }) => {
@@ -67,7 +66,7 @@ fn first_scale(pipeline: &Pipeline, feature: usize) -> Option<ColumnScale> {
 
 fn number(fill: Option<f64>, scale: Option<ColumnScale>) -> (Value, Vec<String>) {
     let (center, divisor) = scale.map_or((0.0, 1.0), |scale| (scale.center, scale.scale));
-    let mut cells = vec!["number".to_owned(), fill.map_or("(an error)".to_owned(), rounded)];
+    let mut cells = vec![fill.map_or("(an error)".to_owned(), rounded)];
     cells.extend(scale.iter().flat_map(|_| [center, divisor].map(rounded)));
     (json!({"kind": "number", "fill": fill, "center": center, "scale": divisor}), cells)
 }

@@ -6,7 +6,7 @@ use widestreet::{ColumnCode, Features, Model, Pipeline};
 use super::columns::{column_name, scale_in};
 use crate::console::{Summary, rounded};
 use crate::labels::ClassNames;
-use crate::layout::{Grid, name};
+use crate::layout::{Grid, name, pair};
 
 /// Of several functions, only so many weights each are listed.
 const SHOWN_OF_MANY: usize = 5;
@@ -60,7 +60,7 @@ fn titles(pipeline: &Pipeline) -> Vec<String> {
         (_, k) => {
             let pairs = (0..k).flat_map(|first| (first + 1..k).map(move |later| (first, later)));
             let title = |(first, later): (usize, usize)| {
-                format!("For {} against {}", name(names[later]), name(names[first]))
+                format!("For {}", pair(names[later], " against ", names[first]))
             };
             pairs.map(title).collect()
         }
@@ -97,7 +97,7 @@ impl Function {
         };
         row("(intercept)".to_owned(), self.intercept, self.own_intercept);
         for weight in self.weights.iter().take(shown) {
-            row(name(&names.get(weight.feature)), weight.prepared, weight.own);
+            row(names.shown(weight.feature), weight.prepared, weight.own);
         }
         grid
     }
@@ -124,16 +124,31 @@ impl<'a> FeatureNames<'a> {
     }
 
     fn get(&self, feature: usize) -> String {
+        match self.parts(feature) {
+            (column, Some(category)) => format!("{column}={category}"),
+            (column, None) => column,
+        }
+    }
+
+    fn shown(&self, feature: usize) -> String {
+        match self.parts(feature) {
+            (column, Some(category)) => pair(&column, "=", category),
+            (column, None) => name(&column),
+        }
+    }
+
+    /// The feature's column, and the category that it stands for.
+    fn parts(&self, feature: usize) -> (String, Option<&str>) {
         if self.pipeline.steps().iter().any(|step| step.scaling().is_none()) {
-            return format!("expanded feature {}", feature + 1);
+            return (format!("expanded feature {}", feature + 1), None);
         }
         let (column, at) = self.sources.as_ref().map_or((feature, 0), |sources| sources[feature]);
-        let title = column_name(self.pipeline, column);
-        match self.pipeline.encoding().map(|encoding| &encoding.columns()[column]) {
+        let category = match self.pipeline.encoding().map(|encoding| &encoding.columns()[column]) {
             Some(ColumnCode::Category { names, .. }) => {
-                format!("{title}={}", names.get(at).map_or("(missing)", String::as_str))
+                Some(names.get(at).map_or("(missing)", String::as_str))
             }
-            _ => title,
-        }
+            _ => None,
+        };
+        (column_name(self.pipeline, column), category)
     }
 }

@@ -73,8 +73,7 @@ impl Problem<'_> {
         summary.field("missing_cells", numbers + text);
         let phrases = [
             (numbers > 0).then(|| format!("{} filled with medians", count(numbers, "number"))),
-            (text > 0)
-                .then(|| format!("{} made a category of their own", count(text, "text cell"))),
+            (text > 0).then(|| format!("{} made their own category", count(text, "text cell"))),
         ];
         if numbers + text > 0 {
             summary.line("Missing", Vec::from_iter(phrases.into_iter().flatten()).join("; "));

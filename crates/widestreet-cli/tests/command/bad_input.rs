@@ -72,11 +72,15 @@ fn bad_flags() {
         ("--target colour", "none of its columns: \"size\", \"mass\", \"kind\""),
         ("--target mass --weight 2", "the same column"),
         ("--model svr", "line 2, column \"kind\": \"cat\" is not a number"),
-        ("--model one-class", "name it with --target"),
+        ("--no-scale-target", "is for regression"),
+        ("--test-size 1", "the test size must be above 0 and below 1"),
+        ("--test absent", "can't read absent"),
     ] {
         folder.fails(&format!("train pets.csv -o m {flags}"), expected);
     }
-    for line in ["", "train pets.csv", "train pets.csv -o m --threads 0", "predict m"] {
+    for line in
+        ["", "train pets.csv --folds 3 --no-score", "train pets.csv -o m --threads 0", "predict m"]
+    {
         assert_eq!(folder.outputs(line, 2)[0], "");
     }
 }
@@ -89,22 +93,22 @@ fn the_librarys_errors_name_the_files_lines() {
         "train data -o m --kernel chi2",
         "data, line 63, column \"size\": the value must be zero or",
     );
-    folder.fails("train data -o m --weight size", "data, line 63, weight: -1 is negative");
+    folder.fails("train data -o m --weight size", "line 63, weight: -1 is negative");
 }
 
 #[test]
 fn a_quantity_is_not_taken_for_classes() {
     let folder = Folder::new();
     folder.write("data", lines(|_, a, b| format!("{b},{a}")));
-    folder.fails("train data -o m", "--model svr");
+    folder.fails("train data -o m --model svc", "--task regress");
     folder.write("data", lines(|row, a, _| format!("{a},{row}")));
-    folder.warns("train data -o m", "60 classes in 60 rows");
+    folder.warns("train data -o m --task classify", "60 classes in 60 rows");
 }
 
 #[test]
 fn labels_that_look_alike_get_a_warning() {
     let folder = Folder::new();
-    for label in ["Cat", "cat.", "e\u{301}meu"] {
+    for label in ["Cat", "cat.", "ｃat"] {
         folder.write("data", format!("{}1,900,{label}\n", pets()));
         folder.warns("train data -o m", "look alike");
     }

@@ -13,7 +13,7 @@ fn a_linear_models_weights_come_in_the_users_units() {
     });
     folder.write("data", format!("a,b,shade,y\n{rows}"));
     for model in ["--model linear-svr", "--kernel linear"] {
-        folder.run(&format!("train data -o m {model} --epsilon 0 -C 1e4 --tol 1e-9"));
+        folder.run(&format!("train data -o m {model} --epsilon 0 -C 100 --tol 1e-6"));
         let function = &folder.json("inspect m")["functions"][0];
         let weight = |name: &str| {
             let mut weights = function["weights"].as_array().unwrap().iter();

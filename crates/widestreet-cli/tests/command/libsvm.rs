@@ -46,7 +46,7 @@ fn features_that_training_lacked_are_zero_in_the_support_vectors() {
         ("poly", Kernel::Polynomial { degree: 3, gamma, coef0: 0.0 }),
     ] {
         folder.run(&format!(
-            "train train -o m --model svdd --scale none --kernel {name} --gamma 0.1 --tol 1e-11"
+            "train train -o m --model svdd --nu 0.5 --scale none --kernel {name} --gamma 0.1 --tol 1e-11"
         ));
         let mut ball = OneClass { frontier: Frontier::Ball, kernel, ..OneClass::default() };
         ball.stopping.tol = 1e-11;

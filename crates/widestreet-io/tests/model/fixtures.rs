@@ -9,7 +9,7 @@ use std::path::Path;
 
 use ndarray::Array2;
 use serde::Deserialize;
-use widestreet::{Labels, Model};
+use widestreet::{Cells, Labels, Model, Predictions, Table};
 use widestreet_io::model::load;
 
 use crate::examples::outputs;
@@ -51,4 +51,17 @@ fn a_version_1_file_keeps_its_names() {
     assert!(
         matches!(pipeline.model(), Model::Classifier(model) if model.classes().labels == [0, 1, 2])
     );
+}
+
+#[test]
+fn a_version_1_file_predicts_on_a_table_in_the_users_units() {
+    let pipeline = load(&Path::new(VERSION_1).join("table.model")).unwrap();
+    let towns = Cells::Text([Some("Bühl"), None, Some("unseen")].into_iter().collect());
+    let table = Table::from_columns([
+        ("town", towns),
+        ("area", Cells::Numbers(vec![f64::NAN, 120.0, 60.0])),
+    ]);
+    let Predictions::Values(found) = pipeline.predict(&table.unwrap()).unwrap() else { panic!() };
+    let expected = [19710.01598592391, 18589.726424017426, 6222.333409761671];
+    assert!(found.len() == 3 && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-7));
 }
