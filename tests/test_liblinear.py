@@ -90,7 +90,7 @@ def test_cross_validation_and_the_search_find_what_liblinear_does(run, capfd, so
     for line in (options, f"{options} -C"):
         ours = run(f"liblinear-train {line} train").splitlines()
         liblinearutil.train(y.tolist(), as_dicts(x), line)
-        theirs = capfd.readouterr().out.splitlines()
+        theirs = capfd.readouterr().out.strip().splitlines()
         assert ours[-1] == theirs[-1]
     assert ours[1] == theirs[0]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from libsvm import svmutil
+from libsvm import svm, svmutil
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
 
@@ -47,7 +47,11 @@ def fit(train, options):
 
 def assert_same_predictions(run, name, test):
     model = svmutil.svm_load_model(name)
-    labels, (accuracy, error, correlation), _ = svmutil.svm_predict(*test, model, "-q")
+    # Not by svmutil.svm_predict, which overruns a buffer for a ν-SVC of three classes.
+    nodes = (svm.gen_svm_nodearray(row, isKernel=0 in row)[0] for row in test[1])
+    labels = [svm.libsvm.svm_predict(model, row) for row in nodes]
+    accuracy, error, correlation = svmutil.evaluations(test[0], labels)
+    assert_allclose(np.double(run(f"predict {name} test").split()[1:]), labels, rtol=0, atol=1e-12)
     output = run(f"svm-predict test {name} out")
     if model.get_svm_type() >= 3:
         assert_allclose(np.loadtxt("out"), labels, rtol=0, atol=1e-12)
@@ -123,6 +127,7 @@ def test_load_and_predict_keep_libsvms_ties_and_probabilities(run, classes):
     write("test", test[1], truth)
     assert run("predict theirs test").split()[1:] == [f"{label:g}" for label in labels]
     assert '"accuracy"' in run("evaluate theirs test --json")
+    assert "rbf" in run("inspect theirs").lower()
     run("export theirs --format libsvm -o again")
     assert svmutil.svm_predict(*test, svmutil.svm_load_model("again"), "-q")[0] == labels
 
@@ -136,6 +141,8 @@ def test_load_and_predict_keep_libsvms_ties_and_probabilities(run, classes):
         (widestreet.SVDD(nu=0.2), 2),
         (widestreet.Thresholded(widestreet.SVC(), 0.4), 2),
         (widestreet.ScaledTarget(widestreet.SVR(kernel="linear"), 3, 0.5), 0),
+        (widestreet.NystroemSVC(n_components=30, random_state=0), 4),
+        (widestreet.NystroemSVR(n_components=30, random_state=0), 0),
         (widestreet.LinearSVC(), 2),
         (widestreet.LinearSVC(), 4),
         (widestreet.SGDOneClassSVM(random_state=0), 2),

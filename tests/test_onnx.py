@@ -26,6 +26,8 @@ MODELS = [
     NuSVR(),
     SVR(epsilon=100),
     OneClassSVM(),
+    widestreet.NystroemSVC(n_components=30, random_state=0),
+    widestreet.NystroemSVR(n_components=30, random_state=0),
     widestreet.LinearSVC(),
     widestreet.LinearSVR(),
     *(
@@ -74,6 +76,12 @@ def test_double_precision_large_offsets_and_a_precomputed_kernel():
     (x, y), (new, _) = rows(120, 3), rows(200, 0, seed=1)
     assert_same_outputs(SVC().fit(x + 1e6, y), new + 1e6, 1e-10)
     assert_same_outputs(SVC(kernel="precomputed").fit(x @ x.T, y), new @ x.T, 1e-10)
+
+
+def test_a_search_stands_for_its_best_estimator():
+    (x, y), (new, _) = rows(60, 3), rows(200, 0, seed=1)
+    assert_same_outputs(widestreet.SVCCV().fit(x, y), new, 1e-10)
+    assert_same_outputs(widestreet.LinearSVRCV().fit(x, y), new, 1e-10)
 
 
 def test_a_scikit_learn_pipeline_with_skl2onnxs_default_outputs():

@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use widestreet_io::foreign::{self, Ranges};
 use widestreet_io::model;
 
-use crate::compat::{protect, write_file};
-use crate::console;
+use crate::compat::write_file;
+use crate::output::{self, check_apart};
 
 #[derive(Args)]
 pub struct Export {
@@ -43,7 +43,7 @@ impl Export {
         let outputs = Vec::from_iter(self.output.iter().chain(&self.range_file));
         ensure!(outputs.len() < 2 || outputs[0] != outputs[1], "the two outputs need two files");
         for path in outputs {
-            protect(path, &[&self.model])?;
+            check_apart(path, [&*self.model])?;
             model::check_writable(path)?;
         }
         let pipeline = crate::predictor::load(&self.model)?;
@@ -53,10 +53,7 @@ impl Export {
         if let (Some(path), Some(ranges)) = (&self.range_file, ranges) {
             write_file(path, &ranges.to_text())?;
         }
-        match &self.output {
-            Some(path) => write_file(path, &text),
-            None => console::print(|output| output.write_all(text.as_bytes())),
-        }
+        output::write(self.output.as_deref(), |output| Ok(output.write_all(text.as_bytes())?))
     }
 
     fn convert(&self, pipeline: &widestreet::Pipeline) -> Result<(String, Option<Ranges>)> {

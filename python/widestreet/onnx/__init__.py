@@ -4,24 +4,30 @@
 >>> to_onnx(model, X[:1].astype("float32"), options={"zipmap": False})  # doctest: +SKIP
 """
 
+from typing import Any
+
 try:
-    from skl2onnx import to_onnx, update_registered_converter
+    from skl2onnx import to_onnx, update_registered_converter, update_registered_parser
 except ImportError as error:
     raise ImportError("ONNX export needs skl2onnx: pip install 'widestreet[onnx]'") from error
 
+from skl2onnx._parse import parse_sklearn
 from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 from sklearn.base import ClassifierMixin
+from sklearn.pipeline import Pipeline
 
 import widestreet
 
 from .._base import NativeEstimator
 from .._columns import ColumnEncoder
+from .._search import SearchEstimator
 from .._steps import Step
 from .._wrappers import Wrapper
 from ._converters import convert_encoder, convert_estimator, convert_step, shape_outputs, shape_step
 
 __all__ = ["to_onnx"]
 
+_ESTIMATORS = (NativeEstimator, SearchEstimator, Wrapper)
 _CLASSIFIER_OPTIONS = {
     "nocl": [True, False],
     "output_class_labels": [False, True],
@@ -30,19 +36,29 @@ _CLASSIFIER_OPTIONS = {
 }
 
 
+def _parse_search(scope: Any, search: Any, inputs: Any, custom_parsers: Any = None) -> Any:
+    """A search stands for its best estimator, which gets its options."""
+    best = search.best_estimator_
+    if options := scope.get_options(search, fail=False):
+        scope.add_options(id(best[-1] if isinstance(best, Pipeline) else best), options)
+    return parse_sklearn(scope, best, inputs, custom_parsers=custom_parsers)
+
+
 def _register(kind: type) -> None:
     alias = f"Widestreet{kind.__name__}"
     if issubclass(kind, Step):
         update_registered_converter(kind, alias, shape_step, convert_step)
     elif kind is ColumnEncoder:
         update_registered_converter(kind, alias, shape_step, convert_encoder)
-    elif issubclass(kind, NativeEstimator | Wrapper) and issubclass(kind, ClassifierMixin):
+    elif issubclass(kind, _ESTIMATORS) and issubclass(kind, ClassifierMixin):
         shape = calculate_linear_classifier_output_shapes
         update_registered_converter(
             kind, alias, shape, convert_estimator, options=_CLASSIFIER_OPTIONS
         )
-    elif issubclass(kind, NativeEstimator | Wrapper):
+    elif issubclass(kind, _ESTIMATORS):
         update_registered_converter(kind, alias, shape_outputs, convert_estimator)
+    if issubclass(kind, SearchEstimator):
+        update_registered_parser(kind, _parse_search)
 
 
 for _name in widestreet.__all__:

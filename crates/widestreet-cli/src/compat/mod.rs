@@ -19,8 +19,8 @@ use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use widestreet_io::foreign::{General, Rows};
 
-use crate::console;
 use crate::workers::WorkerArgs;
+use crate::{console, output};
 
 /// The names by which a link runs a command. LIBLINEAR's own are the last two.
 const LINKS: [(&str, &str); 7] = [
@@ -68,8 +68,8 @@ fn on(workers: &WorkerArgs, task: &(dyn Fn() -> Result<()> + Sync)) -> Result<()
 pub fn translate(args: Vec<OsString>) -> Vec<OsString> {
     let mut args = args.into_iter();
     let program = args.next().unwrap_or_default();
-    let link =
-        LINKS.iter().find(|link| Path::new(&program).file_stem() == Some(OsStr::new(link.0)));
+    let name = Path::new(&program).file_name().and_then(OsStr::to_str).unwrap_or_default();
+    let link = LINKS.iter().find(|link| link.0 == name.trim_end_matches(".exe"));
     let command = link.map(|link| link.1.into()).or_else(|| args.next());
     let has_weights =
         command.as_ref().is_some_and(|it| it == "svm-train" || it == "liblinear-train");
@@ -114,16 +114,6 @@ fn read_rows_from_one(path: &Path) -> Result<Rows> {
     Ok(rows)
 }
 
-/// Refuses to write to a file that the command reads.
-pub fn protect(output: &Path, inputs: &[&Path]) -> Result<()> {
-    let is_input = |input| same_file::is_same_file(input, output).unwrap_or(false);
-    if output.is_file() && inputs.iter().any(is_input) {
-        bail!("{} is also an input, and would be overwritten", output.display());
-    }
-    Ok(())
-}
-
 pub fn write_file(path: &Path, text: &str) -> Result<()> {
-    widestreet_io::replace(path, |file| file.write_all(text.as_bytes()))
-        .with_context(|| format!("can't write {}", path.display()))
+    output::write(Some(path), |file| Ok(file.write_all(text.as_bytes())?))
 }

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Args, value_parser};
 use ndarray::{Array2, Axis};
-use widestreet::{Context, Features, Model, TaskKind};
+use widestreet::{Context, Features, Kernel, Model, TaskKind};
 use widestreet_io::foreign::{General, LiblinearModel, LibsvmModel, Rows, Rule};
 
 use super::probability::{ERROR_LINES, normality};
 use super::score::{Score, answers, side};
-use super::{cannot_read, protect, read_rows, read_rows_from_one, say, short};
+use super::{cannot_read, read_rows, read_rows_from_one, say, short};
+use crate::output::check_apart;
 use crate::workers::WorkerArgs;
 
 #[derive(Args)]
@@ -52,6 +53,12 @@ impl Predict {
         let (bytes, rows) = (self.read_model()?, read_rows(&self.data)?);
         let file = LibsvmModel::parse(&bytes, rows.indices());
         let file = file.with_context(|| cannot_read(&self.model))?;
+        if let Rule::Fitted(model) = &file.rule
+            && matches!(model.kernel(), Kernel::Precomputed)
+        {
+            let (needed, found) = (model.n_features(), rows.indices().end - 1);
+            ensure!(found == needed, "the model needs {needed} kernel values a row, not {found}");
+        }
         let x = rows.features(file.first_index..file.first_index + n_features(&file.rule));
         let has_terms = file.error_scale.is_some()
             || file.density_marks.is_some()
@@ -94,7 +101,7 @@ impl Predict {
     }
 
     fn read_model(&self) -> Result<Vec<u8>> {
-        protect(&self.output, &[&self.data, &self.model])?;
+        check_apart(&self.output, [&*self.data, &*self.model])?;
         fs::read(&self.model).with_context(|| cannot_read(&self.model))
     }
 
@@ -127,8 +134,7 @@ impl Predict {
 
     /// Writes the output file and the score.
     fn finish(&self, rule: &Rule, rows: &Rows, output: &Output, kind: &str) -> Result<()> {
-        widestreet_io::replace(&self.output, |file| output.write(file))
-            .with_context(|| format!("can't write {}", self.output.display()))?;
+        crate::output::write(Some(&self.output), |file| Ok(output.write(file)?))?;
         let score = Score::new(&rows.labels, &output.answers);
         match rule {
             _ if self.quiet => Ok(()),

@@ -13,8 +13,9 @@ use widestreet_io::foreign::{Rows, Rule};
 use widestreet_io::model::check_writable;
 
 use super::score::{Score, answers};
-use super::{cannot_read, protect, say, short};
+use super::{cannot_read, say, short};
 use crate::console;
+use crate::output::check_apart;
 use crate::workers::WorkerArgs;
 
 #[derive(Args)]
@@ -46,7 +47,7 @@ impl Common {
     pub fn model_path(&self) -> Result<PathBuf> {
         let named = || PathBuf::from(self.data.file_name().unwrap_or_default());
         let path = self.model.clone().unwrap_or_else(|| named().with_added_extension("model"));
-        protect(&path, &[&self.data])?;
+        check_apart(&path, [&*self.data])?;
         check_writable(&path)?;
         Ok(path)
     }

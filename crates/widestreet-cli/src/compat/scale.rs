@@ -10,8 +10,9 @@ use clap::Args;
 use rayon::prelude::*;
 use widestreet_io::foreign::{General, Interval, Ranges, Rows};
 
-use super::{cannot_read, protect, read_rows_from_one, short, write_file};
+use super::{cannot_read, read_rows_from_one, short, write_file};
 use crate::console;
+use crate::output::check_apart;
 use crate::workers::WorkerArgs;
 
 /// About how many entries one thread writes at a time, and how many such runs are held at once.
@@ -70,7 +71,7 @@ impl Scale {
             ranges = restore(path, &ranges).with_context(|| cannot_read(path))?;
         }
         if let Some(path) = &self.save {
-            protect(path, &[&self.data])?;
+            check_apart(path, [&*self.data])?;
             write_file(path, &ranges.to_text())?;
         }
         let (before, after) = (rows.entries().map(|row| row.0.len()).sum(), print(&rows, &ranges)?);

@@ -4,8 +4,8 @@ use anyhow::{Context as _, Result, ensure};
 use clap::{ArgAction, Args, value_parser};
 use ndarray::Array2;
 use widestreet::{
-    Classifier, Estimator, Gamma, Kernel, Margin, Matrix, Model, NoveltyDetector, OneClass,
-    Regressor, Stopping, Svc, Svr, TaskKind, Tube,
+    Classifier, Estimator, Gamma, Kernel, Margin, Matrix, Model, OneClass, Stopping, Svc, Svr,
+    TaskKind, Tube,
 };
 use widestreet_io::foreign::{LibsvmModel, Rows, Rule};
 
@@ -105,13 +105,13 @@ impl SvmTrain {
         let mut file =
             LibsvmModel::new(rule.clone(), if self.kernel == 4 { 1 } else { indices.start });
         if let Rule::Fitted(model) = &rule {
-            let model = as_in_file(model, &problem.order_of(&rule), None)?;
+            let model = listed_in(model, &problem.order_of(&rule))?;
             if !common.quiet {
                 say(solves::describe(&model, &problem)?)?;
             }
             self.add_probability_terms(&mut file, &estimator, &problem)?;
             file.rule = Rule::Fitted(match &serials {
-                Some(_) => as_in_file(&model, &problem.order_of(&rule), serials.as_ref())?,
+                Some(serials) => serials.renumber(&model)?,
                 None => model,
             });
         }
@@ -187,27 +187,24 @@ impl Serials {
         }
         Matrix::Dense(square)
     }
+
+    /// The model that takes the file's columns.
+    fn renumber(&self, model: &Model) -> Result<Model> {
+        let mut parts = model.machine().expect("it has a kernel").parts().clone();
+        if let Matrix::Dense(rows) = &mut parts.support_vectors {
+            rows.mapv_inplace(|row| self.columns[row as usize] as f64);
+        }
+        parts.n_features = self.n_columns;
+        Ok(model.with_parts(parts)?)
+    }
 }
 
-/// The model with its classes in this `order`, and its support vectors under their serial numbers.
-fn as_in_file(model: &Model, order: &[i64], serials: Option<&Serials>) -> Result<Model> {
-    let Some(machine) = model.machine() else { return Ok(model.clone()) };
-    let mut parts = machine.parts().clone();
-    if let (Some(serials), Matrix::Dense(rows)) = (serials, &mut parts.support_vectors) {
-        rows.mapv_inplace(|row| serials.columns[row as usize] as f64);
-        parts.n_features = serials.n_columns;
-    }
-    Ok(match model {
-        Model::Classifier(old) => {
-            let mut classes = old.classes().clone();
-            let positions = order.iter().map(|label| classes.labels.binary_search(label).ok());
-            classes.libsvm_order = positions.collect();
-            Classifier::from_parts(old.settings().clone(), classes, parts)?.into()
-        }
-        Model::Regressor(old) => Regressor::from_parts(old.settings().clone(), parts)?.into(),
-        Model::NoveltyDetector(old) => {
-            NoveltyDetector::from_parts(old.settings().clone(), old.offset(), parts)?.into()
-        }
-        Model::Linear(_) => model.clone(),
-    })
+/// The model with its classes, if it has any, in this `order`.
+fn listed_in(model: &Model, order: &[i64]) -> Result<Model> {
+    let Model::Classifier(old) = model else { return Ok(model.clone()) };
+    let mut classes = old.classes().clone();
+    let positions = order.iter().map(|label| classes.labels.binary_search(label).ok());
+    classes.libsvm_order = positions.collect();
+    Ok(Classifier::from_parts(old.settings().clone(), classes, old.machine().parts().clone())?
+        .into())
 }

@@ -16,6 +16,8 @@ pub(super) struct SparsePlan {
     /// The model's number of features, unless the file is to train one.
     n_features: Option<usize>,
     is_precomputed: bool,
+    /// Such a model knows its columns only up to its last support vector's.
+    is_imported: bool,
     /// How many values so far lay outside the model's features.
     n_outside: usize,
 }
@@ -23,7 +25,13 @@ pub(super) struct SparsePlan {
 impl SparsePlan {
     pub fn for_training(args: &DataArgs, wanted: Wanted) -> Self {
         let first = args.first_index.map(usize::from);
-        Self { first, n_features: None, is_precomputed: wanted.precomputed, n_outside: 0 }
+        Self {
+            first,
+            n_features: None,
+            is_precomputed: wanted.precomputed,
+            is_imported: false,
+            n_outside: 0,
+        }
     }
 
     pub fn for_model(args: &DataArgs, pipeline: &Pipeline) -> Self {
@@ -31,6 +39,7 @@ impl SparsePlan {
             first: args.first_index.map(usize::from).or(pipeline.schema().first_index),
             n_features: Some(pipeline.n_features()),
             is_precomputed: matches!(pipeline.model().kernel(), Kernel::Precomputed),
+            is_imported: pipeline.model().report().objective.is_nan(),
             n_outside: 0,
         }
     }
@@ -100,7 +109,7 @@ impl SparsePlan {
         };
         self.first = Some(first);
         let known = first..first.saturating_add(n_features);
-        if self.is_precomputed {
+        if self.is_precomputed && !self.is_imported {
             let trained = count(n_features, "row");
             ensure!(
                 highest < known.end,

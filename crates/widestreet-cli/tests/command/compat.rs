@@ -1,6 +1,6 @@
 //! LIBSVM's and LIBLINEAR's commands. The Python tests compare their models with the tools' own.
 
-use crate::support::{Folder, lines};
+use crate::support::{Folder, kind, lines};
 
 const ROWS: &str = "-1 1:0.5 3:7 4:2\n+1 1:-1.25 2:1e-7 3:7\n2.5 1:3 3:7 4:-1234567\n";
 
@@ -112,14 +112,14 @@ fn bad_arguments_and_rows_are_named() {
     folder.fails("svm-train rows", "line 3 has the label 2.5");
     folder.fails("svm-train -c -1 pets", "C must be positive");
     folder.fails("svm-train -t 4 pets", "line 1: a precomputed kernel's rows start with 0:n");
-    folder.fails("svm-train pets pets", "also an input");
+    folder.fails("svm-train pets pets", "would replace");
     folder.fails("liblinear-train -s 9 pets", "no solver -s 9");
     folder.fails("liblinear-train -R pets", "-R needs -B 1");
     folder.fails("svm-scale -l 1 pets", "lower end below its upper");
     folder.fails("svm-scale -r pets pets", "it has no x line");
     folder.run("svm-train -q pets");
     folder.fails("svm-predict -b 1 pets pets.model out", "trained with -b 1");
-    folder.fails("svm-predict pets pets.model pets.model", "also an input");
+    folder.fails("svm-predict pets pets.model pets.model", "would replace");
     folder.fails("liblinear-predict pets pets.model out", "not a LIBLINEAR model file");
     assert!(!folder.path("out").exists());
 }
@@ -128,12 +128,15 @@ fn bad_arguments_and_rows_are_named() {
 fn export_says_what_a_format_lacks() {
     let folder = folder();
     let refused = |train: &str, format: &str, cause: &str| {
-        folder.run(&format!("train {train} -o model"));
+        folder.outputs(&format!("train {train} -o model"), 0);
         folder.fails(&format!("export model --format {format}"), cause);
     };
     refused("pets --kernel laplacian --scale none", "libsvm", "no Laplacian kernel");
     refused("pets", "liblinear", "no kernels");
     refused("pets --kernel linear", "liblinear", "a function for each pair");
+    folder
+        .write("coats.csv", lines(|row, size, _| format!("{size},{},{}", kind(row / 2), row % 3)));
+    refused("coats.csv --no-header", "libsvm", "it encodes categories");
     refused("pets.csv --scale none", "libsvm", "such as \"cat\"");
     assert!(folder.run("export model --format libsvm --number-classes").contains("label 0 1 2\n"));
 }

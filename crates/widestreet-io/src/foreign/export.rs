@@ -6,7 +6,7 @@ use widestreet::{
 };
 
 use super::error::{Error, Result};
-use super::planes::{Planes, with_parts};
+use super::planes::Planes;
 use super::{Interval, LiblinearModel, LibsvmModel, Ranges, Rule, Solver};
 use crate::table::Quoted;
 
@@ -126,7 +126,7 @@ fn with_users_outputs(pipeline: &Pipeline) -> Result<Model> {
         (_, machine) => {
             let mut parts = machine.expect("it is a kernel model").parts().clone();
             parts.weights.iter_mut().chain([&mut parts.coefficients]).for_each(|it| *it *= factor);
-            with_parts(model, MachineParts { intercepts, ..parts })
+            Ok(model.with_parts(MachineParts { intercepts, ..parts })?)
         }
     }
 }

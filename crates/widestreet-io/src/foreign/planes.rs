@@ -33,7 +33,7 @@ impl Planes {
     pub fn of_inexact_expansion(model: &Model) -> Result<Option<Self>> {
         let Some(machine) = model.machine() else { return Ok(Self::of(model)) };
         let Some(weights) = &machine.parts().weights else { return Ok(None) };
-        let bare = with_parts(model, MachineParts { weights: None, ..machine.parts().clone() })?;
+        let bare = model.with_parts(MachineParts { weights: None, ..machine.parts().clone() })?;
         let Some(summed) = Self::of(&bare) else { return Ok(None) };
         let (errors, zeros) = (summed.weights - weights, vec![0.0; weights.nrows()]);
         let drifts = Hyperplanes { weights: errors.view(), intercepts: &zeros }
@@ -132,20 +132,6 @@ impl Planes {
             weights: None,
         }
     }
-}
-
-/// A kernel model with other numbers.
-pub(super) fn with_parts(model: &Model, parts: MachineParts) -> Result<Model> {
-    Ok(match model {
-        Model::Classifier(old) => {
-            Classifier::from_parts(old.settings().clone(), old.classes().clone(), parts)?.into()
-        }
-        Model::Regressor(old) => Regressor::from_parts(old.settings().clone(), parts)?.into(),
-        Model::NoveltyDetector(old) => {
-            NoveltyDetector::from_parts(old.settings().clone(), old.offset(), parts)?.into()
-        }
-        Model::Linear(_) => model.clone(),
-    })
 }
 
 fn to_dense(x: Features) -> Array2<f64> {

@@ -75,9 +75,7 @@ fn changes_under_a_right_checksum_give_an_error_or_a_model_that_can_be_saved() {
 #[test]
 fn other_files_are_called_foreign() {
     let other_safetensors = [&8u64.to_le_bytes()[..], b"{}      "].concat();
-    for bytes in
-        [&b"a,b\n1,2\n"[..], b"svm_type c_svc\nkernel_type rbf\n", &[0; 100], &other_safetensors]
-    {
+    for bytes in [&b"a,b\n1,2\n"[..], b"1 1:0.5 2:7\n", &[0; 100], &other_safetensors] {
         assert!(matches!(from_bytes(bytes), Err(Error::Foreign)), "{bytes:?}");
     }
 }

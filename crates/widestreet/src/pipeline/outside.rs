@@ -5,10 +5,7 @@
 
 use super::Pipeline;
 use crate::error::check_count;
-use crate::{
-    Classifier, Features, Kernel, Machine, MachineParts, Matrix, Model, NoveltyDetector, Regressor,
-    Result, SparseMatrix, Step,
-};
+use crate::{Features, Kernel, Machine, MachineParts, Matrix, Model, Result, SparseMatrix, Step};
 
 /// The model and the `prepared` rows of `x`, each with the extra column; or nothing where that
 /// would make no difference.
@@ -31,20 +28,8 @@ pub(super) fn widen(
     if norms.iter().all(|&norm| norm == 0.0) {
         return Ok(None);
     }
-    let widened = match model {
-        Model::Classifier(model) => {
-            let (settings, classes) = (model.settings().clone(), model.classes().clone());
-            Classifier::from_parts(settings, classes, widen_machine(model.machine()))?.into()
-        }
-        Model::Regressor(model) => {
-            Regressor::from_parts(model.settings().clone(), widen_machine(model.machine()))?.into()
-        }
-        Model::NoveltyDetector(model) => {
-            let parts = widen_machine(model.machine());
-            NoveltyDetector::from_parts(model.settings().clone(), model.offset(), parts)?.into()
-        }
-        Model::Linear(_) => return Ok(None),
-    };
+    let Some(machine) = model.machine() else { return Ok(None) };
+    let widened = model.with_parts(widen_machine(machine))?;
     Ok(Some((widened, resize(prepared, known + 1, &norms))))
 }
 

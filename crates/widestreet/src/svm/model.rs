@@ -1,7 +1,7 @@
 //! Any fitted model.
 
-use super::{Classifier, Machine, NoveltyDetector, Regressor};
-use crate::{Kernel, LinearModel, Report};
+use super::{Classifier, Machine, MachineParts, NoveltyDetector, Regressor};
+use crate::{Error, Kernel, LinearModel, Report};
 
 /// A fitted model of any kind.
 #[derive(Clone, Debug)]
@@ -56,6 +56,20 @@ impl Model {
             Self::Linear(model) => model.labels(),
             Self::Regressor(_) | Self::NoveltyDetector(_) => None,
         }
+    }
+
+    /// A kernel model with the same settings and classes, but these `parts`, which must fit them.
+    pub fn with_parts(&self, parts: MachineParts) -> crate::Result<Self> {
+        Ok(match self {
+            Self::Classifier(old) => {
+                Classifier::from_parts(old.settings.clone(), old.classes().clone(), parts)?.into()
+            }
+            Self::Regressor(old) => Regressor::from_parts(old.settings.clone(), parts)?.into(),
+            Self::NoveltyDetector(old) => {
+                NoveltyDetector::from_parts(old.settings.clone(), old.offset(), parts)?.into()
+            }
+            Self::Linear(_) => return Err(Error::Unsupported("a linear model has no machine")),
+        })
     }
 
     fn functions(&self) -> Result<&Machine, &LinearModel> {

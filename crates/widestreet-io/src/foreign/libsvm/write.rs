@@ -32,22 +32,20 @@ impl LibsvmModel {
             unreachable!("a linear model was turned into a kernel model");
         };
         check_fits_int(&listing.labels, self.first_index + machine.n_features().saturating_sub(1))?;
-        let (kind, kernel) = match model {
-            Model::Classifier(model) => match model.settings().margin {
-                Margin::C(_) => ("c_svc", &model.settings().kernel),
-                Margin::Nu(_) => ("nu_svc", &model.settings().kernel),
-            },
-            Model::Regressor(model) => match model.settings().tube {
-                Tube::Epsilon(_) => ("epsilon_svr", &model.settings().kernel),
-                Tube::Nu(_) => ("nu_svr", &model.settings().kernel),
-            },
+        let kernel = model.kernel();
+        let kind = match model {
+            Model::Classifier(model) if matches!(model.settings().margin, Margin::Nu(_)) => {
+                "nu_svc"
+            }
+            Model::Regressor(model) if matches!(model.settings().tube, Tube::Nu(_)) => "nu_svr",
+            Model::Regressor(_) => "epsilon_svr",
             Model::NoveltyDetector(model) => {
                 if model.settings().frontier == Frontier::Ball {
-                    flatten_ball(&mut listing, &model.settings().kernel, machine)?;
+                    flatten_ball(&mut listing, kernel, machine)?;
                 }
-                ("one_class", &model.settings().kernel)
+                "one_class"
             }
-            Model::Linear(_) => unreachable!("it has a machine"),
+            _ => "c_svc",
         };
         let mut text = format!("svm_type {kind}\n");
         push_kernel(&mut text, kernel, machine.gamma())?;
