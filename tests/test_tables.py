@@ -1,6 +1,6 @@
 """A model that the command trained on a table predicts the same on a data frame."""
 
-import io
+import json
 import pickle
 
 import numpy as np
@@ -43,8 +43,7 @@ def train(tmp_path):
         data, path = tmp_path / "data.csv", tmp_path / "model"
         frame.to_csv(data, index=False, **written)
         command("train", data, "-o", path, "--no-score", *flags)
-        printed = io.StringIO(command("predict", path, data))
-        return load(path), pd.read_csv(printed, float_precision="round_trip").prediction
+        return load(path), json.loads(command("predict", path, data, "--json"))["prediction"]
 
     return train
 
@@ -69,7 +68,8 @@ def test_the_preparation_is_scikit_learns(train):
     model, _ = train(houses(), "--categorical", "zone", "--tol", "1e-9")
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["area"]),
-        (OneHotEncoder(), ["town", "zone", "garden"]),
+        (OneHotEncoder(), ["town", "zone"]),
+        ("passthrough", ["garden"]),
         sparse_threshold=0,
     )
     regressor = TransformedTargetRegressor(SVR(tol=1e-9), transformer=StandardScaler())

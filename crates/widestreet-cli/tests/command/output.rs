@@ -77,6 +77,9 @@ fn regression_scores() {
     let scores = folder.json("evaluate m new");
     let found = ["rmse", "mae", "r2"].map(|name| scores[name].as_f64().unwrap());
     assert_close(&found, &[(25.0f64 / 3.0).sqrt(), 7.0 / 3.0, 0.5]);
+    folder.write("new", "x,y\n1,3e200\n2,-4e200\n");
+    let rmse = folder.json("evaluate m new")["rmse"].as_f64().unwrap();
+    assert_close(&[rmse / 1e200], &[12.5f64.sqrt()]);
     folder.write("new", "x,y\n1,0.1\n2,0.1\n3,0.1\n");
     assert!(folder.json("evaluate m new")["r2"].is_null());
 }

@@ -35,7 +35,8 @@ enum Source {
 impl Encoding {
     /// The features of the rows of `table`, whose columns must be in the encoding's order.
     ///
-    /// Numbers may come as text. Categories may come as numbers or as `True` for `TRUE`, since a
+    /// Numbers may come as text, with 0 and 1 as `false` and `true`.
+    /// Categories may come as numbers or as `True` for `TRUE`, since a
     /// data frame turns them into those.
     pub fn apply<'a>(&self, table: &'a Table) -> Result<(Prepared<'a>, Vec<Unseen>)> {
         check_count("columns", self.columns().len(), table.n_columns())?;
@@ -118,9 +119,9 @@ fn assemble(numbers: Features, sources: &[(usize, Source)], width: usize) -> Res
 
 /// The error is the first row that holds no number.
 fn parse(cells: &TextColumn, fill: f64) -> Result<Vec<f64>, usize> {
-    let numbers = Vec::from_iter(cells.values().map(|text| text.parse::<f64>().ok()));
-    let number = |row| cells.code(row).map_or(Ok(fill), |code| numbers[code].ok_or(row));
-    (0..cells.len()).map(number).collect()
+    let numbers = Vec::from_iter(cells.values().map(number));
+    let cell = |row| cells.code(row).map_or(Ok(fill), |code| numbers[code].ok_or(row));
+    (0..cells.len()).map(cell).collect()
 }
 
 fn spell(numbers: Features, index: usize) -> TextColumn {
@@ -160,7 +161,10 @@ fn look_up(
 /// What all spellings of a truth value or a number share. Long identifiers could round together.
 fn meaning(text: &str) -> Option<u64> {
     const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    number(text).filter(|value| value.abs() < EXACT).map(|value| (value + 0.0).to_bits())
+}
+
+fn number(text: &str) -> Option<f64> {
     let truth = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
-    let number = truth.map(|truth| truth as f64).or_else(|| text.parse().ok())?;
-    (number.abs() < EXACT).then_some((number + 0.0).to_bits())
+    truth.map(|truth| truth as f64).or_else(|| text.parse().ok())
 }

@@ -13,6 +13,7 @@ pub struct Residuals {
     /// R²: 1 for no error, and 0 for as much as the targets' mean has. If the targets are all
     /// the same, it is 1 or 0.
     pub r2: f64,
+    rmse: f64,
 }
 
 impl Residuals {
@@ -25,15 +26,26 @@ impl Residuals {
         let total = sum(&|_| 1.0);
         // Differences from one target make a constant's variance exactly zero.
         let centre = sum(&|row| actual[row] - actual[0]) / total;
-        let variance = sum(&|row| (actual[row] - actual[0] - centre).powi(2)) / total;
+        // In a unit near the largest difference, no square overflows or vanishes.
+        let root_mean_square = |value: &dyn Fn(usize) -> f64| {
+            let unit =
+                (0..actual.len()).map(|row| value(row).abs()).fold(f64::MIN_POSITIVE, f64::max);
+            unit * (sum(&|row| (value(row) / unit).powi(2)) / total).sqrt()
+        };
+        let deviation = root_mean_square(&|row| actual[row] - actual[0] - centre);
+        let rmse = root_mean_square(&|row| actual[row] - predicted[row]);
         let mse = sum(&|row| (actual[row] - predicted[row]).powi(2)) / total;
         let mae = sum(&|row| (actual[row] - predicted[row]).abs()) / total;
-        let r2 = if variance == 0.0 { f64::from(mse == 0.0) } else { 1.0 - mse / variance };
-        Ok(Self { mse, mae, r2 })
+        let r2 = if deviation == 0.0 {
+            f64::from(rmse == 0.0)
+        } else {
+            1.0 - (rmse / deviation).powi(2)
+        };
+        Ok(Self { mse, mae, r2, rmse })
     }
 
     /// The root of the mean squared error, in the target's units.
     pub fn rmse(&self) -> f64 {
-        self.mse.sqrt()
+        self.rmse
     }
 }
