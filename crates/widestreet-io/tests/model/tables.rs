@@ -72,7 +72,7 @@ fn irregular_csv_is_read_exactly_in_batches_of_any_size() {
         line += inner + outer;
     }
     let selection = Selection { numbers: vec![3, 0, 1], text: vec![2] };
-    for (max_bytes, n_batches) in [(usize::MAX, 1..2), (500_000, 3..5), (1, 20..40)] {
+    for (max_bytes, n_batches) in [(usize::MAX, 1..2), (500_000, 3..5), (1, 16..32)] {
         let mut reader = open(Cursor::new(text.clone()), &Options::default()).unwrap();
         let batches =
             Vec::from_iter(std::iter::from_fn(|| reader.read(&selection, max_bytes).unwrap()));

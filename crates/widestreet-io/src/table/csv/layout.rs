@@ -31,13 +31,13 @@ pub(super) fn count_titles(rows: &[Record]) -> usize {
 pub(super) fn is_header(first: &Record, below: &[Record]) -> Result<bool> {
     let cells = || first.cells.iter().enumerate();
     let words = Vec::from_iter(cells().filter(|(_, cell)| !is_missing(cell) && !is_value(cell)));
-    let has_values = cells().any(|(_, cell)| is_value(cell));
+    let n_values = cells().filter(|(_, cell)| is_value(cell)).count();
     let count = |test: fn(&str, usize, &[Record]) -> bool| {
         words.iter().filter(|(column, word)| test(word, *column, below)).count()
     };
     let doubt = |reason| Err(Error::MaybeHeader { line: first.line, reason });
 
-    if !has_values {
+    if n_values == 0 {
         if words.iter().any(|(column, word)| tops_numbers(word, *column, below)) {
             return Ok(true);
         }
@@ -48,7 +48,7 @@ pub(super) fn is_header(first: &Record, below: &[Record]) -> Result<bool> {
         };
     }
     let n_names = count(tops_numbers);
-    if n_names >= 2 && 2 * n_names > first.n_filled() {
+    if n_names >= 2 && n_names > n_values {
         Ok(true)
     } else if n_names > 0 || (count(recurs) == 0 && count(tops_labels) > 0) {
         doubt("it has numbers, but also text that is unlike the rest of its column")
