@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use widestreet::{Schema, Table, TextColumn};
 use widestreet_io::table::{
@@ -219,9 +219,7 @@ fn composed(cells: TextColumn) -> TextColumn {
 fn read_weights(cells: &TextColumn, origin: &Origin) -> Result<Vec<f64>> {
     let parse = |(row, cell): (usize, Option<&str>)| {
         let place = || format!("{}, weight", origin.row_name(row));
-        let weight = parse_number(cell.unwrap_or_default()).with_context(place)?;
-        ensure!(weight >= 0.0, "{}: {weight} is negative", place());
-        Ok(weight)
+        parse_number(cell.unwrap_or_default()).with_context(place)
     };
     cells.iter().enumerate().map(parse).collect()
 }

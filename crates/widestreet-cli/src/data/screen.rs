@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use ndarray::{ArrayView1, ArrayView2};
 use unicode_normalization::UnicodeNormalization;
 use widestreet::TextColumn;
-use widestreet_io::table::{Batch, DateOrder, parse_time};
+use widestreet_io::table::{Batch, DateOrder, parse_number, parse_time};
 
 use super::columns::Columns;
 use super::plan::Feature;
@@ -68,7 +68,8 @@ impl Screening {
         is_whole: bool,
     ) -> Result<()> {
         let (mut numbers, mut text) = (numbers.columns().into_iter(), text.iter());
-        let (is_alone, mut codes, mut warnings) = (features.len() == 1, Vec::new(), Vec::new());
+        let (mut codes, mut mixed, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        let is_alone = features.len() == 1;
         for feature in features.iter_mut() {
             let (column, is_screened) = (feature.column, feature.is_screened);
             let reason = if feature.is_text {
@@ -76,6 +77,8 @@ impl Screening {
                 let reason = is_screened.then(|| judge_text(cells)).flatten();
                 let twins = reason.is_none().then(|| look_alikes(cells.values())).flatten();
                 warnings.extend(twins.map(|twins| (columns.label(column), list(twins))));
+                mixed
+                    .extend((is_screened && reason.is_none() && is_mixed(cells)).then_some(column));
                 reason
             } else {
                 let cells = numbers.next().expect("each numeric feature has its cells");
@@ -102,6 +105,9 @@ impl Screening {
             features.iter().any(|feature| !feature.is_left_out),
             "no column is left as a feature; choose some with --features"
         );
+        if !mixed.is_empty() {
+            note(format!("numbers and words in {}; all are categories", name_all(columns, &mixed)));
+        }
         // Many such columns are pixels or the answers of a survey.
         if (1..=FEW_CODES).contains(&codes.len()) {
             let labels = name_all(columns, &codes);
@@ -195,6 +201,13 @@ fn distinct(mut values: impl Iterator<Item = f64>, most: usize) -> Option<usize>
         seen.len() <= most
     });
     are_few.then_some(seen.len())
+}
+
+/// Whether most cells are numbers, though too many are words to be strays.
+fn is_mixed(cells: &TextColumn) -> bool {
+    let counts = cells.counts();
+    let numbers = cells.values().zip(&counts).filter(|(cell, _)| parse_number(cell).is_ok());
+    2 * numbers.map(|(_, count)| count).sum::<usize>() >= counts.iter().sum()
 }
 
 fn are_codes(cells: ArrayView1<f64>) -> bool {

@@ -7,7 +7,8 @@ fn columns_are_matched_by_name_or_else_by_position() {
     let folder = Folder::new();
     let rows = lines(|row, size, mass| format!("{row},{size},{},2,{mass}", kind(row)));
     folder.write("train", format!(",size,kind,w,mass\n{rows}"));
-    folder.warns("train train --target kind --weight w -o m", "column 1 has no name");
+    let [_, notes] = folder.outputs("train train --target kind --weight w -o m", 0);
+    assert_eq!(notes, "note: left out column 1: no name\n");
     let expected = folder.run("predict m pets.csv --decision-values");
     assert!(expected.lines().skip(1).enumerate().all(|(row, line)| line.starts_with(kind(row))));
 
@@ -15,6 +16,7 @@ fn columns_are_matched_by_name_or_else_by_position() {
         "note,mass,size\n".to_owned() + &lines(|_, size, mass| format!("\"a,\nb\",{mass},{size}")),
         "size,kind,mass\n".to_owned() + &lines(|_, size, mass| format!("{size},,{mass}")),
         lines(|_, size, mass| format!("{size},{mass}")),
+        lines(|row, size, mass| format!("{row},{size},2,{mass}")),
         rows,
     ] {
         folder.write("new", new);

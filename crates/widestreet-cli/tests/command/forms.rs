@@ -46,7 +46,11 @@ fn forms_of_csv() {
     let mut forms = forms_of_any_text(&clean);
     forms.extend([
         clean.replace(',', ";").into(),
+        clean.replace(',', ";").replace('.', ",").into(),
         clean.replace(',', "\t").into(),
+        clean.replace(',', "|").into(),
+        clean.replace('é', "e\u{301}").into(),
+        format!("sep=,\n{clean}").into(),
         clean.replace(',', " ,\u{a0} ").into(),
         clean.replace('\n', ",\n,,\n").into(),
         format!("Pets,,\nSpring 2020\n\n{clean}").into(),
@@ -54,6 +58,17 @@ fn forms_of_csv() {
         each_line(|line| format!("\"{}\"\n", line.replace(',', "\", \""))),
     ]);
     assert_same_models(&clean, &forms);
+}
+
+#[test]
+fn another_encoding_is_named_and_standard_input_is_a_dash() {
+    let folder = Folder::new();
+    folder.run("train pets.csv -o clean");
+    folder.write("data", Vec::from_iter(pets().chars().map(|c| c as u8)));
+    folder.fails("train data -o m", "line 4 is not UTF-8 text; name its encoding");
+    let input = std::fs::File::open(folder.path("data")).unwrap();
+    let output = folder.command("train - -o m --encoding latin1").stdin(input).output().unwrap();
+    assert!(output.status.success() && folder.read("m") == folder.read("clean"));
 }
 
 #[test]

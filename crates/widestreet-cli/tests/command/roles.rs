@@ -85,6 +85,8 @@ fn a_stray_word_names_the_flags_that_settle_it() {
         "line 5, column \"doors\": \"more\" is not a number; correct it, or use --categorical \"doors\"",
     );
     folder.run("train data -o m --categorical doors");
+    folder.write("data", with_column("seat", |row| ["1", "2", "A", "B"][row % 4].into()));
+    assert!(notes(&folder, "train data -o m").contains("numbers and words in column \"seat\""));
 }
 
 #[test]

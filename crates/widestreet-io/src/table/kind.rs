@@ -41,12 +41,15 @@ struct Tally {
 
 /// Whether the cells are numbers but for strays, which must not turn the column into categories.
 pub(super) fn are_meant_as_numbers(cells: &TextColumn) -> bool {
+    if !cells.values().any(is_number) {
+        return have_one_unit(cells);
+    }
     let (mut numbers, mut words) = (Tally::default(), Tally::default());
     for (cell, count) in cells.values().zip(cells.counts()).filter(|(cell, _)| !is_missing(cell)) {
         let tally = if is_number(cell) { &mut numbers } else { &mut words };
         (tally.cells, tally.values) = (tally.cells + count, tally.values + 1);
     }
-    let are_rare = words.cells * CELLS_PER_STRAY <= numbers.cells + words.cells;
+    let are_rare = words.cells == 1 || words.cells * CELLS_PER_STRAY <= numbers.cells + words.cells;
     let are_few = words.values <= FEW_WORDS && words.values < numbers.values;
     are_rare || are_few || have_one_unit(cells)
 }

@@ -23,6 +23,7 @@ mod chunks;
 mod columns;
 mod csv;
 mod dates;
+mod digits;
 mod error;
 mod kind;
 mod libsvm;

@@ -33,23 +33,6 @@ pub(super) fn finite_number(cell: &str) -> Option<f64> {
     fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
 }
 
-/// The finite number at the start of `text`, and how many bytes it takes.
-#[inline]
-pub(super) fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
-    // Counts and flags are common, and much quicker to read than fractions.
-    const MAX_DIGITS: usize = 8;
-    let (mut integer, mut length) = (0u32, 0);
-    while let Some(digit) =
-        text.get(length).filter(|byte| byte.is_ascii_digit() && length < MAX_DIGITS)
-    {
-        (integer, length) = (10 * integer + u32::from(digit - b'0'), length + 1);
-    }
-    if length > 0 && !matches!(text.get(length), Some(b'0'..=b'9' | b'.' | b'e' | b'E')) {
-        return Some((f64::from(integer), length));
-    }
-    fast_float2::parse_partial(text).ok().filter(|(value, _): &(f64, _)| value.is_finite())
-}
-
 /// 1 for `true` and 0 for `false`, in any letter case.
 pub(super) fn truth_value(cell: &str) -> Option<f64> {
     let position = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(cell));
@@ -103,7 +86,8 @@ impl Decimal {
 pub(super) fn is_number(cell: &str) -> bool {
     let reads = |mark: Decimal| mark.read(cell, &mut String::new()).is_some();
     finite_number(cell).is_some()
-        || (cell.ends_with(|c: char| c.is_ascii_digit())
+        || (!cell.starts_with(char::is_alphabetic)
+            && cell.ends_with(|c: char| c.is_ascii_digit())
             && (reads(Decimal::Point) || reads(Decimal::Comma)))
 }
 
@@ -134,6 +118,15 @@ impl Notation {
     /// Whether whatever looks like a plain number is one.
     pub fn takes_plain_numbers(self) -> bool {
         self.decimal.map_or(self.trusts_point, |mark| mark == Decimal::Point)
+    }
+
+    /// The mark that is known to set off decimals, or else a byte that no text has.
+    pub fn mark(self) -> u8 {
+        match self.decimal {
+            Some(Decimal::Comma) => b',',
+            _ if self.takes_plain_numbers() => b'.',
+            _ => 0,
+        }
     }
 
     /// The number in `cell`, whose plain spelling is left in `plain`.

@@ -16,10 +16,13 @@ const ROWS: usize = 24_000;
 /// Numbers of every size and spelling, with the values that the standard library reads them as.
 fn numbers() -> (Array2<String>, Array2<f64>) {
     let mut random = fastrand::Rng::with_seed(0);
-    let cells = Array2::from_shape_simple_fn((ROWS, 3), || match random.u8(..5) {
+    let cells = Array2::from_shape_simple_fn((ROWS, 3), || match random.u8(..6) {
         0 => (random.u64(..) >> random.u8(..64)).to_string(),
         1 => format!("{:+.*}", random.usize(..25), random.f64() - 0.5),
         2 => format!("{:e}", f64::from_bits(random.u64(..f64::MAX.to_bits()))),
+        4 => {
+            format!("{:.*}", random.usize(..9), (random.f64() - 0.5) * 10f64.powi(random.i32(0..9)))
+        }
         3 => format!("{}E{}", random.u8(..), random.i8(..)),
         _ => format!("00{}.", random.u8(..)),
     });
@@ -72,7 +75,7 @@ fn irregular_csv_is_read_exactly_in_batches_of_any_size() {
         line += inner + outer;
     }
     let selection = Selection { numbers: vec![3, 0, 1], text: vec![2] };
-    for (max_bytes, n_batches) in [(usize::MAX, 1..2), (500_000, 3..5), (1, 16..32)] {
+    for (max_bytes, n_batches) in [(usize::MAX, 1..2), (500_000, 2..5), (1, 16..32)] {
         let mut reader = open(Cursor::new(text.clone()), &Options::default()).unwrap();
         let batches =
             Vec::from_iter(std::iter::from_fn(|| reader.read(&selection, max_bytes).unwrap()));
@@ -99,6 +102,14 @@ fn libsvm_text_is_read_exactly() {
     assert!(rows.labels.iter().flatten().eq((0..ROWS).map(|row| row.to_string())));
     assert!(rows.into_matrix(1..4) == Matrix::Dense(values));
     assert_eq!(reader.read(usize::MAX).unwrap(), None);
+}
+
+#[test]
+fn numbers_with_decimal_commas_are_read_exactly() {
+    let (cells, values) = numbers();
+    let rows = String::from_iter(cells.as_slice().unwrap().chunks(3).map(|x| x.join(";") + "\n"));
+    let table = table(&rows.replace('.', ","), &Options::default()).unwrap();
+    assert!(table == Matrix::Dense(values).into());
 }
 
 #[test]

@@ -6,9 +6,9 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memrchr_iter, memrchr2};
 
+use crate::table::digits::leading_number;
 use crate::table::error::{Error, Result};
 use crate::table::limits::MAX_COLUMNS;
-use crate::table::number::leading_number;
 use crate::table::source::count_line_ends;
 
 /// A place in CSV text.
@@ -72,17 +72,35 @@ impl<'a> Cursor<'a> {
         Ok(false)
     }
 
-    /// Reads a cell that is a plain number. It stays where it is at any other.
+    /// Reads a cell that is a number with this decimal `mark` and no other. It stays where it is
+    /// at any other cell.
     #[inline(always)]
-    pub fn number(&mut self) -> Option<f64> {
-        let bytes = self.text.as_bytes();
-        let start = self.position + usize::from(self.byte() == Some(b' '));
-        let (value, length) = leading_number(&bytes[start..])?;
-        if bytes.get(start + length).is_some_and(|&byte| !ends_cell(byte, self.separator)) {
+    pub fn number(&mut self, mark: u8) -> Option<f64> {
+        let mut rest = self.rest();
+        let is_quoted = rest.first() == Some(&b'"');
+        if is_quoted || rest.first() == Some(&b' ') {
+            rest = &rest[1..];
+        }
+        let (value, length) = leading_number(rest, mark)?;
+        rest = if is_quoted { rest[length..].strip_prefix(b"\"")? } else { &rest[length..] };
+        let is_whole_cell = rest.first().is_none_or(|&byte| ends_cell(byte, self.separator));
+        if !is_whole_cell || (mark == self.separator && !is_quoted) {
             return None;
         }
-        self.position = start + length;
+        self.position = self.text.len() - rest.len();
         Some(value)
+    }
+
+    /// The text from here on.
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.position..]
+    }
+
+    /// Passes over a cell of `length` bytes that is known to lie on one line.
+    #[inline(always)]
+    pub fn pass(&mut self, length: usize) {
+        self.position += length;
     }
 
     /// Reads a cell, without its quotes and padding.
@@ -103,15 +121,15 @@ impl<'a> Cursor<'a> {
         let (open, line) = (self.position, self.line);
         let close = closing_quote(self.text.as_bytes(), open).ok_or(Error::OpenQuote { line })?;
         let inside = &self.text[open + 1..close];
-        let is_simple = !inside.bytes().any(|byte| matches!(byte, b'"' | b'\n' | b'\r'));
-        if !is_simple {
+        let has_line_ends = inside.bytes().any(|byte| byte == b'\n' || byte == b'\r');
+        if has_line_ends {
             self.line += count_line_ends(inside);
         }
         self.position = close + 1;
         self.pass_text();
         if trim(&self.text[close + 1..self.position]).is_empty() {
-            let unescape = |text: &str| text.replace("\"\"", "\"").replace("\r\n", "\n");
-            Ok(if is_simple { trim(inside).into() } else { unescape(trim(inside)).into() })
+            let cell = unescape(trim(inside));
+            Ok(if has_line_ends { cell.replace("\r\n", "\n").into() } else { cell })
         } else if self.line == line {
             // In `"Big" Joe`, the quotes are part of the text.
             Ok(trim(&self.text[open..self.position]).into())
@@ -166,7 +184,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn pass_text(&mut self) {
-        let rest = &self.text.as_bytes()[self.position..];
+        let rest = self.rest();
         let end = rest.iter().position(|&byte| ends_cell(byte, self.separator));
         self.position += end.unwrap_or(rest.len());
     }
@@ -189,6 +207,17 @@ fn trim(cell: &str) -> &str {
         [] => cell,
         _ => cell.trim(),
     }
+}
+
+/// Turns each pair of quotes into one.
+fn unescape(mut rest: &str) -> Cow<'_, str> {
+    let mut cell = String::new();
+    while let Some(quote) = rest.bytes().position(|byte| byte == b'"') {
+        cell.reserve(rest.len());
+        cell.push_str(&rest[..=quote]);
+        rest = &rest[quote + 2..];
+    }
+    if cell.is_empty() { rest.into() } else { (cell + rest).into() }
 }
 
 #[inline]

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod layout;
+mod recent;
 mod rows;
 
 use std::collections::{HashMap, HashSet};

@@ -1,6 +1,9 @@
 //! Parsing a chunk of rows.
 
+use widestreet::TextColumn;
+
 use super::cursor::Cursor;
+use super::recent::{Recent, Spelling};
 use crate::table::batch::{Batch, Role, Selection};
 use crate::table::chunks::Chunk;
 use crate::table::columns::Heading;
@@ -23,6 +26,12 @@ pub(super) struct Parser<'a> {
     roles: Vec<Role>,
 }
 
+/// The working space for one chunk.
+struct Scratch {
+    number: String,
+    recent: Recent,
+}
+
 impl<'a> Parser<'a> {
     pub fn new(dialect: &'a Dialect, heading: &'a Heading, selection: &'a Selection) -> Self {
         Self { dialect, heading, selection, roles: selection.roles(heading.n_columns) }
@@ -30,7 +39,8 @@ impl<'a> Parser<'a> {
 
     pub fn parse(&self, chunk: &Chunk) -> Result<Batch> {
         let mut cursor = Cursor::new(&chunk.text, self.dialect.separator, chunk.first_line);
-        let (mut batch, mut scratch) = (Batch::new(self.selection), String::new());
+        let mut batch = Batch::new(self.selection);
+        let mut scratch = Scratch { number: String::new(), recent: Recent::new(batch.text.len()) };
         while cursor.find_row()? {
             self.parse_row(&mut cursor, &mut batch, &mut scratch)?;
         }
@@ -42,31 +52,32 @@ impl<'a> Parser<'a> {
         &self,
         cursor: &mut Cursor,
         batch: &mut Batch,
-        scratch: &mut String,
+        scratch: &mut Scratch,
     ) -> Result<()> {
-        let (start, line) = (cursor.clone(), cursor.line);
-        let is_plain = self.heading.notation.takes_plain_numbers();
+        let (start, line, mark) = (cursor.clone(), cursor.line, self.heading.notation.mark());
         let (numbers, text) = batch.push_row(line);
         for (column, role) in self.roles.iter().enumerate() {
             if column > 0 && !cursor.next_cell() {
                 return self.check_length(start);
             }
-            if let (Some(slot), None, true) = (role.number, role.text, is_plain)
-                && let Some(value) = cursor.number()
-            {
-                numbers[slot as usize] = value;
-                continue;
-            }
-            let cell = cursor.cell()?;
-            if let Some(slot) = role.text {
-                text[slot as usize].push(Some(&*cell).filter(|cell| !cell.is_empty()));
-            }
-            if let Some(slot) = role.number {
-                numbers[slot as usize] = self.number(&cell, column, scratch).or_else(|cause| {
-                    // A cell too many or too few puts words under numbers.
-                    self.check_length(start.clone())?;
-                    Err(self.heading.bad_number(line, column, cause))
-                })?;
+            match (role.number, role.text) {
+                (Some(slot), None) if let Some(value) = cursor.number(mark) => {
+                    numbers[slot as usize] = value;
+                }
+                (Some(slot), text_slot) => {
+                    let cell = cursor.cell()?;
+                    text_slot.inspect(|&slot| push(&mut text[slot as usize], &cell));
+                    let number = self.number(&cell, column, &mut scratch.number);
+                    numbers[slot as usize] = number.or_else(|cause| {
+                        // A cell too many or too few puts words under numbers.
+                        self.check_length(start.clone())?;
+                        Err(self.heading.bad_number(line, column, cause))
+                    })?;
+                }
+                (None, Some(slot)) => {
+                    self.text(cursor, slot, &mut text[slot as usize], &mut scratch.recent)?;
+                }
+                (None, None) => _ = cursor.cell()?,
             }
         }
         while cursor.next_cell() {
@@ -75,6 +86,32 @@ impl<'a> Parser<'a> {
             }
         }
         cursor.next_row();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn text(
+        &self,
+        cursor: &mut Cursor,
+        slot: u32,
+        cells: &mut TextColumn,
+        recent: &mut Recent,
+    ) -> Result<()> {
+        let rest = cursor.rest();
+        let short = Spelling::of(rest, self.dialect.separator, slot);
+        if let Some((spelling, length)) = short
+            && let Some((known, row)) = *recent.slot(&spelling)
+            && known == spelling
+        {
+            cursor.pass(length);
+            cells.push_copy(row);
+            return Ok(());
+        }
+        push(cells, &cursor.cell()?);
+        // A separator in quotes isn't the cell's end.
+        if let Some((spelling, _)) = short.filter(|it| it.1 == rest.len() - cursor.rest().len()) {
+            *recent.slot(&spelling) = Some((spelling, cells.len() - 1));
+        }
         Ok(())
     }
 
@@ -100,4 +137,8 @@ impl<'a> Parser<'a> {
             _ => Ok(()),
         }
     }
+}
+
+fn push(cells: &mut TextColumn, cell: &str) {
+    cells.push(Some(cell).filter(|cell| !cell.is_empty()));
 }

@@ -2,9 +2,10 @@
 
 use super::LibsvmRows;
 use crate::table::chunks::Chunk;
+use crate::table::digits::leading_number;
 use crate::table::error::{BadNumber, Error, Result};
 use crate::table::limits::MAX_INDEX;
-use crate::table::number::{diagnose, leading_number, parse_number};
+use crate::table::number::{diagnose, parse_number};
 use crate::table::source::lines;
 
 impl LibsvmRows {
@@ -83,7 +84,7 @@ fn parse_entry(text: &[u8]) -> Option<(usize, f64, usize)> {
         digits += 1;
     }
     let after_colon = text[digits..].strip_prefix(b":")?;
-    let (value, length) = leading_number(after_colon)?;
+    let (value, length) = leading_number(after_colon, b'.')?;
     let is_whole_word = after_colon.get(length).is_none_or(|&byte| ends_word(byte));
     let is_valid = digits > 0 && index <= MAX_INDEX && is_whole_word;
     is_valid.then_some((index, value, digits + 1 + length))
