@@ -91,7 +91,9 @@ def test_split_writes_parquet_as_csv(frame, from_csv, tmp_path):
     data, early, late = (tmp_path / name for name in ("data", "early.csv", "late.csv"))
     frame.to_parquet(data)
     run("split", data, "--time", "seen", "--train", early, "--test", late)
-    rows = [run("predict", from_csv[0], side, "--scores")[0].splitlines()[1:] for side in (early, late)]
+    rows = [
+        run("predict", from_csv[0], side, "--scores")[0].splitlines()[1:] for side in (early, late)
+    ]
     assert rows[0] + rows[1] == from_csv[1].splitlines()[1:]
 
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
+use widestreet::Pipeline;
 use widestreet_io::table::{
     BadNumber, DataFile, DateOrder, Decimal, Encoding, Error, Format, Options,
 };
@@ -127,9 +128,11 @@ impl DataArgs {
         self.path == Path::new("-")
     }
 
-    /// A first row with all the `expected_names` is a header.
-    pub(super) fn open(&self, expected_names: Option<&[String]>) -> Result<DataFile> {
-        let options = Options { expected_names, ..self.options() };
+    /// A `model` that the file is for helps to tell its header and its last column.
+    pub(super) fn open(&self, model: Option<&Pipeline>) -> Result<DataFile> {
+        let expected_names = model.and_then(|model| model.schema().feature_names.as_deref());
+        let min_columns = model.map_or(0, Pipeline::n_features);
+        let options = Options { expected_names, min_columns, ..self.options() };
         self.checked(match self.is_standard_input() {
             true => DataFile::from_reader(io::stdin(), &options),
             false => DataFile::open(&self.path, &options),
@@ -158,8 +161,8 @@ impl DataArgs {
             decimal,
             encoding: self.encoding,
             header: (self.header || self.no_header).then_some(self.header),
-            expected_names: None,
             skip_lines: self.skip_lines.unwrap_or(0) as usize,
+            ..Options::default()
         }
     }
 
@@ -181,10 +184,8 @@ impl DataArgs {
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let advice = error.downcast_ref().and_then(|error| match error {
             Error::MaybeHeader { .. } => Some("say which with --header or --no-header"),
-            Error::NotText { .. } => Some(
-                "name its encoding, as in --encoding windows-1252, or if it is a spreadsheet, \
-                 save it as CSV",
-            ),
+            Error::NotText { .. } => Some("name its encoding, as in --encoding windows-1252"),
+            Error::Nul { .. } => Some("save a spreadsheet as CSV, or try --encoding utf-16le"),
             Error::Number { column: Some(_), cause, .. } => {
                 matches!(cause, BadNumber::Ambiguous(_) | BadNumber::OtherMark(_))
                     .then_some("name the file's with --decimal point or --decimal comma")

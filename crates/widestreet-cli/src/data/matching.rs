@@ -34,7 +34,7 @@ impl DataArgs {
         need: Target,
         keep: &[String],
     ) -> Result<Batches<'_>> {
-        let file = self.open(pipeline.schema().feature_names.as_deref());
+        let file = self.open(Some(pipeline));
         let source = file.and_then(|file| match file {
             DataFile::Columns(reader) => {
                 let mut plan = self.matching_plan(&reader, pipeline, need)?;

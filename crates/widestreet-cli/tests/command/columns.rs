@@ -23,6 +23,8 @@ fn columns_are_matched_by_name_or_else_by_position() {
         assert_eq!(folder.run("predict m new --decision-values"), expected);
     }
     assert_eq!(folder.json("evaluate m new")["accuracy"], 1.0);
+    folder.write("new", "1,\n");
+    assert_eq!(folder.run("predict m new").lines().count(), 2, "the empty cell is a column");
 }
 
 #[test]

@@ -8,6 +8,12 @@ const POWERS_OF_TEN: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
 /// decimal `mark` is a point, a comma or, for short integers alone, any other byte.
 #[inline(always)]
 pub(super) fn leading_number(text: &[u8], mark: u8) -> Option<(f64, usize)> {
+    // Many tables are mostly flags and small counts.
+    if let [digit @ b'0'..=b'9', next @ (..b'.' | b';' | b'|'), ..] = *text
+        && next != mark
+    {
+        return Some((f64::from(digit - b'0'), 1));
+    }
     // Signs come at random, so a branch on them would often be guessed wrong.
     let sign_length = usize::from(text.first() == Some(&b'-'));
     let unsigned = &text[sign_length..];

@@ -17,6 +17,9 @@ pub enum Error {
     #[error("line {line} is not {encoding} text")]
     NotText { line: usize, encoding: &'static str },
 
+    #[error("line {line} has a NUL character, which text doesn't have")]
+    Nul { line: usize },
+
     #[error("its gzip data is damaged or cut short ({0})")]
     Gzip(io::Error),
 
@@ -26,7 +29,10 @@ pub enum Error {
     #[error("line {line} may be a header or a row of data, as {reason}")]
     MaybeHeader { line: usize, reason: &'static str },
 
-    #[error("line {line} has {found} {}, but line {first} has {expected}", if *found == 1 { "cell" } else { "cells" })]
+    #[error("line {line} has only {}, but line {first} has {expected} cells", Quoted(text))]
+    LoneCell { line: usize, text: String, first: usize, expected: usize },
+
+    #[error("line {line} has {found} cells, but line {first} has {expected}")]
     Ragged { line: usize, found: usize, first: usize, expected: usize },
 
     #[error("line {line} opens a quote that is never closed")]

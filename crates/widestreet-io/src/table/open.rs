@@ -45,6 +45,8 @@ pub struct Options<'a> {
     pub header: Option<bool>,
     /// A first row that has all these names is a header.
     pub expected_names: Option<&'a [String]>,
+    /// Among this many first columns of CSV, empty ones at the end count too.
+    pub min_columns: usize,
     /// How many lines to pass over at the start.
     pub skip_lines: usize,
 }

@@ -99,14 +99,14 @@ impl Text {
                 (outcome, _) => break outcome != DecoderResult::InputEmpty,
             }
         };
-        let null = memchr::memchr(0, &self.buffer.as_bytes()[start..]).map(|offset| start + offset);
-        match null.or(is_malformed.then_some(self.buffer.len())) {
-            None => Ok(()),
-            Some(end) => Err(Error::NotText {
-                line: self.line + count_line_ends(&self.buffer[..end]),
-                encoding: self.decoder.encoding().name(),
-            }),
+        let line_at = |position: usize| self.line + count_line_ends(&self.buffer[..position]);
+        if let Some(offset) = memchr::memchr(0, &self.buffer.as_bytes()[start..]) {
+            return Err(Error::Nul { line: line_at(start + offset) });
+        } else if is_malformed {
+            let encoding = self.decoder.encoding().name();
+            return Err(Error::NotText { line: line_at(self.buffer.len()), encoding });
         }
+        Ok(())
     }
 
     /// Takes the first `length` bytes, which are whole lines, from the buffer.

@@ -195,7 +195,7 @@ fn input_past_a_limit_is_refused_without_reading_on() {
     };
     let endless_row = Cursor::new("a,b\n1,2\n3,").chain(io::repeat(b'4'));
     assert!(matches!(refusal(Box::new(endless_row)), Error::LongRow { line: 3 }));
-    assert!(matches!(refusal(Box::new(io::repeat(0))), Error::NotText { line: 1, .. }));
+    assert!(matches!(refusal(Box::new(io::repeat(0))), Error::Nul { line: 1 }));
     assert!(matches!(
         refusal(Box::new(Cursor::new("1,".repeat(MAX_COLUMNS + 1)))),
         Error::TooManyColumns

@@ -1,5 +1,6 @@
 //! Telling titles, the header and rows of data apart.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::cursor::Record;
@@ -41,7 +42,14 @@ pub(super) fn is_header(first: &Record, below: &[Record]) -> Result<bool> {
         if words.iter().any(|(column, word)| tops_numbers(word, *column, below)) {
             return Ok(true);
         }
+        // Only a row index, which comes first, is commonly numbers without a name.
+        let lacks_number = |(column, cell): (usize, &Cow<str>)| {
+            column > 0 && is_missing(cell) && tops_numbers(cell, column, below)
+        };
         return match count(recurs) {
+            0 if cells().any(lacks_number) => {
+                doubt("it has no numbers, and no names for them either")
+            }
             0 => Ok(!words.is_empty()),
             n if 2 * n > words.len() => Ok(false),
             _ => doubt("it has no numbers, but some of its text comes again below"),

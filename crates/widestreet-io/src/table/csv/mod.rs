@@ -50,7 +50,7 @@ impl Csv {
 
         // Separators at the end of every line make no columns.
         let filled_len = rows.iter().map(Record::filled_len).max().unwrap_or(0);
-        let n_columns = filled_len.min(first.cells.len());
+        let n_columns = filled_len.max(options.min_columns).min(first.cells.len());
         let kinds = Vec::from_iter((0..n_columns).map(|column| sample_kind(data, column)));
         let decimal = options.decimal.or_else(|| vote_on_decimal(data, &kinds));
         let names = first.cells[..n_columns].iter().map(|name| name.to_string());

@@ -131,6 +131,9 @@ impl<'a> Parser<'a> {
     fn check_length(&self, mut start: Cursor) -> Result<()> {
         let (first, expected) = (self.dialect.first_line, self.heading.n_columns);
         match start.record()? {
+            Some(row) if row.cells.len() == 1 && expected > 1 => {
+                Err(Error::LoneCell { line: row.line, text: row.cell(0).into(), first, expected })
+            }
             Some(row) if row.cells.len() < expected || row.filled_len() > expected => {
                 Err(Error::Ragged { line: row.line, found: row.cells.len(), first, expected })
             }
