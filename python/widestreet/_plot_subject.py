@@ -123,7 +123,9 @@ class Subject:
 
         promises = {column: promise(column) for column in numbers}
         ranked = sorted(numbers, key=promises.__getitem__, reverse=True)
-        ranked = [it for it in ranked if promises[it][0] >= promises[ranked[1]][0]]
+        # A column that hardly matters changes few answers only by leaving the majority alone.
+        bar = (promises[ranked[1]][0], promises[ranked[1]][1] / 2)
+        ranked = [column for column in ranked if promises[column] >= bar]
         if wanted == 1:
             return ranked[:1]
         return sorted(max(combinations(ranked[:_FINALISTS], 2), key=agreement))

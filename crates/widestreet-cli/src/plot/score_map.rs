@@ -6,6 +6,8 @@ use anyhow::Result;
 
 use super::draw::{Axis, Colour, Figure, Key, Marker, Paint, short};
 
+const MOST_EVEN_STEPS: f64 = 16.5;
+
 /// The values of two settings, and their score.
 type Trial = ([f64; 2], f64);
 
@@ -121,12 +123,20 @@ impl Steps {
         if self.is_logarithmic { self.values[step].ln() } else { step as f64 }
     }
 
-    /// The cell of a value reaches half way to its neighbours.
+    /// Cells are as wide as the finest step or, if that leaves no room for their scores, reach half
+    /// way to their neighbours.
     fn span(&self, value: f64) -> [f64; 2] {
         let step = self.step(value);
-        let reach = |other: usize| (self.place(other) - self.place(step)).abs() / 2.0;
+        let last = self.values.len() - 1;
+        let finest =
+            (0..last).map(|it| self.place(it + 1) - self.place(it)).fold(f64::MAX, f64::min);
+        let is_even = self.place(last) - self.place(0) <= MOST_EVEN_STEPS * finest;
+        let reach = |other: usize| match is_even {
+            true => finest / 2.0,
+            false => (self.place(other) - self.place(step)).abs() / 2.0,
+        };
         let below = step.checked_sub(1).map(reach);
-        let above = (step + 1 < self.values.len()).then(|| reach(step + 1));
+        let above = (step < last).then(|| reach(step + 1));
         let middle = self.place(step);
         [middle - below.or(above).unwrap_or(0.5), middle + above.or(below).unwrap_or(0.5)]
     }

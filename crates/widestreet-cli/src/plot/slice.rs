@@ -138,8 +138,9 @@ impl<'a> Slice<'a> {
             ranked.push((n_values, spread, column));
         }
         ranked.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
-        let fewest = ranked[1].0;
-        ranked.retain(|&(n_values, ..)| n_values >= fewest);
+        // A column that hardly matters changes few predictions only by leaving the majority alone.
+        let bar = (ranked[1].0, ranked[1].1 / 2.0);
+        ranked.retain(|&(n_values, spread, _)| (n_values, spread) >= bar);
         Ok(ranked.into_iter().take(FINALISTS).map(|(.., column)| column).collect())
     }
 
