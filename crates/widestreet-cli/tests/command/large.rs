@@ -30,7 +30,7 @@ fn sales() -> String {
 fn assert_same_objective(found: &Value, expected: &Value) {
     let [objective, reference] = [found, expected].map(|it| it["objective"].as_f64().unwrap());
     assert!((objective / reference - 1.0).abs() <= 1e-4, "{found}\n{expected}");
-    for field in ["converged", "task", "classes", "rows", "missing_cells", "settings"] {
+    for field in ["converged", "task", "classes", "rows", "missing_cells", "support_vectors"] {
         assert_eq!(found[field], expected[field], "{field}");
     }
 }
@@ -76,7 +76,8 @@ fn a_spreadsheet_on_disk_gives_the_model_in_memory() {
         assert!((found - expected).abs() < 0.02, "{flags}: {found} for {expected}");
     }
     let models = ["--memory 40 --threads 1", "--memory 4000"].map(|flags| {
-        folder.run(&format!("train sales.csv --model linear-svc --no-score -o m {flags}"));
+        folder
+            .run(&format!("train sales.csv --weight w --model linear-svc --no-score -o m {flags}"));
         folder.read("m")
     });
     assert!(models[0] == models[1]);
@@ -124,7 +125,7 @@ fn what_needs_all_rows_at_once_is_refused() {
         folder.fails(&format!("train pets.csv --memory 40 {flags}"), cause);
     }
     folder.write("bad.csv", sales() + "south,1,1,1,cheap,low\n");
-    let line = "train bad.csv --target price --model linear-svr --memory 40";
+    let line = "train bad.csv --weight w --target price --model linear-svr --memory 40";
     folder.fails(line, "line 36002");
 }
 
