@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -125,8 +126,8 @@ def cluster(folder):
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
     local |= {"threads_per_worker": 1, "scheduler_kwargs": {"dashboard": False}}
     for workers in (1, 2):
-        with LocalCluster(n_workers=workers, **local) as machines, Client(machines):
-            widestreet.dask.LinearSVC().fit(da.eye(4, chunks=1), [0, 1, 0, 1])  # Imports.
+        with LocalCluster(n_workers=workers, **local) as machines, Client(machines) as client:
+            client.run(lambda: import_module("widestreet.dask").__name__)
             for row, (name, settings, rows, blocks) in zip(table, cases, strict=True):
                 y, length = read(folder, slice(rows))[1], rows // blocks
                 x = da.map_blocks(

@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, futures_of
+from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -102,7 +102,7 @@ def test_a_killed_worker_changes_nothing(client, monkeypatch):
     def ask_and_kill(self, question, needs_notes):
         if self.round_trips == 7:
             # Notes that are several questions old die with it.
-            (holder, *_), *_ = client.who_has(futures_of(self._steps)).values()
+            (holder, *_), *_ = client.who_has(self._steps).values()
             killed.append(client.run(os.getpid)[holder])
             os.kill(killed[0], signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
         return ask(self, question, needs_notes)

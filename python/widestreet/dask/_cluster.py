@@ -4,6 +4,8 @@ A task's result depends on its arguments alone, among which is the last one's. S
 lost, Dask repeats its partitions' tasks elsewhere, and the fit goes on with the same numbers.
 """
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import dask
@@ -22,30 +24,39 @@ class Cluster:
     """Partitions on the workers, with the latest step of each."""
 
     def __init__(self, partitions: list[Any], n_jobs: int) -> None:
-        self._partitions = partitions
+        """Take persisted, delayed partitions."""
+        # Futures need one message where a delayed value needs two, and latency is most of a trip.
+        held = [partition.dask[partition.key] for partition in partitions]
+        self._client = getattr(held[0], "client", None) if held else None
+        self._partitions = held if self._client else dask.compute(*partitions)
         self._n_jobs = n_jobs
-        self._steps: list[Any] = []
+        self._steps: Sequence[Any] = []
         self.round_trips = 0
         self.bytes_moved = 0
         """The questions to all partitions, and their answers."""
 
     def ask(self, question: Numbers, needs_notes: bool) -> Answer:
         """Put a question to all partitions, in one round trip."""
-        earlier = self._steps if needs_notes else [None] * len(self._partitions)
-        steps = [
-            delayed(_step)(partition, last, question, self._n_jobs)
-            for partition, last in zip(self._partitions, earlier, strict=True)
-        ]
+        count = len(self._partitions)
+        earlier = self._steps if needs_notes else [None] * count
+        step = partial(_step, question=question, n_jobs=self._n_jobs)
+        self._steps = self._map(step, self._partitions, earlier)
         # Only answers may travel, so they are taken out where their notes are.
-        answers = [delayed(_answer_of)(step) for step in steps]
+        answers = self._map(_answer_of, self._steps)
         while len(answers) > _FAN_IN:
             starts = range(0, len(answers), _FAN_IN)
-            answers = [delayed(_add)(*answers[start : start + _FAN_IN]) for start in starts]
-        self._steps, answers = dask.persist(steps, answers, optimize_graph=False)
-        answer, size = _add(*dask.compute(*answers, optimize_graph=False))
+            answers = self._map(_add, [answers[start : start + _FAN_IN] for start in starts])
+        answer, size = _add(self._client.gather(answers) if self._client else answers)
         self.round_trips += 1
-        self.bytes_moved += size + len(steps) * question.nbytes
+        self.bytes_moved += size + count * question.nbytes
         return Answer(as_vector(answer.sums, float), answer.records)
+
+    def _map(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+        """Futures or, without a client, values."""
+        if self._client:
+            return list(self._client.map(function, *arguments, pure=False))
+        calls = (delayed(partial(function, *row))() for row in zip(*arguments, strict=True))
+        return list(dask.compute(*calls))
 
 
 def _step(
@@ -60,5 +71,5 @@ def _answer_of(step: _Step) -> tuple[Answer, int]:
     return step[0], step[0].sums.nbytes + step[0].records.nbytes
 
 
-def _add(*sized: tuple[Answer, int]) -> tuple[Answer, int]:
+def _add(sized: list[tuple[Answer, int]]) -> tuple[Answer, int]:
     return add_answers(answer for answer, _ in sized), sum(size for _, size in sized)
