@@ -1,3 +1,4 @@
+import ctypes
 import tomllib
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -52,3 +53,9 @@ def run(tmp_path, monkeypatch, capfd):
         return messages if code else output
 
     return run
+
+
+@pytest.fixture
+def seeded_c():
+    """LIBSVM and LIBLINEAR shuffle by C's generator, whose state other tests would change."""
+    ctypes.CDLL(None).srand(1)

@@ -11,6 +11,8 @@ from sklearn.pipeline import make_pipeline
 import widestreet
 from tests.commands import as_dicts, header, results, rows, write
 
+pytestmark = pytest.mark.usefixtures("seeded_c")
+
 #: Options, and the number of classes.
 PROBLEMS = [
     *((f"-s {solver} -c 2 -w-2 1.5", k) for solver in (1, 2, 3, 4, 5) for k in (2, 4)),
@@ -43,7 +45,7 @@ def test_each_trains_the_same_model_and_predicts_with_the_others(run, capfd, opt
         assert_allclose(*(results(it, "Objective value") for it in (ours, theirs)), rtol=1e-3)
     assert list(header("ours")) == list(header("theirs"))
     assert header("ours") | {"rho": None} == header("theirs") | {"rho": None}
-    if "Using -s 2 may be faster" not in theirs:  # Else it gave up short of the optimum.
+    if "may be faster" not in theirs:  # Else it gave up short of the optimum.
         assert_allclose(weights("ours"), weights("theirs"), rtol=1e-3, atol=0.02)
     for name in ("ours", "theirs"):
         model = liblinearutil.load_model(name)

@@ -12,6 +12,8 @@ from sklearn.pipeline import make_pipeline
 import widestreet
 from tests.commands import as_dicts, header, results, rows, write
 
+pytestmark = pytest.mark.usefixtures("seeded_c")
+
 KERNELS = ["-t 0", "-t 1 -d 2 -r 1", "-t 2 -g 0.7", "-t 3 -g 0.02 -r -0.1", "-t 4"]
 #: Options, and the number of classes.
 TYPES = [
