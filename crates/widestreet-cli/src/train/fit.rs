@@ -1,6 +1,6 @@
 //! Fitting a pipeline to some of a file's rows.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::mem::take;
 use std::str::FromStr;
 
@@ -34,6 +34,8 @@ pub(super) struct Problem<'a> {
     /// What `--tune` chooses among, and the latest search, whose winner replaces the recipe.
     pub candidates: Vec<Estimator>,
     pub tuned: RefCell<Option<Tuned>>,
+    /// Whether Ctrl-C has ended a search. No other is started after that.
+    pub is_interrupted: Cell<bool>,
     pub data: &'a Dataset,
     pub size: Size,
     pub target: Target,

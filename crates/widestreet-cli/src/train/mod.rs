@@ -234,6 +234,7 @@ impl Train {
             recipe,
             candidates,
             tuned: Default::default(),
+            is_interrupted: Default::default(),
             data,
             size,
             target,

@@ -106,11 +106,14 @@ impl Problem<'_> {
         };
         let mut held_out = HeldOut::default();
         for (number, Split { train, test }) in (1..).zip(&splits) {
-            if self.is_interrupted() {
-                // The settings so far have seen this fold's test rows.
+            // After Ctrl-C, the settings so far have seen this fold's test rows, so it is left out.
+            if self.is_interrupted.get() {
                 break;
             }
-            self.tune(train)?;
+            match self.tune(train) {
+                Err(error) if error.is::<Interrupted>() && number > 1 => break,
+                outcome => outcome?,
+            }
             // A warm start has seen the held-out rows, so this fit goes without.
             let fitted = self.fit(&format!("Scoring {number}/{}", splits.len()), train, None)?;
             let (table, weights) =

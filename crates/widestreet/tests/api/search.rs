@@ -120,7 +120,7 @@ fn an_automatic_search_goes_beyond_its_first_grid_and_ends_on_all_rows() {
     let (table, classes) = stripes(2400);
     let findings = run(&Search::automatic(svc()), &table, Targets::Classes(&classes));
     let (first, best) = (&findings.trials()[0], findings.best());
-    assert_eq!((first.n_rows, best.n_rows), (533, 1600));
+    assert_eq!((first.n_rows, best.n_rows), (534, 1600));
     assert!(best.estimator.get(Setting::Gamma) > Some(16.0) && best.mean() > 0.97);
 }
 

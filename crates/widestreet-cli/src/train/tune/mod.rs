@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::select::{Ending, Findings, Metric, Scoring, Search};
+use widestreet::select::{Findings, Metric, Scoring, Search};
 use widestreet::{Context, Estimator, Recipe, Setting, TaskKind};
 
 use self::interrupt::Interrupt;
@@ -114,16 +114,20 @@ impl MetricName {
 }
 
 impl Problem<'_> {
-    /// Whether Ctrl-C has ended a search. No other is started after that.
-    pub fn is_interrupted(&self) -> bool {
-        self.tuned.borrow().as_ref().is_some_and(|it| it.findings.ending() == Ending::Cancelled)
-    }
-
-    /// Chooses the settings for the final fit, unless a single held-out score has just vouched for
-    /// some.
+    /// Chooses the settings of the final fit. If that search is cut short, the last one that was
+    /// made for a held-out score may have got further.
     pub fn tune_for_all_rows(&self) -> Result<()> {
-        let is_settled = self.tuned.borrow().is_some() && self.flags.score.folds.is_none();
-        if is_settled || self.is_interrupted() { Ok(()) } else { self.tune(&self.rows()) }
+        if self.is_interrupted.get() {
+            return Ok(());
+        }
+        let (earlier, outcome) = (self.tuned.take(), self.tune(&self.rows()));
+        let reach = |tuned: &Option<Tuned>| tuned.as_ref().map(|it| it.findings.best().n_rows);
+        if reach(&earlier) > reach(&self.tuned.borrow()) {
+            self.tuned.replace(earlier);
+            return outcome
+                .or_else(|error| if error.is::<Interrupted>() { Ok(()) } else { Err(error) });
+        }
+        outcome
     }
 
     /// With `--tune`, chooses the settings of the fits that follow from these `rows` alone.
@@ -142,8 +146,8 @@ impl Problem<'_> {
         };
         let name = flags.metric_name(task);
         let metric = name.metric(self.rarer_of_two_classes());
-        // With --folds, each fold has a search of its own, and so has the final fit.
-        let n_searches = self.flags.score.folds.map_or(1, |folds| folds + 1);
+        let score = &self.flags.score;
+        let n_searches = 1 + score.folds.unwrap_or(usize::from(score.splits_rows()));
         let search = Search {
             candidates: self
                 .candidates
@@ -178,6 +182,7 @@ impl Problem<'_> {
             let options = self.options(Context { monitor: Some(&monitor), ..context });
             search.run(&self.data.table, self.target.targets(), &folds, &options)
         });
+        self.is_interrupted.set(interrupt.has_come());
         match outcome {
             Err(widestreet::Error::Cancelled) => bail!(Interrupted),
             outcome => outcome.map_err(|error| self.data.explain(error)),
