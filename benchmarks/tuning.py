@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 from scipy.stats import gmean
 from sklearn import svm
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -54,7 +55,10 @@ def theirs(peer, grid, train):
     GridSearchCV(estimator, {"C": [1, 2]}, n_jobs=jobs).fit(x[:500], y[:500])
     started = time.perf_counter()
     search = GridSearchCV(estimator, grid, cv=StratifiedKFold(5), n_jobs=jobs).fit(x, y)
-    return time.perf_counter() - started, search
+    seconds = time.perf_counter() - started
+    # Idle workers would keep this process from ending.
+    get_reusable_executor().shutdown()
+    return seconds, search
 
 
 def mean_scores(contender, *arguments):
