@@ -24,7 +24,8 @@ fn useless_columns_are_left_out_with_a_note() {
     let folder = Folder::new();
     folder.run("train pets.csv -o m");
     let expected = folder.run(SCORES);
-    let columns: [(_, fn(usize) -> String, _); 8] = [
+    type Cell = fn(usize) -> String;
+    let columns: [(_, Cell, _); 8] = [
         ("n", |row| (row + 1).to_string(), "identifiers"),
         ("PetID", |row| (row * 37 % 101).to_string(), "identifiers"),
         ("name", |row| format!("pet-{row}"), "identifiers"),
