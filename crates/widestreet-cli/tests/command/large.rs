@@ -94,7 +94,7 @@ fn sparse_rows_may_widen_after_the_first_batch() {
     folder.write("rows", String::from_iter((0..40_000).map(line)));
     let fit =
         |flags| folder.json(&format!("train rows --model linear-svc --no-score -o m {flags}"));
-    assert_same_objective(&fit("--memory 40"), &fit(""));
+    assert_same_objective(&fit("--memory 80"), &fit(""));
 }
 
 #[test]

@@ -8,6 +8,8 @@ use widestreet::{Estimator, SvcLoss};
 const MEGABYTE: usize = 1 << 20;
 /// The program itself, with a batch of the file on its way to the solver.
 const BASE: usize = 20 * MEGABYTE;
+/// What a batch of sparse rows adds, since its text becomes several times as many bytes.
+const SPARSE_BATCH: usize = 32 * MEGABYTE;
 /// One partition's rows, notes and working space.
 const PARTITION: usize = 10 * MEGABYTE;
 pub(super) const LEAST_MEGABYTES: usize = (BASE + PARTITION) / MEGABYTE + 2;
@@ -36,12 +38,13 @@ impl<'a> Budget<'a> {
     pub fn new(
         (megabytes, folder): (usize, &'a Path),
         estimator: &Estimator,
-        (n_features, n_classes): (usize, usize),
+        (n_features, n_classes, is_sparse): (usize, usize, bool),
         threads: usize,
     ) -> Result<Self> {
         let largest =
             size_of::<f64>().saturating_mul(largest_array(estimator, n_features, n_classes));
-        let fixed = BASE.saturating_add(largest.saturating_mul(COPIES.0));
+        let base = BASE + if is_sparse { SPARSE_BATCH } else { 0 };
+        let fixed = base.saturating_add(largest.saturating_mul(COPIES.0));
         let lane = PARTITION.saturating_add(largest.saturating_mul(COPIES.1));
         let (all, least) = (megabytes.saturating_mul(MEGABYTE), fixed.saturating_add(lane));
         ensure!(least <= all, "this model needs --memory {} or more", least.div_ceil(MEGABYTE));

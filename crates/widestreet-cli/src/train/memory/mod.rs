@@ -137,6 +137,12 @@ impl Spooled<'_> {
         wanted: Option<&dyn Fn(f64) -> bool>,
     ) -> Result<(Pipeline, Baseline)> {
         let Problem { flags, recipe, data: digest, workers, .. } = &self.problem;
+        let budget_for = |n_features| {
+            let shape = (n_features, self.n_classes(), digest.table.numbers().is_sparse());
+            Budget::new(self.memory, &recipe.estimator, shape, workers.count())
+        };
+        // Many columns take memory to prepare too.
+        budget_for(self.spool.n_columns)?;
         let preprocessor = recipe.prepare_batches(&mut |visit| {
             let mut show = |batch: &Batch| {
                 let data = &batch.data;
@@ -145,9 +151,7 @@ impl Spooled<'_> {
             };
             self.pass(wanted, &mut show).map_err(carry)
         })?;
-        let n_features = preprocessor.n_outputs().unwrap_or(self.spool.n_columns);
-        let shape = (n_features, self.n_classes());
-        let budget = Budget::new(self.memory, &recipe.estimator, shape, workers.count())?;
+        let budget = budget_for(preprocessor.n_outputs().unwrap_or(self.spool.n_columns))?;
         let (mut stock, mut baseline) = (Stock::new(budget, workers, digest), Baseline::default());
         self.pass(wanted, &mut |batch| {
             baseline.add(batch);

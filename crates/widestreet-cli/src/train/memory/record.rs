@@ -15,9 +15,11 @@ const MISSING: u32 = u32::MAX;
 
 impl Writer {
     pub fn list<T: Pod>(&mut self, items: &[T]) -> &mut Self {
+        let length = size_of_val(items).div_ceil(size_of::<f64>());
+        self.0.reserve_exact(1 + length);
         self.0.push(items.len() as f64);
         let start = self.0.len();
-        self.0.resize(start + size_of_val(items).div_ceil(size_of::<f64>()), 0.0);
+        self.0.resize(start + length, 0.0);
         cast_slice_mut(&mut self.0[start..])[..items.len()].copy_from_slice(items);
         self
     }
