@@ -120,7 +120,6 @@ fn what_needs_all_rows_at_once_is_refused() {
         ("--model linear-svc --penalty l1", "--penalty l1"),
         ("--landmarks 9 --group size", "--group"),
         ("--landmarks 9 --threshold auto", "--threshold auto"),
-        ("--landmarks 9 --tune", "--tune"),
         ("--landmarks 2000", "this model needs --memory 366"),
     ] {
         folder.fails(&format!("train pets.csv --memory 40 {flags}"), cause);

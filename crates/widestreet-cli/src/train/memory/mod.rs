@@ -96,7 +96,6 @@ impl Train {
         let flags = [
             ("--similarity-features", recipe.preparation.similarity.is_some()),
             ("--threshold auto", matches!(self.threshold, Some(Threshold::Auto))),
-            ("--tune", self.tune.tune),
             ("--warm-start", self.warm_start.is_some()),
             ("--cache-size", self.cache_size.is_some()),
         ];
