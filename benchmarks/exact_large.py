@@ -17,19 +17,10 @@ import widestreet
 from benchmarks import kkt, race
 from benchmarks.memory import status_mb
 from benchmarks.report import duration, markdown
+from benchmarks.scaling import generate, read
 
 #: Rows to check, among the free support vectors, the others, and the rest.
 SAMPLED = 1500
-
-
-def generate(folder, rows):
-    from sklearn.datasets import make_classification
-    from sklearn.preprocessing import scale
-
-    x, y = make_classification(
-        rows, 20, n_informative=10, n_clusters_per_class=4, flip_y=0.02, random_state=0
-    )
-    np.savez(folder / "rows.npz", x=scale(x), y=y)
 
 
 def sampled_violation(model, x, y):
@@ -51,8 +42,7 @@ def sampled_violation(model, x, y):
 
 
 def fit(folder, rows, is_ours):
-    with np.load(folder / "rows.npz") as data:
-        x, y = data["x"][:rows], data["y"][:rows]
+    x, y = read(folder, slice(rows))
     model = widestreet.SVC() if is_ours else svm.SVC(cache_size=4000)
     started = time.perf_counter()
     model.fit(x, y)

@@ -29,12 +29,12 @@ TOL = 1e-4
 failures = []
 
 
-def generate(folder):
+def generate(folder, rows=10 * ROWS + TEST_ROWS):
     from sklearn.datasets import make_classification
     from sklearn.preprocessing import scale
 
     settings = {"n_informative": 10, "n_clusters_per_class": 4, "flip_y": 0.02, "random_state": 0}
-    x, y = make_classification(10 * ROWS + TEST_ROWS, 20, **settings)
+    x, y = make_classification(rows, 20, **settings)
     np.save(folder / "x.npy", scale(x))
     np.save(folder / "y.npy", y)
 

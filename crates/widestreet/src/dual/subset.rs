@@ -6,8 +6,9 @@ use crate::kernel::{KernelMatrix, TINY};
 use crate::runtime::simd::Real;
 
 /// Smaller problems go straight to blocks.
-const MIN_LEN_FOR_ACTIVE_SET: usize = 4000;
-/// An active set has at least this many variables besides the free ones.
+const MIN_LEN_FOR_ACTIVE_SET: usize = 2000;
+/// An active set has at least this many variables besides the free ones, or a sixth of all if
+/// that is fewer.
 const MIN_DRAWN: usize = 1500;
 /// The kernel values of a block this size stay in the processor's cache.
 const BLOCK: usize = 512;
@@ -27,7 +28,8 @@ pub(super) fn active_set(
     }
     let free = state.free();
     let support = state.beta.iter().filter(|&&beta| beta != 0.0).count();
-    let wanted = MIN_DRAWN.max(state.len() / 14).max(free.len()).max(support / 3);
+    let wanted =
+        MIN_DRAWN.min(state.len() / 6).max(state.len() / 14).max(free.len()).max(support / 3);
     // Where most support vectors end at a bound, finding more matters more than placing these.
     let reduction = if 4 * free.len() < support { 4.0 } else { 8.0 };
     (3 * (free.len() + wanted) <= 2 * state.len())
