@@ -104,3 +104,11 @@ def test_what_is_wrong_with_a_frame_is_named(train):
         model.predict(houses().assign(area="large"))
     with pytest.warns(UserWarning, match=r"'town' .* never saw, in 120 of the rows: \['Daun'\]"):
         model.predict(houses().assign(town="Daun"))
+
+
+def test_the_category_that_pandas_reads_as_missing_is_pointed_out(train, tmp_path):
+    model, expected = train(houses().replace({"town": {"Aue": "None"}}))
+    with pytest.warns(UserWarning, match="'town' has gaps.*keep_default_na=False"):
+        model.predict(pd.read_csv(tmp_path / "data.csv"))
+    frame = pd.read_csv(tmp_path / "data.csv", keep_default_na=False)
+    assert_array_equal(model.predict(frame), expected)

@@ -28,10 +28,18 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The rows of `X` as numbers. Warns of categories that training never saw."""
-        is_text = [isinstance(code, tuple) for code in self._encoding.codes()]
+        codes, columns = self._encoding.codes(), self._columns_of(X)
+        is_text = [isinstance(code, tuple) for code in codes]
         names = getattr(self, "feature_names_in_", None)
         titles = [str(at + 1) for at in range(len(is_text))] if names is None else list(names)
-        cells = map(_cells, self._columns_of(X), is_text)
+        cells = list(map(_cells, columns, is_text))
+        for title, code, column, values in zip(titles, codes, columns, cells, strict=True):
+            if isinstance(code, tuple) and _may_have_lost_none(column, values, code[0]):
+                warnings.warn(
+                    f"column {title!r} has gaps, and never the model's category 'None', which "
+                    "pandas reads as missing; pass keep_default_na=False to read_csv",
+                    stacklevel=2,
+                )
         features, unseen = self._encoding.apply(list(zip(titles, cells, strict=True)))
         for column, categories in unseen:
             rows = sum(count for _, count in categories)
@@ -102,6 +110,11 @@ def _by_name(columns: list[Any], wanted: list[str]) -> list[Any]:
     if repeated := [name for name in wanted if len(found[name]) > 1]:
         raise ValueError(f"X has several columns of each of these names: {repeated}")
     return [found[name][0] for name in wanted]
+
+
+def _may_have_lost_none(column: Any, cells: Any, categories: list[str]) -> bool:
+    is_pandas = hasattr(column, "isna")
+    return is_pandas and "None" in categories and None in cells and "None" not in cells
 
 
 def _cells(column: Any, is_text: bool) -> NDArray[np.float64] | list[str | None]:

@@ -149,7 +149,7 @@ class Subject:
         """Sentences on what the picture leaves out."""
         notes = []
         held = [
-            f"{name} = {value:.4g}" if at in self.columns.numbers else f"{name} = {value}"
+            f"{name} = {value:.6g}" if at in self.columns.numbers else f"{name} = {value}"
             for at, (name, value) in enumerate(
                 zip(self.columns.names, self.columns.typical, strict=True)
             )
