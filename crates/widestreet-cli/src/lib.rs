@@ -17,6 +17,7 @@ mod predict;
 mod predictor;
 mod split;
 mod train;
+mod unseen;
 mod workers;
 
 use std::ffi::OsString;

@@ -7,8 +7,8 @@ use ndarray::Array2;
 use widestreet::select::Roc;
 use widestreet::{Context, Pipeline, Predictions, PreparedRows, TaskKind, Unseen};
 
-use crate::console::{count, list, warn};
 use crate::data::Dataset;
+use crate::unseen::UnseenCategories;
 use crate::workers::Workers;
 
 /// Opens a model file. Every command does so through this.
@@ -34,12 +34,7 @@ impl<'a> Predictor<'a> {
     }
 
     pub fn warn_of_unseen(&self) {
-        for Unseen { column, categories } in self.unseen() {
-            let rows = count(categories.iter().map(|(_, rows)| rows).sum(), "row");
-            let names = list(categories.iter().map(|(name, _)| name));
-            let column = self.data.feature_name(*column);
-            warn(format!("{column} has categories that the model never saw, in {rows}: {names}"));
-        }
+        UnseenCategories::default().add(self.unseen(), self.data).warn();
     }
 
     pub fn predictions(&self) -> Result<Predictions> {

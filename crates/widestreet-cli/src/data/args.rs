@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::Pipeline;
 use widestreet_io::table::{
     BadNumber, DataFile, DateOrder, Decimal, Encoding, Error, Format, Options,
 };
+
+use super::{Inputs, Target};
 
 #[derive(Args, Clone)]
 pub struct DataArgs {
@@ -129,10 +130,13 @@ impl DataArgs {
     }
 
     /// A `model` that the file is for helps to tell its header and its last column.
-    pub(super) fn open(&self, model: Option<&Pipeline>) -> Result<DataFile> {
-        let expected_names = model.and_then(|model| model.schema().feature_names.as_deref());
-        let min_columns = model.map_or(0, Pipeline::n_features);
-        let options = Options { expected_names, min_columns, ..self.options() };
+    pub(super) fn open(&self, model: Option<(&Inputs, Target)>) -> Result<DataFile> {
+        let options = model.map_or(self.options(), |(inputs, need)| Options {
+            expected_names: inputs.schema.feature_names.as_deref(),
+            min_columns: inputs.n_features,
+            keeps_empty_rows: need == Target::Ignored,
+            ..self.options()
+        });
         self.checked(match self.is_standard_input() {
             true => DataFile::from_reader(io::stdin(), &options),
             false => DataFile::open(&self.path, &options),

@@ -17,8 +17,6 @@ pub(super) enum Source {
 #[derive(Default)]
 pub struct Skipped {
     pub without_target: usize,
-    /// Rows of nothing but separators.
-    pub empty_rows: usize,
     /// The line of a row of totals.
     pub totals: Option<usize>,
 }
@@ -28,13 +26,21 @@ pub struct Batches<'a> {
     args: &'a DataArgs,
     source: Source,
     has_given_rows: bool,
-    pub skipped: Skipped,
+    skipped: Skipped,
+    /// How many rows with nothing in any cell were kept.
+    n_empty_rows: usize,
 }
 
 impl<'a> Batches<'a> {
     pub(super) fn new(args: &'a DataArgs, source: Result<Source>) -> Result<Self> {
         let source = source.map_err(|error| args.explain(error))?;
-        Ok(Self { args, source, has_given_rows: false, skipped: Skipped::default() })
+        Ok(Self {
+            args,
+            source,
+            has_given_rows: false,
+            skipped: Skipped::default(),
+            n_empty_rows: 0,
+        })
     }
 
     /// The rows in about the next `max_bytes` of the file, on the current rayon pool. The first
@@ -66,6 +72,12 @@ impl<'a> Batches<'a> {
         if let n_rows @ 1.. = self.skipped.without_target {
             note(format!("skipped {} without a target", count(n_rows, "row")));
         }
+        if let n_rows @ 1.. = self.n_empty_rows {
+            note(format!(
+                "{} with every cell empty, taken as missing values",
+                count(n_rows, "row")
+            ));
+        }
         if let Source::Libsvm(_, plan) = &self.source
             && let Some(outside) = plan.describe_outside()
         {
@@ -85,6 +97,7 @@ impl<'a> Batches<'a> {
                 while let Some(batch) =
                     reader.read(&selection, max_bytes).map_err(|it| plan.advise(it))?
                 {
+                    self.n_empty_rows += batch.n_empty_rows;
                     let dataset =
                         plan.assemble(batch, (reader, &file), is_whole, &mut self.skipped)?;
                     if dataset.is_some() {

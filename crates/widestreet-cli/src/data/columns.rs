@@ -71,7 +71,10 @@ impl Columns {
         match (self.named(choice)?.or(number.map(|number: usize| number - 1)), self.names()) {
             (Some(column), _) => Ok(column),
             (None, Some(names)) => {
-                bail!("{flag} {} is none of its columns: {}", Quoted(choice), list(names))
+                let hint =
+                    nearest(choice, names).map(|it| format!("; did you mean {}?", Quoted(it)));
+                let (choice, hint) = (Quoted(choice), hint.unwrap_or_default());
+                bail!("{flag} {choice} is none of its columns: {}{hint}", list(names))
             }
             (None, None) => bail!(
                 "it has {} and no header, so {flag} takes a number from 1 to {}",
@@ -121,6 +124,19 @@ fn index(names: Option<&[String]>, key: fn(&str) -> String) -> Index {
         index.entry(key(name)).or_default().push(column);
     }
     index
+}
+
+/// The one of `names` that `choice` is likely a slip for.
+fn nearest<'a>(choice: &str, names: &'a [String]) -> Option<&'a String> {
+    const LEAST_LIKENESS: f64 = 0.85;
+    let choice = loosen(choice);
+    let scored = names.iter().map(|name| (strsim::jaro(&choice, &loosen(name)), name));
+    scored.filter(|it| it.0 >= LEAST_LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+}
+
+/// Whether two names differ at most as `Body Mass` does from `body_mass`.
+pub fn is_loosely_same(name: &str, other: &str) -> bool {
+    loosen(name) == loosen(other)
 }
 
 fn loosen(name: &str) -> String {

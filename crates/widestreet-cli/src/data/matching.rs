@@ -1,14 +1,14 @@
 //! Reading a new file as the model's training file was read.
 
 use anyhow::{Result, bail, ensure};
-use widestreet::{Pipeline, Schema};
+use widestreet::Schema;
 use widestreet_io::table::{ColumnReader, DataFile, Quoted};
 
 use super::batches::{Batches, Source};
 use super::columns::Columns;
 use super::plan::{Blanks, Feature, Names, Plan};
 use super::sparse::SparsePlan;
-use super::{DataArgs, Dataset};
+use super::{DataArgs, Dataset, Inputs};
 use crate::console::{count, list};
 
 /// How much a command needs the target. Rows without one are skipped, unless it is ignored.
@@ -23,51 +23,47 @@ pub enum Target {
 type Layout = (Vec<usize>, Option<usize>);
 
 impl DataArgs {
-    pub fn read_for(&self, pipeline: &Pipeline, need: Target) -> Result<Dataset> {
-        self.batches_for(pipeline, need, &[])?.whole()
+    pub fn read_for<'m>(&self, model: impl Into<Inputs<'m>>, need: Target) -> Result<Dataset> {
+        self.batches_for(model, need, &[])?.whole()
     }
 
     /// Each batch also has the columns that are named in `keep`.
-    pub fn batches_for(
+    pub fn batches_for<'m>(
         &self,
-        pipeline: &Pipeline,
+        model: impl Into<Inputs<'m>>,
         need: Target,
         keep: &[String],
     ) -> Result<Batches<'_>> {
-        let file = self.open(Some(pipeline));
+        let inputs: &Inputs = &model.into();
+        let file = self.open(Some((inputs, need)));
         let source = file.and_then(|file| match file {
             DataFile::Columns(reader) => {
-                let mut plan = self.matching_plan(&reader, pipeline, need)?;
+                let mut plan = self.matching_plan(&reader, inputs, need)?;
                 plan.kept = plan.columns.listed("--keep", keep)?;
                 Ok(Source::Columns(Box::new((reader, plan))))
             }
             DataFile::Libsvm(reader) => {
                 ensure!(keep.is_empty(), "it is LIBSVM text, which has no columns for --keep");
-                Ok(Source::Libsvm(reader, SparsePlan::for_model(self, pipeline)))
+                Ok(Source::Libsvm(reader, SparsePlan::for_model(self, inputs)))
             }
         });
         Batches::new(self, source)
     }
 
-    fn matching_plan(
-        &self,
-        reader: &ColumnReader,
-        pipeline: &Pipeline,
-        need: Target,
-    ) -> Result<Plan> {
-        let (trained, columns) = (pipeline.schema(), Columns::new(reader));
+    fn matching_plan(&self, reader: &ColumnReader, inputs: &Inputs, need: Target) -> Result<Plan> {
+        let (trained, columns) = (inputs.schema, Columns::new(reader));
         let chosen = columns.optional("--target", self.target.as_ref())?;
         let names = trained.feature_names.as_ref().filter(|_| columns.names().is_some());
         let (features, target) = match names {
             Some(names) => by_name(&columns, names, trained, chosen, need)?,
-            None => by_position(&columns, pipeline, chosen)?,
+            None => by_position(&columns, inputs, chosen)?,
         };
         if target.is_none() && need == Target::Required {
             let name = trained.target_name.as_deref().map(|name| format!(" {}", Quoted(name)));
             bail!("it has no target column{}; name one with --target", name.unwrap_or_default());
         }
         let feature = |(position, column)| {
-            let is_text = pipeline.is_categorical(position);
+            let is_text = inputs.categorical.binary_search(&position).is_ok();
             Feature {
                 column,
                 is_text,
@@ -134,8 +130,8 @@ fn n_distinct(columns: &[usize]) -> usize {
 }
 
 /// The file has the features alone, or the columns of the training file with or without its target.
-fn by_position(columns: &Columns, pipeline: &Pipeline, chosen: Option<usize>) -> Result<Layout> {
-    let (trained, n_features) = (pipeline.schema(), pipeline.n_features());
+fn by_position(columns: &Columns, inputs: &Inputs, chosen: Option<usize>) -> Result<Layout> {
+    let (trained, n_features) = (inputs.schema, inputs.n_features);
     let others = &trained.other_columns;
     let mut present = columns.others(chosen);
     if present.len() == n_features {

@@ -7,6 +7,7 @@ mod args;
 mod batches;
 mod columns;
 mod dataset;
+mod inputs;
 mod matching;
 mod plan;
 mod screen;
@@ -16,7 +17,9 @@ mod training;
 
 pub use args::{ColumnArgs, DataArgs};
 pub use batches::Batches;
+pub use columns::is_loosely_same;
 pub use dataset::{Dataset, Origin};
+pub use inputs::Inputs;
 pub use matching::Target;
 pub use screen::look_alikes;
 pub use training::Wanted;

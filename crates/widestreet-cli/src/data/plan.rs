@@ -79,6 +79,11 @@ impl Plan {
     /// Adds the flags that settle a word among a feature's numbers.
     pub fn advise(&self, error: Error) -> anyhow::Error {
         match error {
+            Error::Number { column: Some(column), cause: BadNumber::Text(ref word), .. }
+                if self.columns.name(column).as_ref() == Some(word) =>
+            {
+                anyhow!("{error}; if the header is repeated there, remove that line")
+            }
             Error::Number {
                 column: Some(column),
                 cause: BadNumber::Text(_) | BadNumber::Unit(_),
@@ -104,7 +109,6 @@ impl Plan {
         let mut origin =
             Origin { file: file.to_owned(), has_lines: !reader.is_parquet(), ..Origin::default() };
 
-        skipped.empty_rows += batch.n_empty_rows;
         if is_whole && screen::ends_with_totals(&batch) {
             origin.totals = batch.lines.last().copied();
             skipped.totals = origin.totals;

@@ -3,11 +3,11 @@
 use std::mem::take;
 
 use anyhow::{Context, Result, bail, ensure};
-use widestreet::{Kernel, Matrix, Pipeline, Schema, SparseMatrix};
+use widestreet::{Matrix, Schema, SparseMatrix};
 use widestreet_io::table::LibsvmRows;
 
 use super::dataset::{Dataset, Origin};
-use super::{DataArgs, Wanted};
+use super::{DataArgs, Inputs, Wanted};
 use crate::console::count;
 
 pub(super) struct SparsePlan {
@@ -16,7 +16,6 @@ pub(super) struct SparsePlan {
     /// The model's number of features, unless the file is to train one.
     n_features: Option<usize>,
     is_precomputed: bool,
-    /// Such a model knows its columns only up to its last support vector's.
     is_imported: bool,
     /// How many values so far lay outside the model's features.
     n_outside: usize,
@@ -34,12 +33,12 @@ impl SparsePlan {
         }
     }
 
-    pub fn for_model(args: &DataArgs, pipeline: &Pipeline) -> Self {
+    pub fn for_model(args: &DataArgs, inputs: &Inputs) -> Self {
         Self {
-            first: args.first_index.map(usize::from).or(pipeline.schema().first_index),
-            n_features: Some(pipeline.n_features()),
-            is_precomputed: matches!(pipeline.model().kernel(), Kernel::Precomputed),
-            is_imported: pipeline.model().report().objective.is_nan(),
+            first: args.first_index.map(usize::from).or(inputs.schema.first_index),
+            n_features: Some(inputs.n_features),
+            is_precomputed: inputs.is_precomputed,
+            is_imported: inputs.is_imported,
             n_outside: 0,
         }
     }

@@ -3,6 +3,8 @@
 mod preparation;
 mod settings;
 
+use std::collections::BTreeSet;
+
 use widestreet::{DecisionRule, Model, Pipeline, Status, TaskKind, Trainer};
 
 pub use preparation::preparation;
@@ -18,6 +20,20 @@ pub fn task_names(task: TaskKind) -> (&'static str, &'static str) {
         TaskKind::Classification => ("classify", "classification"),
         TaskKind::Regression => ("regress", "regression"),
         TaskKind::NoveltyDetection => ("novelty", "novelty detection"),
+    }
+}
+
+/// The user's name for a column, or else its number in the training file, which flags take too.
+pub fn column_name(pipeline: &Pipeline, column: usize) -> String {
+    let schema = pipeline.schema();
+    let others = BTreeSet::from_iter(schema.other_columns.iter().chain(&schema.target_column));
+    match (&schema.feature_names, schema.first_index) {
+        (Some(names), _) => names[column].clone(),
+        (None, Some(first)) => format!("index {}", first + column),
+        (None, None) => {
+            let position = others.iter().fold(column, |at, &&other| at + usize::from(other <= at));
+            format!("column {}", position + 1)
+        }
     }
 }
 

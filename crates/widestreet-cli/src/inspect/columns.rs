@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use widestreet::{ColumnCode, ColumnScale, Pipeline, Step};
 
 use crate::console::{Summary, count, rounded};
+use crate::describe::column_name;
 use crate::layout::{Grid, few, name};
 
 const SHOWN_CATEGORIES: usize = 8;
@@ -43,15 +44,6 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
     summary.grid(&grid, n_columns.saturating_sub(top));
     summary.paragraph();
     categories.into_iter().for_each(|(title, names)| summary.line(title, names));
-}
-
-/// The user's name for a column, or else its index in LIBSVM text or its number from 1.
-pub(super) fn column_name(pipeline: &Pipeline, column: usize) -> String {
-    match (&pipeline.schema().feature_names, pipeline.schema().first_index) {
-        (Some(names), _) => names[column].clone(),
-        (None, Some(first)) => format!("index {}", first + column),
-        (None, None) => format!("feature {}", column + 1),
-    }
 }
 
 /// What `step` does to one feature, if it is a scaling that changes it.

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 use widestreet::{ColumnCode, Features, Model, Pipeline};
 
-use super::columns::{column_name, scale_in};
+use super::columns::scale_in;
 use crate::console::{Summary, rounded};
+use crate::describe::column_name;
 use crate::labels::ClassNames;
 use crate::layout::{Grid, name, pair};
 

@@ -9,6 +9,7 @@ use widestreet::{Column, Kernel, Matrix, PreparedRows, Table, TaskKind};
 use super::draw::{Point, short};
 use super::subject::{Subject, pick};
 use crate::console::list;
+use crate::data::is_loosely_same;
 
 /// The most columns of a slice, or features of a projection, whose rows are dense.
 pub const MOST_COLUMNS: usize = 5000;
@@ -80,9 +81,12 @@ impl<'a> Slice<'a> {
 
     fn find(&self, name: &str) -> Result<usize> {
         let names: Vec<String> = (0..self.numeric.len()).map(|column| self.name(column)).collect();
-        let found =
-            names.iter().position(|other| other == name || *other == format!("feature {name}"));
-        found.with_context(|| {
+        let is_numbered = self.subject.pipeline.schema().feature_names.is_none();
+        let has_number = |other: &str| is_numbered && other.rsplit(' ').next() == Some(name);
+        let found = names.iter().position(|other| other == name || has_number(other));
+        let mut alike = (0..names.len()).filter(|&column| is_loosely_same(&names[column], name));
+        let only_alike = alike.next().filter(|_| alike.next().is_none());
+        found.or(only_alike).with_context(|| {
             format!("the model has no numeric column {}; it has {}", list([name]), list(&names))
         })
     }

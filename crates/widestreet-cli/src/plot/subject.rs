@@ -11,6 +11,7 @@ use widestreet::{Context, Error, Model, Pipeline, Predictions, PreparedRows, Tab
 
 use crate::console::list;
 use crate::data::Dataset;
+use crate::describe;
 use crate::labels::{ClassNames, UNKNOWN, is_same};
 use crate::workers::Workers;
 
@@ -111,13 +112,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Columns without names go by the numbers that the file gives them.
     pub fn column_name(&self, column: usize) -> String {
-        let schema = self.pipeline.schema();
-        match schema.feature_names.as_deref().or(self.table().names()) {
-            Some(names) => names[column].clone(),
-            None => format!("feature {}", column + schema.first_index.unwrap_or(1)),
-        }
+        describe::column_name(self.pipeline, column)
     }
 
     /// Runs `task` on the prepared rows, and gives any error its place in the file.

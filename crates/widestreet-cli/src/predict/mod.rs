@@ -1,23 +1,24 @@
 //! `widestreet predict`.
 
+mod arrays;
 mod sheet;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use ndarray::Array2;
-use widestreet::{Pipeline, Predictions, Unseen};
+use widestreet::{Pipeline, Predictions};
 use widestreet_io::table::Quoted;
 
 use self::sheet::{Cells, Sheet};
-use crate::console::{count, list, warn};
 use crate::data::{DataArgs, Dataset, Target};
 use crate::labels::ClassNames;
 use crate::output;
 use crate::predictor::{Predictor, load};
+use crate::unseen::UnseenCategories;
 use crate::workers::{WorkerArgs, Workers};
 
 const EXAMPLES: &str = "\
@@ -29,8 +30,6 @@ Examples:
 
 /// How much of the file is held at a time.
 const BATCH_BYTES: usize = 2 << 20;
-/// How many unseen categories of a column are remembered.
-const MAX_UNSEEN: usize = 8;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -78,7 +77,7 @@ impl Predict {
         let classes = ClassNames::of(pipeline);
         let mut batches = self.data.batches_for(pipeline, Target::Ignored, &self.keep)?;
         let (mut sheet, mut unseen) =
-            (Sheet::new(output, &classes, self.json), Strangers::default());
+            (Sheet::new(output, &classes, self.json), UnseenCategories::default());
         while let Some(data) = workers.run(|| batches.next(BATCH_BYTES))? {
             let predictor = Predictor::new(pipeline, &data, workers)?;
             unseen.add(predictor.unseen(), &data);
@@ -86,9 +85,6 @@ impl Predict {
         }
         sheet.finish()?;
         batches.report();
-        if let n_rows @ 1.. = batches.skipped.empty_rows {
-            warn(format!("skipped {} in which every cell is empty", count(n_rows, "row")));
-        }
         unseen.warn();
         Ok(())
     }
@@ -127,34 +123,4 @@ fn by_class<'a>(
     };
     let cells = values.columns().into_iter().map(|column| Predictions::Values(column.to_vec()));
     names.into_iter().zip(cells.map(Cells::Answers)).collect()
-}
-
-/// For each column with categories that the model never saw: its name, how many rows have one, and
-/// the first few, with one more to show that there are more.
-#[derive(Default)]
-struct Strangers(BTreeMap<usize, (String, usize, Vec<String>)>);
-
-impl Strangers {
-    fn add(&mut self, unseen: &[Unseen], data: &Dataset) {
-        for Unseen { column, categories } in unseen {
-            let start = || (data.feature_name(*column), 0, Vec::new());
-            let (_, n_rows, names) = self.0.entry(*column).or_insert_with(start);
-            for (name, rows) in categories {
-                *n_rows += rows;
-                if names.len() <= MAX_UNSEEN && !names.contains(name) {
-                    names.push(name.clone());
-                }
-            }
-        }
-    }
-
-    fn warn(&self) {
-        for (column, n_rows, names) in self.0.values() {
-            let (rows, shown) = (count(*n_rows, "row"), list(names.iter().take(MAX_UNSEEN)));
-            let more = if names.len() > MAX_UNSEEN { " and more" } else { "" };
-            warn(format!(
-                "{column} has categories that the model never saw, in {rows}: {shown}{more}"
-            ));
-        }
-    }
 }

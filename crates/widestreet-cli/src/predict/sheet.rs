@@ -3,9 +3,11 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use serde_json::{Map, Value};
+use anyhow::Result;
+use serde_json::Value;
 use widestreet::{Predictions, TextColumn};
 
+use super::arrays::Arrays;
 use crate::labels::ClassNames;
 use crate::output::CsvWriter;
 
@@ -21,27 +23,20 @@ pub struct Sheet<'a> {
 }
 
 enum Form<'a> {
-    Csv {
-        writer: Box<CsvWriter<'a>>,
-        has_header: bool,
-    },
-    /// An array for each column can only be written at the end.
-    Json {
-        output: &'a mut dyn Write,
-        arrays: Map<String, Value>,
-    },
+    Csv { writer: Box<CsvWriter<'a>>, has_header: bool },
+    Json { output: &'a mut dyn Write, arrays: Arrays },
 }
 
 impl<'a> Sheet<'a> {
     pub fn new(output: &'a mut dyn Write, classes: &'a ClassNames, as_json: bool) -> Self {
         let form = match as_json {
-            true => Form::Json { output, arrays: Map::new() },
+            true => Form::Json { output, arrays: Arrays::new() },
             false => Form::Csv { writer: Box::new(CsvWriter::new(output)), has_header: false },
         };
         Self { classes, form }
     }
 
-    pub fn write(&mut self, columns: &[(String, Cells)], n_rows: usize) -> io::Result<()> {
+    pub fn write(&mut self, columns: &[(String, Cells)], n_rows: usize) -> Result<()> {
         match &mut self.form {
             Form::Csv { writer, has_header } => {
                 if !std::mem::replace(has_header, true) {
@@ -54,24 +49,18 @@ impl<'a> Sheet<'a> {
                     }
                     writer.end_row()?;
                 }
-                writer.flush()
+                Ok(writer.flush()?)
             }
-            Form::Json { arrays, .. } => {
-                for (name, cells) in columns {
-                    if let Value::Array(array) = arrays.entry(name).or_insert(Value::Array(vec![]))
-                    {
-                        array.extend((0..n_rows).map(|row| cells.json(row, self.classes)));
-                    }
-                }
-                Ok(())
-            }
+            Form::Json { arrays, .. } => columns.iter().try_for_each(|(name, cells)| {
+                arrays.extend(name, (0..n_rows).map(|row| cells.json(row, self.classes)).collect())
+            }),
         }
     }
 
     pub fn finish(self) -> io::Result<()> {
         match self.form {
             Form::Csv { .. } => Ok(()),
-            Form::Json { output, arrays } => writeln!(output, "{}", Value::Object(arrays)),
+            Form::Json { output, arrays } => arrays.write(output),
         }
     }
 }

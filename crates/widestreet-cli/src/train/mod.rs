@@ -31,7 +31,7 @@ use self::summary::Size;
 use self::target::{Target, infer_task};
 use self::tune::TuneArgs;
 use crate::console::{Summary, count, warn};
-use crate::data::{self, ColumnArgs, DataArgs, Dataset, Wanted};
+use crate::data::{ColumnArgs, DataArgs, Dataset, Wanted};
 use crate::describe::task_names;
 use crate::output::check_apart;
 use crate::predictor::load;
@@ -132,6 +132,8 @@ impl Train {
         let data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
         let (recipe, reason) = self.recipe_for_data(chosen, &data)?;
         let problem = self.problem(recipe, &data, &workers)?;
+        let test = self.score.test.as_deref().map(|path| problem.read_test(path, wanted));
+        let test = test.transpose()?;
         problem.announce_long_fit();
         let mut score = problem.score_by_splits()?;
         problem.tune_for_all_rows()?;
@@ -141,11 +143,8 @@ impl Train {
             problem.fit("Training", &problem.rows(), start.as_ref().map(Pipeline::model))?;
         let mut summary =
             problem.describe_fit(&fitted, reason.as_deref(), started.elapsed().as_secs_f64());
-        if let Some(path) = &self.score.test {
-            let need = if wanted.target { data::Target::Required } else { data::Target::Optional };
-            let test =
-                workers.run(|| self.data.with_path(path).read_for(&fitted.pipeline, need))?;
-            score = problem.score_on(&fitted.pipeline, &test)?;
+        if let Some(test) = &test {
+            score = problem.score_on(&fitted.pipeline, test)?;
         }
         let tuned = problem.tuned.take();
         tuned.iter().for_each(|tuned| tuned.describe(&mut summary));

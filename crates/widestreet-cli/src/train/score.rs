@@ -1,7 +1,7 @@
 //! Scoring on rows that the model never saw.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -9,9 +9,10 @@ use widestreet::select::{Roc, Split};
 use widestreet::{Error, FitOptions, Pipeline, Predictions, PreparedRows, TargetScale, Targets};
 
 use super::fit::Problem;
+use super::target::Target;
 use super::tune::Interrupted;
-use crate::data::Dataset;
-use crate::labels::ClassNames;
+use crate::data::{self, Dataset, Inputs, Wanted};
+use crate::unseen::UnseenCategories;
 
 pub(super) const TEST_SIZE: f64 = 0.2;
 
@@ -34,6 +35,13 @@ pub(super) struct ScoreArgs {
     /// Don't score
     #[arg(long)]
     pub no_score: bool,
+}
+
+/// The rows of `--test`, with their labels or their values.
+pub(super) struct TestFile {
+    data: Dataset,
+    labels: Vec<i64>,
+    values: Vec<f64>,
 }
 
 /// What became of the score.
@@ -128,23 +136,34 @@ impl Problem<'_> {
         Ok(held_out)
     }
 
+    /// Reads the file of `--test` and its target, so that a fault in it wastes no fit.
+    pub fn read_test(&self, path: &Path, wanted: Wanted) -> Result<TestFile> {
+        let need = if wanted.target { data::Target::Required } else { data::Target::Optional };
+        let (args, inputs) = (
+            self.flags.data.with_path(path),
+            Inputs::after_training(self.data, wanted.precomputed),
+        );
+        let data = self.workers.run(|| args.read_for(inputs, need))?;
+        let (labels, values) = match &self.target {
+            Target::Classes(classes) => (classes.lookup.labels_of(&data)?, Vec::new()),
+            Target::Values(_) => (Vec::new(), data.values()?),
+            Target::None => Default::default(),
+        };
+        Ok(TestFile { data, labels, values })
+    }
+
     /// Scores the final `pipeline` on another file.
-    pub fn score_on(&self, pipeline: &Pipeline, test: &Dataset) -> Result<Score> {
-        let (labels, values);
-        let targets = match self.target.targets() {
-            Targets::Classes(_) => {
-                labels = ClassNames::of(pipeline).labels_of(test)?;
-                Targets::Classes(&labels)
-            }
-            Targets::Values(_) => {
-                values = test.values()?;
-                Targets::Values(&values)
-            }
-            Targets::None => Targets::None,
+    pub fn score_on(&self, pipeline: &Pipeline, file: &TestFile) -> Result<Score> {
+        let test = &file.data;
+        let targets = match self.target {
+            Target::Classes(_) => Targets::Classes(&file.labels),
+            Target::Values(_) => Targets::Values(&file.values),
+            Target::None => Targets::None,
         };
         let rows = Vec::from_iter(0..test.n_rows());
         let mut held_out = HeldOut { weights: vec![1.0; rows.len()], ..HeldOut::default() };
         let outcome = pipeline.rows(&test.table).and_then(|prepared| {
+            UnseenCategories::default().add(prepared.unseen(), test).warn();
             self.add(&mut held_out, pipeline, &prepared, (targets, &rows), &self.rows())
         });
         outcome.map_err(|error| test.explain(error))?;

@@ -1,5 +1,7 @@
 //! What `train` says about the data, the model and its score.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 use widestreet::Table;
@@ -150,7 +152,7 @@ impl Problem<'_> {
         fields["baseline"] = scores(&baseline);
         fields["roc_auc"] = auc.into();
 
-        let Some((label, share)) = self.rare_class(classes) else { return Ok(fields) };
+        let Some((label, share)) = self.rare_class(classes, actual) else { return Ok(fields) };
         let class = model.class(label).filter(|&class| model.support(class) > 0.0);
         let (recall, precision) = class.map(|it| (model.recall(it), model.precision(it))).unzip();
         let [balanced, trivial] = [&model, &baseline].map(|it| percent(it.balanced_accuracy()));
@@ -176,12 +178,15 @@ impl Problem<'_> {
         Ok(fields)
     }
 
-    /// The smallest class and its share of all rows, if it is rare.
-    fn rare_class(&self, classes: &Classes) -> Option<(i64, f64)> {
+    /// The smallest rare class and its share of all rows. One that is among the `held_out` labels
+    /// comes first, so that a single mistyped label doesn't hide it.
+    fn rare_class(&self, classes: &Classes, held_out: &[i64]) -> Option<(i64, f64)> {
         let sizes = self.class_sizes(&classes.labels, &self.rows());
-        let (&label, size) = sizes.iter().min_by(|a, b| a.1.total_cmp(b.1))?;
-        let share = size / sizes.values().sum::<f64>();
-        (share < RARE / sizes.len() as f64).then_some((label, share))
+        let (total, scored) = (sizes.values().sum::<f64>(), BTreeSet::from_iter(held_out));
+        let shares = sizes.iter().map(|(&label, size)| (label, size / total));
+        let rare = shares.filter(|&(_, share)| share < RARE / sizes.len() as f64);
+        let is_unscored = |label: i64| !scored.contains(&label);
+        rare.min_by(|a, b| is_unscored(a.0).cmp(&is_unscored(b.0)).then(a.1.total_cmp(&b.1)))
     }
 }
 

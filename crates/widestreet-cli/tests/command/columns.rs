@@ -1,6 +1,6 @@
 //! A new CSV file is matched with the training file.
 
-use crate::support::{Folder, kind, lines};
+use crate::support::{Folder, kind, lines, pets};
 
 #[test]
 fn columns_are_matched_by_name_or_else_by_position() {
@@ -51,4 +51,31 @@ fn a_weight_counts_like_copies_of_the_row() {
         summary["objective"].as_f64().unwrap()
     };
     assert!((objective("weighted --weight 4") - objective("copied")).abs() < 1e-6);
+}
+
+#[test]
+fn slips_are_named() {
+    let folder = Folder::new();
+    folder.fails("train pets.csv --target knid", "did you mean \"kind\"?");
+    folder.write("twice", pets().repeat(2));
+    folder
+        .fails("train twice", "line 62, column \"size\": \"size\" is not a number; if the header");
+
+    let words = ["-", "tbd", "unknown", "none"];
+    let income = |row: usize| match row % 5 {
+        4 => words[row % 4].to_owned(),
+        _ => format!("{row}.5"),
+    };
+    let rows = lines(|row, size, _| format!("{size},{},{}", income(row), kind(row)));
+    folder.write("worded", format!("size,income,kind\n{rows}"));
+    folder.fails("train worded --header", "line 6, column \"income\": \"-\" is not a number");
+}
+
+#[test]
+fn a_plot_finds_its_columns_in_any_letter_case() {
+    let folder = Folder::new();
+    folder.run("train pets.csv -o m");
+    folder.run("plot m pets.csv -o exact.svg -x mass");
+    folder.run("plot m pets.csv -o loose.svg -x Mass");
+    assert!(folder.read("exact.svg") == folder.read("loose.svg"));
 }

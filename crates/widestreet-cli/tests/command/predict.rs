@@ -41,6 +41,35 @@ fn unseen_categories_are_reported_once_for_all_batches() {
 }
 
 #[test]
+fn a_row_of_empty_cells_is_predicted_like_one_of_missing_values() {
+    let folder = Folder::new();
+    folder.run("train pets.csv -o both");
+    folder.run("train pets.csv -o one --features size");
+    for (model, empty, marked) in [
+        ("both", "size,mass\n,\n1,900\n\n\"\",\"\"\n", "size,mass\nNA,NA\n1,900\nNA,NA\n"),
+        ("both", ",\r\n1,900\r\n,", "size,mass\nNA,NA\n1,900\nNA,NA\n"),
+        ("one", "size\n1\n\n5\n\"\"\n", "size\n1\nNA\n5\nNA\n"),
+    ] {
+        folder.write("empty", empty);
+        folder.write("marked", marked);
+        let [output, notes] = folder.outputs(&format!("predict {model} empty --scores"), 0);
+        assert_eq!(output, folder.run(&format!("predict {model} marked --scores")), "{empty:?}");
+        assert_eq!(notes, "note: 2 rows with every cell empty, taken as missing values\n");
+    }
+}
+
+#[test]
+fn json_has_every_row_of_many_batches() {
+    let folder = Folder::new();
+    folder.run("train pets.csv -o m");
+    let ids = Vec::from_iter((0..5000).map(|row| format!("{}{row}", "é".repeat(500))));
+    let rows = String::from_iter(ids.iter().map(|id| format!("{id},1,900\n")));
+    folder.write("new", format!("id,size,mass\n{rows}"));
+    let expected = serde_json::json!({"id": ids, "prediction": vec!["cat"; 5000]});
+    assert!(folder.json("predict m new --keep id") == expected);
+}
+
+#[test]
 fn answers_come_before_the_input_ends() {
     let folder = Folder::new();
     folder.run("train pets.csv -o m");

@@ -90,6 +90,7 @@ fn the_latest_rows_are_scored_as_a_file_of_their_own_would_be() {
     let flags = "--epsilon 0.05 --tol 1e-11 --time day";
     let held_out = score(&folder, flags, "rmse");
     let by_file = folder.outputs(&format!("train early -o m --json --test late {flags}"), 0);
+    assert!(by_file[1].contains("never saw, in 10 rows"));
     let by_file: Value = serde_json::from_str(&by_file[0]).unwrap();
     let evaluated = folder.warns("evaluate m late --json", "never saw, in 10 rows: \"c\"");
     let evaluated: Value = serde_json::from_str(&evaluated).unwrap();
@@ -154,6 +155,34 @@ fn a_rare_class_is_pointed_out_and_a_threshold_finds_it() {
         assert_eq!(label == "yes", columns["probability_yes"][row].as_f64().unwrap() > 0.2);
     }
     folder.fails("train pets.csv -o m --threshold 0", "needs two classes");
+}
+
+#[test]
+fn a_mistyped_label_does_not_hide_the_rare_class() {
+    let folder = Folder::new();
+    let label = |row| match row {
+        1 => "yse",
+        _ if usize::is_multiple_of(row, 10) => "yes",
+        _ => "no",
+    };
+    folder.write("data", table("x,y", 200, |row| format!("{},{}", noise(row), label(row))));
+    assert_eq!(folder.json("train data -o m")["held_out"]["rare_class"]["label"], "yes");
+}
+
+#[test]
+fn a_test_file_is_read_before_the_fit() {
+    let folder = Folder::new();
+    folder.write("data", "x,y\n1.5,a\n2.5,b\n3.5,a\n");
+    let train = "train data -o m --kernel linear -C inf";
+    folder.fails(&format!("{train} --no-score"), "not separable");
+    for (test, cause) in [
+        ("x,y\n1.5,a\n2.5,b,c\n", "line 3 has 3 cells"),
+        ("z,y\n1.5,a\n", "columns that it lacks: \"x\""),
+        ("x,y\n1.5,c\n", "are none of the model's"),
+    ] {
+        folder.write("test", test);
+        folder.fails(&format!("{train} --test test"), cause);
+    }
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub struct Batch {
     pub text: Vec<TextColumn>,
     /// The line on which each row starts, or its number in a Parquet file, counting from 1.
     pub lines: Vec<usize>,
-    /// How many rows of nothing but separators were skipped.
+    /// How many of these rows of CSV have nothing in any cell.
     pub n_empty_rows: usize,
     width: usize,
 }
@@ -63,6 +63,13 @@ impl Batch {
         self.lines.push(line);
         self.numbers.resize(start + self.width, 0.0);
         (&mut self.numbers[start..], &mut self.text)
+    }
+
+    pub(super) fn push_empty_row(&mut self, line: usize) {
+        let (numbers, text) = self.push_row(line);
+        numbers.fill(f64::NAN);
+        text.iter_mut().for_each(|cells| cells.push(None));
+        self.n_empty_rows += 1;
     }
 
     /// Drops all but these `rows`, which are in increasing order.

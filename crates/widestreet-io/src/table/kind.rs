@@ -8,6 +8,9 @@ use super::number::{is_missing, is_number, split_unit, truth_value};
 const CELLS_PER_STRAY: usize = 10;
 /// So are up to this many different words, however often they come: `unknown`, `<0.5`.
 const FEW_WORDS: usize = 3;
+/// Or this many, beside more different numbers than categories are likely to have.
+const SEVERAL_WORDS: usize = 10;
+const MANY_NUMBERS: usize = 40;
 /// More values than this with one unit are measurements, where a few may be sizes such as `4G`.
 const FEW_SIZES: usize = 20;
 
@@ -50,7 +53,8 @@ pub(super) fn are_meant_as_numbers(cells: &TextColumn) -> bool {
         (tally.cells, tally.values) = (tally.cells + count, tally.values + 1);
     }
     let are_rare = words.cells == 1 || words.cells * CELLS_PER_STRAY <= numbers.cells + words.cells;
-    let are_few = words.values <= FEW_WORDS && words.values < numbers.values;
+    let most_words = if numbers.values > MANY_NUMBERS { SEVERAL_WORDS } else { FEW_WORDS };
+    let are_few = words.values <= most_words && words.values < numbers.values;
     are_rare || are_few || have_one_unit(cells)
 }
 

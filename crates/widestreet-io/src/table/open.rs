@@ -47,6 +47,8 @@ pub struct Options<'a> {
     pub expected_names: Option<&'a [String]>,
     /// Among this many first columns of CSV, empty ones at the end count too.
     pub min_columns: usize,
+    /// Whether a row of CSV with nothing in any cell is a row of missing values, and not skipped.
+    pub keeps_empty_rows: bool,
     /// How many lines to pass over at the start.
     pub skip_lines: usize,
 }

@@ -18,8 +18,15 @@ pub(in crate::table) struct Cursor<'a> {
     separator: u8,
     position: usize,
     pub line: usize,
-    /// How many rows of separators or quotes and nothing else have been skipped.
-    pub n_empty_rows: usize,
+}
+
+/// A row in which no cell has anything.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Blank {
+    /// At most spaces.
+    Line,
+    /// Separators or quotes.
+    Cells,
 }
 
 /// All the cells of one row.
@@ -48,28 +55,31 @@ impl Record<'_> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, separator: u8, line: usize) -> Self {
-        Self { text, separator, position: 0, line, n_empty_rows: 0 }
+        Self { text, separator, position: 0, line }
     }
 
-    /// Moves to the start of the next row that isn't blank, unless there is none.
+    pub fn is_at_end(&self) -> bool {
+        self.position == self.text.len()
+    }
+
+    /// Moves past the row that starts here, if it is blank.
     #[inline]
-    pub fn find_row(&mut self) -> Result<bool> {
-        while let Some(byte) = self.byte() {
-            if byte.is_ascii_graphic() && byte != self.separator && byte != b'"' {
-                return Ok(true);
-            }
-            let mut ahead = self.clone();
-            while ahead.cell()?.is_empty() && ahead.next_cell() {}
-            let passed = &self.text[self.position..ahead.position];
-            let is_syntax = |c: char| c == '"' || c == char::from(self.separator);
-            if !passed.chars().all(|c| c.is_whitespace() || is_syntax(c)) || !ahead.ends_row() {
-                return Ok(true);
-            }
-            ahead.n_empty_rows += usize::from(passed.contains(is_syntax));
-            *self = ahead;
-            self.next_row();
+    pub(super) fn pass_blank_row(&mut self) -> Result<Option<Blank>> {
+        let is_text = |byte: u8| byte.is_ascii_graphic() && byte != self.separator && byte != b'"';
+        if self.byte().is_some_and(is_text) {
+            return Ok(None);
         }
-        Ok(false)
+        let mut ahead = self.clone();
+        while ahead.cell()?.is_empty() && ahead.next_cell() {}
+        let passed = &self.text[self.position..ahead.position];
+        let is_syntax = |c: char| c == '"' || c == char::from(self.separator);
+        if !passed.chars().all(|c| c.is_whitespace() || is_syntax(c)) || !ahead.ends_row() {
+            return Ok(None);
+        }
+        let blank = if passed.contains(is_syntax) { Blank::Cells } else { Blank::Line };
+        *self = ahead;
+        self.next_row();
+        Ok(Some(blank))
     }
 
     /// Reads a cell that is a number with this decimal `mark` and no other. It stays where it is
@@ -158,7 +168,8 @@ impl<'a> Cursor<'a> {
 
     /// Reads the next row that isn't blank.
     pub fn record(&mut self) -> Result<Option<Record<'a>>> {
-        if !self.find_row()? {
+        while !self.is_at_end() && self.pass_blank_row()?.is_some() {}
+        if self.is_at_end() {
             return Ok(None);
         }
         let (start, line) = (self.position, self.line);

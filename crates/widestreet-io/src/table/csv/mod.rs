@@ -40,7 +40,8 @@ impl Csv {
     pub fn new(mut text: Text, separator: u8, options: &Options) -> Result<(Self, Heading)> {
         text.take(comments_length(&text.buffer, separator));
         let sample = first_records(&text, separator, SAMPLE_ROWS)?;
-        let rows = &sample[layout::count_titles(&sample)..];
+        let n_titles = layout::count_titles(&sample);
+        let rows = &sample[n_titles..];
         let (first, below) = rows.split_first().ok_or(Error::NoRows)?;
         let has_header = match options.header {
             Some(has_header) => has_header,
@@ -62,9 +63,12 @@ impl Csv {
         };
         let has_numbers = |column| data.iter().any(|row| is_number(row.cell(column)));
         let has_numbers = (0..n_columns).map(has_numbers).collect();
-        let dialect = Dialect { separator, first_line: first.line, has_numbers };
+        let keeps_empty_rows = options.keeps_empty_rows;
+        let dialect = Dialect { separator, first_line: first.line, has_numbers, keeps_empty_rows };
 
-        text.take(if has_header { first.span.end } else { first.span.start });
+        // Without a header or titles, the data may start with empty rows.
+        let start = if n_titles > 0 { first.span.start } else { 0 };
+        text.take(if has_header { first.span.end } else { start });
         Ok((Self { chunks: Chunks::new(text, Some(separator)), dialect, kinds }, heading))
     }
 

@@ -2,7 +2,7 @@
 
 use widestreet::TextColumn;
 
-use super::cursor::Cursor;
+use super::cursor::{Blank, Cursor};
 use super::recent::{Recent, Spelling};
 use crate::table::batch::{Batch, Role, Selection};
 use crate::table::chunks::Chunk;
@@ -17,6 +17,7 @@ pub(super) struct Dialect {
     pub first_line: usize,
     /// For each column, whether it has numbers. Among those, `true` is a stray word.
     pub has_numbers: Vec<bool>,
+    pub keeps_empty_rows: bool,
 }
 
 pub(super) struct Parser<'a> {
@@ -41,11 +42,20 @@ impl<'a> Parser<'a> {
         let mut cursor = Cursor::new(&chunk.text, self.dialect.separator, chunk.first_line);
         let mut batch = Batch::new(self.selection);
         let mut scratch = Scratch { number: String::new(), recent: Recent::new(batch.text.len()) };
-        while cursor.find_row()? {
-            self.parse_row(&mut cursor, &mut batch, &mut scratch)?;
+        while !cursor.is_at_end() {
+            let line = cursor.line;
+            match cursor.pass_blank_row()? {
+                None => self.parse_row(&mut cursor, &mut batch, &mut scratch)?,
+                Some(blank) if self.keeps(blank) => batch.push_empty_row(line),
+                Some(_) => {}
+            }
         }
-        batch.n_empty_rows = cursor.n_empty_rows;
         Ok(batch)
+    }
+
+    /// With one column, an empty cell is written as a blank line.
+    fn keeps(&self, blank: Blank) -> bool {
+        self.dialect.keeps_empty_rows && (blank == Blank::Cells || self.heading.n_columns == 1)
     }
 
     fn parse_row(
