@@ -11,13 +11,15 @@ use crate::console;
 /// Refuses an `output` that is one of the `inputs`.
 pub fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     for input in inputs {
-        // Only regular files are compared, since opening a pipe could wait for ever.
-        let is_same = output.is_file()
-            && input.is_file()
-            && same_file::is_same_file(output, input).unwrap_or(false);
+        let is_same = is_same_file(output, input);
         ensure!(!is_same, "writing {} would replace {}", output.display(), input.display());
     }
     Ok(())
+}
+
+/// Only regular files are compared, since opening a pipe could wait for ever.
+pub fn is_same_file(path: &Path, other: &Path) -> bool {
+    path.is_file() && other.is_file() && same_file::is_same_file(path, other).unwrap_or(false)
 }
 
 /// Lets `fill` write to standard output, or to a file that replaces `path` once all has gone well.

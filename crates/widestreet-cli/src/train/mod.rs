@@ -116,8 +116,17 @@ impl Train {
         check_apart(&path, inputs.clone())?;
         self.tune.check_heat_map(inputs.chain([path.as_path()]))?;
         model::check_writable(&path)?;
-        if let Some(path) = self.score.test.as_ref().filter(|path| *path != "-") {
-            path.metadata().with_context(|| format!("can't read {}", path.display()))?;
+        match &self.score.test {
+            Some(path) if path == "-" => {
+                ensure!(
+                    !self.data.is_standard_input(),
+                    "DATA and --test can't both be standard input"
+                );
+            }
+            Some(path) => {
+                path.metadata().with_context(|| format!("can't read {}", path.display()))?;
+            }
+            None => {}
         }
         if let Some(megabytes) = self.memory {
             return self.run_within(megabytes, chosen);

@@ -14,11 +14,15 @@ use crate::console::{Summary, count, rounded};
 use crate::describe;
 use crate::labels::Classes;
 use crate::layout::{few, name, percent};
+use crate::output::is_same_file;
 
 /// A class is rare if it has less than this part of an even share: a fifth of the rows, if there
 /// are two classes.
 const RARE: f64 = 0.4;
 const SHOWN_CLASSES: usize = 8;
+/// So few different rows, with this many copies each, are combinations of categories.
+const FEW_DIFFERENT_ROWS: usize = 100;
+const MANY_COPIES: usize = 5;
 
 /// How many rows a file has, and how many of their cells are missing.
 #[derive(Clone, Copy, Default)]
@@ -95,6 +99,9 @@ impl Problem<'_> {
         };
         let (method, text) = self.method(held_out);
         summary.line("Held out", text);
+        if let Some(caution) = self.caution() {
+            summary.line("Caution", caution);
+        }
         let mut fields = match &self.target {
             Target::Classes(classes) => self.describe_labels(summary, held_out, classes)?,
             Target::Values(_) => describe_values(summary, held_out)?,
@@ -121,11 +128,35 @@ impl Problem<'_> {
         if self.data.groups.is_some() {
             text += ", in whole groups";
         }
-        let copies = self.copies.iter().flatten().enumerate().filter(|&(row, &first)| row != first);
-        if let (n @ 1.., None) = (copies.count(), &self.data.times) {
+        if let Some((_, n @ 1..)) = self.copies_kept_together() {
             text += &format!("; {} kept with the original", count(n, "repeated row"));
         }
         (method, text)
+    }
+
+    /// The numbers of different rows and of repeated ones, unless the splits part the copies.
+    fn copies_kept_together(&self) -> Option<(usize, usize)> {
+        let flags = &self.flags.score;
+        let copies =
+            self.copies.as_ref().filter(|_| flags.splits_rows() && self.data.times.is_none())?;
+        let n_different = copies.iter().enumerate().filter(|&(row, &first)| row == first).count();
+        (n_different >= flags.folds.unwrap_or(2))
+            .then_some((n_different, copies.len() - n_different))
+    }
+
+    /// Why the score may say little about new rows.
+    fn caution(&self) -> Option<String> {
+        if self.flags.score.test.as_ref().is_some_and(|it| is_same_file(it, &self.flags.data.path))
+        {
+            return Some("these are the training rows, so the score is too good".to_owned());
+        }
+        let (n_different, n_repeated) = self.copies_kept_together()?;
+        (n_different <= FEW_DIFFERENT_ROWS && n_repeated >= MANY_COPIES * n_different).then(|| {
+            format!(
+                "only {n_different} rows differ in their features, and those held out are all new \
+                 to the model; if new rows will repeat these, score with --test"
+            )
+        })
     }
 
     fn describe_labels(

@@ -170,6 +170,19 @@ fn a_mistyped_label_does_not_hide_the_rare_class() {
 }
 
 #[test]
+fn a_score_that_says_little_comes_with_a_caution() {
+    let folder = Folder::new();
+    assert!(!folder.run("train pets.csv -o m").contains("Caution"));
+    assert!(folder.run("train pets.csv -o m --test ./pets.csv").contains("the training rows"));
+    folder.fails("train - -o m --test -", "can't both be standard input");
+
+    let row = |row: usize| format!("{}.5,{}", row % 4, ["a", "b"][row % 2]);
+    folder.write("data", table("x,y", 80, row));
+    assert!(folder.run("train data -o m").contains("only 4 rows differ"));
+    assert!(!folder.run("train data -o m --folds 5").contains("repeated"), "copies must be parted");
+}
+
+#[test]
 fn a_test_file_is_read_before_the_fit() {
     let folder = Folder::new();
     folder.write("data", "x,y\n1.5,a\n2.5,b\n3.5,a\n");
