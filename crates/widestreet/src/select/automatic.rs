@@ -62,7 +62,12 @@ pub(super) fn search(
             trials: Vec::new(),
             share: share.powf(1.5) / all_work,
         };
+        let leader = points[0].clone();
         round.try_out(points)?;
+        // Trials on more rows outrank the others, so they count only beside the best of those.
+        if !round.points.contains(&leader) && !rank(&trials, scale).is_empty() {
+            break;
+        }
         round.climb(2)?;
         if share == 1.0 {
             round.climb(1)?;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::ladder::DataScale;
-use crate::{Error, Estimator, Result};
+use crate::{Error, Estimator, Result, TaskKind};
 
 /// Means that differ by less than this share differ only by the order of their sums.
 const TIE: f64 = 1e-12;
@@ -94,7 +94,12 @@ impl Findings {
         let ranking = rank(&trials, scale);
         if ranking.is_empty() {
             let failure = trials.iter().find_map(|trial| trial.failure.clone());
-            let too_few = "no split has two classes to learn from and enough rows to score on";
+            let too_few = match trials.first().map(|trial| trial.estimator.task()) {
+                Some(TaskKind::Regression) => {
+                    "the score is undefined on every split; R² needs two held-out rows"
+                }
+                _ => "every split has one class to learn from, or an undefined score",
+            };
             return Err(match ending {
                 Ending::Cancelled => Error::Cancelled,
                 _ => Error::NoScore(failure.unwrap_or_else(|| too_few.to_owned())),

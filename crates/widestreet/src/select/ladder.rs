@@ -17,6 +17,8 @@ pub(super) struct DataScale {
     /// The target's standard deviation; 1 for classes.
     spread: f64,
     mean_weight: f64,
+    /// The rows' variance in a precomputed kernel's space; 1 for other kernels.
+    kernel_variance: f64,
 }
 
 /// The values of one setting in increasing order, and the positions of those to try first.
@@ -29,6 +31,7 @@ pub(super) struct Ladder {
 impl DataScale {
     pub fn measure(
         fold: &PreparedTable,
+        kernel: &Kernel,
         rows: &[usize],
         weights: Option<&[f64]>,
         job: &Job,
@@ -44,6 +47,7 @@ impl DataScale {
                 _ => 1.0,
             },
             mean_weight: sample.weights.iter().sum::<f64>() / sample.len() as f64,
+            kernel_variance: kernel_variance(kernel, &sample).unwrap_or(1.0),
         })
     }
 
@@ -92,8 +96,8 @@ impl DataScale {
         let is_squared =
             matches!(estimator, Estimator::LinearSvr(svr) if svr.loss != Default::default());
         // Modest weights are counts of rows, and so leave the ladder as copies would.
-        let cost =
-            if is_squared { 1.0 } else { self.spread } / nearest_power(self.mean_weight, 16.0);
+        let weight = nearest_power(self.mean_weight, 16.0);
+        let cost = if is_squared { 1.0 } else { self.spread } / weight / self.kernel_variance;
         match (setting, kernel) {
             (Setting::C, Kernel::Linear) => {
                 powers(cost * self.natural_gamma(kernel)?, -16..=24, &[-4, -1, 2, 5, 8])
@@ -136,6 +140,20 @@ impl Ladder {
             false => Err(Error::Overflow),
         }
     }
+}
+
+/// The mean of Kᵢᵢ − Kᵢⱼ over the sample's pairs, if the kernel is precomputed and that is positive.
+fn kernel_variance(kernel: &Kernel, sample: &Sample) -> Option<f64> {
+    let (features, rows) = (&sample.features, &sample.rows);
+    if *kernel != Kernel::Precomputed || features.n_rows() != features.n_columns() {
+        return None;
+    }
+    let (mut scratch, mut sum) = (Vec::new(), 0.0);
+    for &row in rows {
+        let values = features.dense_row(row, &mut scratch);
+        sum += rows.iter().map(|&other| values[row] - values[other]).sum::<f64>();
+    }
+    (sum > 0.0).then(|| sum / (rows.len() as f64).powi(2))
 }
 
 fn nearest_power(value: f64, base: f64) -> f64 {

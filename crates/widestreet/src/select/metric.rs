@@ -90,7 +90,9 @@ impl Metric {
     ) -> Result<f64> {
         let weights = weights.map(|weights| gather(weights, rows));
         let weights = weights.as_deref();
-        if weights.is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
+        let n_counted = weights.map_or(rows.len(), |it| it.iter().filter(|&&w| w != 0.0).count());
+        // One row has no variance to explain.
+        if n_counted < if self == Self::R2 { 2 } else { 1 } {
             return Ok(f64::NAN);
         }
         if let (Self::RocAuc, Targets::Classes(y), Some(labels)) = (self, y, model.labels()) {

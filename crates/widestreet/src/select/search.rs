@@ -81,7 +81,7 @@ impl Search<'_> {
         Job::run(&options.context, f64::INFINITY, |job| {
             let validator = Validator::new(self, (&recipe, table, y), splits, options, job)?;
             let scale = validator.with_first_fold(|fold, rows| {
-                DataScale::measure(fold, rows, options.weights, job)
+                DataScale::measure(fold, recipe.estimator.kernel(), rows, options.weights, job)
             })?;
             let is_open = |it: &Estimator| self.open.iter().any(|&setting| it.has(setting));
             let trials = match self.candidates.iter().any(is_open) {

@@ -50,11 +50,12 @@ impl Splitter<'_> {
         let is_share = test_share > 0.0 && test_share < 1.0;
         check_setting("the test size", test_share, is_share, "above 0 and below 1")?;
         let parts = self.divide(rows, &[1.0 - test_share, test_share])?;
-        self.split(&parts, 1, |part| part == 0)
+        self.split(&parts, 1, |part| part == 0).ok_or_else(no_new_groups)
     }
 
     /// Tests each of the `rows` once, in `n_folds` splits. In time order, the rows form one more
-    /// part than there are folds, and each part is tested on those before it.
+    /// part than there are folds, and each part is tested on those before it, unless it has no
+    /// new group.
     pub fn folds(&self, rows: &[usize], n_folds: usize) -> Result<Vec<Split>> {
         check_setting("the number of folds", n_folds as f64, n_folds >= 2, "at least 2")?;
         let first_tested = usize::from(self.times.is_some());
@@ -67,7 +68,8 @@ impl Splitter<'_> {
             Some(_) => self.split(&parts, test, |part| part < test),
             None => self.split(&parts, test, |part| part != test),
         };
-        (first_tested..n_parts).map(fold).collect()
+        let folds = Vec::from_iter((first_tested..n_parts).filter_map(fold));
+        if folds.is_empty() { Err(no_new_groups()) } else { Ok(folds) }
     }
 
     fn split(
@@ -75,22 +77,17 @@ impl Splitter<'_> {
         parts: &[Vec<usize>],
         tested: usize,
         is_trained: impl Fn(usize) -> bool,
-    ) -> Result<Split> {
+    ) -> Option<Split> {
         let trained = (0..parts.len()).filter(|&part| is_trained(part));
         let mut train = Vec::from_iter(trained.flat_map(|part| parts[part].iter().copied()));
         let mut test = parts[tested].clone();
         if let (Some(_), Some(groups)) = (self.times, self.groups) {
             let seen = FxHashSet::from_iter(train.iter().map(|&row| groups[row]));
             test.retain(|&row| !seen.contains(&groups[row]));
-            if test.is_empty() {
-                return Err(Error::Unsupported(
-                    "every group of the later rows also has earlier ones, so none is left to test",
-                ));
-            }
         }
         train.sort_unstable();
         test.sort_unstable();
-        Ok(Split { train, test })
+        (!test.is_empty()).then_some(Split { train, test })
     }
 
     /// Parts of about these shares of the rows, none of them empty.
@@ -169,6 +166,12 @@ impl Splitter<'_> {
         }
         parts
     }
+}
+
+fn no_new_groups() -> Error {
+    Error::Unsupported(
+        "every group of the later rows also has earlier ones, so none is left to test",
+    )
 }
 
 /// The rows of each time, in order.

@@ -100,7 +100,14 @@ impl<'a> Validator<'a> {
     ) -> Result<Vec<Option<Trial>>> {
         let trials = Mutex::new(vec![None; candidates.len()]);
         let share = share / (candidates.len() * splits.len()) as f64;
-        let outcome = self.job.map_long(&paths(candidates), |path| {
+        let mut paths = paths(candidates);
+        // A budget waits for the first score, which therefore mustn't wait for a whole path.
+        let is_awaited = self.search.budget.is_some() && !self.has_score.load(Relaxed);
+        if is_awaited && paths.first().is_some_and(|path| path.len() > 1) {
+            let first = paths[0].remove(0);
+            paths.insert(0, vec![first]);
+        }
+        let outcome = self.job.map_long(&paths, |path| {
             let scored = self.score_path(candidates, path, splits, share)?;
             self.has_score.fetch_or(scored.iter().any(|trial| !trial.mean().is_nan()), Relaxed);
             let mut trials = trials.lock().expect("nothing panics under the lock");

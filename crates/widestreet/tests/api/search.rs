@@ -182,7 +182,9 @@ fn a_spent_budget_or_a_cancellation_keeps_the_best_so_far() {
         (findings.ending(), findings.trials().len())
     };
     let hurried = Search { budget: Some(Duration::ZERO), ..Search::grid(candidates.clone()) };
-    assert_eq!(run(hurried, one), (Ending::OutOfTime, 1));
+    assert_eq!(run(hurried.clone(), one), (Ending::OutOfTime, 1));
+    let path = grid(svc(), &[(Setting::C, &[1.0, 10.0, 100.0])]);
+    assert_eq!(run(Search { candidates: path, ..hurried }, one), (Ending::OutOfTime, 1));
 
     // The monitor is called periodically, so the last score of the second trial waits for it.
     let score = |_: HeldOut| {

@@ -125,3 +125,12 @@ fn residuals_have_the_values_worked_out_by_hand() {
     assert_eq!((residuals.rmse(), residuals.mae, residuals.r2), (1.0, 0.5, 0.8));
     assert_eq!(Residuals::new(&[0.1; 3], &[0.2; 3], None).unwrap().r2, 0.0);
 }
+
+#[test]
+fn a_stretch_of_time_without_a_new_group_is_not_tested() {
+    let (times, groups) = ([0.0, 1.0, 2.0, 3.0, 4.0, 5.0], [0, 1, 0, 1, 0, 2]);
+    let splitter = Splitter { times: Some(&times), groups: Some(&groups), ..Splitter::default() };
+    let folds = splitter.folds(&[0, 1, 2, 3, 4, 5], 2).unwrap();
+    assert_eq!(Vec::from_iter(folds.into_iter().map(|fold| fold.test)), [[5]]);
+    assert!(splitter.folds(&[0, 1, 2, 3, 4], 2).is_err());
+}
