@@ -110,18 +110,25 @@ fn a_budget_keeps_the_best_so_far() {
     assert_eq!(summary["settings"]["C"], summary["search"]["best"]["settings"]["C"]);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
-fn ctrl_c_keeps_the_best_so_far() {
+fn a_handful_of_values_is_scored_on_folds_of_several_rows() {
+    let folder = Folder::new();
+    write(&folder, "few.csv", 5, |row| format!("{row},{row}.5"));
+    let summary = folder.json("train few.csv -o m --tune --task regress --no-score");
+    assert_eq!(summary["search"]["folds"], 2);
+}
+
+/// Tunes gamma on noise, which would take a long time, until Ctrl-C.
+#[cfg(target_os = "linux")]
+fn interrupted_search(n_gammas: usize, flags: &str) -> Value {
     use std::process::{Command, Stdio};
 
     let folder = Folder::new();
     write(&folder, "noise.csv", 3000, |row| {
         format!("{},{},{}", scatter(row, 0), scatter(row, 1), row % 2)
     });
-    // The first trial is quick, and the others would take minutes.
-    let gammas = Vec::from_iter((0..3000).map(|gamma| gamma.to_string())).join(",");
-    let line = format!("train noise.csv -o m --tune -C 1 --gamma {gammas} --json --threads 1");
+    let gammas = Vec::from_iter((0..n_gammas).map(|gamma| gamma.to_string())).join(",");
+    let line = format!("train noise.csv -o m --tune -C 1 --gamma {gammas} --json {flags}");
     let child = folder.command(&line).stdout(Stdio::piped()).spawn().unwrap();
     let ticks_of_work = || {
         let status = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
@@ -132,8 +139,24 @@ fn ctrl_c_keeps_the_best_so_far() {
     }
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     let summary: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(summary["search"]["ending"], "interrupted");
     assert_eq!(folder.model("m").n_features(), 2);
+    summary["search"].clone()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_keeps_the_best_so_far() {
+    assert_eq!(interrupted_search(3000, "--threads 1")["ending"], "interrupted");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_finished_search_is_kept_over_a_later_one_that_ctrl_c_cut_short() {
+    // The first search has so few rows that it is over at once.
+    let search = interrupted_search(200, "--threads 1 --test-size 0.99");
+    assert_eq!(search["ending"], "interrupted");
+    assert_eq!(search["trials"].as_array().unwrap().len(), 200);
+    assert!(number(&search["rows"]) < 40.0);
 }
 
 #[test]

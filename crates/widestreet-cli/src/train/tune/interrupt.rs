@@ -1,4 +1,4 @@
-//! Letting Ctrl-C end a search instead of the program.
+//! Letting Ctrl-C end the searches instead of the program.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
@@ -9,29 +9,23 @@ use signal_hook::flag;
 
 /// Whether Ctrl-C ends the program. Each Ctrl-C sets it, so a second one always does.
 static IS_FATAL: LazyLock<std::io::Result<Arc<AtomicBool>>> = LazyLock::new(|| {
-    let is_fatal = Arc::new(AtomicBool::new(true));
+    let is_fatal = Arc::new(AtomicBool::new(false));
     flag::register_conditional_default(SIGINT, is_fatal.clone())?;
     flag::register(SIGINT, is_fatal.clone())?;
     Ok(is_fatal)
 });
 
-/// While it lives, the first Ctrl-C is only noted.
+/// Once one has been made, the first Ctrl-C is only noted, so that it loses no search's work even
+/// if it comes during a later fit.
 pub(super) struct Interrupt(&'static AtomicBool);
 
 impl Interrupt {
     pub fn catch() -> Result<Self> {
         let is_fatal = IS_FATAL.as_ref().map_err(|error| anyhow!("can't catch Ctrl-C: {error}"))?;
-        is_fatal.store(false, SeqCst);
         Ok(Self(is_fatal))
     }
 
     pub fn has_come(&self) -> bool {
         self.0.load(SeqCst)
-    }
-}
-
-impl Drop for Interrupt {
-    fn drop(&mut self) {
-        self.0.store(true, SeqCst);
     }
 }

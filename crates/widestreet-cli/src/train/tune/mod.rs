@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::select::{Findings, Metric, Scoring, Search};
+use widestreet::select::{Ending, Findings, Metric, Scoring, Search, Split};
 use widestreet::{Context, Estimator, Recipe, Setting, TaskKind};
 
 use self::interrupt::Interrupt;
@@ -61,6 +61,26 @@ pub(super) struct Tuned {
     /// The size in the target's units of the findings' unit of ε.
     unit: f64,
     seconds: f64,
+    /// How the latest search ended, whichever the findings are from.
+    ending: Ending,
+    /// How many searches there have been.
+    number: usize,
+    /// An earlier search that got further than this one, which was cut short.
+    further: Option<Box<Tuned>>,
+}
+
+impl Tuned {
+    fn furthest(mut self) -> Self {
+        self.further.take().map_or(self, |further| *further)
+    }
+
+    fn got_further_than(&self, later: &Findings) -> bool {
+        let own = &self.findings;
+        later.ending() != Ending::Finished
+            && (own.ending() == Ending::Finished
+                || own.best().n_rows > later.best().n_rows
+                || own.trials().len() > later.trials().len())
+    }
 }
 
 impl TuneArgs {
@@ -114,20 +134,14 @@ impl MetricName {
 }
 
 impl Problem<'_> {
-    /// Chooses the settings of the final fit. If that search is cut short, the last one that was
-    /// made for a held-out score may have got further.
+    /// Chooses the settings of the final fit. If that search is cut short, one that was made for a
+    /// held-out score may have got further.
     pub fn tune_for_all_rows(&self) -> Result<()> {
-        if self.is_interrupted.get() {
-            return Ok(());
-        }
-        let (earlier, outcome) = (self.tuned.take(), self.tune(&self.rows()));
-        let reach = |tuned: &Option<Tuned>| tuned.as_ref().map(|it| it.findings.best().n_rows);
-        if reach(&earlier) > reach(&self.tuned.borrow()) {
-            self.tuned.replace(earlier);
-            return outcome
-                .or_else(|error| if error.is::<Interrupted>() { Ok(()) } else { Err(error) });
-        }
-        outcome
+        let outcome = if self.is_interrupted.get() { Ok(()) } else { self.tune(&self.rows()) };
+        let Some(latest) = self.tuned.take() else { return outcome };
+        let ending = if self.is_interrupted.get() { Ending::Cancelled } else { latest.ending };
+        self.tuned.replace(Some(Tuned { ending, ..latest.furthest() }));
+        outcome.or_else(|error| if error.is::<Interrupted>() { Ok(()) } else { Err(error) })
     }
 
     /// With `--tune`, chooses the settings of the fits that follow from these `rows` alone.
@@ -159,10 +173,19 @@ impl Problem<'_> {
             scoring: Scoring::Metric(metric),
             budget: flags.budget.map(|budget| budget.div_f64(n_searches as f64)),
         };
-        let findings = self.search(&search, rows)?;
+        let number = 1 + self.tuned.borrow().as_ref().map_or(0, |earlier| earlier.number);
+        let title = match n_searches {
+            1 => "Tuning".to_owned(),
+            _ => format!("Tuning {number}/{n_searches}"),
+        };
+        let findings = self.search(&title, &search, rows)?;
+        let earlier = self.tuned.take().map(Tuned::furthest);
         let estimator = scale_epsilon(&findings.best().estimator, given_unit);
         self.tuned.replace(Some(Tuned {
             recipe: Recipe { estimator, ..self.recipe.clone() },
+            ending: findings.ending(),
+            number,
+            further: earlier.filter(|it| it.got_further_than(&findings)).map(Box::new),
             findings,
             metric: (name, metric),
             n_rows: rows.len(),
@@ -172,9 +195,9 @@ impl Problem<'_> {
         Ok(())
     }
 
-    fn search(&self, search: &Search, rows: &[usize]) -> Result<Findings> {
-        let (folds, interrupt) = (self.inner_folds(rows)?, Interrupt::catch()?);
-        let outcome = self.workers.watch("Tuning", |context| {
+    fn search(&self, title: &str, search: &Search, rows: &[usize]) -> Result<Findings> {
+        let (folds, interrupt) = (self.search_folds(rows)?, Interrupt::catch()?);
+        let outcome = self.workers.watch(title, |context| {
             let monitor = |done| match interrupt.has_come() {
                 true => ControlFlow::Break(()),
                 false => context.monitor.map_or(ControlFlow::Continue(()), |show| show(done)),
@@ -186,6 +209,17 @@ impl Problem<'_> {
         match outcome {
             Err(widestreet::Error::Cancelled) => bail!(Interrupted),
             outcome => outcome.map_err(|error| self.data.explain(error)),
+        }
+    }
+
+    /// R² needs two rows in a fold, so a handful of values make only two folds.
+    fn search_folds(&self, rows: &[usize]) -> Result<Vec<Split>> {
+        let folds = self.inner_folds(rows)?;
+        let is_regression = self.recipe.estimator.task() == TaskKind::Regression;
+        let n_tested: usize = folds.iter().map(|fold| fold.test.len()).sum();
+        match is_regression && n_tested < 2 * folds.len() {
+            true => Ok(self.splitter().folds(rows, 2)?),
+            false => Ok(folds),
         }
     }
 

@@ -76,7 +76,7 @@ impl Tuned {
 
     pub fn describe(&self, summary: &mut Summary) {
         let (name, trials, best) = (self.metric.0, self.findings.trials(), self.findings.best());
-        let (ending, remark) = match self.findings.ending() {
+        let (ending, remark) = match self.ending {
             Ending::Finished => ("finished", ""),
             Ending::OutOfTime => ("out_of_time", ", until the budget ran out"),
             Ending::Cancelled => ("interrupted", ", until Ctrl-C"),
