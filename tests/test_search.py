@@ -1,6 +1,7 @@
 """The estimators that tune themselves, against scikit-learn's searches."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,13 @@ from sklearn import svm
 from sklearn.datasets import make_moons
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneOut,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import (
@@ -57,6 +64,7 @@ def test_further_checks(search):
         (3, "balanced_accuracy"),
         (3, "f1_macro"),
         (3, "matthews_corrcoef"),
+        (3, "neg_mean_absolute_error"),
         (2, "roc_auc"),
         (2, "average_precision"),
     ],
@@ -116,6 +124,40 @@ def test_a_scorer_gets_the_users_rows_labels_and_weights():
         SVCCV(scoring=lambda *_: 1 / 0).fit(frame, y)
 
 
+def test_weights_reach_a_scorer_only_where_they_can_count():
+    x, y, _ = problem(SVR)
+    weights = np.ones(80)
+    with pytest.warns(UserWarning, match="'neg_max_error' takes no sample_weight"):
+        SVRCV({"C": [1]}, scoring="neg_max_error").fit(x, y, weights)
+    weights[:20] = 0
+    search = SVRCV({"C": [1]}, cv=KFold(4), scoring="explained_variance").fit(x, y, weights)
+    assert np.isnan(search.cv_results_["split0_test_score"][0])
+    assert search.best_score_ > 0
+
+
+def test_a_scorer_leaves_no_warning_filters_behind():
+    x, y, _ = problem(SVC)
+    before = list(warnings.filters)
+    SVCCV({"C": [1]}, scoring=lambda *_: warnings.simplefilter("error", BytesWarning) or 0).fit(
+        x, y
+    )
+    assert warnings.filters == before
+
+
+def test_one_row_has_no_r2():
+    x, y, _ = problem(SVR, rows=12)
+    with pytest.raises(ValueError, match="two held-out rows"):
+        SVRCV(cv=LeaveOneOut()).fit(x, y)
+    assert SVRCV(cv=LeaveOneOut(), scoring="neg_mean_absolute_error").fit(x, y).best_score_ < 0
+
+
+@pytest.mark.parametrize("groups", [[*"abcdefg", None], [*range(7), np.nan], [[0, 1]] * 8])
+def test_unusable_groups_are_refused(groups):
+    x, y, _ = problem(SVC)
+    with pytest.raises(ValueError, match="groups"):
+        SVCCV().fit(x, y, groups=groups * 10)
+
+
 def test_the_best_estimator_is_the_best_settings_on_all_rows(tmp_path):
     x, y = make_moons(300, noise=0.2, random_state=0)
     x *= [1e4, 1e-3]
@@ -151,6 +193,14 @@ def test_sparse_and_precomputed_data_score_as_dense():
         ]
     )
     assert [search.best_score_ for search in others] == [expected.best_score_] * 2
+
+
+def test_an_automatic_search_follows_the_size_of_a_precomputed_kernel():
+    x, y, _ = problem(SVC)
+    usual, tiny = (
+        SVCCV(kernel="precomputed", scale=False).fit(x @ x.T * size, y) for size in (1, 2.0**-30)
+    )
+    assert tiny.best_params_["C"] == usual.best_params_["C"] * 2**30
 
 
 def test_shuffled_labels_score_chance_in_spite_of_copies_and_groups():

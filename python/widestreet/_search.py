@@ -31,10 +31,8 @@ from ._report import ProgressBar
 from ._steps import Standardizer, transformer_around
 from ._targets import check_targets, check_weights
 
-_NATIVE_METRICS = {
-    "accuracy",
-    "balanced_accuracy",
-    "f1_macro",
+_CLASS_METRICS = {"accuracy", "balanced_accuracy", "f1_macro"}
+_VALUE_METRICS = {
     "r2",
     "neg_mean_squared_error",
     "neg_root_mean_squared_error",
@@ -89,7 +87,10 @@ class SearchEstimator(BaseEstimator):
         params["scoring"] = self._scoring(rows, y, weights, label_names)
         params["automatic"] = self.param_grid is None
 
-        with ProgressBar(type(self).__name__) if params["verbose"] else nullcontext() as bar:
+        # scikit-learn's scorers set and restore warning filters, which threads leave in disorder.
+        filters = warnings.catch_warnings() if callable(params["scoring"]) else nullcontext()
+        progress = ProgressBar(type(self).__name__) if params["verbose"] else nullcontext()
+        with filters, progress as bar:
             problem = (candidates, params, to_native(features), targets, weights, splits)
             trials, ranking, is_complete = _native.search(*problem, bar.show if bar else None)
             if bar:
@@ -138,7 +139,7 @@ class SearchEstimator(BaseEstimator):
     def _splits(self, features: Any, targets: tuple[Any, Any], groups: Any, seed: int) -> Any:
         y, codes = targets
         if isinstance(self.cv, Integral) or self.cv is None:
-            numbers = None if groups is None else np.unique(groups, return_inverse=True)[1].tolist()
+            numbers = None if groups is None else _group_numbers(groups)
             classes = codes.tolist() if is_classifier(self) else None
             pairs = _native.folds(to_native(features), classes, numbers, int(self.cv or 5), seed)
         else:
@@ -150,11 +151,14 @@ class SearchEstimator(BaseEstimator):
         """The name of a metric that the library has, or else a function for it to call."""
         scoring = self.scoring or ("accuracy" if is_classifier(self) else "r2")
         is_binary = label_names is not None and len(label_names) == 2
-        if scoring in (*_NATIVE_METRICS, *(["roc_auc"] if is_binary else [])):
+        built_in = _CLASS_METRICS if is_classifier(self) else _VALUE_METRICS
+        if scoring in (*built_in, *(["roc_auc"] if is_binary else [])):
             return str(scoring)
         scorer = check_scoring(self._estimator({}), scoring)
-        arguments = inspect.signature(scorer).parameters.values()
-        takes_weights = any(a.name == "sample_weight" or a.kind is a.VAR_KEYWORD for a in arguments)
+        if weights is not None and not _takes_weights(scorer):
+            message = f"{scoring!r} takes no sample_weight, so the scores are not weighted"
+            warnings.warn(message, UserWarning, stacklevel=3)
+            weights = None
 
         def score(steps: list[_native.Step], model: _native.Model, rows: NDArray[Any]) -> float:
             settings = model.settings()[1]
@@ -164,8 +168,9 @@ class SearchEstimator(BaseEstimator):
             record_columns(estimator, model.n_features(), None if steps else feature_names(X))
             scalers = [transformer_around(step, feature_names(X)) for step in steps]
             fitted = make_pipeline(*scalers, estimator) if scalers else estimator
-            has_weights = weights is not None and takes_weights
-            extra = {"sample_weight": weights[rows]} if has_weights else {}
+            if weights is not None and not weights[rows].any():
+                return np.nan
+            extra = {} if weights is None else {"sample_weight": weights[rows]}
             return float(scorer(fitted, _safe_indexing(X, rows), y[rows], **extra))
 
         return score
@@ -188,6 +193,26 @@ class SearchEstimator(BaseEstimator):
         if not is_complete:
             message = f"{name}: the budget ran out after {total} trials; the best of those is used"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+def _takes_weights(scorer: Any) -> bool:
+    if hasattr(scorer, "_accept_sample_weight"):
+        return bool(scorer._accept_sample_weight())
+    arguments = inspect.signature(scorer).parameters.values()
+    return any(it.name == "sample_weight" or it.kind is it.VAR_KEYWORD for it in arguments)
+
+
+def _group_numbers(groups: ArrayLike) -> list[int]:
+    names = np.asarray(groups)
+    if names.size != len(names):
+        raise ValueError(f"groups must have one value for each row, but has shape {names.shape}")
+    try:
+        distinct, numbers = np.unique(names.ravel(), return_inverse=True)
+    except TypeError:
+        distinct = None
+    if distinct is None or (distinct != distinct).any():
+        raise ValueError("groups must be all text or all numbers, with none missing")
+    return list(numbers.tolist())
 
 
 def _chosen(trial: "_native.Trial") -> dict[str, Any]:
