@@ -1,6 +1,6 @@
 //! `widestreet export`.
 
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -40,9 +40,11 @@ enum Format {
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        let outputs = Vec::from_iter(self.output.iter().chain(&self.range_file));
-        ensure!(outputs.len() < 2 || outputs[0] != outputs[1], "the two outputs need two files");
-        for path in outputs {
+        if let (Some(model), Some(ranges)) = (&self.output, &self.range_file) {
+            ensure!(absolute(model)? != absolute(ranges)?, "the two outputs need two files");
+            check_apart(model, [&**ranges])?;
+        }
+        for path in self.output.iter().chain(&self.range_file) {
             check_apart(path, [&*self.model])?;
             model::check_writable(path)?;
         }

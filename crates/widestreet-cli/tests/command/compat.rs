@@ -140,3 +140,33 @@ fn export_says_what_a_format_lacks() {
     refused("pets.csv --scale none", "libsvm", "such as \"cat\"");
     assert!(folder.run("export model --format libsvm --number-classes").contains("label 0 1 2\n"));
 }
+
+#[test]
+fn two_names_of_one_file_cant_take_a_model_and_its_ranges() {
+    let folder = folder();
+    folder.run("svm-train -q pets");
+    folder.fails("export pets.model --format libsvm -o ./both --range-file both", "two files");
+    assert!(!folder.path("both").exists());
+}
+
+#[test]
+fn too_many_features_for_dense_weights_are_refused() {
+    let folder = folder();
+    folder.write("wide", "1 1:1 2000000000:1\n2 1:2\n");
+    folder.run("svm-train -q -t 0 wide");
+    folder.fails("export wide.model --format liblinear", "number them consecutively");
+    folder.fails("liblinear-train -q -s 21 wide", "number them consecutively");
+}
+
+#[test]
+fn broken_terms_beside_the_model_are_named() {
+    let folder = folder();
+    let refused = |tool: &str, flags: &str, (old, new): (&str, &str), cause: &str| {
+        folder.run(&format!("{tool}-train -q {flags} pets"));
+        folder.write("broken", text(&folder, "pets.model").replace(old, new));
+        folder.fails(&format!("{tool}-predict pets broken out"), cause);
+    };
+    refused("liblinear", "-s 2", ("bias -1", "bias nan"), "no valid bias");
+    refused("svm", "-s 3", ("SV\n", "probA inf\nSV\n"), "no valid probA");
+    refused("svm", "-s 0", ("SV\n", "probA -1 -1 -1\nSV\n"), "no probB line");
+}

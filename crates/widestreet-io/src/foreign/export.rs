@@ -33,7 +33,7 @@ impl Export {
 
     /// The model for LIBLINEAR, and the ranges if they were asked for.
     pub fn liblinear(self, pipeline: &Pipeline) -> Result<(LiblinearModel, Option<Ranges>)> {
-        if Planes::of(pipeline.model()).is_none() {
+        if Planes::of(pipeline.model())?.is_none() {
             return Err(Error::not_linear());
         }
         require_index_from_one(pipeline, "LIBLINEAR")?;
@@ -57,7 +57,7 @@ impl Export {
             return Ok((model, Some(to_ranges(scaling, pipeline.n_features())?)));
         }
         let Some(scaling) = scaling else { return Ok((model, None)) };
-        let mut planes = Planes::of(&model).ok_or(Error::inexpressible(
+        let mut planes = Planes::of(&model)?.ok_or(Error::inexpressible(
             "it scales its features, which a kernel model's file can't say; write the scaling \
              for svm-scale with --range-file, or train with --scale none",
         ))?;

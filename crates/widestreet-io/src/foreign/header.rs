@@ -49,6 +49,14 @@ impl<'a> Header<'a> {
         self.lines.get(key).map(|&(line, text)| parse_values(text, count, line)).transpose()
     }
 
+    /// For numbers that the library doesn't check, as they are no part of its model.
+    pub fn finite(&self, key: &'static str, count: usize) -> Result<Option<Vec<f64>>> {
+        match self.optional::<f64>(key, count)? {
+            Some(values) if !values.iter().all(|it| it.is_finite()) => Err(self.refuse(key)),
+            values => Ok(values),
+        }
+    }
+
     pub fn list<T: FromStr>(&self, key: &'static str, count: usize) -> Result<Vec<T>> {
         self.optional(key, count)?.ok_or(Error::Missing(key))
     }

@@ -104,7 +104,7 @@ impl LiblinearModel {
         let name: String = header.one("solver_type")?;
         let solver = SOLVERS.iter().find(|solver| solver.1 == name).map(|it| Solver::new(it.0));
         let solver = solver.transpose()?.flatten().ok_or_else(|| header.refuse("solver_type"))?;
-        let bias: f64 = header.one("bias")?;
+        let bias = header.finite("bias", 1)?.ok_or(Error::Missing("bias"))?[0];
         let intercept =
             if bias > 0.0 { Intercept::Penalized { scaling: bias } } else { Intercept::None };
         let estimator = solver.estimator(intercept);
@@ -146,7 +146,7 @@ impl LiblinearModel {
             Rule::Constant(_) => Planes { weights: Array2::zeros((1, 1)), intercepts: vec![0.0] },
             Rule::Fitted(model) => {
                 check_fits_int(&self.labels, model.n_features().saturating_add(1))?;
-                self.arrange(model, Planes::of(model).ok_or_else(Error::not_linear)?)?
+                self.arrange(model, Planes::of(model)?.ok_or_else(Error::not_linear)?)?
             }
         };
         let name = SOLVERS.iter().find(|solver| solver.0 == self.solver.0).map(|it| it.1);

@@ -2,12 +2,15 @@
 
 use ndarray::{Array2, Axis};
 use widestreet::{
-    Classes, Classifier, Context, Features, Frontier, Hyperplanes, Kernel, LinearModel,
+    Classes, Classifier, Context, Features, Frontier, Hyperplanes, Kernel, LinearModel, Machine,
     MachineParts, Matrix, Model, NoveltyDetector, OneClass, Regressor, Scaling, Svc, Svr, TaskKind,
 };
 
 use super::UNKNOWN_REPORT;
-use super::error::Result;
+use super::error::{Error, Result};
+
+/// Sparse support vectors can have far more features than dense weights have room for.
+const MAX_WEIGHTS: usize = 1 << 27;
 
 /// Functions w·x + intercept, in the model's own order.
 pub(super) struct Planes {
@@ -17,24 +20,27 @@ pub(super) struct Planes {
 
 impl Planes {
     /// Those of a linear model or a linear kernel. A ball has none.
-    pub fn of(model: &Model) -> Option<Self> {
+    pub fn of(model: &Model) -> Result<Option<Self>> {
         let weights = match model {
             Model::Linear(model) => model.weights().to_owned(),
             Model::NoveltyDetector(model) if model.settings().frontier == Frontier::Ball => {
-                return None;
+                return Ok(None);
             }
-            _ => to_dense(model.machine()?.linear_weights()?.view()),
+            _ => match model.machine().and_then(Machine::linear_weights) {
+                Some(weights) => to_dense(weights.view())?,
+                None => return Ok(None),
+            },
         };
-        Some(Self { weights, intercepts: model.intercepts().to_vec() })
+        Ok(Some(Self { weights, intercepts: model.intercepts().to_vec() }))
     }
 
     /// Those of a model that its support vectors can't stand for: it has none, or it was solved
     /// for its weights, and on unscaled data their sum misses those by more than the tolerance.
     pub fn of_inexact_expansion(model: &Model) -> Result<Option<Self>> {
-        let Some(machine) = model.machine() else { return Ok(Self::of(model)) };
+        let Some(machine) = model.machine() else { return Self::of(model) };
         let Some(weights) = &machine.parts().weights else { return Ok(None) };
         let bare = model.with_parts(MachineParts { weights: None, ..machine.parts().clone() })?;
-        let Some(summed) = Self::of(&bare) else { return Ok(None) };
+        let Some(summed) = Self::of(&bare)? else { return Ok(None) };
         let (errors, zeros) = (summed.weights - weights, vec![0.0; weights.nrows()]);
         let drifts = Hyperplanes { weights: errors.view(), intercepts: &zeros }
             .values(machine.support_vectors().view(), &Context::default())?;
@@ -43,7 +49,7 @@ impl Planes {
             Model::Regressor(model) => model.settings().stopping.tol,
             _ => 0.0,
         };
-        Ok(Self::of(model).filter(|_| drifts.iter().any(|drift| drift.abs() > tol)))
+        Ok(Self::of(model)?.filter(|_| drifts.iter().any(|drift| drift.abs() > tol)))
     }
 
     /// Makes the functions take the rows that `scaling` takes.
@@ -134,10 +140,16 @@ impl Planes {
     }
 }
 
-fn to_dense(x: Features) -> Array2<f64> {
+fn to_dense(x: Features) -> Result<Array2<f64>> {
+    if x.n_rows().saturating_mul(x.n_columns()) > MAX_WEIGHTS {
+        return Err(Error::inexpressible(format!(
+            "its {} features make more than {MAX_WEIGHTS} weights; number them consecutively",
+            x.n_columns()
+        )));
+    }
     let mut dense = Array2::zeros(x.shape());
     for (row, mut values) in dense.axis_iter_mut(Axis(0)).enumerate() {
         x.for_each_nonzero(row, |column, value| values[column] = value);
     }
-    dense
+    Ok(dense)
 }

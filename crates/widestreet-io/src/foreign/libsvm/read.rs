@@ -77,13 +77,13 @@ impl LibsvmModel {
                 read_classifier(&header, settings, k, listing, &vectors)?.into()
             }
             "epsilon_svr" | "nu_svr" => {
-                error_scale = header.optional("probA", 1)?.map(|terms| terms[0]);
+                error_scale = header.finite("probA", 1)?.map(|terms| terms[0]);
                 let tube = if kind == "nu_svr" { Tube::Nu(0.5) } else { Tube::default() };
                 let parts = vectors.parts(&kernel, listing);
                 Regressor::from_parts(Svr { tube, kernel, ..Svr::default() }, parts)?.into()
             }
             "one_class" => {
-                density_marks = header.optional("prob_density_marks", Self::N_MARKS)?;
+                density_marks = header.finite("prob_density_marks", Self::N_MARKS)?;
                 let (rho, parts) = (listing.rho[0], vectors.parts(&kernel, listing));
                 let settings = OneClass { kernel, ..OneClass::default() };
                 NoveltyDetector::from_parts(settings, rho, parts)?.into()
@@ -144,7 +144,12 @@ fn read_classifier(
         return Err(header.refuse("nr_sv"));
     }
     let [a, b] = ["probA", "probB"].map(|key| header.optional::<f64>(key, listing.rho.len()));
-    let sigmoids = a?.zip(b?).map(|(a, b)| a.into_iter().zip(b).collect());
+    let sigmoids = match (a?, b?) {
+        (Some(a), Some(b)) => Some(a.into_iter().zip(b).collect()),
+        (Some(_), None) => return Err(Error::Missing("probB")),
+        (None, Some(_)) => return Err(Error::Missing("probA")),
+        (None, None) => None,
+    };
     let order = sorting_order(&labels);
     let mut sorted = Listing { labels, starts, sigmoids, ..listing }.reordered(&order);
     let sigmoid = |&(a, offset): &(f64, f64)| Sigmoid { slope: -a, offset };
