@@ -59,9 +59,8 @@ def test_a_converted_model_predicts_the_same(model, classes, layout, tmp_path):
         assert_allclose(getattr(ours, name)(new), getattr(theirs, name)(new), rtol=0, atol=1e-9)
     for name in (name for name in ("support_", "dual_coef_", "coef_") if hasattr(theirs, name)):
         assert_allclose(dense(getattr(ours, name)), dense(getattr(theirs, name)), atol=1e-12)
-    if not getattr(model, "break_ties", False):
-        widestreet.save(ours, tmp_path / "model")
-        assert_array_equal(widestreet.load(tmp_path / "model").predict(new), ours.predict(new))
+    widestreet.save(ours, tmp_path / "model")
+    assert_array_equal(widestreet.load(tmp_path / "model").predict(new), ours.predict(new))
     clone(ours).fit(x, y)
 
 
@@ -74,6 +73,17 @@ def test_a_calibrated_model_still_votes(classes):
     # For two classes scikit-learn only comes near the sigmoid, by the iteration that more need.
     atol = 0.01 if classes == 2 else 1e-10
     assert_allclose(ours.predict_proba(new), theirs.predict_proba(new), rtol=0, atol=atol)
+
+
+def test_a_calibrated_model_still_breaks_ties(tmp_path):
+    (x, y), (new, _) = rows(150, 4), rows(3000, 0, seed=1)
+    theirs = svm.SVC(C=100, gamma=2, probability=True, random_state=0).fit(x, y)
+    by_votes, expected = theirs.predict(new), theirs.set_params(break_ties=True).predict(new)
+    assert (by_votes != expected).any()
+    ours = widestreet.from_sklearn(theirs)
+    assert_array_equal(ours.predict(new), expected)
+    widestreet.save(ours, tmp_path / "model")
+    assert_array_equal(widestreet.load(tmp_path / "model").predict(new), expected)
 
 
 def test_a_precomputed_kernel_and_a_pipeline_on_a_frame():
@@ -100,3 +110,6 @@ def test_what_cant_be_converted_is_refused():
         widestreet.from_sklearn(linear_model.LogisticRegression().fit(x, y))
     with pytest.raises(ValueError, match="callable kernel"):
         widestreet.from_sklearn(svm.SVC(kernel=lambda a, b: a @ b.T).fit(x, y))
+    x, y = rows(60, 3)
+    with pytest.raises(ValueError, match="a weight of 0"):
+        widestreet.from_sklearn(svm.SVC().fit(x, y, sample_weight=y != y[0]))

@@ -38,8 +38,9 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         return self._name_labels(self._apply(Model.predict, X))
 
     def _breaks_ties(self) -> bool:
-        """Whether `break_ties` has a say: two classes and probabilities leave no tied votes."""
-        return self.break_ties and len(self.classes_) > 2 and not self._model.is_calibrated()
+        """Whether `break_ties` has a say: only votes among three or more classes can tie."""
+        votes = not self._model.is_calibrated() or self._model.libsvm_order() is not None
+        return self.break_ties and len(self.classes_) > 2 and votes
 
     def decision_function(self, X: Any) -> Any:
         """Decision values.

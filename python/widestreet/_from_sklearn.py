@@ -92,6 +92,11 @@ def _kernel_model(model: Any, twin: NativeEstimator, params: dict[str, Any]) -> 
     }
     classes = None
     if hasattr(model, "classes_"):
+        if len(model.n_support_) != len(model.classes_):
+            raise ValueError(
+                "can't convert a model with a class whose rows all had a weight of 0, since "
+                "scikit-learn then mixes up the others' labels; fit it without those rows"
+            )
         sigmoids = [(-a, b) for a, b in zip(model._probA, model._probB, strict=True)]
         classes = (model.n_support_.tolist(), model.class_weight_.tolist(), sigmoids or None)
     return _native.kernel_model(twin._formulation, params, parts, classes)

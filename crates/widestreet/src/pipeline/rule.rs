@@ -34,8 +34,9 @@ impl DecisionRule {
         match self {
             Self::Plain => Ok(()),
             Self::BreakTies => {
-                let votes = matches!(model, Model::Classifier(it) if it.classes().labels.len() > 2);
-                require(votes && !model.has_probabilities(), "it breaks ties, but has no votes")
+                let votes = matches!(model, Model::Classifier(it) if it.classes().labels.len() > 2
+                    && (!model.has_probabilities() || it.classes().libsvm_order.is_some()));
+                require(votes, "it breaks ties, but has no votes")
             }
             Self::Threshold(value) => {
                 require_two_classes(model)?;
