@@ -3,15 +3,18 @@
 import numpy as np
 import onnx
 import onnxruntime
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import svm
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 import widestreet
+import widestreet.dask
 from tests.commands import rows
 from widestreet import SVC, SVDD, SVR, NuSVC, NuSVR, OneClassSVM
 from widestreet.onnx import to_onnx
@@ -30,6 +33,7 @@ MODELS = [
     widestreet.NystroemSVR(n_components=30, random_state=0),
     widestreet.LinearSVC(),
     widestreet.LinearSVR(),
+    widestreet.dask.LinearSVR(),
     *(
         widestreet.SGDClassifier(it, random_state=0)
         for it in ("hinge", "log_loss", "modified_huber")
@@ -78,14 +82,49 @@ def test_double_precision_large_offsets_and_a_precomputed_kernel():
     assert_same_outputs(SVC(kernel="precomputed").fit(x @ x.T, y), new @ x.T, 1e-10)
 
 
+@pytest.mark.parametrize(
+    "model", [SVC(), SVR(), OneClassSVM(), make_pipeline(widestreet.Standardizer(), SVR())], ids=str
+)
+def test_a_frame_has_an_input_for_each_column_in_any_order(model):
+    (x, y), (new, _) = rows(120, 3), rows(200, 0, seed=1)
+    x, new = (pd.DataFrame(it, columns=[*"abcde", "f g"]) for it in (x, new))
+    model, turned = clone(model).fit(x, y), new.iloc[:, ::-1]
+    session = onnxruntime.InferenceSession(to_onnx(model, turned).SerializeToString())
+    names = [it.name for it in session.get_inputs()]
+    found = session.run(None, dict(zip(names, turned.to_numpy().T[:, :, None], strict=True)))
+    assert_allclose(found[0].ravel(), model.predict(new), atol=1e-10)
+    with pytest.raises(ValueError, match=r"lacks the model's columns \['a'\]"):
+        to_onnx(model, new.drop(columns="a"))
+    with pytest.raises(ValueError, match="has 1 columns, but the model takes 6"):
+        to_onnx(model, new.to_numpy()[:, :1])
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    "inner", [SVC(probability=True, random_state=0), make_pipeline(MinMaxScaler(), SVC())], ids=str
+)
+def test_one_against_the_rest_needs_raw_scores(inner, classes):
+    (x, y), new = rows(120, classes), rows(200, 0, seed=1)[0].astype(np.float32)
+    model = OneVsRestClassifier(inner).fit(x, y)
+    labels, _ = run_exported(model, new, zipmap=False, raw_scores=True)
+    assert_array_equal(labels, model.predict(new))
+    with pytest.raises(ValueError, match="raw_scores"):
+        to_onnx(model, new)
+    with pytest.raises(ValueError, match="multilabel"):
+        to_onnx(model.fit(x, x[:, :2] > np.median(x[:, :2], axis=0)), new)
+
+
 def test_a_search_stands_for_its_best_estimator():
     (x, y), (new, _) = rows(60, 3), rows(200, 0, seed=1)
     assert_same_outputs(widestreet.SVCCV().fit(x, y), new, 1e-10)
     assert_same_outputs(widestreet.LinearSVRCV().fit(x, y), new, 1e-10)
+    with pytest.raises(ValueError, match="only alone or in a pipeline"):
+        to_onnx(OneVsRestClassifier(widestreet.LinearSVCCV()).fit(x, y), new)
 
 
-def test_a_scikit_learn_pipeline_with_skl2onnxs_default_outputs():
-    (x, y), new = rows(120, 3), rows(200, 0, seed=1)[0].astype(np.float32)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_scikit_learn_pipeline_with_skl2onnxs_default_outputs(dtype):
+    (x, y), new = rows(120, 3), rows(200, 0, seed=1)[0].astype(dtype)
     model = make_pipeline(MinMaxScaler(), SVC(probability=True, random_state=0)).fit(x, y)
     labels, by_class = run_exported(model, new)
     assert_array_equal(labels, model.predict(new))

@@ -4,6 +4,9 @@
 >>> to_onnx(model, X[:1].astype("float32"), options={"zipmap": False})  # doctest: +SKIP
 """
 
+from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 try:
@@ -12,7 +15,6 @@ except ImportError as error:
     raise ImportError("ONNX export needs skl2onnx: pip install 'widestreet[onnx]'") from error
 
 from skl2onnx._parse import parse_sklearn
-from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 from sklearn.base import ClassifierMixin
 from sklearn.pipeline import Pipeline
 
@@ -23,7 +25,14 @@ from .._columns import ColumnEncoder
 from .._search import SearchEstimator
 from .._steps import Step
 from .._wrappers import Wrapper
-from ._converters import convert_encoder, convert_estimator, convert_step, shape_outputs, shape_step
+from ._converters import (
+    convert_encoder,
+    convert_estimator,
+    convert_step,
+    shape_classifier,
+    shape_outputs,
+    shape_step,
+)
 
 __all__ = ["to_onnx"]
 
@@ -44,16 +53,14 @@ def _parse_search(scope: Any, search: Any, inputs: Any, custom_parsers: Any = No
     return parse_sklearn(scope, best, inputs, custom_parsers=custom_parsers)
 
 
-def _register(kind: type) -> None:
-    alias = f"Widestreet{kind.__name__}"
+def _register(kind: type, alias: str) -> None:
     if issubclass(kind, Step):
         update_registered_converter(kind, alias, shape_step, convert_step)
     elif kind is ColumnEncoder:
         update_registered_converter(kind, alias, shape_step, convert_encoder)
     elif issubclass(kind, _ESTIMATORS) and issubclass(kind, ClassifierMixin):
-        shape = calculate_linear_classifier_output_shapes
         update_registered_converter(
-            kind, alias, shape, convert_estimator, options=_CLASSIFIER_OPTIONS
+            kind, alias, shape_classifier, convert_estimator, options=_CLASSIFIER_OPTIONS
         )
     elif issubclass(kind, _ESTIMATORS):
         update_registered_converter(kind, alias, shape_outputs, convert_estimator)
@@ -61,6 +68,13 @@ def _register(kind: type) -> None:
         update_registered_parser(kind, _parse_search)
 
 
-for _name in widestreet.__all__:
-    if isinstance(_kind := getattr(widestreet, _name), type):
-        _register(_kind)
+def _register_all(module: ModuleType, prefix: str) -> None:
+    for name in module.__all__:
+        if isinstance(kind := getattr(module, name), type):
+            _register(kind, prefix + name)
+
+
+_register_all(widestreet, "Widestreet")
+# Dask is optional.
+with suppress(ImportError):
+    _register_all(import_module("widestreet.dask"), "WidestreetDask")

@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from onnx import TensorProto
+from skl2onnx.common.data_types import FloatTensorType
+from skl2onnx.common.shape_calculator import _infer_linear_classifier_output_types
 from sklearn.base import is_classifier, is_regressor
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._features import from_native
 from .._linear_base import LinearMachine
+from .._search import SearchEstimator
 from .._wrappers import ScaledTarget, Thresholded, Wrapper
 from ._classes import against_rest, pairwise
 from ._graph import Value
@@ -18,6 +23,16 @@ from ._kernels import Floats, kernel_values, own_values
 
 # An ONNX file holds at most 2 GB.
 _MAX_CONSTANTS = 2**31 // 8
+
+
+def shape_classifier(operator: Any) -> None:
+    # The public function around this one refuses a frame's several inputs.
+    _infer_linear_classifier_output_types(operator)
+    scores = operator.outputs[1]
+    for other in operator.scope_inst.operators.values():
+        # ZipMap takes only single precision.
+        if other.type == "SklearnZipMap" and other.inputs[1] is scores:
+            scores.set_type(FloatTensorType(scores.type.shape))
 
 
 def shape_outputs(operator: Any) -> None:
@@ -30,6 +45,10 @@ def convert_estimator(scope: Any, operator: Any, container: Any) -> None:
     outer = operator.raw_operator
     estimator = outer.estimator if isinstance(outer, Wrapper) else outer
     check_is_fitted(estimator)
+    if isinstance(estimator, SearchEstimator):
+        raise ValueError("a search can be exported only alone or in a pipeline")
+    if callable(getattr(estimator, "kernel", None)):
+        raise ValueError("ONNX can't hold a callable kernel, which is code")
     values = _decision_values(Value.input_of(scope, operator, container), estimator)
     if isinstance(outer, ScaledTarget):
         values = values * outer.scale + outer.center
@@ -38,7 +57,7 @@ def convert_estimator(scope: Any, operator: Any, container: Any) -> None:
         return
     labels, scores = (values >= 0.0) * 2.0 - 1.0, values
     if is_classifier(estimator):
-        raw_scores = container.get_options(outer, {"raw_scores": False})["raw_scores"]
+        raw_scores = _gives_raw_scores(scope, container, outer)
         decide = against_rest if isinstance(estimator, LinearMachine) else pairwise
         winners, scores = decide(values, estimator, raw_scores)
         if isinstance(outer, Thresholded):
@@ -48,6 +67,30 @@ def convert_estimator(scope: Any, operator: Any, container: Any) -> None:
         labels = winners.constant(_labels(estimator, operator.outputs[0])).apply("Gather", winners)
     labels.write(operator.outputs[0])
     scores.write(operator.outputs[1])
+
+
+def _gives_raw_scores(scope: Any, container: Any, classifier: Any) -> bool:
+    """The option `raw_scores`, which a `OneVsRestClassifier` around the classifier must have."""
+
+    def option_of(model: Any) -> bool:
+        return bool(container.get_options(model, {"raw_scores": False})["raw_scores"])
+
+    for parent in (operator.raw_operator for operator in scope.operators.values()):
+        members = parent.estimators_ if isinstance(parent, OneVsRestClassifier) else []
+        if classifier not in [it[-1] if isinstance(it, Pipeline) else it for it in members]:
+            continue
+        if parent.multilabel_:
+            raise ValueError(
+                "skl2onnx gives a multilabel OneVsRestClassifier other labels than it predicts; "
+                "export each of its estimators_"
+            )
+        # Otherwise skl2onnx takes the scores for probabilities.
+        if not option_of(parent):
+            raise ValueError(
+                "a OneVsRestClassifier keeps its labels only with options={'raw_scores': True}"
+            )
+        return True
+    return option_of(classifier)
 
 
 def _labels(classifier: Any, output: Any) -> Any:
@@ -64,8 +107,6 @@ def _decision_values(x: Value, estimator: Any) -> Value:
     if isinstance(estimator, LinearMachine):
         weights, intercepts = estimator._hyperplanes()
         return x @ weights.T + intercepts
-    if callable(estimator.kernel):
-        raise ValueError("ONNX can't hold a callable kernel, which is code")
     model = estimator._model
     formulation, params = model.settings()
     params["gamma"] = model.gamma()

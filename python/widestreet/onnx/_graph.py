@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, numpy_helper
 
+from .._wrappers import Wrapper
+
 # From this version on, the axes of a sum are an input.
 _MIN_OPSET = 13
 
@@ -23,7 +25,9 @@ class Value:
         """An operator's input in double precision, which decides labels as widestreet does."""
         if container.target_opset < _MIN_OPSET:
             raise ValueError(f"widestreet's estimators need a target_opset of {_MIN_OPSET} or more")
-        return Value(scope, container, operator.inputs[0].full_name).as_double()
+        names = [it.full_name for it in _columns_of(operator)]
+        first, *rest = [Value(scope, container, name).as_double() for name in names]
+        return first.beside(*rest) if rest else first
 
     def constant(self, array: Any) -> "Value":
         """`array` as a tensor of the same graph."""
@@ -95,6 +99,25 @@ class Value:
 
     def __ge__(self, other: Any) -> "Value":
         return 1.0 - self.apply("Less", other).as_double()
+
+
+def _columns_of(operator: Any) -> list[Any]:
+    """An operator's inputs in the model's order. skl2onnx makes one of each column of a frame."""
+    model, inputs = operator.raw_operator, list(operator.inputs)
+    model = model.estimator if isinstance(model, Wrapper) else model
+    if not all(it.is_root for it in inputs):
+        return inputs
+    if len(inputs) > 1 and hasattr(model, "feature_names_in_"):
+        by_name = {it.raw_name: it for it in inputs}
+        if missing := [name for name in model.feature_names_in_ if name not in by_name]:
+            raise ValueError(f"the input lacks the model's columns {missing}")
+        inputs = [by_name[name] for name in model.feature_names_in_]
+    widths = [width for it in inputs for width in it.type.shape[1:]]
+    if widths and all(isinstance(it, int) for it in widths) and sum(widths) != model.n_features_in_:
+        raise ValueError(
+            f"the input has {sum(widths)} columns, but the model takes {model.n_features_in_}"
+        )
+    return inputs
 
 
 def _integers(values: Any) -> Any:
