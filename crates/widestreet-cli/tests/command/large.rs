@@ -98,6 +98,29 @@ fn sparse_rows_may_widen_after_the_first_batch() {
 }
 
 #[test]
+fn a_batch_of_many_short_rows_is_split_into_partitions() {
+    let folder = Folder::new();
+    let line = |row| {
+        let class = ["a", "b", "c"][(1.5 + noise(row, 0) + 0.4 * noise(row, 1)) as usize];
+        format!("{:.2},{},{class}\n", noise(row, 0), 1 + row % 2)
+    };
+    folder.write("short.csv", "x,w,y\n".to_owned() + &String::from_iter((0..25_000).map(line)));
+    let line = "train short.csv --weight w --model linear-svc --loss crammer-singer --no-score";
+    let [whole, parted] = ["", "--memory 40"].map(|it| folder.json(&format!("{line} -o m {it}")));
+    assert_same_objective(&parted, &whole);
+}
+
+#[test]
+fn the_weights_of_many_classes_count_against_the_memory() {
+    let folder = Folder::new();
+    folder.write("rows", String::from_iter((0..800).map(|row| format!("{} 200000:1\n", row % 40))));
+    folder.fails(
+        "train rows --model linear-svc --no-score --memory 200",
+        "this model needs --memory",
+    );
+}
+
+#[test]
 fn copies_of_a_row_are_held_out_together() {
     let folder = Folder::new();
     let line = |row| format!("{},{},{}\n", noise(row, 0), noise(row, 1), noise(row, 2) > 0.0);

@@ -1,9 +1,12 @@
 //! Prepared rows, in partitions that answer the solver's questions.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use widestreet::{
-    Answer, Context, Error, Partition, Partitions, Preprocessor, Question, Targets, Threads,
+    Answer, Context, Error, Features, Partition, Partitions, Preprocessor, Question, Targets,
+    Threads,
 };
 
 use super::budget::Budget;
@@ -16,8 +19,7 @@ use crate::workers::Workers;
 pub(super) struct Stock<'a> {
     rows: Shelf<'a>,
     notes: Shelf<'a>,
-    /// The partitions that are asked at a time.
-    lanes: usize,
+    budget: Budget<'a>,
     workers: &'a Workers,
     /// Any rows of the file, by which errors name their place.
     digest: &'a Dataset,
@@ -26,27 +28,20 @@ pub(super) struct Stock<'a> {
 impl<'a> Stock<'a> {
     pub fn new(budget: Budget<'a>, workers: &'a Workers, digest: &'a Dataset) -> Self {
         let [rows, notes] = [(); 2].map(|()| Shelf::new(budget.folder, budget.kept / 2));
-        Self { rows, notes, lanes: budget.lanes, workers, digest }
+        Self { rows, notes, budget, workers, digest }
     }
 
     pub fn add(&self, batch: &Batch, preprocessor: &Preprocessor) -> Result<()> {
-        let Dataset { table, weights, origin, .. } = &batch.data;
-        let outcome = preprocessor.apply_in_runs(table, &mut |rows, x| {
-            let mut record = Writer::default();
-            match batch.targets() {
-                Targets::Values(values) => {
-                    let scale = |&y: &f64| preprocessor.target_scale.map_or(y, |it| it.apply(y));
-                    record
-                        .list::<i64>(&[])
-                        .list(&Vec::from_iter(values[rows.clone()].iter().map(scale)))
-                }
-                labels => record
-                    .list(&labels.classes().unwrap_or_default()[rows.clone()])
-                    .list::<f64>(&[]),
-            };
-            record.list(weights.as_ref().map_or(&[][..], |all| &all[rows.clone()]));
-            record.list(&origin.lines[rows]).features(x);
-            self.rows.push(record.0).map_err(carry)
+        let most = self.budget.partition_rows;
+        let outcome = preprocessor.apply_in_runs(&batch.data.table, &mut |run, x| {
+            for start in (0..run.len()).step_by(most) {
+                let end = run.len().min(start + most);
+                let part = (run.len() > most).then(|| x.select_rows(&Vec::from_iter(start..end)));
+                let x = part.as_ref().map_or(x.reborrow(), |part| part.view());
+                let record = record(batch, run.start + start..run.start + end, x, preprocessor);
+                self.rows.push(record).map_err(carry)?;
+            }
+            Ok(())
         });
         outcome.map_err(|error| batch.data.explain(error))
     }
@@ -75,8 +70,8 @@ impl Partitions for Stock<'_> {
     fn ask(&mut self, question: &Question) -> Result<Answer, Error> {
         let (mut total, count) = (Answer::default(), self.rows.len());
         self.workers.run(|| {
-            for first in (0..count).step_by(self.lanes) {
-                let numbers = (first..count.min(first + self.lanes)).into_par_iter();
+            for first in (0..count).step_by(self.budget.lanes) {
+                let numbers = (first..count.min(first + self.budget.lanes)).into_par_iter();
                 let answers: Vec<_> = numbers.map(|number| self.answer(number, question)).collect();
                 for answer in answers {
                     total.add(answer.map_err(carry)?);
@@ -85,6 +80,19 @@ impl Partitions for Stock<'_> {
             Ok(total)
         })
     }
+}
+
+/// A partition of these `rows` of a batch, whose features are `x`.
+fn record(batch: &Batch, rows: Range<usize>, x: Features, preprocessor: &Preprocessor) -> Vec<f64> {
+    let (Dataset { weights, origin, .. }, mut record) = (&batch.data, Writer::default());
+    let scale = |&y: &f64| preprocessor.target_scale.map_or(y, |it| it.apply(y));
+    // A batch has either labels or values.
+    record.list(batch.labels.get(rows.clone()).unwrap_or_default());
+    let values = batch.values.get(rows.clone()).unwrap_or_default();
+    record.list(&Vec::from_iter(values.iter().map(scale)));
+    record.list(weights.as_ref().map_or(&[][..], |all| &all[rows.clone()]));
+    record.list(&origin.lines[rows]).features(x);
+    record.0
 }
 
 /// Takes the command's own error through the library.
