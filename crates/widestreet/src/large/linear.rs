@@ -31,7 +31,7 @@ impl Fit<'_> {
         if svc.loss == SvcLoss::SquaredHingeL1 {
             return Err(Error::Unsupported("the L1 penalty needs all rows in memory; use L2"));
         }
-        let mut survey = self.survey(&Kernel::Linear, TaskKind::Classification, 0)?;
+        let mut survey = self.survey(&Kernel::Linear, TaskKind::Classification)?;
         let factors = survey.weigh_classes(&svc.class_weight)?;
         let (k, is_joint) = (factors.len(), svc.loss == SvcLoss::CrammerSinger);
         // Crammer and Singer's two functions are opposite, and differ by the hinge's at 2C.
@@ -65,7 +65,7 @@ impl Fit<'_> {
 
     pub(super) fn regress_linearly(&self, svr: &LinearSvr) -> Result<LinearModel> {
         let (band, LinearSvr { c, intercept, stopping, .. }) = (svr.checked_band()?, svr.clone());
-        let survey = self.survey(&Kernel::Linear, TaskKind::Regression, 0)?;
+        let survey = self.survey(&Kernel::Linear, TaskKind::Regression)?;
         let aim = survey.aim(band, intercept == Intercept::Free);
         let roles = vec![vec![survey.role(0, -aim.offset, c)?]];
         let problems = Problems { loss: Loss::Band(band), intercept, stopping, aim, roles };

@@ -23,7 +23,7 @@ use crate::linear::exact::{Band, Hosted, Loss, Metric, Outline, Stage};
 use crate::svm::{pairs, ranges};
 use crate::{
     Classes, Classifier, Error, Intercept, Kernel, LinearSvr, MachineParts, Margin, Regressor,
-    Report, Result, Stopping, Svc, Svr, TaskKind, Tube,
+    Report, Result, Status, Stopping, Svc, Svr, TaskKind, Tube,
 };
 
 /// A solve holds six square matrices of this order, which then take 13 GB.
@@ -38,6 +38,9 @@ const MIN_CLASS_SHARE: f64 = 0.1;
 /// A sample's solve stops at this gap, or after this many steps.
 const SAMPLE_GAP: f64 = 0.01;
 const SAMPLE_STEPS: u64 = 30;
+/// With no limit of its own, a solve has stalled after this many steps and one for each landmark.
+/// Kernel values of very different sizes leave its directions few digits, and it would creep on.
+const MAX_STEPS: u64 = 2000;
 
 /// What all functions of a model share.
 struct Plan {
@@ -63,7 +66,7 @@ impl Fit<'_> {
         }
         check_settings(c, Intercept::Free, &svc.stopping)?;
         let wanted = check_landmarks(svc.landmarks, &svc.kernel)?;
-        let mut survey = self.survey(&svc.kernel, TaskKind::Classification, wanted)?;
+        let mut survey = self.survey(&svc.kernel, TaskKind::Classification)?;
         let weights = survey.weigh_classes(&svc.class_weight)?;
         let plan = self.plan(
             survey,
@@ -107,7 +110,7 @@ impl Fit<'_> {
         };
         let band = LinearSvr { c, epsilon, stopping, ..LinearSvr::default() }.checked_band()?;
         let wanted = check_landmarks(svr.landmarks, &svr.kernel)?;
-        let survey = self.survey(&svr.kernel, TaskKind::Regression, wanted)?;
+        let survey = self.survey(&svr.kernel, TaskKind::Regression)?;
         let aim = survey.aim(band, true);
         let role = survey.role(0, -aim.offset, c)?;
         let plan = self.plan(survey, (&svr.kernel, wanted), (band, aim), stopping)?;
@@ -154,6 +157,8 @@ impl Fit<'_> {
         let mut setup =
             Setup { loss, intercept: Intercept::Free, roles: Vec::new(), basis: Some(basis) };
         let (mut stage, mut report) = (Stage::cold(vec![0.0; size + 1]), Report::EMPTY);
+        let limit = plan.stopping.max_iter.unwrap_or(MAX_STEPS + size as u64);
+        let last = Stopping { max_iter: Some(limit), ..plan.stopping };
         for &sampled in &sizes {
             let thinned = |(&(_, role), count): (&(usize, Role), &f64)| {
                 let share = (sampled / n_rows).max(MIN_CLASS_SHARE * sampled / count).min(1.0);
@@ -174,10 +179,13 @@ impl Fit<'_> {
                 spread: plan.aim.spread,
                 centre: &centre,
                 metric: Some(&metric),
-                stopping: if sampled < n_rows { rough } else { plan.stopping },
+                stopping: if sampled < n_rows { rough } else { last },
             };
             let share = share * sampled / sizes.iter().sum::<f64>();
             report = self.solve(&setup, problem, &mut stage, share)?;
+        }
+        if report.status == Status::IterationLimit && plan.stopping.max_iter.is_none() {
+            report.status = Status::Stalled;
         }
         stage.point[size] += plan.aim.offset;
         Ok((stage.point, report))

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::draw::keep_lowest;
 use super::partition::Topic;
 use super::setup::{Role, read_kernel, write_kernel};
 use super::{Answer, Fit, Partition};
@@ -39,8 +38,6 @@ pub(super) struct Class {
     pub label: i64,
     pub count: usize,
     pub weight: f64,
-    /// The lowest lots of its distinct rows, in order.
-    pub lots: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,7 +62,6 @@ impl Moments {
 impl Partition<'_> {
     pub(super) fn survey(&self, mut question: Reader, job: &Job) -> Result<Answer> {
         let (kernel, wants_classes) = (read_kernel(&mut question)?, question.flag()?);
-        let (n_lots, seed) = (question.count()?, question.bits()?);
         if wants_classes != (self.y.task() == TaskKind::Classification) {
             return Err(Error::Unsupported("a partition's targets don't suit the model's task"));
         }
@@ -90,8 +86,7 @@ impl Partition<'_> {
         record.extend(&[x.row_size() as f64, largest(&radii), largest(weights)]);
         record.extend(&[weights.iter().sum(), mean, variance]);
         self.describe_targets(rows, &mut record)?;
-        let lots = if n_lots > 0 { sample.lots(seed, job)? } else { Vec::new() };
-        self.describe_classes(&sample, (&lots, n_lots), &mut record)?;
+        self.describe_classes(&sample, &mut record)?;
 
         let mut sums = Vec::new();
         if x.n_columns() < MAX_FACTORED {
@@ -116,36 +111,27 @@ impl Partition<'_> {
         Ok(())
     }
 
-    fn describe_classes(
-        &self,
-        sample: &Sample,
-        (lots, n_lots): (&[f64], usize),
-        record: &mut Message,
-    ) -> Result<()> {
+    fn describe_classes(&self, sample: &Sample, record: &mut Message) -> Result<()> {
         let mut classes = BTreeMap::<i64, Class>::new();
-        for (position, (&row, weight)) in sample.rows.iter().zip(&sample.weights).enumerate() {
+        for (&row, weight) in sample.rows.iter().zip(&sample.weights) {
             let class = classes.entry(self.target(row).0).or_default();
             (class.count, class.weight) = (class.count + 1, class.weight + weight);
-            class.lots.extend(lots.get(position));
         }
         check_class_count(classes.len())?;
         record.put(classes.len() as f64);
-        for (label, mut class) in classes {
-            keep_lowest(&mut class.lots, n_lots);
+        for (label, class) in classes {
             record.put_bits(label as u64).put(class.count as f64).put(class.weight);
-            record.put_all(&class.lots);
         }
         Ok(())
     }
 }
 
 impl Fit<'_> {
-    /// Refuses rows outside the kernel's domain too. Each class gets up to `n_lots` lots.
-    pub(super) fn survey(&self, kernel: &Kernel, task: TaskKind, n_lots: usize) -> Result<Survey> {
+    /// Refuses rows outside the kernel's domain too.
+    pub(super) fn survey(&self, kernel: &Kernel, task: TaskKind) -> Result<Survey> {
         let question = Topic::Survey.ask(|message| {
             write_kernel(kernel, message);
             message.put(f64::from(task == TaskKind::Classification));
-            message.put(n_lots as f64).put_bits(self.seed);
         });
         let Answer { sums, records } = self.site.ask(question, self.job)?;
         let mut survey =
@@ -176,8 +162,6 @@ impl Fit<'_> {
                 let class = classes.entry(label).or_insert(Class { label, ..Class::default() });
                 class.count += records.count()?;
                 class.weight += records.number()?;
-                class.lots.extend(records.all()?);
-                keep_lowest(&mut class.lots, n_lots);
             }
         }
         if n_rows == 0.0 {

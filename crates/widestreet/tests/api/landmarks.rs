@@ -95,6 +95,31 @@ fn landmarks_depend_on_the_rows_values_and_the_seed() {
 }
 
 #[test]
+fn copies_are_drawn_once_however_many() {
+    let (x, y) = clouds((60, 3), 2);
+    let support = |copies: usize, landmarks| {
+        // The second class has five distinct rows.
+        let rows = Vec::from_iter((0..60).filter(|row| row % 2 == 0 || *row < 10)).repeat(copies);
+        let options = FitOptions { rows: Some(&rows), ..FitOptions::default() };
+        svc(landmarks).fit_with(&x, &y, &options).unwrap().machine().support().to_vec()
+    };
+    for landmarks in [2, 20, 50] {
+        assert_eq!(support(1, landmarks).len(), landmarks.min(35));
+        assert_eq!(support(100, landmarks), support(1, landmarks));
+    }
+}
+
+#[test]
+fn kernel_values_of_wild_sizes_end_the_solve() {
+    let (mut x, y) = clouds((100, 5), 2);
+    x *= &ndarray::array![1.0, 1e3, 1e6, 1e-3, 1.0];
+    let model = Svc { kernel: Kernel::Linear, ..svc(24) }.fit(&x, &y).unwrap();
+    let report = model.machine().report();
+    assert!(matches!(report.status, Status::Converged | Status::Stalled), "{report:?}");
+    assert!(report.iterations <= 2024, "{report:?}");
+}
+
+#[test]
 fn a_rare_class_gives_all_its_rows() {
     let (mut x, mut y) = (clouds((9000, 3), 1).0, vec![0; 9000]);
     for row in [5, 500, 5000] {

@@ -146,6 +146,29 @@ fn a_step_takes_about_two_questions() {
 }
 
 #[test]
+fn the_answers_that_find_landmarks_are_small_next_to_the_rows() {
+    struct Measured<'a>(Runs<'a>, usize);
+    impl Partitions for Measured<'_> {
+        fn ask(&mut self, question: &Question) -> Result<Answer> {
+            let answer = self.0.ask(question)?;
+            self.1 = self.1.max(answer.records.len());
+            Ok(answer)
+        }
+    }
+    let x = Random::new(0).clouds((10_000, 2), 2);
+    let (y, weights) = (Vec::from_iter((0..10_000).map(|row| row % 2)), vec![1.0; 10_000]);
+    let part = |rows: Range<usize>| {
+        let x = Matrix::Dense(x.slice_axis(Axis(0), rows.clone().into()).to_owned());
+        (rows, x, Vec::new())
+    };
+    let parts = (0..10_000).step_by(200).map(|start| part(start..start + 200)).collect();
+    let runs = Runs { parts, y: Targets::Classes(&y), weights: &weights, questions: 0 };
+    let (mut measured, svc) = (Measured(runs, 0), Svc { landmarks: Some(100), ..Svc::default() });
+    Estimator::Svc(svc).fit_partitions(&mut measured, &Context::default()).unwrap();
+    assert!(measured.1 < 2500, "{}", measured.1);
+}
+
+#[test]
 fn bad_rows_and_other_models_are_refused() {
     let random = &mut Random::new(0);
     let (mut x, y) = (random.clouds((9, 2), 2), [0, 1, 0, 1, 0, 1, 0, 1, 0]);
