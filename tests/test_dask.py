@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import time
 
 import dask
 import dask.array as da
@@ -11,7 +12,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -83,6 +84,33 @@ def test_empty_and_one_class_blocks_give_the_single_machine_fit(client, model, y
     assert_array_equal(model.predict(blocks(X)).compute(), model.predict(X))
 
 
+def test_rows_stay_on_their_workers(client, cluster):
+    def received():
+        logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
+        return sum(transfer["total"] for log in logs.values() for transfer in log)
+
+    x = da.random.default_rng(0).normal(size=(40_000, 20), chunks=(10_000, 20))
+    x, y = client.persist([x, x[:, 0] > x[:, 1] * x[:, 2]], workers=min(client.nthreads()))
+    wait([x, y])
+    before = received()
+    # An idle worker may rightly take over blocks as small as these.
+    stealing = cluster.scheduler.extensions["stealing"]
+    client.sync(stealing.stop)
+    LinearSVC().fit(x, y)
+    client.sync(stealing.start)
+    assert received() - before < x.blocks[0].nbytes
+
+
+def test_a_failed_fit_frees_the_workers(client):
+    with pytest.raises(ValueError, match="weight"):
+        LinearSVC().fit(blocks(X), LABELS, -np.ones(ROWS))
+    for _ in range(600):
+        if not any(client.has_what().values()):
+            return
+        time.sleep(0.05)
+    pytest.fail(f"the workers hold {client.has_what()}")
+
+
 def test_a_search_runs_on_the_workers(client):
     def process(model, x, y):
         return os.getpid()
@@ -125,6 +153,9 @@ def test_frames_need_no_client(tmp_path):
     model = LinearSVC().fit(lazy[list("abcd")], lazy["kind"])
     assert_same_optimum(model, x, y)
     assert model.feature_names_in_.tolist() == list("abcd")
+    assert model.score(lazy[list("abcd")], lazy["kind"], lazy["a"] ** 2) == pytest.approx(
+        model.score(x, y, x["a"] ** 2)
+    )
 
     scores = model.decision_function(lazy[list("abcd")])
     assert_array_equal(scores.compute(), model.decision_function(x))
@@ -147,6 +178,8 @@ def test_any_model_predicts_lazily():
     lazy, expected = widestreet.dask.predict(model, x, "predict_proba"), model.predict_proba(X)
     assert lazy.shape == (ROWS, 2)
     assert not computed
+    with pytest.raises(ValueError, match="has 3 features"):
+        widestreet.dask.predict(model, blocks(X)[:, :3])
     model.fit(-X[::9], LABELS[::9])
     assert_array_equal(lazy.compute(), expected)
 

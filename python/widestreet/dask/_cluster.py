@@ -7,9 +7,11 @@ lost, Dask repeats its partitions' tasks elsewhere, and the fit goes on with the
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import dask
 from dask.delayed import delayed
+from dask.utils import funcname
 
 from .._features import as_vector
 from .._partitions import NO_NUMBERS, Answer, Numbers, Partition, add_answers, errors_located
@@ -51,10 +53,19 @@ class Cluster:
         self.bytes_moved += size + count * question.nbytes
         return Answer(as_vector(answer.sums, float), answer.records)
 
+    def abandon(self) -> None:
+        """Free the workers' memory, which the traceback of a failed fit would hold on to."""
+        if self._client:
+            self._client.cancel(self._partitions)
+
     def _map(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
         """Futures or, without a client, values."""
         if self._client:
-            return list(self._client.map(function, *arguments, pure=False))
+            # The tasks form a group of their own. Dask takes a group that has outgrown its inputs
+            # for the start of a graph, and deals it out with no regard to where the rows are.
+            group = f"{funcname(function)}-{uuid4().hex}"
+            keys = [(group, number) for number in range(len(arguments[0]))]
+            return list(self._client.map(function, *arguments, key=keys))
         calls = (delayed(partial(function, *row))() for row in zip(*arguments, strict=True))
         return list(dask.compute(*calls))
 

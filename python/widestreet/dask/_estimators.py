@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from dask.base import is_dask_collection
+from dask.base import is_dask_collection, persist
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 
 from .. import _linear, _nystroem
 from .._targets import encode_class_weight
@@ -34,7 +35,11 @@ class _Distributed:
             params["class_weight"] = encode_class_weight(params["class_weight"], data.label_names)
         # Dask runs as many tasks as a worker has threads.
         cluster = Cluster(data.partitions, self.n_jobs or 1)
-        model = self._solve_partitions(params, cluster.ask)
+        try:
+            model = self._solve_partitions(params, cluster.ask)
+        except BaseException:
+            cluster.abandon()
+            raise
         self.round_trips_, self.bytes_moved_ = cluster.round_trips, cluster.bytes_moved
         shape = (data.n_rows, model.n_features())
         self._conclude(model, data.label_names, shape, data.feature_names)
@@ -43,6 +48,16 @@ class _Distributed:
     def predict(self, X: Any) -> Any:
         """The prediction for each row; lazily if `X` is a Dask array or frame."""
         return predict(self, X) if is_dask_collection(X) else super().predict(X)  # type: ignore[misc]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy, or R² of a regression. The predictions and `y` come to this process."""
+        # Together, since the rows of a shuffled frame may come in another order each time.
+        X, *known = persist(X, y, sample_weight, traverse=False)
+        predicted, actual, weights = (
+            it.compute() if is_dask_collection(it) else it for it in (self.predict(X), *known)
+        )
+        metric = accuracy_score if is_classifier(self) else r2_score
+        return float(metric(actual, predicted, sample_weight=weights))
 
 
 class _DistributedClassifier(_Distributed):

@@ -30,7 +30,7 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
         nothing = np.asarray(getattr(model, method)(example))[:0]
     except ValueError:
         # The model may know only certain values; if the fault is the columns', it comes again.
-        row = X.head(1, npartitions=-1) if is_frame(X) else X.blocks[0].compute()[:1]
+        row = X.head(1, npartitions=-1) if is_frame(X) else _first_row(X)
         nothing = np.asarray(getattr(model, method)(row))[:0]
     frozen = delayed(cloudpickle.loads)(cloudpickle.dumps(model))
     lengths = [np.nan] * X.npartitions if is_frame(X) else X.chunks[0]
@@ -43,6 +43,11 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
         for block, length in zip(row_blocks(X), lengths, strict=True)
     ]
     return da.concatenate(results)
+
+
+def _first_row(array: Any) -> Any:
+    blocks = (block.compute() for block in row_blocks(array))
+    return next((block[:1] for block in blocks if block.shape[0]), array._meta)
 
 
 def _apply(model: Any, method: str, block: Any, nothing: NDArray[Any]) -> NDArray[Any]:
