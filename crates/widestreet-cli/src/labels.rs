@@ -127,23 +127,45 @@ impl ClassNames {
 
     /// The label of each row of `data`. Warns of [`UNKNOWN`] ones, and refuses data with no others.
     pub fn labels_of(&self, data: &Dataset) -> Result<Vec<i64>> {
+        let mut tally = Tally::default();
+        let labels = self.look_up(data, &mut tally)?;
+        self.report(&tally).map(|()| labels)
+    }
+
+    /// The label of each row of one batch, which is counted in `tally`.
+    pub fn look_up(&self, data: &Dataset, tally: &mut Tally) -> Result<Vec<i64>> {
         let cells = data.labels()?;
         let found = Vec::from_iter(cells.values().map(|text| self.find(text)));
         let unknown = cells.values().zip(&found).filter(|(_, label)| label.is_none());
-        let unknown = BTreeSet::from_iter(unknown.map(|(text, _)| text));
+        tally.unknown.extend(unknown.map(|(text, _)| text.to_owned()));
         let labels =
             Vec::from_iter(cells.codes().map(|code| found[code?]).map(|it| it.unwrap_or(UNKNOWN)));
-        if !unknown.is_empty() {
-            let (names, known) = (list(&unknown), list(self.spelled.values()));
-            ensure!(
-                unknown.len() < found.len(),
-                "the data's labels, {names}, are none of the model's: {known}"
-            );
-            let rows = count(labels.iter().filter(|&&label| label == UNKNOWN).count(), "row");
-            warn(format!("labels that the model never saw count as wrong, in {rows}: {names}"));
-        }
+        tally.n_rows += labels.len();
+        tally.n_unknown += labels.iter().filter(|&&label| label == UNKNOWN).count();
         Ok(labels)
     }
+
+    /// Warns of the unknown labels of all batches, and refuses data with no others.
+    pub fn report(&self, tally: &Tally) -> Result<()> {
+        if !tally.unknown.is_empty() {
+            let (names, known) = (list(&tally.unknown), list(self.spelled.values()));
+            ensure!(
+                tally.n_unknown < tally.n_rows,
+                "the data's labels, {names}, are none of the model's: {known}"
+            );
+            let rows = count(tally.n_unknown, "row");
+            warn(format!("labels that the model never saw count as wrong, in {rows}: {names}"));
+        }
+        Ok(())
+    }
+}
+
+/// The rows that have been looked up, and the labels among them that the model never saw.
+#[derive(Default)]
+pub struct Tally {
+    n_rows: usize,
+    n_unknown: usize,
+    unknown: BTreeSet<String>,
 }
 
 /// The classes that a column of training labels has.

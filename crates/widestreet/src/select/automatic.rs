@@ -52,6 +52,7 @@ pub(super) fn search(
     let shares = shares_of_rows(validator);
     let all_work: f64 = shares.iter().map(|share| share.powf(1.5)).sum();
     let (mut points, mut trials) = (space.coarse_grid(), Vec::new());
+    let mut unreported = 0.0;
     for share in shares {
         let mut round = Round {
             space: &space,
@@ -60,7 +61,7 @@ pub(super) fn search(
             splits: subsets(validator, share)?,
             points: Vec::new(),
             trials: Vec::new(),
-            share: share.powf(1.5) / all_work,
+            share: unreported + share.powf(1.5) / all_work,
         };
         let leader = points[0].clone();
         round.try_out(points)?;
@@ -72,7 +73,7 @@ pub(super) fn search(
         if share == 1.0 {
             round.climb(1)?;
         }
-        points = round.survivors();
+        (points, unreported) = (round.survivors(), round.share);
         trials.extend(round.trials);
         if validator.ending() != Ending::Finished {
             break;
@@ -174,7 +175,7 @@ impl Round<'_, '_> {
         }
         let estimators = Vec::from_iter(new.iter().map(|point| self.space.estimator(point)));
         // How many more batches will follow is unknown, so each takes a part of what is left.
-        let share = if new.is_empty() { 0.0 } else { self.share / 3.0 };
+        let share = if new.is_empty() { 0.0 } else { self.share / 2.0 };
         self.share -= share;
         let trials = self.validator.score(&estimators, &self.splits, share)?;
         for (point, trial) in new.into_iter().zip(trials) {

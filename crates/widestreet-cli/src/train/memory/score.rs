@@ -13,7 +13,7 @@ use super::budget::scored_rows;
 use super::spool::{BATCH_BYTES, Batch};
 use super::{Baseline, Spooled};
 use crate::data::Target;
-use crate::labels::ClassNames;
+use crate::labels::{ClassNames, Tally};
 use crate::predictor::Predictor;
 use crate::train::score::{HeldOut, Score, TEST_SIZE};
 
@@ -59,15 +59,16 @@ impl Spooled<'_> {
         let (args, workers) = (self.problem.flags.data.with_path(path), self.problem.workers);
         let mut batches = workers.run(|| args.batches_for(pipeline, Target::Required, &[]))?;
         let (mut held_out, classes) = (HeldOut::default(), ClassNames::of(pipeline));
+        let mut tally = Tally::default();
         self.add(&mut held_out, (pipeline, baseline), |visit| {
             while let Some(data) = workers.run(|| batches.next(BATCH_BYTES))? {
                 let (labels, values) = match pipeline.model().labels() {
-                    Some(_) => (classes.labels_of(&data)?, Vec::new()),
+                    Some(_) => (classes.look_up(&data, &mut tally)?, Vec::new()),
                     None => (Vec::new(), data.values()?),
                 };
                 visit(&Batch { data, labels, values })?;
             }
-            Ok(())
+            classes.report(&tally)
         })?;
         batches.report();
         Ok(held_out)
