@@ -36,6 +36,16 @@ fn assert_same_objective(found: &Value, expected: &Value) {
 }
 
 #[test]
+fn a_test_file_may_have_a_whole_batch_of_unknown_labels() {
+    let folder = Folder::new();
+    folder.write("test.csv", crate::support::pets() + &"1,900,yak\n".repeat(250_000));
+    let line = "train pets.csv -o m --model linear-svc --memory 64 --test test.csv";
+    let [_, messages] = folder.outputs(line, 0);
+    assert_eq!(messages.matches("never saw").count(), 1, "{messages}");
+    assert!(messages.contains("in 250000 rows"), "{messages}");
+}
+
+#[test]
 fn an_approximate_model_says_so_wherever_it_is_described() {
     let folder = Folder::new();
     for line in ["train pets.csv --landmarks 12 -o m", "inspect m"] {
