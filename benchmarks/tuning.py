@@ -1,7 +1,7 @@
 """Race widestreet's searches against GridSearchCV, on all cores and the same five folds.
 
 "grid" runs one grid everywhere. "automatic" runs our automatic search against LIBSVM's usual grid
-in scikit-learn, and compares their test accuracy; it takes a quarter of an hour. Markdown tables go
+in scikit-learn, and compares their test accuracy; each takes minutes. Markdown tables go
 to standard output, and the exit status is 1 if our scores fall short.
 """
 
