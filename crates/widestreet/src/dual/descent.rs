@@ -110,8 +110,10 @@ impl<'a, T: Real> Descent<'a, T> {
             if self.halt.is_some() {
                 break;
             }
-            if let Some((active, reduction)) =
-                scope.is_whole.then(|| subset::active_set(state, &extremes, round)).flatten()
+            if let Some((active, reduction)) = scope
+                .is_whole
+                .then(|| subset::active_set(scope.search, state, &extremes, round))
+                .flatten()
             {
                 // Once the other variables no longer widen the gap, the set can be taken further.
                 let settled = gap <= 1.5 * active_goal;

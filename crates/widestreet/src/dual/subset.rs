@@ -2,13 +2,14 @@
 
 use super::select;
 use super::state::{Extremes, State};
-use crate::kernel::{KernelMatrix, TINY};
+use crate::kernel::{KernelMatrix, MIN_COST_TO_KEEP, TINY};
 use crate::runtime::simd::Real;
 
-/// Smaller problems go straight to blocks.
-const MIN_LEN_FOR_ACTIVE_SET: usize = 2000;
+/// Smaller problems go straight to blocks. With costly kernel values the limit is higher, since a
+/// row of an active set is computed again for the whole problem.
+const MIN_LEN_FOR_ACTIVE_SET: [usize; 2] = [2000, 4000];
 /// An active set has at least this many variables besides the free ones, or a sixth of all if
-/// that is fewer.
+/// that is fewer and kernel values are cheap.
 const MIN_DRAWN: usize = 1500;
 /// The kernel values of a block this size stay in the processor's cache.
 const BLOCK: usize = 512;
@@ -18,18 +19,20 @@ const MIN_NEW: usize = 48;
 
 /// The variables to work on next, in order, unless they would be most of the problem anyway, and
 /// the factor by which their gap should fall.
-pub(super) fn active_set(
+pub(super) fn active_set<T: Real>(
+    matrix: &dyn KernelMatrix<T>,
     state: &State,
     extremes: &[Extremes],
     round: usize,
 ) -> Option<(Vec<u32>, f64)> {
-    if state.len() < MIN_LEN_FOR_ACTIVE_SET {
+    let is_costly = matrix.cost() >= MIN_COST_TO_KEEP;
+    if state.len() < MIN_LEN_FOR_ACTIVE_SET[usize::from(is_costly)] {
         return None;
     }
     let free = state.free();
     let support = state.beta.iter().filter(|&&beta| beta != 0.0).count();
-    let wanted =
-        MIN_DRAWN.min(state.len() / 6).max(state.len() / 14).max(free.len()).max(support / 3);
+    let least = if is_costly { MIN_DRAWN } else { MIN_DRAWN.min(state.len() / 6) };
+    let wanted = least.max(state.len() / 14).max(free.len()).max(support / 3);
     // Where most support vectors end at a bound, finding more matters more than placing these.
     let reduction = if 4 * free.len() < support { 4.0 } else { 8.0 };
     (3 * (free.len() + wanted) <= 2 * state.len())

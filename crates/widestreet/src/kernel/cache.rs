@@ -8,7 +8,7 @@ use crate::runtime::{Arena, Buffer};
 
 /// Below this many multiply-adds, computing a value again is faster than storing it and loading it
 /// from main memory.
-pub(super) const MIN_COST_TO_KEEP: f64 = 76.0;
+pub(crate) const MIN_COST_TO_KEEP: f64 = 76.0;
 /// Rows of working space, for when the arena has nothing to lend.
 const WORKING_ROWS: usize = 16;
 const ABSENT: u32 = u32::MAX;

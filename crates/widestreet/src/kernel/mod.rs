@@ -27,6 +27,7 @@ mod tests;
 mod tile;
 mod twice;
 
+pub(crate) use cache::MIN_COST_TO_KEEP;
 pub(crate) use evaluator::{Evaluator, Packing, Sums};
 pub(crate) use expansion::Term;
 pub use function::{CustomKernel, Gamma, Kernel};
