@@ -25,17 +25,42 @@ class Problem:
     x: Any
     y: np.ndarray
     x_test: Any
+    weights: np.ndarray | None = None
 
     @property
     def is_regression(self):
         return self.model.endswith("SVR")
 
+    @property
+    def class_weights(self):
+        """The weight of each class, if they are to be balanced."""
+        if self.settings.get("class_weight") != "balanced":
+            return {}
+        labels, counts = np.unique(self.y, return_counts=True)
+        return dict(zip(labels, counts.mean() / counts, strict=True))
+
+    @property
+    def row_weights(self):
+        """The weight of each row, times that of its class."""
+        weights = np.ones(len(self.y)) if self.weights is None else self.weights.copy()
+        for label, weight in self.class_weights.items():
+            weights[self.y == label] *= weight
+        return weights
+
     @cached_property
     def gamma(self):
         """The gamma given, or else scikit-learn's "scale"."""
-        x = self.x
-        variance = x.multiply(x).mean() - x.mean() ** 2 if sparse.issparse(x) else x.var()
+        x = self.x.astype(float)
+        squares = x.multiply(x) if sparse.issparse(x) else x**2
+        mean, mean_square = (
+            np.average(np.ravel(it.mean(axis=1)), weights=self.weights) for it in (x, squares)
+        )
+        variance = mean_square - mean**2
         return self.settings.get("gamma", 1 / (x.shape[1] * variance))
+
+
+def describe(model, settings):
+    return ", ".join([model, *(f"{name}={value}" for name, value in settings.items())])
 
 
 @dataclass(frozen=True)
@@ -52,8 +77,7 @@ class Case:
     slow: tuple = ()
 
     def describe(self):
-        settings = (f"{name}={value}" for name, value in self.settings.items())
-        return ", ".join([self.model, *settings])
+        return describe(self.model, self.settings)
 
     def problem(self, folder):
         x, y = datasets.read(self.data, folder)

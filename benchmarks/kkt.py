@@ -27,7 +27,8 @@ def violation(problem, model):
     outputs = kernel_times(problem, model, beta)
     if problem.is_regression:
         return regressor_violation(problem, model, beta, outputs)
-    return gap(beta, -outputs, 0, 1, total=model.nu * len(beta))
+    weights = problem.row_weights
+    return gap(beta, -outputs, 0, weights, total=model.nu * weights.sum())
 
 
 def violation_of_weights(problem, model):
@@ -48,14 +49,16 @@ def gap(beta, residual, lo, hi, total):
     return max(may_rise.max(initial=-np.inf) - may_fall.min(initial=np.inf), 0)
 
 
-def kernel_times(problem, model, beta):
-    """Return Kβ, where β is zero outside the model's support."""
-    beta = beta[model.support_]
+def kernel_times(problem, model, beta, chosen=slice(None)):
+    """Return Kβ over the `chosen` ones of the model's support vectors."""
+    support = model.support_[chosen]
+    beta = beta[support]
     if model.kernel == "precomputed":
-        return problem.x[:, model.support_] @ beta
-    vectors = problem.x[model.support_]
+        return problem.x[:, support] @ beta
+    x = problem.x.astype(float, copy=False)
+    vectors = x[support]
     kernel = {"gamma": problem.gamma, "degree": model.degree, "coef0": model.coef0}
-    blocks = (problem.x[row : row + BLOCK_ROWS] for row in range(0, len(problem.y), BLOCK_ROWS))
+    blocks = (x[row : row + BLOCK_ROWS] for row in range(0, len(problem.y), BLOCK_ROWS))
     return np.concatenate(
         [
             pairwise_kernels(block, vectors, model.kernel, filter_params=True, **kernel) @ beta
@@ -65,47 +68,50 @@ def kernel_times(problem, model, beta):
 
 
 def classifier_violation(problem, model, coefficients):
-    classes = np.searchsorted(model.classes_, problem.y)
-    pairs = list(combinations(range(len(model.classes_)), 2))
-    if len(pairs) == 1:
+    classes, weights = np.searchsorted(model.classes_, problem.y), problem.row_weights
+    n_classes = len(model.classes_)
+    if n_classes == 2:
         coefficients = -coefficients  # Only with two classes is the second one the positive one.
-    betas = np.zeros((len(classes), len(pairs)))
-    for pair, (first, second) in enumerate(pairs):
-        for own, row in ((first, second - 1), (second, first)):
-            vectors = classes[model.support_] == own
-            betas[model.support_[vectors], pair] = coefficients[row, vectors]
-    outputs = kernel_times(problem, model, betas)
+    members = [np.flatnonzero(classes == own) for own in range(n_classes)]
+    betas = np.zeros((n_classes - 1, len(classes)))
+    betas[:, model.support_] = coefficients
+    # What the support vectors of each class add to each row's output, against each other class.
+    owners = classes[model.support_]
+    shares = [kernel_times(problem, model, betas.T, owners == own) for own in range(n_classes)]
 
     pair_violation = nu_pair_violation if problem.model == "NuSVC" else c_pair_violation
     violations = []
-    for pair, (first, second) in enumerate(pairs):
-        rows = np.isin(classes, (first, second))
-        signs = np.where(classes[rows] == first, 1.0, -1.0)
-        violations.append(pair_violation(model, signs, betas[rows, pair], outputs[rows, pair]))
+    for first, second in combinations(range(n_classes), 2):
+        rows = np.concatenate([members[first], members[second]])
+        is_first = classes[rows] == first
+        beta = np.where(is_first, betas[second - 1, rows], betas[first, rows])
+        outputs = shares[first][rows, second - 1] + shares[second][rows, first]
+        violations.append(pair_violation(model, (2 * is_first - 1) * weights[rows], beta, outputs))
     return max(violations)
 
 
-def c_pair_violation(model, signs, beta, outputs):
-    bound = signs * model.C
-    return gap(beta, signs - outputs, np.minimum(bound, 0), np.maximum(bound, 0), total=0)
+def c_pair_violation(model, signed_weights, beta, outputs):
+    bound, residual = signed_weights * model.C, np.sign(signed_weights) - outputs
+    return gap(beta, residual, np.minimum(bound, 0), np.maximum(bound, 0), total=0)
 
 
-def nu_pair_violation(model, signs, beta, outputs):
+def nu_pair_violation(model, signed_weights, beta, outputs):
     # The model holds β divided by the margin. LIBSVM solves with |β| ≤ 1 and Σ|β| = nu · rows.
-    total = model.nu * len(beta) / 2
+    total = model.nu * abs(signed_weights).sum() / 2
     margin = 2 * total / np.abs(beta).sum()
-    beta, residual, positive = margin * beta, -margin * outputs, signs > 0
+    beta, residual, positive = margin * beta, -margin * outputs, signed_weights > 0
     return max(
-        gap(beta[positive], residual[positive], 0, 1, total),
-        gap(beta[~positive], residual[~positive], -1, 0, -total),
+        gap(beta[positive], residual[positive], 0, signed_weights[positive], total),
+        gap(beta[~positive], residual[~positive], signed_weights[~positive], 0, -total),
     )
 
 
 def regressor_violation(problem, model, beta, outputs):
     above, below, error = np.maximum(beta, 0), np.minimum(beta, 0), problem.y - outputs
+    bound = model.C * problem.row_weights
     if problem.model == "NuSVR":
-        total = model.C * model.nu * len(beta) / 2
-        return max(gap(above, error, 0, model.C, total), gap(below, error, -model.C, 0, -total))
-    lo = np.repeat([0, -model.C], len(beta))
+        total = model.nu * bound.sum() / 2
+        return max(gap(above, error, 0, bound, total), gap(below, error, -bound, 0, -total))
+    lo, hi = np.append(0 * bound, -bound), np.append(bound, 0 * bound)
     residual = np.concatenate([error - model.epsilon, error + model.epsilon])
-    return gap(np.concatenate([above, below]), residual, lo, lo + model.C, total=0)
+    return gap(np.concatenate([above, below]), residual, lo, hi, total=0)

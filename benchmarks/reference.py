@@ -34,5 +34,9 @@ def sklearn_predictions(problem):
 
 def agreement(problem, predictions):
     """Return the share of test predictions that are the same as scikit-learn's."""
+    return share_alike(problem, predictions, sklearn_predictions(problem))
+
+
+def share_alike(problem, ours, theirs):
     tolerance = REGRESSION_TOLERANCE if problem.is_regression else 0
-    return np.mean(np.abs(predictions - sklearn_predictions(problem)) <= tolerance)
+    return np.mean(np.abs(ours - theirs) <= tolerance)

@@ -1,0 +1,113 @@
+"""Race widestreet against its fastest peer on many shapes, settings and jobs.
+
+Ratios go to standard error as they come, and a Markdown table to standard output.
+"""
+
+import argparse
+import pickle
+import sys
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from statistics import median
+
+from benchmarks.reference import CACHE
+from benchmarks.report import duration, markdown
+from benchmarks.sweep.cases import SUITES
+from benchmarks.sweep.trial import Peer, Programs, Trial, isolated
+
+RELEASE = Path(__file__).parents[2] / "target" / "release"
+#: The aim: no line is slower than its peer, and this share of them is this many times as fast.
+GOOD_SHARE, GOOD_RATIO = 0.9, 3
+
+
+@dataclass(frozen=True)
+class Line:
+    trial: Trial
+    interface: str
+    seconds: float
+    peer: Peer
+
+    @property
+    def ratio(self):
+        return self.peer.through(self.interface) / self.seconds
+
+    def cells(self):
+        over = "over " * self.peer.is_bound
+        return {
+            "Trial": self.trial.name,
+            "Through": self.interface,
+            "Job": self.trial.job,
+            "Data": self.trial.data.describe(),
+            "Model": self.trial.describe(),
+            "Time": duration(self.seconds),
+            "Fastest peer": f"{over}{duration(self.peer.through(self.interface))} {self.peer.name}",
+            "Speed-up": f"{over}{self.ratio:.1f}×",
+        }
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser("python -m benchmarks.sweep", description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", default=["*"], metavar="NAME", help="suites or trials; * matches all")
+    add("--seed", type=int, default=0, help="chooses the data")
+    add(
+        "--reuse", action="store_true", help="reuse the peers' last times; not for reported figures"
+    )
+    add("--libsvm", type=Path, default="/usr/bin", help="the folder of its programs")
+    add("--liblinear", type=Path, default="/usr/bin", help="the folder of its programs")
+    return parser.parse_args()
+
+
+def race(trial, arguments, programs):
+    problem = trial.problem(arguments.seed)
+    ours = isolated(trial.ours, problem, programs)
+    kept = CACHE / f"sweep-{trial.name}-{arguments.seed}"
+    if arguments.reuse and kept.exists():
+        peers = pickle.loads(kept.read_bytes())
+    else:
+        peers = trial.race_peers(problem, programs, ours)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        kept.write_bytes(pickle.dumps(peers))
+    lines = [
+        Line(trial, interface, seconds, min(peers, key=lambda peer: peer.through(interface)))
+        for interface, seconds in ours.seconds.items()
+    ]
+    for cells in map(Line.cells, lines):
+        text = "{Trial:26} {Through:8} {Time:>8} {Speed-up:>11}   {Fastest peer}".format_map(cells)
+        print(text, *ours.faults, sep="   ", file=sys.stderr, flush=True)
+    return lines, [f"{trial.name}: {fault}" for fault in ours.faults]
+
+
+def main():
+    arguments = parse_arguments()
+    built = (RELEASE / "widestreet", RELEASE / "examples" / "refit")
+    if not all(program.exists() for program in built):
+        sys.exit("Build the programs first: cargo build --release --workspace --bins --examples")
+    programs = Programs(*built, arguments.libsvm, arguments.liblinear)
+    lines, failures = [], []
+    for suite, trials in SUITES.items():
+        for trial in trials:
+            if any(suite == name or fnmatch(trial.name, name) for name in arguments.only):
+                new_lines, faults = race(trial, arguments, programs)
+                lines += new_lines
+                failures += faults
+    if not lines:
+        sys.exit("No trial has such a name.")
+
+    lines.sort(key=lambda line: line.ratio)
+    ratios = [line.ratio for line in lines]
+    n_slower, n_good = sum(it < 1 for it in ratios), sum(it >= GOOD_RATIO for it in ratios)
+    print(markdown([line.cells() for line in lines]))
+    print(
+        f"\nOf {len(lines)} lines, {n_slower} are slower than the fastest peer and {n_good} are at"
+        f" least {GOOD_RATIO} times as fast. The median speed-up is {median(ratios):.1f}×."
+    )
+    if n_slower or n_good < GOOD_SHARE * len(lines):
+        failures.append("the speed-ups fall short of the aim")
+    if failures:
+        sys.exit("\n".join(["Failed checks:", *failures]))
+
+
+if __name__ == "__main__":
+    main()

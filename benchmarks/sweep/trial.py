@@ -1,0 +1,130 @@
+"""A trial is one job that we and our peers are timed on. Its result has a line per interface."""
+
+import multiprocessing
+import signal
+import time
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.cases import Problem, describe
+from benchmarks.sweep.data import Data
+
+PYTHON, RUST, COMMAND = "Python", "Rust", "command"
+#: A call is repeated until it has used this many seconds or this many runs; the best run counts.
+REPEAT_SECONDS, REPEAT_RUNS = 0.25, 300
+#: A peer is stopped at this multiple of our time, but never sooner than after these seconds.
+PATIENCE, LEAST_WAIT = 12, 0.5
+LIBRARIES = ["widestreet._classifiers", "sklearn.svm", "sklearnex.svm", "libsvm.svm"]
+
+
+@dataclass(frozen=True)
+class Programs:
+    widestreet: Path
+    #: The example that times the Rust library.
+    refit: Path
+    #: The folders that hold LIBSVM's and LIBLINEAR's programs.
+    libsvm: Path
+    liblinear: Path
+
+
+@dataclass(frozen=True)
+class Ours:
+    """Our time for each interface, and what was wrong with our answer."""
+
+    seconds: dict[str, float]
+    faults: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    seconds: float
+    #: Whether its time is a lower bound: it was stopped then, or it missed the optimum.
+    is_bound: bool = False
+    #: The time to convert the input, which its callers pay in Python but not in C.
+    conversion: float = 0
+
+    def through(self, interface):
+        return self.seconds + self.conversion * (interface == PYTHON)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Subclasses give `ours`, `peer_names` and `peer`, which each run in a process of their own."""
+
+    name: str
+    data: Data
+    model: str = "SVC"
+    settings: dict = field(default_factory=dict)
+    has_weights: bool = False
+
+    job = "fit"
+
+    def describe(self):
+        return describe(self.model, self.settings) + ", weights" * self.has_weights
+
+    def problem(self, seed):
+        x, y, x_test = self.data.draw(seed, self.model.endswith(("SVR", "Regressor")))
+        weights = np.random.default_rng(seed).lognormal(size=len(y)) if self.has_weights else None
+        return Problem(self.model, self.settings, x, y, x_test, weights)
+
+    def ours(self, problem, programs) -> Ours:
+        raise NotImplementedError
+
+    def peer_names(self):
+        raise NotImplementedError
+
+    def peer(self, name, problem, programs, limit) -> Peer | None:
+        raise NotImplementedError
+
+    def race_peers(self, problem, programs, ours):
+        """Each peer has only as long as the fastest so far took."""
+        peers, limit = [], PATIENCE * max(ours.seconds.values())
+        for name in self.peer_names():
+            wait = max(limit, LEAST_WAIT)
+            try:
+                peer = isolated(self.peer, name, problem, programs, wait)
+            except TimeoutError:
+                peer = Peer(name, wait, is_bound=True)
+            if peer:
+                peers.append(peer)
+                limit = min(limit, peer.through(PYTHON))
+        return peers
+
+
+def best_time(call, limit=0):
+    """Return the best time and the result. A first call that passes `limit` ends the process."""
+    times = []
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    while sum(times) < REPEAT_SECONDS and len(times) < REPEAT_RUNS:
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return min(times), result
+
+
+def isolated(function, *arguments):
+    """Call a function in a process of its own, and raise TimeoutError if its timer ends it."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([*LIBRARIES, "benchmarks.sweep.cases"])
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=send_result, args=(sender, function, arguments))
+    process.start()
+    sender.close()
+    try:
+        return receiver.recv()
+    except EOFError:
+        process.join()
+        error = TimeoutError if process.exitcode == -signal.SIGALRM else RuntimeError
+        raise error(f"the process ended with {process.exitcode}") from None
+    finally:
+        process.join()
+
+
+def send_result(sender, function, arguments):
+    warnings.simplefilter("ignore")
+    sender.send(function(*arguments))
