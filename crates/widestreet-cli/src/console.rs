@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+use terminal_size::{Width, terminal_size_of};
 use widestreet_io::table::Quoted;
 
 use crate::layout::{self, Grid};
@@ -79,24 +80,26 @@ pub fn tell(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
-pub fn note(message: impl Display) {
-    tell(format_args!("note: {message}"));
+/// Tells `text` after its `kind`. It is wrapped for a terminal, and stays one line for a log.
+pub fn message(kind: &str, text: impl Display) {
+    match terminal_size_of(io::stderr()) {
+        Some((Width(width), _)) => tell(layout::wrapped(kind, &text.to_string(), width.into())),
+        None => tell(format_args!("{kind} {text}")),
+    }
 }
 
-pub fn warn(message: impl Display) {
-    tell(format_args!("warning: {message}"));
+pub fn note(text: impl Display) {
+    message("note:", text);
+}
+
+pub fn warn(text: impl Display) {
+    message("warning:", text);
 }
 
 /// The first few of some names from a file, for a message.
 pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     const SHOWN: usize = 8;
-    let mut names = names.into_iter();
-    let shown = names.by_ref().take(SHOWN).map(|name| Quoted(name.as_ref()).to_string());
-    let shown = shown.collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => shown,
-        rest => format!("{shown} and {rest} more"),
-    }
+    layout::few(names.into_iter().map(|name| Quoted(name.as_ref()).to_string()), SHOWN)
 }
 
 /// "1 row" or "2 rows".

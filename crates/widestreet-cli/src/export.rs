@@ -48,7 +48,7 @@ impl Export {
             check_apart(path, [&*self.model])?;
             model::check_writable(path)?;
         }
-        let pipeline = crate::predictor::load(&self.model)?;
+        let pipeline = widestreet_io::model::load(&self.model)?;
         let (text, ranges) = self
             .convert(&pipeline)
             .with_context(|| format!("can't export {}", self.model.display()))?;

@@ -8,6 +8,7 @@ use widestreet_io::table::parse_number;
 
 use crate::console::{count, list, warn};
 use crate::data::Dataset;
+use crate::layout;
 
 /// Stands for any label that a model never saw. No text is read as it.
 pub const UNKNOWN: i64 = i64::MAX;
@@ -188,6 +189,11 @@ impl Classes {
         let label_of =
             |code: Option<usize>| code.and_then(|code| found[code]).expect("every row has a class");
         Self { labels: column.codes().map(label_of).collect(), names, spellings, lookup }
+    }
+
+    /// The name of one of the classes, safe to show.
+    pub fn shown(&self, label: i64) -> String {
+        layout::name(&self.lookup.spelled()[&label])
     }
 }
 

@@ -52,20 +52,25 @@ pub fn percent(fraction: f64) -> String {
 /// Each text beside its title.
 pub fn titled(lines: &[(String, String)]) -> String {
     let indent = lines.iter().map(|(title, _)| title.width()).fold(TITLE_WIDTH, usize::max) + GAP;
-    Vec::from_iter(lines.iter().map(|(title, text)| hanging(title, text, indent))).join("\n")
+    Vec::from_iter(lines.iter().map(|(title, text)| hanging(title, text, indent, WIDTH))).join("\n")
+}
+
+/// A message after its `title`, in lines of at most `width` where its words allow.
+pub fn wrapped(title: &str, text: &str, width: usize) -> String {
+    hanging(title, text, title.width() + 1, width)
 }
 
 /// `text` after `title`, broken between its phrases, or within one that is longer than a line.
-fn hanging(title: &str, text: &str, indent: usize) -> String {
+fn hanging(title: &str, text: &str, indent: usize, width: usize) -> String {
     let words = Vec::from_iter(text.split(' '));
     let phrases = words.chunk_by(|word, _| !word.ends_with([',', ';']));
     let pieces = phrases.flat_map(|words| match words.join(" ") {
-        phrase if indent + phrase.width() <= WIDTH => vec![phrase],
+        phrase if indent + phrase.width() <= width => vec![phrase],
         _ => words.iter().map(|&word| word.to_owned()).collect(),
     });
     let (mut lines, mut used) = (pad(title, indent), indent);
     for piece in pieces {
-        if used > indent && used + 1 + piece.width() > WIDTH {
+        if used > indent && used + 1 + piece.width() > width {
             lines += &format!("\n{:indent$}", "");
             used = indent;
         } else if used > indent {

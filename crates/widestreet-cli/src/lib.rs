@@ -39,7 +39,9 @@ struct Arguments {
     command: Command,
 }
 
+// Only the chosen command's flags are built, which is much of a small run's time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Fit a model, score it on held-out rows and save it
     Train(Box<train::Train>),
@@ -87,7 +89,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
     };
     outcome.map_or_else(
         |error| {
-            console::tell(format_args!("error: {error:#}"));
+            console::message("error:", format_args!("{error:#}"));
             1
         },
         |()| 0,

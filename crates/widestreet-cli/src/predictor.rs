@@ -1,7 +1,5 @@
 //! What a model of any kind says about the rows of a file.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 use ndarray::Array2;
 use widestreet::select::Roc;
@@ -10,11 +8,6 @@ use widestreet::{Context, Pipeline, Predictions, PreparedRows, TaskKind, Unseen}
 use crate::data::Dataset;
 use crate::unseen::UnseenCategories;
 use crate::workers::Workers;
-
-/// Opens a model file. Every command does so through this.
-pub fn load(path: &Path) -> Result<Pipeline> {
-    Ok(widestreet_io::model::load(path)?)
-}
 
 pub struct Predictor<'a> {
     pipeline: &'a Pipeline,

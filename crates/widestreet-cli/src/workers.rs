@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
@@ -21,42 +22,51 @@ pub struct WorkerArgs {
     threads: Option<NonZeroUsize>,
 }
 
-pub struct Workers(ThreadPool);
+/// Without a limit there is no pool of its own: rayon's starts only if some work is worth sharing.
+pub struct Workers(Option<ThreadPool>);
 
 impl WorkerArgs {
     pub fn start(&self) -> Result<Workers> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = self.threads.map_or(cores, |threads| threads.get().min(cores));
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        pool.map(Workers).context("can't start the threads")
+        let build = |most: NonZeroUsize| {
+            let threads = std::thread::available_parallelism().map_or(1, |all| all.min(most).get());
+            ThreadPoolBuilder::new().num_threads(threads).build()
+        };
+        self.threads.map(build).transpose().map(Workers).context("can't start the threads")
     }
 }
 
 impl Workers {
     pub fn count(&self) -> usize {
-        self.0.current_num_threads()
+        self.run(rayon::current_num_threads)
     }
 
+    /// Runs `task` with these threads as the current rayon pool.
     pub fn run<R: Send>(&self, task: impl FnOnce() -> R + Send) -> R {
-        self.0.install(task)
+        match &self.0 {
+            Some(pool) => pool.install(task),
+            None => task(),
+        }
     }
 
     /// Runs `task` with a progress bar, if standard error is a terminal.
     pub fn watch<R>(&self, title: &str, task: impl FnOnce(Context) -> R) -> R {
-        let template = format!("{title} [{{wide_bar}}] {{percent:>3}}% {{elapsed:>3}}");
-        let style = ProgressStyle::with_template(&template);
-        let style = style.expect("the template is valid").progress_chars("=> ");
-        let bar = ProgressBar::new(BAR_STEPS).with_style(style);
-        let started = Instant::now();
+        let (bar, started) = (OnceLock::new(), Instant::now());
         let monitor = |done: f64| {
             if started.elapsed() > PATIENCE {
+                let bar = bar.get_or_init(|| progress_bar(title, started.elapsed()));
                 bar.update(|state| state.set_pos((done * BAR_STEPS as f64) as u64));
             }
             ControlFlow::Continue(())
         };
-        let threads = Threads::Pool(&self.0);
+        let threads = self.0.as_ref().map_or(Threads::Current, Threads::Pool);
         let result = task(Context { threads, monitor: Some(&monitor), ..Context::default() });
-        bar.finish_and_clear();
+        bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
         result
     }
+}
+
+fn progress_bar(title: &str, elapsed: Duration) -> ProgressBar {
+    let template = format!("{title} [{{wide_bar}}] {{percent:>3}}% {{elapsed:>3}}");
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    ProgressBar::new(BAR_STEPS).with_style(style.progress_chars("=> ")).with_elapsed(elapsed)
 }

@@ -6,3 +6,10 @@ mod replace;
 pub mod table;
 
 pub use replace::replace;
+
+/// The manual's Rust code, which uses both crates, runs as this crate's tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/rust.md")]
+#[doc = include_str!("../../widestreet/README.md")]
+struct Manual;

@@ -1,4 +1,7 @@
-//! Fast, exact support vector machines.
+//! Fast, exact support vector machines: classification, regression and novelty detection, with a
+//! kernel or without, on dense or sparse rows.
+//!
+//! Settings are plain structs with defaults. Their `fit` gives a model, which predicts:
 //!
 //! ```
 //! use ndarray::array;
@@ -7,7 +10,7 @@
 //! // No line separates these classes, but the default RBF kernel does.
 //! let x = array![[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
 //! let y = [0, 0, 1, 1];
-//! let model = Svc { margin: Margin::C(10.0), ..Svc::default() }.fit(x.view(), &y)?;
+//! let model = Svc { margin: Margin::C(10.0), ..Svc::default() }.fit(&x, &y)?;
 //!
 //! assert_eq!(model.predict(&array![[0.9, 0.8], [0.1, 0.9]])?, [0, 1]);
 //! assert_eq!(model.machine().support(), [0, 1, 2, 3]);
@@ -16,20 +19,39 @@
 //! # Ok::<(), widestreet::Error>(())
 //! ```
 //!
+//! # Models
+//!
 //! | Task | Settings | Fitted model |
 //! |---|---|---|
 //! | Classification (C-SVC, ν-SVC, hard margin) | [`Svc`] | [`Classifier`] |
 //! | Regression (ε-SVR, ν-SVR) | [`Svr`] | [`Regressor`] |
-//! | Linear classification and regression | [`LinearSvc`], [`LinearSvr`] | [`LinearModel`] |
 //! | Novelty detection (one-class SVM, SVDD) | [`OneClass`] | [`NoveltyDetector`] |
+//! | Linear classification and regression | [`LinearSvc`], [`LinearSvr`] | [`LinearModel`] |
+//! | A linear model of any task, one row at a time | [`Sgd`] | [`LinearModel`] |
+//! | Any of these | [`Estimator`] | [`Model`] |
 //!
-//! Data comes as [`Features`]: `ndarray` views of `f32` or `f64`, or sparse rows. [`FitOptions`]
-//! add weights, row subsets and warm starts, and a [`Context`] sets threads, memory, progress and
-//! cancellation. A [`Recipe`] fits a [`Pipeline`] to a [`Table`] with text and missing cells: a
-//! model with its preparation and names, which the `widestreet-io` crate saves and loads.
+//! # Where to find the rest
 //!
-//! Bad input is an [`Error`]. How a solve ended is a [`Status`] in the model's [`Report`]. The
-//! same input and seed give the same model, bit for bit, whatever the threads and memory.
+//! | To | Use |
+//! |---|---|
+//! | Pass dense or sparse rows, of `f32` or `f64` | [`Features`], which borrows an `ndarray` array, a [`SparseMatrix`] or a [`SparseView`] |
+//! | Choose a kernel, or write one | [`Kernel`], [`CustomKernel`] |
+//! | Weigh rows, fit a subset, or start from a model | [`FitOptions`] |
+//! | Set threads, memory and the seed; show progress; cancel | [`Context`] |
+//! | Read a model's numbers | [`Machine`], [`LinearFunction`] |
+//! | Fit named columns with text and gaps, and scale them | A [`Recipe`], which fits a [`Pipeline`] to a [`Table`] |
+//! | Score, cross-validate and find the best settings | [`select`] |
+//! | Fit millions of rows, or more than fit in memory | [`Svc::landmarks`], [`Partitions`] |
+//! | Make up data | [`generate`] |
+//! | Read data files; save and load models | The `widestreet-io` crate |
+//!
+//! # What always holds
+//!
+//! - Bad input is an [`Error`]. How a solve ended is a [`Status`] in the model's [`Report`], and
+//!   the model is usable whatever that is.
+//! - The same input and seed give the same model, bit for bit, whatever the threads and memory.
+//! - Only a [`Recipe`] scales the features, which every kernel needs to be of similar sizes.
+//! - Models are `Send` and `Sync`, and cheap to clone. The crate prints nothing.
 
 mod data;
 mod dual;
@@ -45,11 +67,11 @@ mod runtime;
 pub mod select;
 mod svm;
 
-pub use data::{Cells, Column, Table, TextColumn};
+pub use data::{Cells, Column, Table, Targets, TaskKind, TextColumn};
 pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
-pub use estimator::{Estimator, Predictions, Setting, Targets, TaskKind};
+pub use estimator::{Estimator, Predictions, Setting};
 pub use kernel::{CustomKernel, Gamma, Kernel};
 pub use large::{Answer, Partition, Partitions, Question};
 pub use linear::{
@@ -57,7 +79,8 @@ pub use linear::{
 };
 pub use linear::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
 pub use pipeline::{
-    DecisionRule, Labels, Pipeline, PipelineParts, PreparedRows, PreparedTable, Recipe, Schema,
+    DecisionRule, Labels, LinearFunction, Pipeline, PipelineParts, PreparedRows, PreparedTable,
+    Recipe, Schema,
 };
 pub use prepare::{
     ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Preparation, Prepared, Preprocessor,
@@ -67,4 +90,5 @@ pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use svm::{
     ClassWeight, Classes, Classifier, FitOptions, Frontier, MAX_CLASSES, Machine, MachineParts,
     Margin, Model, NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube,
+    pairs as class_pairs,
 };

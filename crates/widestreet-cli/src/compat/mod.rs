@@ -34,6 +34,7 @@ const LINKS: [(&str, &str); 7] = [
 ];
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// LIBSVM's svm-train
     SvmTrain(svm_train::SvmTrain),

@@ -50,7 +50,7 @@ pub struct DataArgs {
     pub(super) first_index: Option<u8>,
 }
 
-/// What the columns of a training file are for.
+// What the columns of a training file are for. A doc comment would become the command's help.
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Columns")]
 pub struct ColumnArgs {

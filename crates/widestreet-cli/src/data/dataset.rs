@@ -46,6 +46,14 @@ impl Dataset {
         Self { table, target, weights, groups, times, kept, schema, origin }
     }
 
+    /// Other rows of the same file, without targets or weights.
+    pub fn with_rows(&self, table: Table, lines: Vec<usize>) -> Self {
+        let Origin { file, has_lines, columns, .. } = &self.origin;
+        let (file, has_lines, columns) = (file.clone(), *has_lines, columns.clone());
+        let origin = Origin { file, lines, has_lines, columns, ..Origin::default() };
+        Self::new(table, None, self.schema.clone(), origin)
+    }
+
     pub fn n_rows(&self) -> usize {
         self.origin.lines.len()
     }
@@ -119,4 +127,9 @@ impl Dataset {
             _ => format!("feature {}", feature + 1),
         }
     }
+}
+
+/// The entries of some `rows`.
+pub fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| all[row]).collect()
 }

@@ -18,7 +18,7 @@ mod training;
 pub use args::{ColumnArgs, DataArgs};
 pub use batches::Batches;
 pub use columns::is_loosely_same;
-pub use dataset::{Dataset, Origin};
+pub use dataset::{Dataset, pick};
 pub use inputs::Inputs;
 pub use matching::Target;
 pub use screen::look_alikes;

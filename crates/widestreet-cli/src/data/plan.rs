@@ -1,5 +1,6 @@
 //! What each column of a file is for, and how a batch of its rows becomes a dataset.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::mem::take;
 
 use anyhow::{Context, Result, anyhow};
@@ -228,8 +229,11 @@ fn read_weights(cells: &TextColumn, origin: &Origin) -> Result<Vec<f64>> {
     cells.iter().enumerate().map(parse).collect()
 }
 
-/// Rows whose group isn't known may belong together, so they form one.
+/// A hash of each row's group, which is thus the same in every batch. Rows whose group isn't known
+/// may belong together, so they form one.
 fn read_groups(cells: &TextColumn) -> Vec<usize> {
-    let cells = without_marks(composed(cells.clone()));
-    cells.codes().map(|code| code.map_or(0, |code| code + 1)).collect()
+    let (cells, hasher) =
+        (without_marks(composed(cells.clone())), BuildHasherDefault::<DefaultHasher>::new());
+    let hashes = Vec::from_iter(cells.values().map(|name| hasher.hash_one(name) as usize));
+    cells.codes().map(|code| code.map_or(0, |code| hashes[code])).collect()
 }

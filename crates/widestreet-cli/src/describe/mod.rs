@@ -5,10 +5,10 @@ mod settings;
 
 use std::collections::BTreeSet;
 
-use widestreet::{DecisionRule, Model, Pipeline, Status, TaskKind, Trainer};
+use widestreet::{DecisionRule, Estimator, Model, Pipeline, Status, TaskKind};
 
 pub use preparation::preparation;
-pub use settings::{kernel_name, model, short};
+pub use settings::{epsilon, model, short};
 
 use crate::console::{Summary, count, rounded};
 use crate::labels::ClassNames;
@@ -85,20 +85,12 @@ pub fn solve(summary: &mut Summary, model: &Model, seconds: Option<f64>) {
     if !is_recorded(model) {
         return summary.line("Solver", "the file doesn't record C, nu, epsilon or the solve");
     }
-    let is_sgd =
-        matches!(model, Model::Linear(model) if matches!(model.trainer(), Trainer::Sgd(_)));
+    let is_sgd = matches!(model.estimator(), Estimator::Sgd(..));
     if is_sgd {
         // The classes go through their epochs side by side.
         report.iterations = model.reports().iter().map(|it| it.iterations).max().unwrap_or(0);
     }
-    let status = match report.status {
-        Status::Converged => "converged",
-        Status::IterationLimit => "iteration limit",
-        Status::TimeLimit => "time limit",
-        Status::Stalled => "stalled",
-        Status::Cancelled => "cancelled",
-    };
-    summary.field("status", status.replace(' ', "_"));
+    summary.field("status", report.status.name());
     summary.field("converged", report.status == Status::Converged);
     summary.field("iterations", report.iterations);
     summary.field("objective", report.objective);
@@ -112,5 +104,6 @@ pub fn solve(summary: &mut Summary, model: &Model, seconds: Option<f64>) {
         summary.field("seconds", seconds);
         effort += &format!(" and {seconds:.2} s");
     }
+    let status = report.status.name().replace('_', " ");
     summary.line("Solver", format!("{status} after {effort}, {reached}"));
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 use widestreet::{
-    ClassWeight, Frontier, Intercept, Kernel, Machine, Margin, Model, Penalty, Pipeline, Schedule,
-    Sgd, SgdLoss, SvcLoss, SvrLoss, TaskKind, Trainer, Tube,
+    ClassWeight, Estimator, Frontier, Intercept, Kernel, Machine, Penalty, Pipeline, Schedule,
+    Setting, Sgd, SgdLoss, SvcLoss, SvrLoss, TaskKind,
 };
 
 use crate::console::{Summary, count, rounded};
@@ -18,15 +18,17 @@ struct Settings<'a> {
 
 /// The kind of model, its settings and its size.
 pub fn model(summary: &mut Summary, pipeline: &Pipeline) {
+    let estimator = pipeline.model().estimator();
     let mut settings = Settings { pipeline, listed: Vec::new() };
-    let kind = settings.of_model(pipeline.model());
+    let kind = settings.of_estimator(&estimator);
     if !super::is_recorded(pipeline.model()) {
         settings.listed.retain(|(name, _)| !["C", "nu", "epsilon"].contains(name));
     }
     let mut phrases = vec![kind.to_owned()];
     summary.field("model", kind);
     if let Some(machine) = pipeline.model().machine() {
-        let kernel = settings.of_kernel(pipeline.model().kernel(), machine);
+        settings.of_kernel(estimator.kernel(), machine);
+        let kernel = estimator.kernel().name();
         phrases.push(format!("{kernel} kernel"));
         summary.field("kernel", kernel);
         summary.field("gamma", machine.gamma());
@@ -40,25 +42,17 @@ pub fn model(summary: &mut Summary, pipeline: &Pipeline) {
     let support = pipeline.model().machine().map(|it| count(it.support().len(), "support vector"));
     phrases.extend(support);
     summary.line("Model", phrases.join(", "));
-    if settings.listed.iter().any(|(name, _)| *name == "landmarks") {
+    if estimator.landmarks().is_some() {
         summary.line("", "approximate: the support vectors are rows drawn at random");
     }
     let named = settings.listed.into_iter().map(|(name, value)| (name.replace('-', "_"), value));
     summary.field("settings", Map::from_iter(named));
 }
 
-/// As `--kernel` has it.
-pub fn kernel_name(kernel: &Kernel) -> &'static str {
-    match kernel {
-        Kernel::Rbf { .. } => "rbf",
-        Kernel::Linear => "linear",
-        Kernel::Polynomial { .. } => "poly",
-        Kernel::Sigmoid { .. } => "sigmoid",
-        Kernel::Laplacian { .. } => "laplacian",
-        Kernel::ChiSquared { .. } => "chi2",
-        Kernel::Precomputed => "precomputed",
-        Kernel::Custom(_) => "custom",
-    }
+/// A regressor's ε in the target's units, as `--epsilon` takes it.
+pub fn epsilon(pipeline: &Pipeline) -> Option<f64> {
+    let unit = pipeline.target_scale().map_or(1.0, |target| target.scale);
+    pipeline.model().estimator().get(Setting::Epsilon).map(|epsilon| epsilon * unit)
 }
 
 /// A setting as it was most likely typed, or else rounded.
@@ -75,69 +69,57 @@ impl Settings<'_> {
         self.listed.push((name, value.into()));
     }
 
-    /// Returns the name that `--model` has for it.
-    fn of_model(&mut self, model: &Model) -> &'static str {
-        match model {
-            Model::Classifier(model) => {
-                let (kind, name, value) = match model.settings().margin {
-                    Margin::C(c) => ("svc", "C", c),
-                    Margin::Nu(nu) => ("nu-svc", "nu", nu),
-                };
-                self.add(name, if value.is_finite() { Value::from(value) } else { "inf".into() });
-                self.class_weight(&model.settings().class_weight);
-                self.landmarks(model.settings().landmarks);
-                if model.classes().sigmoids.is_some() {
-                    self.add("probability", true);
-                }
-                kind
-            }
-            Model::Regressor(model) => {
-                self.add("C", model.settings().c);
-                match model.settings().tube {
-                    Tube::Epsilon(epsilon) => self.epsilon(epsilon),
-                    Tube::Nu(nu) => self.add("nu", nu),
-                }
-                self.landmarks(model.settings().landmarks);
-                if let Tube::Nu(_) = model.settings().tube { "nu-svr" } else { "svr" }
-            }
-            Model::NoveltyDetector(model) => {
-                self.add("nu", model.settings().nu);
-                if model.settings().frontier == Frontier::Ball { "svdd" } else { "one-class" }
-            }
-            Model::Linear(linear) => self.of_trainer(linear.trainer(), model),
-        }
+    fn add_any(&mut self, name: &'static str, value: Option<impl Into<Value>>) {
+        self.listed.extend(value.map(|value| (name, value.into())));
     }
 
-    fn of_trainer(&mut self, trainer: &Trainer, model: &Model) -> &'static str {
-        match trainer {
-            Trainer::Svc(svc) => {
+    /// Returns the name that `--model` has for it.
+    fn of_estimator(&mut self, estimator: &Estimator) -> &'static str {
+        if let Some(c) = estimator.get(Setting::C) {
+            self.add("C", if c.is_finite() { Value::from(c) } else { "inf".into() });
+        }
+        let has_nu = estimator.has(Setting::Nu);
+        self.add_any("nu", estimator.get(Setting::Nu));
+        self.add_any("epsilon", epsilon(self.pipeline));
+        self.add_any("landmarks", estimator.landmarks());
+        match estimator {
+            Estimator::Svc(svc) => {
+                self.class_weight(&svc.class_weight);
+                self.add_any(
+                    "probability",
+                    self.pipeline.model().has_probabilities().then_some(true),
+                );
+                if has_nu { "nu-svc" } else { "svc" }
+            }
+            Estimator::Svr(_) if has_nu => "nu-svr",
+            Estimator::Svr(_) => "svr",
+            Estimator::OneClass(one_class) if one_class.frontier == Frontier::Ball => "svdd",
+            Estimator::OneClass(_) => "one-class",
+            Estimator::LinearSvc(svc) => {
                 let (loss, penalty) = match svc.loss {
                     SvcLoss::SquaredHinge => ("squared-hinge", "l2"),
                     SvcLoss::SquaredHingeL1 => ("squared-hinge", "l1"),
                     SvcLoss::Hinge => ("hinge", "l2"),
                     SvcLoss::CrammerSinger => ("crammer-singer", "l2"),
                 };
-                self.add("C", svc.c);
                 self.add("loss", loss);
                 self.add("penalty", penalty);
                 self.intercept(svc.intercept);
                 self.class_weight(&svc.class_weight);
                 "linear-svc"
             }
-            Trainer::Svr(svr) => {
+            Estimator::LinearSvr(svr) => {
                 let loss = match svr.loss {
                     SvrLoss::EpsilonInsensitive => "epsilon-insensitive",
                     SvrLoss::SquaredEpsilonInsensitive => "squared-epsilon-insensitive",
                 };
-                self.add("C", svr.c);
-                self.epsilon(svr.epsilon);
                 self.add("loss", loss);
                 self.intercept(svr.intercept);
                 "linear-svr"
             }
-            Trainer::Sgd(sgd) => {
+            Estimator::Sgd(sgd, task) => {
                 self.of_sgd(sgd);
-                match model.task() {
+                match task {
                     TaskKind::Classification => "svc",
                     TaskKind::Regression => "svr",
                     TaskKind::NoveltyDetection => "one-class",
@@ -174,17 +156,15 @@ impl Settings<'_> {
         };
         self.add("solver", "sgd");
         self.add("loss", loss);
-        sgd.loss.epsilon().into_iter().for_each(|epsilon| self.epsilon(epsilon));
         self.add("penalty", penalty);
-        l1_ratio.into_iter().for_each(|ratio| self.add("l1-ratio", ratio));
+        self.add_any("l1-ratio", l1_ratio);
         self.add("alpha", sgd.alpha);
         self.add("schedule", schedule);
-        sgd.schedule.rate().into_iter().for_each(|rate| self.add("rate", rate));
+        self.add_any("rate", sgd.schedule.rate());
         self.class_weight(&sgd.class_weight);
     }
 
-    /// Returns the name that `--kernel` has for it.
-    fn of_kernel(&mut self, kernel: &Kernel, machine: &Machine) -> &'static str {
+    fn of_kernel(&mut self, kernel: &Kernel, machine: &Machine) {
         if machine.gamma() > 0.0 {
             self.add("gamma", machine.gamma());
         }
@@ -194,16 +174,6 @@ impl Settings<'_> {
         if let Kernel::Polynomial { coef0, .. } | Kernel::Sigmoid { coef0, .. } = kernel {
             self.add("coef0", *coef0);
         }
-        kernel_name(kernel)
-    }
-
-    /// It is shown in the user's units, as `--epsilon` takes it.
-    fn epsilon(&mut self, epsilon: f64) {
-        self.add("epsilon", epsilon * self.pipeline.target_scale().map_or(1.0, |it| it.scale));
-    }
-
-    fn landmarks(&mut self, landmarks: Option<usize>) {
-        landmarks.into_iter().for_each(|count| self.add("landmarks", count));
     }
 
     fn intercept(&mut self, intercept: Intercept) {

@@ -9,13 +9,14 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use widestreet::select::{Confusion, Residuals, Roc};
 use widestreet::{Predictions, TaskKind};
+use widestreet_io::model::load;
 use widestreet_io::table::Quoted;
 
 use crate::console::{Summary, list, rounded, warn};
 use crate::data::{DataArgs, Dataset, Target};
 use crate::labels::{ClassNames, UNKNOWN, is_same};
 use crate::layout::percent;
-use crate::predictor::{Predictor, load};
+use crate::predictor::Predictor;
 use crate::workers::WorkerArgs;
 
 const EXAMPLES: &str = "\

@@ -1,7 +1,7 @@
 //! The columns that a pipeline takes, and what it does with each.
 
 use serde_json::{Value, json};
-use widestreet::{ColumnCode, ColumnScale, Pipeline, Step};
+use widestreet::{ColumnCode, ColumnScale, Pipeline};
 
 use crate::console::{Summary, count, rounded};
 use crate::describe::column_name;
@@ -46,14 +46,10 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
     categories.into_iter().for_each(|(title, names)| summary.line(title, names));
 }
 
-/// What `step` does to one feature, if it is a scaling that changes it.
-pub(super) fn scale_in(step: &Step, feature: usize) -> Option<ColumnScale> {
-    let columns = step.scaling()?.columns();
-    columns.binary_search_by_key(&feature, |scale| scale.column).ok().map(|at| columns[at])
-}
-
+/// What the first step does to a feature, if it is a scaling that changes it.
 fn first_scale(pipeline: &Pipeline, feature: usize) -> Option<ColumnScale> {
-    scale_in(pipeline.steps().first()?, feature)
+    let column = pipeline.steps().first()?.scaling()?.of_column(feature);
+    (column.center != 0.0 || column.scale != 1.0).then_some(column)
 }
 
 fn number(fill: Option<f64>, scale: Option<ColumnScale>) -> (Value, Vec<String>) {

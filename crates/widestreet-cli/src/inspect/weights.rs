@@ -1,9 +1,8 @@
 //! A linear model's weights.
 
 use serde_json::{Value, json};
-use widestreet::{ColumnCode, Features, Model, Pipeline};
+use widestreet::{ColumnCode, Kernel, LinearFunction, Model, Pipeline, class_pairs};
 
-use super::columns::scale_in;
 use crate::console::{Summary, rounded};
 use crate::describe::column_name;
 use crate::labels::ClassNames;
@@ -31,19 +30,16 @@ struct Weight {
 
 pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize, as_json: bool) {
     let model = pipeline.model();
-    let summed = model.machine().and_then(|machine| machine.linear_weights());
-    let weights = match (model, &summed) {
-        (Model::Linear(model), _) => Features::from(model.weights()),
-        (_, Some(summed)) => summed.view(),
-        _ => return,
-    };
-    let function = |(row, title)| Function::new(pipeline, weights, row, title);
-    let functions = titles(pipeline).into_iter().enumerate().map(function);
+    if !matches!(model.kernel(), Kernel::Linear) {
+        return;
+    }
+    let titled = model.linear_functions().zip(titles(pipeline));
+    let functions = titled.map(|(function, title)| Function::new(pipeline, &function, title));
     let names = FeatureNames::of(pipeline);
     if as_json {
         return summary.field("functions", Vec::from_iter(functions.map(|it| it.json(&names))));
     }
-    let shown = if weights.n_rows() == 1 { top } else { top.min(SHOWN_OF_MANY) };
+    let shown = if model.intercepts().len() == 1 { top } else { top.min(SHOWN_OF_MANY) };
     for function in functions.take(top) {
         summary.grid(&function.grid(&names, shown), function.weights.len().saturating_sub(shown));
     }
@@ -59,32 +55,26 @@ fn titles(pipeline: &Pipeline) -> Vec<String> {
             names.iter().map(|class| format!("For {}", name(class))).collect()
         }
         (_, k) => {
-            let pairs = (0..k).flat_map(|first| (first + 1..k).map(move |later| (first, later)));
             let title = |(first, later): (usize, usize)| {
                 format!("For {}", pair(names[later], " against ", names[first]))
             };
-            pairs.map(title).collect()
+            class_pairs(k).map(title).collect()
         }
     }
 }
 
 impl Function {
-    fn new(pipeline: &Pipeline, all: Features, row: usize, title: String) -> Self {
-        let intercept = pipeline.model().intercepts()[row];
-        let is_linear = pipeline.steps().iter().all(|step| step.scaling().is_some());
-        let (target, mut own_intercept, mut weights) = (pipeline.target_scale(), intercept, vec![]);
-        all.for_each_nonzero(row, |feature, prepared| {
-            let mut own = prepared;
-            for scale in pipeline.steps().iter().rev().filter_map(|step| scale_in(step, feature)) {
-                own /= scale.scale;
-                own_intercept -= own * scale.center;
-            }
-            let own = is_linear.then(|| own * target.map_or(1.0, |target| target.scale));
-            weights.push(Weight { feature, prepared, own });
-        });
+    fn new(pipeline: &Pipeline, function: &LinearFunction, title: String) -> Self {
+        let own = pipeline.unscaled(function);
+        let weight = |(at, &(feature, prepared)): (usize, &(usize, f64))| Weight {
+            feature,
+            prepared,
+            own: own.as_ref().map(|own| own.weights[at].1),
+        };
+        let mut weights = Vec::from_iter(function.weights.iter().enumerate().map(weight));
         weights.sort_by(|a, b| b.prepared.abs().total_cmp(&a.prepared.abs()));
-        let own_intercept = target.map_or(own_intercept, |target| target.restore(own_intercept));
-        Self { title, weights, intercept, own_intercept: is_linear.then_some(own_intercept) }
+        let own_intercept = own.map(|own| own.intercept);
+        Self { title, weights, intercept: function.intercept, own_intercept }
     }
 
     fn grid(&self, names: &FeatureNames, shown: usize) -> Grid {

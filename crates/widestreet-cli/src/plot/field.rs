@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result};
 use ndarray::{Array2, ArrayView1};
-use widestreet::{Context, Matrix, Model, Prepared, PreparedRows, SgdLoss, Trainer};
+use widestreet::{Context, Matrix, Model, Prepared, PreparedRows, SgdLoss, Trainer, class_pairs};
 
 use super::draw::Point;
 use super::subject::Subject;
@@ -84,8 +84,7 @@ pub fn margins(
     };
     let least = |values: ArrayView1<f64>| {
         let mut least = vec![f64::INFINITY; n_classes];
-        let pairs = (0..n_classes).flat_map(|one| (one + 1..n_classes).map(move |two| (one, two)));
-        for ((earlier, later), &value) in pairs.zip(values) {
+        for ((earlier, later), &value) in class_pairs(n_classes).zip(values) {
             (least[earlier], least[later]) = (least[earlier].min(-value), least[later].min(value));
         }
         least

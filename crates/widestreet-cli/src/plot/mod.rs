@@ -20,11 +20,12 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use widestreet::{Kernel, Pipeline, TaskKind};
+use widestreet_io::model::load;
 
 use crate::console::Summary;
 use crate::data::{DataArgs, Target};
 use crate::output;
-use crate::predictor::{self, Predictor};
+use crate::predictor::Predictor;
 use crate::workers::WorkerArgs;
 pub use draw::Format;
 use draw::{Figure, printable};
@@ -107,7 +108,7 @@ impl Plot {
     pub fn run(self) -> Result<()> {
         Format::of(&self.output)?;
         output::check_apart(&self.output, [&*self.model, &self.data.path])?;
-        let (pipeline, workers) = (predictor::load(&self.model)?, self.workers.start()?);
+        let (pipeline, workers) = (load(&self.model)?, self.workers.start()?);
         let kind = self.kind.unwrap_or_else(|| self.default_kind(&pipeline));
         let need = self.check(kind, &pipeline)?;
         let data = workers.run(|| self.data.read_for(&pipeline, need))?;

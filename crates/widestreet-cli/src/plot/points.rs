@@ -6,8 +6,9 @@ use anyhow::Result;
 use widestreet::Features;
 
 use super::draw::{Colour, Figure, Key, Marker, Paint, Point};
-use super::subject::{Subject, pick};
+use super::subject::Subject;
 use crate::console::count;
+use crate::data::pick;
 
 /// More circles would hide the points.
 const MOST_CIRCLES: usize = 300;

@@ -3,8 +3,8 @@
 use std::iter;
 
 use anyhow::{Context, Result};
+use widestreet::Model;
 use widestreet::select::Residuals;
-use widestreet::{Model, Trainer, Tube};
 
 use super::draw::{Axis, Colour, Figure, Key, Paint, Point, short};
 use super::field::Field;
@@ -12,7 +12,7 @@ use super::points;
 use super::regions::{BOUNDARY, EDGE, SLACK};
 use super::slice::Slice;
 use super::subject::Subject;
-use crate::describe::is_recorded;
+use crate::describe;
 
 const CURVE_STEPS: u32 = 480;
 
@@ -103,18 +103,5 @@ fn actual_and_predicted<'a>(subject: &'a Subject) -> Result<(&'a [f64], Vec<f64>
 
 /// The tube's half width in the target's units, if it is a setting.
 fn epsilon(subject: &Subject) -> Option<f64> {
-    let epsilon = match subject.model() {
-        model if !is_recorded(model) => return None,
-        Model::Regressor(model) => match model.settings().tube {
-            Tube::Epsilon(epsilon) => epsilon,
-            Tube::Nu(_) => return None,
-        },
-        Model::Linear(model) => match model.trainer() {
-            Trainer::Svr(svr) => svr.epsilon,
-            Trainer::Sgd(sgd) => sgd.loss.epsilon()?,
-            Trainer::Svc(_) => return None,
-        },
-        _ => return None,
-    };
-    Some(epsilon * subject.pipeline.target_scale().map_or(1.0, |target| target.scale))
+    describe::epsilon(subject.pipeline).filter(|_| describe::is_recorded(subject.model()))
 }

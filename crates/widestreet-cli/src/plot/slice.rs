@@ -7,9 +7,9 @@ use ndarray::{Array2, ArrayView1};
 use widestreet::{Column, Kernel, Matrix, PreparedRows, Table, TaskKind};
 
 use super::draw::{Point, short};
-use super::subject::{Subject, pick};
+use super::subject::Subject;
 use crate::console::list;
-use crate::data::is_loosely_same;
+use crate::data::{is_loosely_same, pick};
 
 /// The most columns of a slice, or features of a projection, whose rows are dense.
 pub const MOST_COLUMNS: usize = 5000;

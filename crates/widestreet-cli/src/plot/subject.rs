@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 use ndarray::Array2;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use widestreet::{Context, Error, Model, Pipeline, Predictions, PreparedRows, Table, TaskKind};
+use widestreet::{Context, Model, Pipeline, Predictions, PreparedRows, Table, TaskKind};
 
 use crate::console::list;
-use crate::data::Dataset;
+use crate::data::{Dataset, pick};
 use crate::describe;
 use crate::labels::{ClassNames, UNKNOWN, is_same};
 use crate::workers::Workers;
@@ -89,7 +89,7 @@ impl<'a> Subject<'a> {
 
     /// What to call the rows that a kernel model keeps.
     pub fn support_name(&self) -> &'static str {
-        if has_landmarks(self.model()) { "landmarks" } else { "support vectors" }
+        if self.model().estimator().landmarks().is_some() { "landmarks" } else { "support vectors" }
     }
 
     pub fn table(&self) -> &Table {
@@ -123,12 +123,8 @@ impl<'a> Subject<'a> {
     ) -> Result<T> {
         let rows = self.pipeline.rows(self.table());
         let outcome = rows.and_then(|rows| self.workers.watch("Predicting", |it| task(&rows, &it)));
-        outcome.map_err(|mut error| {
-            if let Error::Feature { row, .. } | Error::PredictionOverflow { row } = &mut error {
-                *row = self.row_in_file(*row);
-            }
-            self.data.explain(error)
-        })
+        let numbers = self.sample.as_ref().map_or(&[][..], |(numbers, _)| numbers);
+        outcome.map_err(|error| self.data.explain(error.among_rows(numbers)))
     }
 
     pub fn scores(&self) -> Result<Array2<f64>> {
@@ -160,19 +156,6 @@ impl<'a> Subject<'a> {
             Predictions::Values(_) => unreachable!("a regressor has no classes to draw"),
         }
     }
-}
-
-/// Whether the model is an approximation on chosen rows.
-pub fn has_landmarks(model: &Model) -> bool {
-    match model {
-        Model::Classifier(model) => model.settings().landmarks.is_some(),
-        Model::Regressor(model) => model.settings().landmarks.is_some(),
-        _ => false,
-    }
-}
-
-pub fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| all[row]).collect()
 }
 
 fn position(labels: &[i64], label: i64) -> usize {

@@ -1,46 +1,19 @@
 //! A model's settings in one line.
 
 use widestreet::{
-    DecisionRule, Frontier, Kernel, Machine, Margin, Model, Pipeline, Step, SvcLoss, Trainer, Tube,
+    DecisionRule, Estimator, Frontier, Kernel, Machine, Pipeline, Setting, Step, SvcLoss,
 };
 
 use super::draw::short;
-use super::subject::has_landmarks;
 use crate::describe::is_recorded;
 
 pub fn of(pipeline: &Pipeline) -> String {
-    let setting = |name: &str, value: f64| format!("{name} = {}", short(value));
-    let (name, settings) = match pipeline.model() {
-        Model::Classifier(model) => match model.settings().margin {
-            Margin::C(f64::INFINITY) => ("SVC", vec!["hard margin".to_owned()]),
-            Margin::C(c) => ("SVC", vec![setting("C", c)]),
-            Margin::Nu(nu) => ("ν-SVC", vec![setting("ν", nu)]),
-        },
-        Model::Regressor(model) => match model.settings().tube {
-            Tube::Epsilon(_) => ("SVR", vec![setting("C", model.settings().c)]),
-            Tube::Nu(nu) => ("ν-SVR", vec![setting("C", model.settings().c), setting("ν", nu)]),
-        },
-        Model::NoveltyDetector(model) => match model.settings().frontier {
-            Frontier::Hyperplane => ("One-class SVM", vec![setting("ν", model.settings().nu)]),
-            Frontier::Ball => ("SVDD", vec![setting("ν", model.settings().nu)]),
-        },
-        Model::Linear(model) => match model.trainer() {
-            Trainer::Svc(svc) => {
-                let loss = match svc.loss {
-                    SvcLoss::Hinge => "hinge loss",
-                    SvcLoss::SquaredHinge => "squared hinge loss",
-                    SvcLoss::SquaredHingeL1 => "squared hinge loss, L1 penalty",
-                    SvcLoss::CrammerSinger => "Crammer and Singer's loss",
-                };
-                ("Linear SVC", vec![setting("C", svc.c), loss.to_owned()])
-            }
-            Trainer::Svr(svr) => ("Linear SVR", vec![setting("C", svr.c)]),
-            Trainer::Sgd(sgd) => ("Linear model by SGD", vec![setting("α", sgd.alpha)]),
-        },
-    };
-    let (model, mut parts) = (pipeline.model(), vec![name.to_owned()]);
-    parts.extend(settings.into_iter().filter(|_| is_recorded(model)));
-    parts.extend(has_landmarks(model).then(|| "on landmarks".to_owned()));
+    let (model, estimator) = (pipeline.model(), pipeline.model().estimator());
+    let mut parts = vec![name(&estimator).to_owned()];
+    if is_recorded(model) {
+        parts.extend(settings(&estimator));
+    }
+    parts.extend(estimator.landmarks().map(|_| "on landmarks".to_owned()));
     parts.extend(model.machine().map(|machine| kernel(model.kernel(), machine)));
     parts.extend(pipeline.steps().iter().filter_map(|step| match step {
         Step::Polynomial(_) => Some("polynomial features".to_owned()),
@@ -51,6 +24,42 @@ pub fn of(pipeline: &Pipeline) -> String {
         parts.push(setting("threshold", threshold));
     }
     parts.join(", ")
+}
+
+fn setting(name: &str, value: f64) -> String {
+    format!("{name} = {}", short(value))
+}
+
+fn name(estimator: &Estimator) -> &'static str {
+    match (estimator, estimator.has(Setting::Nu)) {
+        (Estimator::Svc(_), false) => "SVC",
+        (Estimator::Svc(_), true) => "ν-SVC",
+        (Estimator::Svr(_), false) => "SVR",
+        (Estimator::Svr(_), true) => "ν-SVR",
+        (Estimator::OneClass(one_class), _) if one_class.frontier == Frontier::Ball => "SVDD",
+        (Estimator::OneClass(_), _) => "One-class SVM",
+        (Estimator::LinearSvc(_), _) => "Linear SVC",
+        (Estimator::LinearSvr(_), _) => "Linear SVR",
+        (Estimator::Sgd(..), _) => "Linear model by SGD",
+    }
+}
+
+fn settings(estimator: &Estimator) -> impl Iterator<Item = String> {
+    let cost = estimator.get(Setting::C).map(|c| match (estimator, c) {
+        (Estimator::Svc(_), f64::INFINITY) => "hard margin".to_owned(),
+        _ => setting("C", c),
+    });
+    let own = match estimator {
+        Estimator::LinearSvc(svc) => Some(String::from(match svc.loss {
+            SvcLoss::Hinge => "hinge loss",
+            SvcLoss::SquaredHinge => "squared hinge loss",
+            SvcLoss::SquaredHingeL1 => "squared hinge loss, L1 penalty",
+            SvcLoss::CrammerSinger => "Crammer and Singer's loss",
+        })),
+        Estimator::Sgd(sgd, _) => Some(setting("α", sgd.alpha)),
+        _ => estimator.get(Setting::Nu).map(|nu| setting("ν", nu)),
+    };
+    cost.into_iter().chain(own)
 }
 
 fn kernel(kernel: &Kernel, machine: &Machine) -> String {

@@ -11,13 +11,14 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use ndarray::Array2;
 use widestreet::{Pipeline, Predictions};
+use widestreet_io::model::load;
 use widestreet_io::table::Quoted;
 
 use self::sheet::{Cells, Sheet};
 use crate::data::{DataArgs, Dataset, Target};
 use crate::labels::ClassNames;
 use crate::output;
-use crate::predictor::{Predictor, load};
+use crate::predictor::Predictor;
 use crate::unseen::UnseenCategories;
 use crate::workers::{WorkerArgs, Workers};
 

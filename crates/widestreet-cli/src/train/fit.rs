@@ -1,23 +1,16 @@
 //! Fitting a pipeline to some of a file's rows.
 
-use std::cell::{Cell, RefCell};
 use std::mem::take;
 use std::str::FromStr;
 
 use anyhow::{Context as _, Result, bail};
-use widestreet::select::{Split, Splitter};
+use widestreet::select::Split;
 use widestreet::{
-    Context, DecisionRule, Error, Estimator, FitOptions, Model, Pipeline, PipelineParts,
-    PreparedTable, Recipe, Schema, SgdOptions, TargetScale, Targets,
+    DecisionRule, Error, Estimator, FitOptions, Model, Pipeline, PipelineParts, PreparedTable,
+    Recipe, Schema, Setting, SgdOptions, Targets,
 };
 
-use super::Train;
-use super::settings::epsilon_mut;
-use super::summary::Size;
-use super::target::Target;
-use super::tune::Tuned;
-use crate::data::Dataset;
-use crate::workers::Workers;
+use super::problem::Problem;
 
 const INNER_FOLDS: usize = 5;
 
@@ -27,23 +20,6 @@ pub(super) enum Threshold {
     Value(f64),
 }
 
-/// A training file, and what the flags ask to be done with it.
-pub(super) struct Problem<'a> {
-    pub flags: &'a Train,
-    pub recipe: Recipe,
-    /// What `--tune` chooses among, and the latest search, whose winner replaces the recipe.
-    pub candidates: Vec<Estimator>,
-    pub tuned: RefCell<Option<Tuned>>,
-    /// Whether Ctrl-C has ended a search. No other is started after that.
-    pub is_interrupted: Cell<bool>,
-    pub data: &'a Dataset,
-    pub size: Size,
-    pub target: Target,
-    pub workers: &'a Workers,
-    /// The first row that is identical to each, if any rows are to be split.
-    pub copies: Option<Vec<usize>>,
-}
-
 pub(super) struct Fitted {
     pub pipeline: Pipeline,
     /// SGD's after each epoch, if they were asked for.
@@ -51,40 +27,6 @@ pub(super) struct Fitted {
 }
 
 impl Problem<'_> {
-    /// All rows that have any weight.
-    pub fn rows(&self) -> Vec<usize> {
-        let counts = |&row: &usize| self.data.weights.as_ref().is_none_or(|all| all[row] != 0.0);
-        (0..self.data.n_rows()).filter(counts).collect()
-    }
-
-    pub fn splitter(&self) -> Splitter<'_> {
-        Splitter {
-            classes: self.target.targets().classes(),
-            groups: self.data.groups.as_deref(),
-            copies: self.copies.as_deref(),
-            times: self.data.times.as_deref(),
-            seed: self.flags.seed,
-        }
-    }
-
-    /// The weights, the seed and the memory that the flags give.
-    pub fn options<'o>(&'o self, context: Context<'o>) -> FitOptions<'o> {
-        let cache_bytes = self.flags.cache_size.map(|size| size.saturating_mul(1 << 20));
-        let context = Context { cache_bytes, seed: self.flags.seed, ..context };
-        FitOptions { weights: self.data.weights.as_deref(), context, ..FitOptions::default() }
-    }
-
-    /// The size, in the target's units, of the unit that a model of these `rows` learns in.
-    pub fn target_unit(&self, rows: &[usize]) -> Result<f64> {
-        match self.target.targets() {
-            Targets::Values(values) if self.recipe.preparation.scale_target => {
-                let options = FitOptions { rows: Some(rows), ..self.options(Context::default()) };
-                Ok(TargetScale::learn(values, &options).map_err(|it| self.data.explain(it))?.scale)
-            }
-            _ => Ok(1.0),
-        }
-    }
-
     /// Learns everything from these `rows` alone. `title` is that of the progress bar.
     pub fn fit(&self, title: &str, rows: &[usize], start: Option<&Model>) -> Result<Fitted> {
         let outcome = self.workers.watch(title, |context| {
@@ -96,19 +38,16 @@ impl Problem<'_> {
 
     /// `--epsilon` is in the target's units, and a recipe's in those that the model learns in.
     pub fn recipe_in_units(&self, unit: f64) -> Recipe {
-        let mut recipe = self.tuned.borrow().as_ref().map_or(&self.recipe, |it| &it.recipe).clone();
-        if !self.flags.model.epsilon.is_empty()
-            && let Some(epsilon) = epsilon_mut(&mut recipe.estimator)
-        {
-            *epsilon /= if *epsilon > 0.0 { unit } else { 1.0 };
+        let recipe = self.tuned.as_ref().map_or(&self.recipe, |tuned| &tuned.recipe).clone();
+        match self.flags.model.epsilon.is_empty() {
+            true => recipe,
+            false => Recipe { estimator: scale_epsilon(&recipe.estimator, 1.0 / unit), ..recipe },
         }
-        recipe
     }
 
     fn fit_recipe(&self, recipe: &Recipe, rows: &[usize], options: &FitOptions) -> Result<Fitted> {
         let (table, targets) = (&self.data.table, self.target.targets());
         let rule = match (self.flags.threshold, targets) {
-            (Some(Threshold::Value(value)), _) => DecisionRule::Threshold(value),
             (Some(Threshold::Auto), Targets::Classes(labels)) => {
                 let folds = self.threshold_folds(rows, labels).context("--threshold auto")?;
                 recipe.choose_threshold(table, labels, &folds, options)?
@@ -126,9 +65,11 @@ impl Problem<'_> {
         // Two classes and probabilities leave no tied votes.
         let model = &parts.model;
         let has_ties = model.labels().is_some_and(|it| it.len() > 2) && !model.has_probabilities();
-        if self.flags.break_ties && has_ties {
-            parts.rule = DecisionRule::BreakTies;
-        }
+        parts.rule = match self.flags.threshold {
+            _ if self.flags.break_ties && has_ties => DecisionRule::BreakTies,
+            Some(Threshold::Value(value)) => DecisionRule::Threshold(value),
+            _ => parts.rule,
+        };
         let classes = self.target.classes();
         let class_spellings = classes.map(|it| it.spellings.clone()).unwrap_or_default();
         parts.schema = Schema { class_spellings, ..self.data.schema.clone() };
@@ -172,6 +113,16 @@ impl Problem<'_> {
             bail!("no fold has both classes to train on");
         }
         Ok(folds)
+    }
+}
+
+/// A value of ε that the library will refuse stays as it was typed.
+pub(super) fn scale_epsilon(estimator: &Estimator, factor: f64) -> Estimator {
+    match estimator.get(Setting::Epsilon) {
+        Some(epsilon) if epsilon > 0.0 => {
+            estimator.clone().with(Setting::Epsilon, factor * epsilon)
+        }
+        _ => estimator.clone(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use widestreet::{Estimator, Kernel, Margin, Table, Tube};
 
-use super::fit::Problem;
+use super::problem::Problem;
 use crate::console::{count, note};
 
 /// One thread's seconds for each pair of rows, and each of their values or of the twelve that
@@ -45,7 +45,7 @@ impl Problem<'_> {
         let scoring = match flags.folds {
             _ if !flags.splits_rows() => 0.0,
             Some(n_folds) => (n_folds as f64 - 1.0).powi(2) / n_folds.max(1) as f64,
-            None => (1.0 - flags.test_size.unwrap_or(super::score::TEST_SIZE)).powi(2),
+            None => (1.0 - flags.test_share()).powi(2),
         };
         // An automatic search ends with about 20 trials on five folds.
         let tuning = if self.flags.tune.tune { 40.0 } else { 0.0 };

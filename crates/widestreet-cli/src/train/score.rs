@@ -1,20 +1,20 @@
-//! Scoring on rows that the model never saw.
+//! Which rows a model is scored on.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use widestreet::select::{Roc, Split};
-use widestreet::{Error, FitOptions, Pipeline, Predictions, PreparedRows, TargetScale, Targets};
+use widestreet::select::Split;
+use widestreet::{Error, Pipeline};
 
-use super::fit::Problem;
-use super::target::Target;
+use super::batch::{Batch, Pass};
+use super::held_out::{Baseline, HeldOut};
+use super::problem::Problem;
 use super::tune::Interrupted;
-use crate::data::{self, Dataset, Inputs, Wanted};
-use crate::unseen::UnseenCategories;
+use crate::data::{self, Inputs, Wanted};
+use crate::labels::Tally;
 
-pub(super) const TEST_SIZE: f64 = 0.2;
+const TEST_SIZE: f64 = 0.2;
 
 #[derive(Args)]
 #[command(next_help_heading = "Scoring (the saved model learns from all rows of DATA)")]
@@ -37,13 +37,6 @@ pub(super) struct ScoreArgs {
     pub no_score: bool,
 }
 
-/// The rows of `--test`, with their labels or their values.
-pub(super) struct TestFile {
-    data: Dataset,
-    labels: Vec<i64>,
-    values: Vec<f64>,
-}
-
 /// What became of the score.
 pub(super) enum Score {
     Unwanted,
@@ -52,30 +45,14 @@ pub(super) enum Score {
     Measured(Box<HeldOut>),
 }
 
-/// The answers for all held-out rows, of one split or of several.
-#[derive(Default)]
-pub(super) struct HeldOut {
-    pub n_splits: usize,
-    pub weights: Vec<f64>,
-    pub labels: Answers<i64>,
-    pub values: Answers<f64>,
-    pub inside: Vec<bool>,
-    /// Of each split that has one. Scores of different models don't rank against each other.
-    pub aucs: Vec<f64>,
-}
-
-/// An entry for each held-out row.
-#[derive(Default)]
-pub(super) struct Answers<T> {
-    pub actual: Vec<T>,
-    pub predicted: Vec<T>,
-    /// The commonest class or the mean of the rows that the model learned from.
-    pub trivial: Vec<T>,
-}
-
 impl ScoreArgs {
     pub fn splits_rows(&self) -> bool {
         self.test.is_none() && !self.no_score
+    }
+
+    /// The share of the rows that a single split holds out.
+    pub fn test_share(&self) -> f64 {
+        self.test_size.unwrap_or(TEST_SIZE)
     }
 
     /// Calls `hold_out`, if rows are to be split.
@@ -102,20 +79,16 @@ impl ScoreArgs {
 
 impl Problem<'_> {
     /// Fits to some rows and scores on the others, as the flags say.
-    pub fn score_by_splits(&self) -> Result<Score> {
-        self.flags.score.measure(|| self.hold_out())
-    }
-
-    fn hold_out(&self) -> Result<HeldOut> {
+    pub fn hold_out(&mut self) -> Result<HeldOut> {
         let (flags, rows) = (&self.flags.score, self.rows());
         let splits = match flags.folds {
             Some(n_folds) => self.splitter().folds(&rows, n_folds)?,
-            None => vec![self.splitter().holdout(&rows, flags.test_size.unwrap_or(TEST_SIZE))?],
+            None => vec![self.splitter().holdout(&rows, flags.test_share())?],
         };
         let mut held_out = HeldOut::default();
         for (number, Split { train, test }) in (1..).zip(&splits) {
             // After Ctrl-C, the settings so far have seen this fold's test rows, so it is left out.
-            if self.is_interrupted.get() {
+            if self.is_interrupted {
                 break;
             }
             match self.tune(train) {
@@ -124,102 +97,33 @@ impl Problem<'_> {
             }
             // A warm start has seen the held-out rows, so this fit goes without.
             let fitted = self.fit(&format!("Scoring {number}/{}", splits.len()), train, None)?;
-            let (table, weights) =
-                (self.data.table.select_rows(test), self.data.weights.as_deref());
-            held_out.weights.extend(test.iter().map(|&row| weights.map_or(1.0, |all| all[row])));
-            let outcome = fitted.pipeline.rows(&table).and_then(|prepared| {
-                let actual = (self.target.targets(), &test[..]);
-                self.add(&mut held_out, &fitted.pipeline, &prepared, actual, train)
-            });
-            outcome.map_err(|error| self.data.explain(error.among_rows(test)))?;
+            let test = Batch::select(self.data, self.target.targets(), test);
+            let baseline = self.baseline(train);
+            held_out.add(&fitted.pipeline, &baseline, self.workers, &mut |visit| visit(&test))?;
         }
         Ok(held_out)
     }
 
     /// Reads the file of `--test` and its target, so that a fault in it wastes no fit.
-    pub fn read_test(&self, path: &Path, wanted: Wanted) -> Result<TestFile> {
+    pub fn read_test(&self, path: &Path, wanted: Wanted) -> Result<Batch> {
         let need = if wanted.target { data::Target::Required } else { data::Target::Optional };
-        let (args, inputs) = (
-            self.flags.data.with_path(path),
-            Inputs::after_training(self.data, wanted.precomputed),
-        );
+        let inputs = Inputs::after_training(self.data, wanted.precomputed);
+        let (args, mut tally) = (self.flags.data.with_path(path), Tally::default());
         let data = self.workers.run(|| args.read_for(inputs, need))?;
-        let (labels, values) = match &self.target {
-            Target::Classes(classes) => (classes.lookup.labels_of(&data)?, Vec::new()),
-            Target::Values(_) => (Vec::new(), data.values()?),
-            Target::None => Default::default(),
-        };
-        Ok(TestFile { data, labels, values })
+        let batch = Batch::read(data, &self.target, &mut tally)?;
+        self.target.report(&tally).map(|()| batch)
     }
 
-    /// Scores the final `pipeline` on another file.
-    pub fn score_on(&self, pipeline: &Pipeline, file: &TestFile) -> Result<Score> {
-        let test = &file.data;
-        let targets = match self.target {
-            Target::Classes(_) => Targets::Classes(&file.labels),
-            Target::Values(_) => Targets::Values(&file.values),
-            Target::None => Targets::None,
-        };
-        let rows = Vec::from_iter(0..test.n_rows());
-        let mut held_out = HeldOut { weights: vec![1.0; rows.len()], ..HeldOut::default() };
-        let outcome = pipeline.rows(&test.table).and_then(|prepared| {
-            UnseenCategories::default().add(prepared.unseen(), test).warn();
-            self.add(&mut held_out, pipeline, &prepared, (targets, &rows), &self.rows())
-        });
-        outcome.map_err(|error| test.explain(error))?;
-        Ok(Score::Measured(held_out.into()))
-    }
-
-    /// Adds the answers for the `prepared` rows, whose weights are there already and whose targets
-    /// are at the positions `test`.
-    fn add(
+    /// Scores the final `pipeline` on the rows of `--test`, which `pass` shows.
+    pub fn score_on(
         &self,
-        held_out: &mut HeldOut,
         pipeline: &Pipeline,
-        prepared: &PreparedRows,
-        (targets, test): (Targets, &[usize]),
-        train: &[usize],
-    ) -> Result<(), Error> {
-        held_out.n_splits += 1;
-        let predictions = self.workers.watch("Predicting", |context| prepared.predict(&context))?;
-        match (predictions, targets, self.target.targets()) {
-            (Predictions::Labels(predicted), Targets::Classes(all), Targets::Classes(trained)) => {
-                let actual = Vec::from_iter(test.iter().map(|&row| all[row]));
-                let scores = self.workers.watch("Ranking", |context| prepared.scores(&context))?;
-                let labels = pipeline.model().labels().unwrap_or_default();
-                let weights = &held_out.weights[held_out.labels.actual.len()..];
-                let curves = Roc::of_classes(&actual, labels, scores.view(), Some(weights))?;
-                held_out.aucs.extend(Roc::mean_auc(&curves));
-                let sizes = self.class_sizes(trained, train).into_iter().rev();
-                let commonest = sizes.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |it| it.0);
-                held_out.labels.extend(actual, predicted, commonest);
-            }
-            (Predictions::Values(predicted), Targets::Values(all), Targets::Values(trained)) => {
-                let weights = self.data.weights.as_deref();
-                let options = FitOptions { rows: Some(train), weights, ..FitOptions::default() };
-                let mean = TargetScale::learn(trained, &options)?.center;
-                held_out.values.extend(test.iter().map(|&row| all[row]).collect(), predicted, mean);
-            }
-            (Predictions::Inside(inside), ..) => held_out.inside.extend(inside),
-            _ => unreachable!("a model predicts what its targets hold"),
-        }
-        Ok(())
-    }
-
-    /// The weight of each class among these `rows`.
-    pub fn class_sizes(&self, labels: &[i64], rows: &[usize]) -> BTreeMap<i64, f64> {
-        let (mut sizes, weights) = (BTreeMap::new(), self.data.weights.as_deref());
-        for &row in rows {
-            *sizes.entry(labels[row]).or_default() += weights.map_or(1.0, |all| all[row]);
-        }
-        sizes
-    }
-}
-
-impl<T: Copy> Answers<T> {
-    pub fn extend(&mut self, actual: Vec<T>, predicted: Vec<T>, trivial: T) {
-        self.trivial.extend(actual.iter().map(|_| trivial));
-        self.actual.extend(actual);
-        self.predicted.extend(predicted);
+        baseline: &Baseline,
+        pass: &mut Pass,
+    ) -> Result<Score> {
+        let mut held_out = HeldOut::default();
+        held_out.add(pipeline, baseline, self.workers, pass)?;
+        held_out.unseen.warn();
+        Ok(Score::Measured(held_out.into()))
     }
 }

@@ -3,8 +3,7 @@
 
 use anyhow::{Result, bail, ensure};
 use widestreet::{
-    Estimator, Frontier, Kernel, LinearSvc, Margin, OneClass, SgdLoss, Stopping, Svc, Svr,
-    TaskKind, Tube,
+    Estimator, Frontier, Kernel, LinearSvc, Margin, OneClass, Stopping, Svc, Svr, TaskKind, Tube,
 };
 
 use super::flags::{KernelName, ModelArgs, ModelName, SolverName, name_of};
@@ -153,20 +152,5 @@ impl ModelArgs {
             Some((flag, _, choice)) => bail!("{flag} doesn't apply to {choice}"),
             None => Ok(()),
         }
-    }
-}
-
-/// The error that a regressor ignores, if it is given one.
-pub(super) fn epsilon_mut(estimator: &mut Estimator) -> Option<&mut f64> {
-    match estimator {
-        Estimator::Svr(Svr { tube: Tube::Epsilon(epsilon), .. }) => Some(epsilon),
-        Estimator::LinearSvr(svr) => Some(&mut svr.epsilon),
-        Estimator::Sgd(sgd, _) => match &mut sgd.loss {
-            SgdLoss::Huber { epsilon }
-            | SgdLoss::EpsilonInsensitive { epsilon }
-            | SgdLoss::SquaredEpsilonInsensitive { epsilon } => Some(epsilon),
-            _ => None,
-        },
-        _ => None,
     }
 }

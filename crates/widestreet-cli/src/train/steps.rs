@@ -1,5 +1,7 @@
 //! The steps that prepare the features.
 
+use std::num::NonZeroUsize;
+
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use widestreet::{Estimator, Gamma, Preparation, Scale, TaskKind};
@@ -27,7 +29,7 @@ pub(super) struct StepArgs {
 
     /// Replace the features with Gaussian similarities to so many random rows
     #[arg(long, value_name = "LANDMARKS")]
-    similarity_features: Option<usize>,
+    similarity_features: Option<NonZeroUsize>,
 
     /// The gamma of those similarities, as --gamma [default: scale]
     #[arg(long, value_name = "GAMMA", value_parser = parse_gamma, requires = "similarity_features")]
@@ -58,7 +60,7 @@ impl StepArgs {
                 ScaleName::None => Scale::None,
             },
             polynomial: self.poly_features,
-            similarity: self.similarity_features.map(|count| (count, gamma)),
+            similarity: self.similarity_features.map(|count| (count.get(), gamma)),
             scale_target: !self.no_scale_target,
         };
         preparation.check(estimator.kernel())?;

@@ -6,7 +6,7 @@ use widestreet_io::table::{Quoted, parse_number};
 
 use crate::console::{count, list, warn};
 use crate::data::{Dataset, look_alikes};
-use crate::labels::{ClassNames, Classes};
+use crate::labels::{ClassNames, Classes, Tally};
 
 /// A target with more values than this may be a quantity or an identifier.
 const MANY_CLASSES: usize = 20;
@@ -82,6 +82,11 @@ impl Target {
 
     pub fn classes(&self) -> Option<&Classes> {
         if let Self::Classes(classes) = self { Some(classes) } else { None }
+    }
+
+    /// Warns of the labels in `tally` that aren't among the classes, and refuses if all are such.
+    pub fn report(&self, tally: &Tally) -> Result<()> {
+        self.classes().map_or(Ok(()), |classes| classes.lookup.report(tally))
     }
 
     /// What `--class-weight` means for these classes.

@@ -126,3 +126,11 @@ fn bad_model_files() {
     folder.fails("evaluate pets.csv m", "can't open pets.csv: it is not a widestreet model");
     folder.fails("predict m pets.csv --probabilities", "trained with --probability");
 }
+
+#[test]
+fn flags_that_no_data_could_suit_are_refused_before_it_is_read() {
+    let folder = Folder::new();
+    folder.fails("train absent --poly-features 0", "from 1 to 32");
+    folder.fails("train absent --poly-features 33", "from 1 to 32");
+    folder.fails("train absent --kernel linear --degree 2", "--degree doesn't apply");
+}

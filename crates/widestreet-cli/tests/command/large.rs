@@ -146,12 +146,58 @@ fn copies_of_a_row_are_held_out_together() {
 }
 
 #[test]
+fn whole_groups_are_held_out_on_disk() {
+    let folder = Folder::new();
+    // A patient's rows lie close together in all batches, and share a label that is only noise.
+    let line = |row: usize| {
+        let (patient, jitter) = (row % 100, 1e-4 * noise(row, 3));
+        let (a, b) = (noise(patient, 0) + jitter, noise(patient, 1));
+        format!("p{patient},{a},{b},{}\n", noise(patient, 2) > 0.0)
+    };
+    let rows = (0..30_000).map(|row| line(if row < 15_000 { row } else { 60_000 - row }));
+    folder.write("visits.csv", "patient,a,b,y\n".to_owned() + &String::from_iter(rows));
+    let line = "train visits.csv -o m --landmarks 200 --gamma 100 --memory 64 --test-size 0.4";
+    let [leaky, whole] = ["--ignore patient", "--group patient"]
+        .map(|flag| folder.json(&format!("{line} {flag}"))["held_out"].clone());
+    assert!(leaky["accuracy"].as_f64().unwrap() > 0.9, "{leaky}");
+    assert!(whole["accuracy"].as_f64().unwrap() < 0.75, "{whole}");
+    assert_eq!(whole["rows"], 12_000);
+}
+
+#[test]
+fn the_latest_rows_are_held_out_on_disk_as_in_memory() {
+    let folder = Folder::new();
+    let line = |row: usize| {
+        let day = row * 7 % 120;
+        format!("{day},{},{}\n", noise(row, 0), noise(row, 0) + (day as f64 / 30.0).powi(2))
+    };
+    folder.write("days.csv", "day,x,y\n".to_owned() + &String::from_iter((0..600).map(line)));
+    for flags in ["", "--folds 3"] {
+        let line = format!("train days.csv -o m --model linear-svr --time day {flags}");
+        let [whole, parted] =
+            ["", "--memory 40"].map(|it| folder.json(&format!("{line} {it}"))["held_out"].clone());
+        assert_eq!(parted["rows"], whole["rows"]);
+        assert_eq!(parted["baseline"], whole["baseline"]);
+        let [found, expected] = [parted, whole].map(|it| it["rmse"].as_f64().unwrap());
+        assert!((found / expected - 1.0).abs() < 0.01, "{flags}: {found} for {expected}");
+    }
+}
+
+#[test]
+fn a_broken_test_file_is_found_before_the_fit() {
+    let folder = Folder::new();
+    folder.write("test.csv", crate::support::pets() + "1,heavy,cat\n");
+    // The fit would refuse this C.
+    folder.fails("train pets.csv --model linear-svc -C 0 --memory 40 --test test.csv", "line 62");
+}
+
+#[test]
 fn what_needs_all_rows_at_once_is_refused() {
     let folder = Folder::new();
     for (flags, cause) in [
         ("", "--memory needs --landmarks"),
         ("--model linear-svc --penalty l1", "--penalty l1"),
-        ("--landmarks 9 --group size", "--group"),
+        ("--landmarks 9 --group size --time mass", "not by both"),
         ("--landmarks 9 --threshold auto", "--threshold auto"),
         ("--landmarks 2000", "this model needs --memory 366"),
     ] {

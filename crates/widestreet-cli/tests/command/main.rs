@@ -5,6 +5,7 @@ mod columns;
 mod compat;
 mod forms;
 mod generate;
+mod help;
 mod inspect;
 mod large;
 mod libsvm;

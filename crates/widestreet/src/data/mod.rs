@@ -8,6 +8,7 @@ mod row;
 mod sample;
 mod sparse;
 mod table;
+mod targets;
 mod text;
 
 pub use features::{Features, Matrix};
@@ -17,4 +18,5 @@ pub(crate) use row::{Row, Rows, add_scaled, dot};
 pub(crate) use sample::{Sample, checked_rows};
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};
 pub use table::{Cells, Column, Table};
+pub use targets::{Targets, TaskKind};
 pub use text::TextColumn;

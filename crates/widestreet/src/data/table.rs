@@ -145,6 +145,31 @@ impl Table {
         (self.numbers, self.text)
     }
 
+    /// The table without the column of this `name`, such as the target, and that column's cells.
+    /// The other numbers become dense, if it is one of them.
+    pub fn take_column(mut self, name: &str) -> Result<(Self, Cells)> {
+        let position =
+            self.position(name).ok_or_else(|| Error::MissingColumns(vec![name.into()]))?;
+        let cells = match self.text.binary_search_by_key(&position, |(position, _)| *position) {
+            Ok(index) => Cells::Text(self.text.remove(index).1),
+            Err(text_before) => {
+                let (x, taken) = (self.numbers(), position - text_before);
+                let (mut cells, mut rest, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
+                for row in 0..x.n_rows() {
+                    let values = x.dense_row(row, &mut scratch);
+                    cells.push(values[taken]);
+                    rest.extend(values[..taken].iter().chain(&values[taken + 1..]));
+                }
+                let rest = Array2::from_shape_vec((x.n_rows(), x.n_columns() - 1), rest);
+                self.numbers = Matrix::Dense(rest.expect("every row has all columns"));
+                Cells::Numbers(cells)
+            }
+        };
+        self.text.iter_mut().for_each(|(other, _)| *other -= usize::from(*other > position));
+        self.names.iter_mut().for_each(|names| drop(names.remove(position)));
+        Ok((self, cells))
+    }
+
     /// Copies the given rows.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let text = self.text.iter().map(|(position, cells)| (*position, cells.select_rows(rows)));

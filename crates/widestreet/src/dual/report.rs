@@ -10,8 +10,10 @@ use crate::error::check_setting;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stopping {
     /// The largest violation of the optimality (KKT) conditions to accept. The default is 10⁻³.
+    /// For a linear SVM or a fit with landmarks, it is the largest relative duality gap.
     pub tol: f64,
-    /// The most steps for each class pair. A step moves two coefficients.
+    /// The most steps for each decision function. A kernel solver's step moves two coefficients;
+    /// a linear solver's is a Newton step, or a few passes over the rows.
     pub max_iter: Option<u64>,
     /// The time after which the fit returns the best model so far.
     pub max_time: Option<Duration>,
@@ -49,6 +51,19 @@ pub enum Status {
     Cancelled,
 }
 
+impl Status {
+    /// Its name in Python and in the command's JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Converged => "converged",
+            Self::IterationLimit => "iteration_limit",
+            Self::TimeLimit => "time_limit",
+            Self::Stalled => "stalled",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
@@ -73,9 +88,10 @@ pub struct Report {
     pub status: Status,
     /// The steps that it took.
     pub iterations: u64,
-    /// The dual objective, as a minimum.
+    /// The dual objective, as a minimum; for a linear model or landmarks, the primal one. It is NaN
+    /// in a model that came from another library.
     pub objective: f64,
-    /// An upper bound on the violation of the optimality (KKT) conditions.
+    /// An upper bound on what [`Stopping::tol`] limits. SGD has none, and reports infinity.
     pub gap: f64,
 }
 

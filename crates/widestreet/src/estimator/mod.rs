@@ -1,17 +1,15 @@
-//! Settings, targets and predictions of any kind, for code that treats all models alike.
+//! Settings and predictions of any kind, for code that treats all models alike.
 
 mod path;
 mod predictions;
 mod setting;
-mod targets;
 
 pub use predictions::Predictions;
 pub use setting::Setting;
-pub use targets::{Targets, TaskKind};
 
 use crate::{
     ClassWeight, Error, Features, FitOptions, Kernel, LinearSvc, LinearSvr, Model, OneClass,
-    Result, Sgd, SgdOptions, Svc, Svr,
+    Result, Sgd, SgdOptions, Svc, Svr, Targets, TaskKind, Trainer,
 };
 
 /// The settings of any model.
@@ -29,13 +27,18 @@ use crate::{
 /// # Ok::<(), widestreet::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs)]
 pub enum Estimator {
+    /// A kernel classifier.
     Svc(Svc),
+    /// A kernel regressor.
     Svr(Svr),
+    /// A kernel novelty detector.
     OneClass(OneClass),
+    /// A linear classifier, solved to its optimum.
     LinearSvc(LinearSvc),
+    /// A linear regressor, solved to its optimum.
     LinearSvr(LinearSvr),
+    /// A linear model of this task, by stochastic gradient descent.
     Sgd(Sgd, TaskKind),
 }
 
@@ -104,6 +107,22 @@ impl Estimator {
                 TaskKind::Regression => "a regressor needs values as its targets",
                 TaskKind::NoveltyDetection => "a novelty detector takes no targets",
             })),
+        }
+    }
+}
+
+impl Model {
+    /// The settings that it was fitted with.
+    pub fn estimator(&self) -> Estimator {
+        match self {
+            Self::Classifier(model) => Estimator::Svc(model.settings().clone()),
+            Self::Regressor(model) => Estimator::Svr(model.settings().clone()),
+            Self::NoveltyDetector(model) => Estimator::OneClass(model.settings().clone()),
+            Self::Linear(model) => match model.trainer().clone() {
+                Trainer::Svc(svc) => Estimator::LinearSvc(svc),
+                Trainer::Svr(svr) => Estimator::LinearSvr(svr),
+                Trainer::Sgd(sgd) => Estimator::Sgd(sgd, self.task()),
+            },
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Fitting a *path*: estimators that differ only in C, ν and ε, and so share their kernel values.
 
-use super::{Estimator, Setting, Targets};
+use super::{Estimator, Setting};
 use crate::svm::Stage;
-use crate::{Features, FitOptions, Kernel, Model, Result, Status, Svc, Svr};
+use crate::{Features, FitOptions, Kernel, Model, Result, Status, Svc, Svr, Targets};
 
 impl Estimator {
     /// What all estimators of its path have in common.

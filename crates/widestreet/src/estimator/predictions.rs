@@ -2,8 +2,7 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::TaskKind;
-use crate::{Context, Error, Features, Model, Result, Task};
+use crate::{Context, Error, Features, Model, Result, Task, TaskKind};
 
 /// A model's answer for each row.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,9 @@
 //! The numeric settings that a search varies, whichever estimator has them.
 
 use super::Estimator;
-use crate::{Gamma, Kernel, LinearSvc, LinearSvr, Margin, OneClass, Stopping, Svc, Svr, Tube};
+use crate::{
+    Gamma, Kernel, LinearSvc, LinearSvr, Margin, OneClass, Sgd, SgdLoss, Stopping, Svc, Svr, Tube,
+};
 
 /// A number in an estimator's settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +95,17 @@ impl Estimator {
             | (
                 Setting::Epsilon,
                 Self::Svr(Svr { tube: Tube::Epsilon(number), .. })
-                | Self::LinearSvr(LinearSvr { epsilon: number, .. }),
+                | Self::LinearSvr(LinearSvr { epsilon: number, .. })
+                | Self::Sgd(
+                    Sgd {
+                        loss:
+                            SgdLoss::Huber { epsilon: number }
+                            | SgdLoss::EpsilonInsensitive { epsilon: number }
+                            | SgdLoss::SquaredEpsilonInsensitive { epsilon: number },
+                        ..
+                    },
+                    _,
+                ),
             ) => Some(number),
             (Setting::Coef0, estimator) => match estimator.kernel_mut()? {
                 Kernel::Polynomial { coef0, .. } | Kernel::Sigmoid { coef0, .. } => Some(coef0),

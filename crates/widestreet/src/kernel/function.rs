@@ -105,6 +105,20 @@ impl Default for Kernel {
 }
 
 impl Kernel {
+    /// Its name in Python and on the command line.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Linear => "linear",
+            Self::Polynomial { .. } => "poly",
+            Self::Rbf { .. } => "rbf",
+            Self::Sigmoid { .. } => "sigmoid",
+            Self::Laplacian { .. } => "laplacian",
+            Self::ChiSquared { .. } => "chi2",
+            Self::Precomputed => "precomputed",
+            Self::Custom(_) => "custom",
+        }
+    }
+
     /// The kernel's γ, if it has one.
     pub fn gamma(&self) -> Option<Gamma> {
         match *self {

@@ -1,16 +1,34 @@
 //! The user's names for the classes.
 
+use crate::{Error, Result, TextColumn};
+
 /// The user's name for class label 0, 1, 2 and so on, in the type that the user gave.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs)]
 pub enum Labels {
+    /// Whole numbers.
     Integers(Vec<i64>),
+    /// Numbers that may have fractions.
     Floats(Vec<f64>),
+    /// Truth values.
     Booleans(Vec<bool>),
+    /// Words.
     Text(Vec<String>),
 }
 
 impl Labels {
+    /// A label for each of the `cells`, none of which may be missing, and the names that those
+    /// stand for, in increasing order.
+    pub fn of_text(cells: &TextColumn) -> Result<(Vec<i64>, Self)> {
+        let mut names = Vec::from_iter(cells.values().map(str::to_owned));
+        names.sort_unstable();
+        let label = |(row, cell): (usize, Option<&str>)| match cell {
+            Some(cell) => Ok(names.partition_point(|name| name.as_str() < cell) as i64),
+            None => Err(Error::Target { row, value: f64::NAN }),
+        };
+        let labels = cells.iter().enumerate().map(label).collect::<Result<_>>()?;
+        Ok((labels, Self::Text(names)))
+    }
+
     /// The number of names.
     pub fn len(&self) -> usize {
         match self {

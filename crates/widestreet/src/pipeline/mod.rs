@@ -6,13 +6,14 @@ mod recipe;
 mod rows;
 mod rule;
 mod schema;
-mod threshold;
+mod weights;
 
 pub use labels::Labels;
 pub use recipe::{PreparedTable, Recipe};
 pub use rows::PreparedRows;
 pub use rule::DecisionRule;
 pub use schema::Schema;
+pub use weights::LinearFunction;
 
 use crate::error::require;
 use crate::{
@@ -49,7 +50,7 @@ pub struct PipelineParts {
     pub schema: Schema,
     /// What comes before the model.
     pub preprocessor: Preprocessor,
-    #[allow(missing_docs)]
+    /// It takes what the preprocessor gives.
     pub model: Model,
     /// The user's names for a classifier's labels. Without them, the labels are the user's own.
     pub labels: Option<Labels>,
@@ -85,9 +86,9 @@ impl Pipeline {
         Ok(pipeline)
     }
 
-    /// The same pipeline with these names for its columns and its classes.
-    pub fn named(self, schema: Schema, labels: Option<Labels>) -> Result<Self> {
-        Self::from_parts(PipelineParts { schema, labels, ..self.0 })
+    /// The same pipeline with these names for its classes.
+    pub fn with_labels(self, labels: Labels) -> Result<Self> {
+        Self::from_parts(PipelineParts { labels: Some(labels), ..self.0 })
     }
 
     /// The same pipeline with another way to choose labels.

@@ -153,7 +153,8 @@ impl Scaling {
         Ok(scaled)
     }
 
-    fn of_column(&self, column: usize) -> ColumnScale {
+    /// What it does to one column: a centre of 0 and a scale of 1 if that is left as it is.
+    pub fn of_column(&self, column: usize) -> ColumnScale {
         let position = self.columns.binary_search_by_key(&column, |scale| scale.column);
         position.map_or(ColumnScale::unchanged(column), |position| self.columns[position])
     }

@@ -44,8 +44,9 @@ impl Default for Preparation {
 }
 
 impl Preparation {
-    /// Refuses steps that make no sense before this `kernel`.
+    /// Refuses steps that no data could suit, or that make no sense before this `kernel`.
     pub fn check(&self, kernel: &Kernel) -> Result<()> {
+        self.polynomial.map(|degree| PolynomialFeatures::new(1, degree)).transpose()?;
         match kernel {
             Kernel::Precomputed if !matches!(self.scale, Scale::Auto | Scale::None) => {
                 Err(Error::Unsupported("a precomputed kernel can't be scaled"))

@@ -20,7 +20,7 @@ pub struct Context<'a> {
     /// A hard bound on the memory that holds kernel values. The default is a third of the memory
     /// available to the process, container limits included.
     pub cache_bytes: Option<usize>,
-    /// Seeds the folds of probability calibration.
+    /// Seeds all that is random: the folds of calibration, landmarks, subsets and shuffles.
     pub seed: u64,
     /// Shows progress and cancels.
     pub monitor: Option<Monitor<'a>>,

@@ -10,6 +10,7 @@ mod residuals;
 mod roc;
 mod search;
 mod splits;
+mod threshold;
 mod validation;
 
 pub use confusion::Confusion;

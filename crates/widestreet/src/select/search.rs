@@ -1,6 +1,7 @@
 //! Choosing among settings by cross-validation.
 
-use std::time::Duration;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
 use super::ladder::DataScale;
 use super::validation::Validator;
@@ -9,7 +10,8 @@ use crate::data::checked_rows;
 use crate::error::check_count;
 use crate::runtime::Job;
 use crate::{
-    Error, Estimator, FitOptions, Preparation, Recipe, Result, Setting, Table, Targets, TaskKind,
+    Context, Error, Estimator, FitOptions, Preparation, Recipe, Result, Setting, Table, Targets,
+    TaskKind,
 };
 
 /// A search for the settings that score best on held-out rows. With one candidate and nothing
@@ -78,7 +80,14 @@ impl Search<'_> {
         self.check(table, y, splits, options)?;
         let first = self.candidates[0].clone();
         let recipe = Recipe { preparation: self.preparation, ..Recipe::new(first) };
-        Job::run(&options.context, f64::INFINITY, |job| {
+        let (started, show) = (Instant::now(), options.context.monitor);
+        // A search is as far along as its work or its time, whichever will end first.
+        let monitor = |done: f64| {
+            let spent = self.budget.map_or(0.0, |all| started.elapsed().div_duration_f64(all));
+            show.map_or(ControlFlow::Continue(()), |show| show(done.max(spent).min(1.0)))
+        };
+        let context = Context { monitor: Some(&monitor), ..options.context };
+        Job::run(&context, f64::INFINITY, |job| {
             let validator = Validator::new(self, (&recipe, table, y), splits, options, job)?;
             let scale = validator.with_first_fold(|fold, rows| {
                 DataScale::measure(fold, recipe.estimator.kernel(), rows, options.weights, job)

@@ -10,9 +10,10 @@ use crate::{Error, Result};
 
 /// The rows to fit a model on, and those to score it on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Split {
+    /// The numbers of the rows to learn from.
     pub train: Vec<usize>,
+    /// The numbers of the rows that are held out.
     pub test: Vec<usize>,
 }
 

@@ -154,8 +154,9 @@ pub(crate) fn ranges(lengths: &[usize]) -> Vec<Range<usize>> {
         .collect()
 }
 
-/// The pairs of `k` classes in order: (0, 1), (0, 2), …, (k − 2, k − 1).
-pub(crate) fn pairs(k: usize) -> impl Iterator<Item = (usize, usize)> {
+/// The pairs of `k` classes, in the order of a kernel classifier's decision functions:
+/// (0, 1), (0, 2), …, (k − 2, k − 1).
+pub fn pairs(k: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..k).flat_map(move |first| (first + 1..k).map(move |second| (first, second)))
 }
 

@@ -19,8 +19,8 @@ mod svc;
 mod width;
 
 pub use calibration::Sigmoid;
-pub use classes::{ClassWeight, Classes, MAX_CLASSES};
-pub(crate) use classes::{Grouped, check_class_count, pairs, ranges};
+pub use classes::{ClassWeight, Classes, MAX_CLASSES, pairs};
+pub(crate) use classes::{Grouped, check_class_count, ranges};
 pub use classifier::Classifier;
 pub(crate) use classifier::first_largest;
 pub use fit::FitOptions;

@@ -3,13 +3,17 @@
 use super::{Classifier, Machine, MachineParts, NoveltyDetector, Regressor};
 use crate::{Error, Kernel, LinearModel, Report};
 
-/// A fitted model of any kind.
+/// A fitted model of any kind, as [`Estimator::fit`](crate::Estimator::fit) gives it and a
+/// [`Pipeline`](crate::Pipeline) holds it. Each kind converts to it with `into`.
 #[derive(Clone, Debug)]
-#[allow(missing_docs)]
 pub enum Model {
+    /// A fitted [`Svc`](crate::Svc).
     Classifier(Classifier),
+    /// A fitted [`Svr`](crate::Svr).
     Regressor(Regressor),
+    /// A fitted [`OneClass`](crate::OneClass).
     NoveltyDetector(NoveltyDetector),
+    /// A weight for each feature, whatever the task and the solver.
     Linear(LinearModel),
 }
 

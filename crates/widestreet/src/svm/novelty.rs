@@ -19,6 +19,17 @@ use crate::{Context, Error, Features, Kernel, Result, Stopping};
 const MIN_UNIT: f64 = 1e-4;
 
 /// The settings of a novelty detector, which learns where the data lies from rows without labels.
+///
+/// ```
+/// use ndarray::array;
+/// use widestreet::OneClass;
+///
+/// let normal = array![[1.0], [1.2], [1.4], [1.6], [1.8], [2.0]];
+/// let model = OneClass { nu: 0.1, ..OneClass::default() }.fit(&normal)?;
+/// assert_eq!(model.predict(&normal)?, [true; 6]);
+/// assert_eq!(model.predict(&array![[9.0]])?, [false]);
+/// # Ok::<(), widestreet::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct OneClass {
     /// At most this share of the weight falls outside the frontier; 0.5 by default.

@@ -17,6 +17,16 @@ use crate::large::Local;
 use crate::{Context, Error, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector regressor.
+///
+/// ```
+/// use ndarray::array;
+/// use widestreet::{Svr, Tube};
+///
+/// let (x, y) = (array![[0.0], [1.0], [2.0], [3.0]], [0.0, 1.0, 4.0, 9.0]);
+/// let model = Svr { c: 1000.0, tube: Tube::Epsilon(0.25), ..Svr::default() }.fit(&x, &y)?;
+/// assert!(model.predict(&x)?.iter().zip(y).all(|(found, y)| (found - y).abs() < 0.26));
+/// # Ok::<(), widestreet::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Svr {
     /// The cost of a unit of error outside the tube; 1 by default. Infinity allows none.

@@ -13,6 +13,19 @@ use crate::{Error, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector classifier. More than two classes are told apart one against
 /// one.
+///
+/// ```
+/// use ndarray::array;
+/// use widestreet::{Kernel, Margin, Svc};
+///
+/// // The widest street between the classes runs from 1 to 3.
+/// let x = array![[0.0], [1.0], [3.0], [4.0]];
+/// let svc = Svc { kernel: Kernel::Linear, margin: Margin::C(f64::INFINITY), ..Svc::default() };
+/// let model = svc.fit(&x, &[-1, -1, 1, 1])?;
+/// assert_eq!(model.machine().support(), [1, 2]);
+/// assert_eq!(model.predict(&array![[1.9], [2.1]])?, [-1, 1]);
+/// # Ok::<(), widestreet::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Svc {
     /// How the width of the street trades against the rows that violate it.

@@ -65,3 +65,25 @@ fn parts_that_do_not_fit_are_refused() {
     assert!(of_model(classifier([-1, 1])).contains("class -1"));
     assert!(of_model(OneClass::default().fit(&x()).unwrap().into()).contains("no classifier"));
 }
+
+#[test]
+fn a_target_is_taken_out_of_a_table() {
+    let numbers = |first| Cells::Numbers(vec![first, first + 1.0]);
+    let text = |cells: [Option<&str>; 2]| Cells::Text(cells.into_iter().collect());
+    let columns = [
+        ("a", numbers(1.0)),
+        ("b", text([Some("y"), Some("x")])),
+        ("c", numbers(3.0)),
+        ("d", text([Some("z"), None])),
+    ];
+    let table = Table::from_columns(columns.clone()).unwrap();
+    for (name, cells) in &columns {
+        let rest = Table::from_columns(columns.iter().filter(|it| it.0 != *name).cloned());
+        assert_eq!(table.clone().take_column(name).unwrap(), (rest.unwrap(), cells.clone()));
+    }
+    assert!(matches!(table.clone().take_column("e"), Err(Error::MissingColumns(_))));
+
+    let [complete, with_gap] = [0, 1].map(|at| Labels::of_text(&table.text()[at].1));
+    assert_eq!(complete.unwrap(), (vec![1, 0], Labels::Text(vec!["x".into(), "y".into()])));
+    assert!(matches!(with_gap, Err(Error::Target { row: 1, .. })));
+}

@@ -1,40 +1,40 @@
-//! A training file, parsed once and kept on disk.
+//! A data file, parsed once and kept on disk.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
 use ndarray::Array2;
-use widestreet::{Matrix, Table, Targets, TextColumn};
+use widestreet::{Matrix, SparseMatrix, Table, TextColumn};
 
+use super::keys::Keys;
 use super::record::{Reader, Writer};
 use super::shelf::Shelf;
-use crate::data::{Batches, Dataset, Origin};
-use crate::train::summary::Size;
+use crate::data::{Batches, Dataset};
+use crate::labels::Tally;
+use crate::train::batch::Batch;
+use crate::train::problem::Size;
 use crate::train::target::Target;
 
 /// The file is read in pieces of this size, whatever the memory, so that no result depends on that.
-pub(super) const BATCH_BYTES: usize = 1 << 20;
+const BATCH_BYTES: usize = 1 << 20;
 /// The digest has this many of the first rows, and up to this many different targets.
 const DIGEST_ROWS: usize = 1 << 14;
 
 pub(super) struct Spool<'a> {
-    /// The features, lines and weights of each batch.
+    /// The features, lines, weights and keys of each batch.
     rows: Shelf<'a>,
     /// Its target's cells, and once the task is known, their labels or values.
     targets: Shelf<'a>,
     /// Of numbers, in the widest batch.
     pub n_columns: usize,
     pub size: Size,
+    /// The file's columns without any row, and the targets of its [`Digest`].
+    pub digest: Dataset,
 }
 
-/// Some of the file's rows.
-pub(super) struct Batch {
-    pub data: Dataset,
-    /// One of these is empty.
-    pub labels: Vec<i64>,
-    pub values: Vec<f64>,
-}
+/// Chooses rows by their [key](Keys) and their line.
+pub(super) type Filter<'a> = Option<&'a dyn Fn(f64, usize) -> bool>;
 
 /// What tells the task and the classes: the targets of the first rows, and of each row whose
 /// target is new. That row weighs as much as all rows that have it, and the others nothing.
@@ -68,121 +68,104 @@ impl Digest {
 }
 
 impl<'a> Spool<'a> {
-    /// Also gives the file's digest, as a dataset without features.
-    pub fn read(mut batches: Batches, folder: &'a Path) -> Result<(Self, Dataset)> {
+    /// Rows that are to be split need `keys`.
+    pub fn read(
+        mut batches: Batches,
+        folder: &'a Path,
+        mut keys: Option<&mut Keys>,
+    ) -> Result<Self> {
         let (rows, targets) = (Shelf::new(folder, 0), Shelf::new(folder, 0));
-        let mut spool = Self { rows, targets, n_columns: 0, size: Size::default() };
-        let (mut digest, mut model) = (Digest::default(), None);
+        let (mut digest, mut size, mut n_columns, mut first) =
+            (Digest::default(), Size::default(), 0, None);
         while let Some(batch) = batches.next(BATCH_BYTES)? {
             digest.add(&batch)?;
-            spool.add(&batch)?;
-            model.get_or_insert_with(|| Dataset { table: batch.table.select_rows(&[]), ..batch });
+            size.add(&batch.table);
+            n_columns = batch.table.numbers().n_columns().max(n_columns);
+            rows.push(record(&batch, &keys.as_mut().map_or(Vec::new(), |keys| keys.add(&batch))))?;
+            let mut cells = Writer::default();
+            cells.list(&batch.origin.lines).text(batch.labels()?);
+            targets.push(cells.0)?;
+            first.get_or_insert_with(|| batch.with_rows(batch.table.select_rows(&[]), Vec::new()));
         }
         batches.report();
-        let model = model.expect("the first batch has rows");
+        let first = first.expect("the first batch has rows");
+        let table = match first.table.numbers().is_sparse() {
+            true => Matrix::Sparse(SparseMatrix::new(n_columns, vec![0], vec![], vec![])?).into(),
+            false => first.table.clone(),
+        };
         let digest = Dataset {
             target: Some(digest.cells),
             weights: Some(digest.weights),
-            ..like(&model, model.table.clone(), digest.lines)
+            ..first.with_rows(table, digest.lines)
         };
-        Ok((spool, digest))
-    }
-
-    fn add(&mut self, batch: &Dataset) -> Result<()> {
-        let (mut rows, mut targets, table) = (Writer::default(), Writer::default(), &batch.table);
-        rows.list(&batch.origin.lines).list(batch.weights.as_deref().unwrap_or_default());
-        rows.features(table.numbers());
-        table.text().iter().for_each(|(_, cells)| _ = rows.text(cells));
-        targets.list(&batch.origin.lines).text(batch.labels()?);
-        self.n_columns = self.n_columns.max(table.numbers().n_columns());
-        self.size.add(table);
-        self.rows.push(rows.0).and(self.targets.push(targets.0))
+        Ok(Self { rows, targets, n_columns, size, digest })
     }
 
     /// Turns the cells of the target into what the model learns. That must come before any pass.
-    pub fn settle(&mut self, digest: &Dataset, target: &Target) -> Result<()> {
+    pub fn settle(&self, target: &Target) -> Result<()> {
+        let mut tally = Tally::default();
         for number in 0..self.targets.len() {
             let record = self.targets.get(number)?;
             let mut record = Reader(&record);
-            let batch = like(digest, no_columns(), record.list().to_vec());
-            let batch = Dataset { target: Some(record.text()?), ..batch };
-            let mut settled = Writer::default();
-            match target.classes() {
-                Some(classes) => settled.list(&classes.lookup.labels_of(&batch)?).list::<f64>(&[]),
-                None => settled.list::<i64>(&[]).list(&batch.values()?),
-            };
+            let data = self.at_lines(record.list());
+            let data = Dataset { target: Some(record.text()?), ..data };
+            let (batch, mut settled) = (Batch::read(data, target, &mut tally)?, Writer::default());
+            settled.list(&batch.labels).list(&batch.values);
             self.targets.put(number, settled.0)?;
         }
-        Ok(())
+        target.report(&tally)
     }
 
-    /// Visits the rows that have any weight and whose lots are `wanted`, batch by batch.
-    pub fn pass(
-        &self,
-        (digest, seed): (&Dataset, u64),
-        wanted: Option<&dyn Fn(f64) -> bool>,
-        visit: &mut dyn FnMut(&Batch) -> Result<()>,
-    ) -> Result<()> {
+    /// Visits the `wanted` rows that have any weight, batch by batch.
+    pub fn pass(&self, wanted: Filter, visit: &mut dyn FnMut(&Batch) -> Result<()>) -> Result<()> {
         for number in 0..self.rows.len() {
             let (rows, targets) = (self.rows.get(number)?, self.targets.get(number)?);
             let (mut rows, mut targets) = (Reader(&rows), Reader(&targets));
-            let (lines, weights) = (rows.list::<usize>(), rows.list::<f64>());
-            let numbers =
-                rows.features(self.n_columns)?.select_rows(&Vec::from_iter(0..lines.len()));
-            let text =
-                digest.table.text().iter().map(|&(position, _)| Ok((position, rows.text()?)));
-            let mut table = Table::new(numbers, text.collect::<Result<_>>()?)?;
-            if let Some(names) = digest.table.names() {
-                table = table.with_names(names.to_vec())?;
-            }
-            let mut kept =
-                Vec::from_iter((0..lines.len()).filter(|&row| weights.get(row) != Some(&0.0)));
-            if let Some(wanted) = wanted {
-                let lots = table.lots(seed);
-                kept.retain(|&row| wanted(lots[row]));
-            }
+            let (lines, weights, keys) = (rows.list::<usize>(), rows.list::<f64>(), rows.list());
+            let is_kept = |&row: &usize| {
+                weights.get(row) != Some(&0.0) && wanted.is_none_or(|it| it(keys[row], lines[row]))
+            };
+            let kept = Vec::from_iter((0..lines.len()).filter(is_kept));
             if kept.is_empty() {
                 continue;
             }
-            let table = if kept.len() < lines.len() { table.select_rows(&kept) } else { table };
+            let data = self.digest.with_rows(self.table(rows, &kept)?, select(lines, &kept));
             let weights = Some(select(weights, &kept)).filter(|weights| !weights.is_empty());
             visit(&Batch {
-                data: Dataset { weights, ..like(digest, table, select(lines, &kept)) },
+                data: Dataset { weights, ..data },
                 labels: select(targets.list(), &kept),
                 values: select(targets.list(), &kept),
             })?;
         }
         Ok(())
     }
+
+    /// Rows without features, by which errors name their place.
+    pub fn at_lines(&self, lines: &[usize]) -> Dataset {
+        self.digest.with_rows(Matrix::Dense(Array2::default((0, 0))).into(), lines.to_vec())
+    }
+
+    /// The `kept` rows of the table that the rest of a `record` holds.
+    fn table(&self, mut record: Reader, kept: &[usize]) -> Result<Table> {
+        let (like, numbers) = (&self.digest.table, record.features(self.n_columns)?);
+        let text = like.text().iter().map(|&(at, _)| Ok((at, record.text()?.select_rows(kept))));
+        let table = Table::new(numbers.select_rows(kept), text.collect::<Result<_>>()?)?;
+        Ok(match like.names() {
+            Some(names) => table.with_names(names.to_vec())?,
+            None => table,
+        })
+    }
 }
 
-impl Batch {
-    pub fn targets(&self) -> Targets<'_> {
-        if self.labels.is_empty() {
-            Targets::Values(&self.values)
-        } else {
-            Targets::Classes(&self.labels)
-        }
-    }
-
-    pub fn weight(&self, row: usize) -> f64 {
-        self.data.weights.as_ref().map_or(1.0, |all| all[row])
-    }
+fn record(batch: &Dataset, keys: &[f64]) -> Vec<f64> {
+    let mut record = Writer::default();
+    record.list(&batch.origin.lines).list(batch.weights.as_deref().unwrap_or_default()).list(keys);
+    record.features(batch.table.numbers());
+    batch.table.text().iter().for_each(|(_, cells)| _ = record.text(cells));
+    record.0
 }
 
 /// The entries of a list that has one for each row, or none at all.
 fn select<T: Copy>(list: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().filter_map(|&row| list.get(row).copied()).collect()
-}
-
-pub(super) fn no_columns() -> Table {
-    Matrix::Dense(Array2::default((0, 0))).into()
-}
-
-/// Other rows of the same file.
-pub(super) fn like(model: &Dataset, table: Table, lines: Vec<usize>) -> Dataset {
-    let Origin { file, has_lines, columns, .. } = &model.origin;
-    let (file, has_lines, columns) = (file.clone(), *has_lines, columns.clone());
-    let origin = Origin { file, lines, has_lines, columns, ..Origin::default() };
-    Dataset::new(table, None, model.schema.clone(), origin)
 }

@@ -12,8 +12,9 @@ use widestreet::{
 use super::budget::Budget;
 use super::record::{Reader, Writer};
 use super::shelf::Shelf;
-use super::spool::{Batch, like, no_columns};
+use super::spool::Spool;
 use crate::data::Dataset;
+use crate::train::batch::Batch;
 use crate::workers::Workers;
 
 pub(super) struct Stock<'a> {
@@ -21,14 +22,14 @@ pub(super) struct Stock<'a> {
     notes: Shelf<'a>,
     budget: Budget<'a>,
     workers: &'a Workers,
-    /// Any rows of the file, by which errors name their place.
-    digest: &'a Dataset,
+    /// Where the rows came from, by which errors name their place.
+    spool: &'a Spool<'a>,
 }
 
 impl<'a> Stock<'a> {
-    pub fn new(budget: Budget<'a>, workers: &'a Workers, digest: &'a Dataset) -> Self {
+    pub fn new(budget: Budget<'a>, workers: &'a Workers, spool: &'a Spool<'a>) -> Self {
         let [rows, notes] = [(); 2].map(|()| Shelf::new(budget.folder, budget.kept / 2));
-        Self { rows, notes, budget, workers, digest }
+        Self { rows, notes, budget, workers, spool }
     }
 
     pub fn add(&self, batch: &Batch, preprocessor: &Preprocessor) -> Result<()> {
@@ -60,7 +61,7 @@ impl<'a> Stock<'a> {
         let context = Context { threads: Threads::One, ..Context::default() };
         let (answer, notes) = partition
             .answer(&question.numbers, &notes.unwrap_or_default(), &context)
-            .map_err(|error| like(self.digest, no_columns(), lines.to_vec()).explain(error))?;
+            .map_err(|error| self.spool.at_lines(lines).explain(error))?;
         notes.map(|notes| self.notes.put(number, notes)).transpose()?;
         Ok(answer)
     }

@@ -29,3 +29,13 @@ impl Interrupt {
         self.0.load(SeqCst)
     }
 }
+
+/// Ctrl-C came before the search had anything to keep.
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("interrupted before any setting was scored, so no model was saved")
+    }
+}

@@ -9,11 +9,12 @@ use widestreet::{Gamma, Setting};
 
 use super::{MetricName, Tuned};
 use crate::console::{Summary, count, rounded};
-use crate::describe::{kernel_name, short};
+use crate::describe::short;
 use crate::layout::{Grid, percent};
 use crate::plot::ScoreMap;
 use crate::train::flags::name_of;
-use crate::train::score::{Answers, Score};
+use crate::train::held_out::Answers;
+use crate::train::score::Score;
 
 const SHOWN_TRIALS: usize = 5;
 /// In the order in which they are wanted as a heat map's axes.
@@ -71,7 +72,7 @@ impl Tuned {
         };
         let numbers =
             Setting::ALL.into_iter().filter_map(|it| Some((it.name().into(), value(it)?)));
-        numbers.chain([("kernel".into(), kernel_name(kernel).into())]).collect()
+        numbers.chain([("kernel".into(), kernel.name().into())]).collect()
     }
 
     pub fn describe(&self, summary: &mut Summary) {
@@ -123,9 +124,11 @@ impl Tuned {
         let name = self.metric.0;
         let shown = Vec::from_iter(self.finalists().take(SHOWN_TRIALS));
         let settings = Vec::from_iter(shown.iter().map(|trial| self.settings(trial)));
-        let has_kernels = self.findings.trials().iter().any(|trial| {
-            kernel_name(trial.estimator.kernel()) != kernel_name(shown[0].estimator.kernel())
-        });
+        let has_kernels = self
+            .findings
+            .trials()
+            .iter()
+            .any(|trial| trial.estimator.kernel().name() != shown[0].estimator.kernel().name());
         let keys = Setting::ALL.map(Setting::name).into_iter();
         let keys = keys.filter(|&key| settings.iter().any(|it| it.contains_key(key)));
         let keys = Vec::from_iter(has_kernels.then_some("kernel").into_iter().chain(keys));
@@ -147,10 +150,10 @@ impl Tuned {
         let (Score::Measured(held_out), (name, metric)) = (score, self.metric) else {
             return Ok(());
         };
-        let (Answers { actual, predicted, .. }, aucs) = (&held_out.labels, &held_out.aucs);
-        let value = match metric {
-            Metric::RocAuc if !aucs.is_empty() => aucs.iter().sum::<f64>() / aucs.len() as f64,
-            Metric::BalancedAccuracy | Metric::MacroF1 | Metric::F1(_) => {
+        let Answers { actual, predicted, .. } = &held_out.labels;
+        let value = match (metric, held_out.auc()) {
+            (Metric::RocAuc, Some(auc)) => auc,
+            (Metric::BalancedAccuracy | Metric::MacroF1 | Metric::F1(_), _) => {
                 let confusion = Confusion::new(actual, predicted, Some(&held_out.weights))?;
                 metric.of_confusion(&confusion)
             }
@@ -164,8 +167,8 @@ impl Tuned {
     /// Draws the best score at each value of two settings, for the best kernel.
     pub fn draw(&self, path: &Path) -> Result<()> {
         let (name, best) = (self.metric.0, self.findings.best());
-        let kernel = kernel_name(best.estimator.kernel());
-        let trials = self.finalists().filter(|it| kernel_name(it.estimator.kernel()) == kernel);
+        let kernel = best.estimator.kernel().name();
+        let trials = self.finalists().filter(|it| it.estimator.kernel().name() == kernel);
         let known =
             AXES.into_iter().filter(|&it| self.number(best, it).is_some_and(f64::is_finite));
         let varies =

@@ -53,7 +53,7 @@ impl LibsvmModel {
         text.push_str("SV\n");
         let is_precomputed = matches!(kernel, Kernel::Precomputed);
         let positions = Vec::from_iter(0..listing.vectors.len());
-        text.par_extend(positions.par_chunks(VECTORS_PER_TASK).map(|positions| {
+        let lines = |positions: &[usize]| {
             let mut text = String::new();
             for &position in positions {
                 for &coefficient in listing.coefficients.column(position) {
@@ -62,7 +62,12 @@ impl LibsvmModel {
                 self.push_vector(&mut text, machine, listing.vectors[position], is_precomputed);
             }
             text
-        }));
+        };
+        // A small model isn't worth starting the threads for.
+        match positions.len() <= VECTORS_PER_TASK {
+            true => text.push_str(&lines(&positions)),
+            false => text.par_extend(positions.par_chunks(VECTORS_PER_TASK).map(lines)),
+        }
         self.keep_width(&mut text, machine, is_precomputed);
         Ok(text)
     }

@@ -1,9 +1,8 @@
 //! Choosing a decision threshold by cross-validation.
 
-use super::{DecisionRule, Recipe};
-use crate::select::{Roc, Split};
+use super::{Roc, Split};
 use crate::svm::first_largest;
-use crate::{Error, FitOptions, Result, Table, Targets};
+use crate::{DecisionRule, Error, FitOptions, Recipe, Result, Table, Targets};
 
 impl Recipe {
     /// The threshold with the best balanced accuracy on the test rows of the `folds`, each scored

@@ -1,0 +1,99 @@
+//! The flags of `--tune`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use widestreet::select::Metric;
+use widestreet::{Estimator, TaskKind};
+use widestreet_io::model::check_writable;
+
+use crate::describe::task_names;
+use crate::output::check_apart;
+use crate::plot::Format;
+use crate::train::flags::{name_of, parse_seconds};
+
+#[derive(Args)]
+#[command(next_help_heading = "Tuning")]
+pub struct TuneArgs {
+    /// Choose the settings by cross-validation. -C, --nu, --epsilon, --kernel, --gamma, --degree
+    /// and --coef0 may then list values, as in -C 1,10,100; the numbers that you leave out are found
+    /// automatically. Ctrl-C keeps the best so far
+    #[arg(long, conflicts_with_all = ["warm_start", "memory"])]
+    pub tune: bool,
+
+    /// What to tune for. f1 is that of the rarer of two classes, or the mean over more [default:
+    /// accuracy, or r2]
+    #[arg(long, requires = "tune")]
+    metric: Option<MetricName>,
+
+    /// End the search after so long, and keep the best so far
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, requires = "tune")]
+    pub(super) budget: Option<Duration>,
+
+    /// Draw the search's scores, as PNG or SVG
+    #[arg(long, value_name = "FILE", requires = "tune")]
+    pub heat_map: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum MetricName {
+    Accuracy,
+    BalancedAccuracy,
+    F1,
+    Auc,
+    R2,
+    Rmse,
+    Mae,
+}
+
+impl TuneArgs {
+    /// Refuses what can't be tuned, and several `candidates` without `--tune`.
+    pub fn check(&self, candidates: &[Estimator]) -> Result<()> {
+        if !self.tune {
+            ensure!(candidates.len() == 1, "a list of values needs --tune; decimals take a point");
+            return Ok(());
+        }
+        let task = candidates[0].task();
+        ensure!(task != TaskKind::NoveltyDetection, "--tune needs a target to score by");
+        ensure!(!matches!(candidates[0], Estimator::Sgd(..)), "--tune needs --solver exact");
+        let name = self.metric_name(task);
+        ensure!(
+            name.metric(None).task() == task,
+            "--metric {} is for {}",
+            name_of(name),
+            task_names(name.metric(None).task()).1
+        );
+        Ok(())
+    }
+
+    /// Refuses a heat map that couldn't be saved, or only over one of the `others` files.
+    pub fn check_heat_map<'a>(&self, others: impl Iterator<Item = &'a Path> + Clone) -> Result<()> {
+        let Some(path) = &self.heat_map else { return Ok(()) };
+        Format::of(path)?;
+        ensure!(others.clone().all(|other| other != path), "--heat-map needs a file of its own");
+        check_apart(path, others)?;
+        Ok(check_writable(path)?)
+    }
+
+    pub(super) fn metric_name(&self, task: TaskKind) -> MetricName {
+        let classifies = task == TaskKind::Classification;
+        self.metric.unwrap_or(if classifies { MetricName::Accuracy } else { MetricName::R2 })
+    }
+}
+
+impl MetricName {
+    /// `rarer` is the label of the rarer of two classes.
+    pub(super) fn metric(self, rarer: Option<i64>) -> Metric {
+        match self {
+            Self::Accuracy => Metric::Accuracy,
+            Self::BalancedAccuracy => Metric::BalancedAccuracy,
+            Self::F1 => rarer.map_or(Metric::MacroF1, Metric::F1),
+            Self::Auc => Metric::RocAuc,
+            Self::R2 => Metric::R2,
+            Self::Rmse => Metric::NegativeRmse,
+            Self::Mae => Metric::NegativeMae,
+        }
+    }
+}
