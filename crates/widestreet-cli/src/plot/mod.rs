@@ -90,7 +90,6 @@ pub struct Plot {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Kind {
     /// Decision regions and the street, a regression's tube, or a novelty frontier
-    #[value(aliases = ["regions", "tube", "frontier", "slice"])]
     Street,
     /// Regions or a frontier over the first two principal components
     Projection,
