@@ -67,7 +67,7 @@ mod runtime;
 pub mod select;
 mod svm;
 
-pub use data::{Cells, Column, Table, Targets, TaskKind, TextColumn};
+pub use data::{Cells, ClassWeight, Column, MAX_CLASSES, Table, Targets, TaskKind, TextColumn};
 pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
@@ -88,7 +88,6 @@ pub use prepare::{
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use svm::{
-    ClassWeight, Classes, Classifier, FitOptions, Frontier, MAX_CLASSES, Machine, MachineParts,
-    Margin, Model, NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube,
-    pairs as class_pairs,
+    Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,
+    NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube, pairs as class_pairs,
 };

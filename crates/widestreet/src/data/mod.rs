@@ -1,5 +1,6 @@
 //! Rows of features, borrowed or owned, and the sample of them that a fit uses.
 
+mod classes;
 mod copies;
 mod features;
 mod lots;
@@ -11,6 +12,8 @@ mod table;
 mod targets;
 mod text;
 
+pub use classes::{ClassWeight, MAX_CLASSES};
+pub(crate) use classes::{check_class_count, first_largest};
 pub use features::{Features, Matrix};
 pub(crate) use lots::{lot, scramble};
 pub(crate) use message::{Message, Reader};
@@ -18,5 +21,6 @@ pub(crate) use row::{Row, Rows, add_scaled, dot};
 pub(crate) use sample::{Sample, checked_rows};
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};
 pub use table::{Cells, Column, Table};
+pub(crate) use targets::check_values;
 pub use targets::{Targets, TaskKind};
 pub use text::TextColumn;

@@ -1,5 +1,7 @@
 //! What a model is to learn.
 
+use crate::{Error, Result};
+
 /// What a model is to learn, with an entry for each row.
 #[derive(Clone, Copy, Debug)]
 pub enum Targets<'a> {
@@ -35,5 +37,13 @@ impl<'a> Targets<'a> {
     /// The labels, if the targets are classes.
     pub fn classes(&self) -> Option<&'a [i64]> {
         if let Self::Classes(labels) = self { Some(labels) } else { None }
+    }
+}
+
+/// Refuses the first of the `rows` whose value isn't finite.
+pub(crate) fn check_values(values: &[f64], rows: &[usize]) -> Result<()> {
+    match rows.iter().find(|&&row| !values[row].is_finite()) {
+        Some(&row) => Err(Error::Target { row, value: values[row] }),
+        None => Ok(()),
     }
 }

@@ -61,16 +61,7 @@ impl Estimator {
     /// The same estimator with this `value` for `setting`, if that applies.
     pub fn with(mut self, setting: Setting, value: f64) -> Self {
         match (setting, self.kernel_mut()) {
-            (
-                Setting::Gamma,
-                Some(
-                    Kernel::Polynomial { gamma, .. }
-                    | Kernel::Rbf { gamma }
-                    | Kernel::Sigmoid { gamma, .. }
-                    | Kernel::Laplacian { gamma }
-                    | Kernel::ChiSquared { gamma },
-                ),
-            ) => *gamma = Gamma::Value(value),
+            (Setting::Gamma, Some(kernel)) => *kernel = kernel.with_gamma(value),
             (Setting::Degree, Some(Kernel::Polynomial { degree, .. })) => *degree = value as u32,
             _ => self.number_mut(setting).into_iter().for_each(|number| *number = value),
         }

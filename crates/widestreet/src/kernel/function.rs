@@ -131,6 +131,20 @@ impl Kernel {
         }
     }
 
+    /// The same kernel with this γ, if it has one.
+    pub(crate) fn with_gamma(&self, value: f64) -> Self {
+        let mut kernel = self.clone();
+        if let Self::Polynomial { gamma, .. }
+        | Self::Rbf { gamma }
+        | Self::Sigmoid { gamma, .. }
+        | Self::Laplacian { gamma }
+        | Self::ChiSquared { gamma } = &mut kernel
+        {
+            *gamma = Gamma::Value(value);
+        }
+        kernel
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(Gamma::Value(gamma)) = self.gamma() {
             check_setting(

@@ -15,7 +15,7 @@ use ndarray::Array2;
 
 use super::Fit;
 use super::draw::Drawn;
-use super::setup::{Basis, Role, Setup, with_gamma};
+use super::setup::{Basis, Role, Setup};
 use super::survey::{Aim, Survey};
 use crate::error::check_setting;
 use crate::linear::check_settings;
@@ -129,7 +129,7 @@ impl Fit<'_> {
         stopping: Stopping,
     ) -> Result<Plan> {
         let gamma = kernel.resolve_gamma(survey.n_columns, survey.values.variance)?;
-        let (drawn, kernel) = (self.draw(&survey, wanted)?, with_gamma(kernel, gamma));
+        let (drawn, kernel) = (self.draw(&survey, wanted)?, kernel.with_gamma(gamma));
         Ok(Plan { survey, drawn, kernel, gamma, band, aim, stopping })
     }
 

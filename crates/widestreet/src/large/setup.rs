@@ -144,18 +144,6 @@ pub(super) fn gamma_of(kernel: &Kernel) -> f64 {
     if let Some(Gamma::Value(gamma)) = kernel.gamma() { gamma } else { 0.0 }
 }
 
-/// `kernel` with this γ.
-pub(super) fn with_gamma(kernel: &Kernel, value: f64) -> Kernel {
-    use Kernel::{ChiSquared, Laplacian, Polynomial, Rbf};
-    let mut kernel = kernel.clone();
-    if let Rbf { gamma } | Laplacian { gamma } | ChiSquared { gamma } | Polynomial { gamma, .. } =
-        &mut kernel
-    {
-        *gamma = Gamma::Value(value);
-    }
-    kernel
-}
-
 /// Writes any other kernel than those that landmarks can have as the linear one.
 pub(super) fn write_kernel(kernel: &Kernel, message: &mut Message) {
     message.put(gamma_of(kernel)).extend(&match *kernel {

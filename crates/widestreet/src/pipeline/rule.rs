@@ -1,7 +1,7 @@
 //! How a classifier's scores become its labels.
 
+use crate::data::first_largest;
 use crate::error::{check_setting, require};
-use crate::svm::first_largest;
 use crate::{Context, Error, Features, Model, Predictions, Result};
 
 /// How a classifier's scores become its labels.

@@ -2,9 +2,8 @@
 
 use super::columns::median;
 use super::limits::check_features;
-use crate::data::checked_rows;
+use crate::data::{checked_rows, first_largest};
 use crate::error::require;
-use crate::svm::first_largest;
 use crate::{Column, Error, Features, FitOptions, Result, Table, TextColumn};
 
 /// The most categories that a column may have.

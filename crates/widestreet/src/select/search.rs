@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::ladder::DataScale;
 use super::validation::Validator;
 use super::{Findings, Metric, Scoring, Split, automatic};
-use crate::data::checked_rows;
+use crate::data::{check_values, checked_rows};
 use crate::error::check_count;
 use crate::runtime::Job;
 use crate::{
@@ -141,10 +141,8 @@ impl Search<'_> {
                 return refuse("each split needs rows on both sides");
             }
             checked_rows(table.n_rows(), Some(rows), None)?;
-            if let Targets::Values(y) = y
-                && let Some(&row) = rows.iter().find(|&&row| !y[row].is_finite())
-            {
-                return Err(Error::Target { row, value: y[row] });
+            if let Targets::Values(y) = y {
+                check_values(y, rows)?;
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Choosing a decision threshold by cross-validation.
 
 use super::{Roc, Split};
-use crate::svm::first_largest;
+use crate::data::first_largest;
 use crate::{DecisionRule, Error, FitOptions, Recipe, Result, Table, Targets};
 
 impl Recipe {

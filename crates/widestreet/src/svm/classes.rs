@@ -1,4 +1,4 @@
-//! The classes of a classifier: their weights, and how they pair up.
+//! The classes of a kernel classifier, and how they pair up.
 
 use std::ops::Range;
 
@@ -6,63 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Sigmoid;
 use crate::data::Sample;
-use crate::error::{check_setting, require};
-use crate::{Error, Result};
-
-/// The most classes that a model may have. Their pairs number two million.
-pub const MAX_CLASSES: usize = 2000;
-
-/// Factors on the weights of each class's rows.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum ClassWeight {
-    /// 1 for all.
-    #[default]
-    Uniform,
-    /// Those that give every class the same total weight.
-    Balanced,
-    /// By label; 1 for a label that isn't listed. A class with the factor 0 is left out.
-    Given(Vec<(i64, f64)>),
-}
-
-impl ClassWeight {
-    /// Drops the classes that are left out, and gives the factors of the rest. `describe` tells a
-    /// class's label and total weight.
-    pub(crate) fn resolve<T>(
-        &self,
-        classes: &mut Vec<T>,
-        describe: impl Fn(&T) -> (i64, f64),
-    ) -> Result<Vec<f64>> {
-        let mut given = FxHashMap::default();
-        if let Self::Given(factors) = self {
-            for &(label, factor) in factors {
-                let is_valid = factor >= 0.0 && factor.is_finite();
-                check_setting("a class weight", factor, is_valid, "finite and not negative")?;
-                given.insert(label, factor);
-            }
-            classes.retain(|class| given.get(&describe(class).0) != Some(&0.0));
-        }
-        match classes.len() {
-            0 => return Err(Error::AllWeightsZero),
-            1 => return Err(Error::OneClass),
-            found => check_class_count(found)?,
-        }
-        let described = Vec::from_iter(classes.iter().map(describe));
-        let mean = described.iter().map(|class| class.1).sum::<f64>() / classes.len() as f64;
-        let factor = |&(label, total): &(i64, f64)| match self {
-            Self::Balanced => mean / total,
-            _ => given.get(&label).copied().unwrap_or(1.0),
-        };
-        Ok(described.iter().map(factor).collect())
-    }
-}
-
-pub(crate) fn check_class_count(found: usize) -> Result<()> {
-    if found > MAX_CLASSES {
-        Err(Error::TooManyClasses { found, limit: MAX_CLASSES })
-    } else {
-        Ok(())
-    }
-}
+use crate::error::require;
+use crate::{ClassWeight, MAX_CLASSES, Result};
 
 /// What a classifier knows of its classes. Each field has one entry for each class, in order.
 #[derive(Clone, Debug, PartialEq)]

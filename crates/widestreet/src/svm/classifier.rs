@@ -7,6 +7,7 @@ use super::classes::pairs;
 use super::libsvm_rules::{couple_roughly, reordered_pairs};
 use super::prediction::is_surely_positive;
 use super::{Classes, Machine, MachineParts, Svc};
+use crate::data::first_largest;
 use crate::{Context, Error, Features, Result};
 
 /// A fitted [`Svc`].
@@ -167,13 +168,6 @@ type Conversion<'a> = dyn Fn(&[f64], usize) -> Vec<f64> + Sync + 'a;
 fn table(values: Vec<f64>, columns: usize) -> Array2<f64> {
     Array2::from_shape_vec((values.len() / columns, columns), values)
         .expect("every row has all columns")
-}
-
-pub(crate) fn first_largest<T: PartialOrd>(values: impl Iterator<Item = T>) -> usize {
-    values
-        .enumerate()
-        .reduce(|best, next| if next.1 > best.1 { next } else { best })
-        .map_or(0, |best| best.0)
 }
 
 /// The class with most votes, unless errors of `scale` times each value's `reach` could change it.

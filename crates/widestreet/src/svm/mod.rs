@@ -19,10 +19,9 @@ mod svc;
 mod width;
 
 pub use calibration::Sigmoid;
-pub use classes::{ClassWeight, Classes, MAX_CLASSES, pairs};
-pub(crate) use classes::{Grouped, check_class_count, ranges};
+pub use classes::{Classes, pairs};
+pub(crate) use classes::{Grouped, ranges};
 pub use classifier::Classifier;
-pub(crate) use classifier::first_largest;
 pub use fit::FitOptions;
 pub(crate) use fit::Stage;
 pub use machine::{Machine, MachineParts};

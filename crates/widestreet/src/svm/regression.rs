@@ -9,12 +9,12 @@
 use super::fit::{Function, Stage, check_nu, starting_coefficients};
 use super::route::{self, Route};
 use super::{FitOptions, Machine, MachineParts, Model};
-use crate::data::Sample;
+use crate::data::{Sample, check_values};
 use crate::dual::{Problem, Solution, Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Matrices;
 use crate::large::Local;
-use crate::{Context, Error, Features, Kernel, Result, Stopping, Targets};
+use crate::{Context, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector regressor.
 ///
@@ -153,9 +153,7 @@ impl Svr {
     ) -> Result<(Sample<'x>, Vec<f64>)> {
         check_count("targets, one for each row", x.n_rows(), y.len())?;
         let sample = options.sample(x, &self.kernel, &self.stopping)?;
-        if let Some(&row) = sample.rows.iter().find(|&&row| !y[row].is_finite()) {
-            return Err(Error::Target { row, value: y[row] });
-        }
+        check_values(y, &sample.rows)?;
         let targets = sample.rows.iter().map(|&row| y[row]).collect();
         Ok((sample, targets))
     }

@@ -6,10 +6,10 @@ use super::classes::{Grouped, pair_index, pairs};
 use super::fit::{Function, Stage, assemble, check_nu};
 use super::pair_task::{PairTask, is_feasible};
 use super::route::{self, Route};
-use super::{ClassWeight, Classes, Classifier, FitOptions, Model, Sigmoid};
+use super::{Classes, Classifier, FitOptions, Model, Sigmoid};
 use crate::error::{check_count, check_setting};
 use crate::large::Local;
-use crate::{Error, Features, Kernel, Result, Stopping, Targets};
+use crate::{ClassWeight, Error, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector classifier. More than two classes are told apart one against
 /// one.
