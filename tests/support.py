@@ -2,14 +2,22 @@
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import MetaEstimatorMixin, is_regressor
 from sklearn.datasets import load_iris
 
+import widestreet
 from widestreet import SVC, SVDD, SVR, NuSVC, NuSVR, OneClassSVM
 
 CLASSIFIERS = [SVC, NuSVC]
 REGRESSORS = [SVR, NuSVR]
 DETECTORS = [OneClassSVM, SVDD]
 ESTIMATORS = CLASSIFIERS + REGRESSORS + DETECTORS
+#: Every class that fits a model: kernel, linear, SGD, approximate and self-tuning.
+EVERY_ESTIMATOR = [
+    cls
+    for cls in (getattr(widestreet, name) for name in widestreet.__all__)
+    if isinstance(cls, type) and hasattr(cls, "predict") and not issubclass(cls, MetaEstimatorMixin)
+]
 IRIS_X, IRIS_Y = load_iris(return_X_y=True)
 #: A `tol` at which two routes to one optimum agree to many digits.
 TIGHT = 1e-10
@@ -23,6 +31,15 @@ def problem(estimator, rows=80, features=4, classes=3, seed=0):
     if estimator not in REGRESSORS:
         y = y.argsort().argsort() * classes // rows
     return x[:rows], y, x[rows:]
+
+
+def quick(estimator, rows=30):
+    """Return an instance of a class in `EVERY_ESTIMATOR`, and rows and targets to fit fast."""
+    model = estimator()
+    settings = {"param_grid": {"C": [1]}, "cv": 2, "random_state": 0}
+    model.set_params(**{name: settings[name] for name in settings.keys() & model.get_params()})
+    x, y, _ = problem(SVR if is_regressor(model) else SVC, rows)
+    return model, x, y
 
 
 def noise(rows, features=20):

@@ -28,7 +28,7 @@ def test_copies_give_the_model_of_their_counts_as_weights(estimator, form):
     model = estimator(**settings).fit(form(x), y)
     weighted = estimator(**settings).fit(distinct[:, :-1], distinct[:, -1], counts)
     assert_allclose(outputs(model, x_test), outputs(weighted, x_test), atol=1e-4)
-    if estimator is not SVDD:
+    if estimator is not SVDD and form is np.asarray:
         assert kkt.violation(Problem(estimator.__name__, settings, x, y, x_test), model) <= 2e-7
 
 

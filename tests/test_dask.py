@@ -201,3 +201,19 @@ def test_bad_input_is_located():
             LinearSVC().fit(x, y)
     with pytest.raises(ValueError, match="l1"):
         LinearSVC(penalty="l1").fit(blocks(X), LABELS)
+
+
+def test_a_delayed_value_is_refused_by_name():
+    with pytest.raises(TypeError, match=r"X must be a Dask array or frame, but is a Delayed"):
+        LinearSVC().fit(dask.delayed(X), LABELS)
+    with pytest.raises(TypeError, match="y must be a Dask array"):
+        LinearSVC().fit(blocks(X), dask.delayed(LABELS))
+    with pytest.raises(TypeError, match="from_delayed"):
+        LinearSVC().fit(X, LABELS).predict(dask.delayed(X))
+
+
+def test_one_lazy_weight_holds_for_all_rows():
+    expected = LinearSVC().fit(blocks(X), LABELS, 3.0).coef_
+    series = dd.from_pandas(pd.Series([1.0, 2.0]), npartitions=1)
+    for weight in (da.ones(3).sum(), series.sum()):
+        assert_array_equal(LinearSVC().fit(blocks(X), LABELS, weight).coef_, expected)

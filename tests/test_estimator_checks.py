@@ -12,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_html_repr
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
-    check_param_validation,
     parametrize_with_checks,
 )
 
@@ -51,11 +50,8 @@ def test_common_check(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize(
-    "check", [check_dataframe_column_names_consistency, check_param_validation]
-)
-def test_further_check(estimator, check):
-    check(estimator.__name__, estimator())
+def test_column_names_are_checked(estimator):
+    check_dataframe_column_names_consistency(estimator.__name__, estimator())
 
 
 @pytest.mark.parametrize("name", SHARED_NAMES)

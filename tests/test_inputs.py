@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from tests.support import TIGHT, outputs, problem
-from widestreet import SVC
+from widestreet import SVC, SVR, LinearSVR, SGDRegressor
 
 COLUMNS = ["a", "b", "c", "d"]
 
@@ -24,6 +24,19 @@ def read_only(x):
 
 def unaligned(x):
     return np.frombuffer(b"\0" + x.tobytes(), offset=1).reshape(x.shape)
+
+
+def in_records(x):
+    """Strides that are no multiple of a number's size."""
+    records = np.zeros(x.shape, dtype=[("value", "f8"), ("flag", "u1")])
+    records["value"] = x
+    return records["value"]
+
+
+def big_endian_csr(x):
+    matrix = sparse.csr_array(x)
+    matrix.data, matrix.indices = matrix.data.astype(">f8"), matrix.indices.astype(">i4")
+    return matrix
 
 
 def csr_int64(x):
@@ -48,6 +61,8 @@ FORMS = {
     "strided": lambda x: x.repeat(2, axis=0).repeat(3, axis=1)[::2, ::3],
     "reversed": lambda x: x[::-1, ::-1].copy()[::-1, ::-1],
     "read-only": read_only,
+    "a record's field": in_records,
+    "big-endian CSR": big_endian_csr,
     "unaligned": unaligned,
     "pandas": lambda x: pd.DataFrame(x, columns=COLUMNS),
     "polars": lambda x: pl.DataFrame(x, schema=COLUMNS),
@@ -82,6 +97,16 @@ def test_the_callers_matrix_is_not_changed(name):
     SVC().fit(matrix, y).predict(matrix)
     for part in ("data", "indices", "indptr"):
         assert_array_equal(getattr(matrix, part), getattr(before, part), strict=True)
+
+
+@pytest.mark.parametrize("estimator", [SVR, LinearSVR, SGDRegressor])
+def test_the_arguments_may_share_memory(estimator):
+    x = abs(problem(SVR)[0].T.copy().T)
+    settings = {} if estimator is SVR else {"random_state": 0}
+    shared = estimator(**settings).fit(x, x[:, 0], sample_weight=x[:, 0])
+    apart = estimator(**settings).fit(x, x[:, 0].copy(), sample_weight=x[:, 0].copy())
+    one_value = np.broadcast_to(x[0, 0], x.shape)
+    assert_array_equal(shared.predict(one_value), apart.predict(one_value.copy()))
 
 
 def test_a_model_does_not_borrow_the_callers_rows(estimator):

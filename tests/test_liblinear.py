@@ -40,12 +40,15 @@ def test_each_trains_the_same_model_and_predicts_with_the_others(run, capfd, opt
     theirs = capfd.readouterr().out
     liblinearutil.save_model("theirs", model)
 
+    gave_up = "may be faster" in theirs
     # Its primal solvers show no such line.
     if results(theirs, "Objective value") and "Switching" not in theirs:
-        assert_allclose(*(results(it, "Objective value") for it in (ours, theirs)), rtol=1e-3)
+        found, expected = (np.array(results(it, "Objective value")) for it in (ours, theirs))
+        # Where it gave up, its dual value only bounds the minimum.
+        assert_allclose(found, np.minimum(found, expected) if gave_up else expected, rtol=1e-3)
     assert list(header("ours")) == list(header("theirs"))
     assert header("ours") | {"rho": None} == header("theirs") | {"rho": None}
-    if "may be faster" not in theirs:  # Else it gave up short of the optimum.
+    if not gave_up:
         assert_allclose(weights("ours"), weights("theirs"), rtol=1e-3, atol=0.02)
     for name in ("ours", "theirs"):
         model = liblinearutil.load_model(name)

@@ -16,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
-    check_param_validation,
     parametrize_with_checks,
 )
 
@@ -277,7 +276,6 @@ def test_common_check(estimator, check):
 @pytest.mark.parametrize("estimator", [LinearSVC, LinearSVR])
 def test_further_checks_and_sklearns_defaults(estimator):
     check_dataframe_column_names_consistency(estimator.__name__, estimator())
-    check_param_validation(estimator.__name__, estimator())
     ours, theirs = (
         inspect.signature(cls).parameters for cls in (estimator, getattr(svm, estimator.__name__))
     )

@@ -19,7 +19,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tests.support import IRIS_X, IRIS_Y, dense, outputs, problem
-from widestreet import SVC, SVR, load, save
+from widestreet import SVC, SVR, LinearSVC, SGDClassifier, load, save
 
 FLOWERS = pd.DataFrame(IRIS_X, columns=["a", "b", "c", "d"])
 SPECIES = np.array(["setosa", "007", 'vir,"gínica'])[IRIS_Y]
@@ -96,6 +96,17 @@ def test_labels_names_settings_and_probabilities_come_back(round_trip):
     assert_array_equal(restored.feature_names_in_, model.feature_names_in_)
     assert_array_equal(restored.predict(FLOWERS), model.predict(FLOWERS))
     assert_array_equal(restored.predict_proba(FLOWERS), model.predict_proba(FLOWERS))
+
+
+@pytest.mark.parametrize("classifier", [LinearSVC, SGDClassifier])
+def test_overwritten_classes_come_back(classifier, round_trip):
+    x, y, _ = problem(SVC, classes=4)
+    model = classifier(class_weight={0: 1, 1: 0, 2: 1, 3: 2}, random_state=0).fit(x, y)
+    names = ["z", "y", "x", "w"][-len(model.classes_) :]
+    model.classes_ = np.array(names)
+    restored = round_trip(model)
+    assert restored.classes_.tolist() == names
+    assert_array_equal(restored.predict(x), model.predict(x))
 
 
 def test_a_refused_save_leaves_the_old_file_whole(path):

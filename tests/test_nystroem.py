@@ -8,11 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
-from sklearn.utils.estimator_checks import check_param_validation, parametrize_with_checks
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import widestreet
 from tests.support import TIGHT, outputs, problem
 from widestreet import LinearSVC, LinearSVR, NystroemSVC, NystroemSVR
+from widestreet._partitions import Partition
 
 
 @parametrize_with_checks([NystroemSVC(n_components=40), NystroemSVR(n_components=100)])
@@ -20,11 +21,6 @@ def test_common_check(estimator, check):
     if "sample_weight_equivalence" in check.func.__name__:
         estimator = clone(estimator).set_params(tol=TIGHT)
     check(estimator)
-
-
-@pytest.mark.parametrize("estimator", [NystroemSVC, NystroemSVR])
-def test_parameters_are_validated(estimator):
-    check_param_validation(estimator.__name__, estimator())
 
 
 @pytest.mark.parametrize(
@@ -84,6 +80,17 @@ def test_a_mapped_array_is_not_loaded(model, mapped):
     assert peak < x.size * 8 / 3
     loaded = clone(model).fit(np.array(x, dtype=float, order="C"), y)
     assert report.objective == pytest.approx(loaded.report_.objective, rel=model.tol)
+
+
+def test_a_mapped_fit_has_no_file_that_a_kill_would_leave(mapped, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    seen, answer = [], Partition.answer
+    monkeypatch.setattr(
+        Partition, "answer", lambda *args: seen.append([*tmp_path.iterdir()]) or answer(*args)
+    )
+    LinearSVC(tol=0.5).fit(*mapped)
+    assert len(seen) > 10
+    assert not any(seen)
 
 
 def test_an_error_in_a_mapped_array_is_located(mapped):

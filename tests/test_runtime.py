@@ -1,23 +1,22 @@
-"""Threads, processes, signals and memory."""
+"""Threads and processes."""
 
 import multiprocessing
-import os
-import signal
+import pickle
+import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
-from benchmarks import memory, race
-from benchmarks.cases import Problem
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 from tests.support import noise, outputs, problem
-from widestreet import SVC
+from widestreet import SVC, LinearSVC, OneClassSVM, SGDClassifier, SGDOneClassSVM
 
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 needs_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
@@ -90,63 +89,117 @@ def test_seeded_fits_in_several_threads_are_identical():
     assert not np.array_equal(probabilities(7), probabilities(8))
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_a_fit_releases_the_gil():
-    with ThreadPoolExecutor(1) as pool:
-        ticks = [time.perf_counter()]
-        fit = pool.submit(SVC(C=1e4, max_time=0.8).fit, *noise(20_000))
-        while not fit.done():
-            time.sleep(0.005)
-            ticks.append(time.perf_counter())
-    assert fit.result().fit_status_ == 1
-    assert np.diff(ticks).max() < 0.3
+def ran_beside(call, native_name):
+    """Whether another thread could run while `call` was inside the native function of this name."""
+    inside, seen, done = [False], threading.Event(), threading.Event()
 
+    def trace(frame, event, function):
+        if event.startswith("c_") and function.__name__ == native_name:
+            inside[0] = event == "c_call"
 
-def stops_promptly(call):
-    """A busy machine may delay any one attempt."""
-    return any(seconds_to_stop(call) < 0.2 for _ in range(3))
+    def watch():
+        while not done.wait(0.001):
+            if inside[0]:
+                seen.set()
 
-
-def seconds_to_stop(call):
-    """Press Ctrl-C during a call, and return how long it then ran on."""
-    pressed = []
-
-    def press():
-        pressed.append(time.perf_counter())
-        os.kill(os.getpid(), signal.SIGINT)
-
-    timer = threading.Timer(0.4, press)
-    # A test run in the background inherits SIGINT as ignored.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer.start()
+    watcher, interval = threading.Thread(target=watch), sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Only a thread that gives up the GIL loses it.
+    watcher.start()
+    sys.setprofile(trace)
     try:
-        with pytest.raises(KeyboardInterrupt):
-            call()
-        return time.perf_counter() - pressed[0]
+        return any((call(), seen.is_set())[1] for _ in range(200))
     finally:
-        timer.cancel()
-        signal.signal(signal.SIGINT, handler)
+        sys.setprofile(None)
+        done.set()
+        watcher.join()
+        sys.setswitchinterval(interval)
 
 
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_stops_a_fit(estimator, n_jobs):
-    x, y = noise(100_000, features=50)
-    assert stops_promptly(lambda: estimator(n_jobs=n_jobs).fit(x, y))
+@pytest.mark.parametrize(
+    ("model", "fit", "predict"),
+    [(SVC(), "fit", "predict"), (SGDClassifier(), "fit_sgd", "linear_winners")],
+    ids=["kernel", "linear"],
+)
+def test_the_gil_is_released(model, fit, predict):
+    (x, y), (rows, _) = noise(1000), noise(20_000)
+    assert ran_beside(lambda: model.fit(x, y), fit)
+    assert ran_beside(lambda: model.predict(rows), predict)
+    assert not ran_beside(lambda: sorted(range(20_000)), "sorted")
 
 
-def test_ctrl_c_stops_a_fit_of_many_classes():
-    x, _ = noise(6000)
-    assert stops_promptly(lambda: SVC().fit(x, np.arange(6000) % 2000))
+def test_many_threads_share_a_first_prediction(estimator):
+    x, y, _ = problem(estimator, rows=600)
+    fitted = estimator().fit(x, y)
+    expected, start = (fitted.predict(x), outputs(fitted, x)), threading.Barrier(6)
+
+    def predict(model):
+        start.wait()
+        return model.predict(x), outputs(model, x)
+
+    with ThreadPoolExecutor(6) as pool:
+        for _ in range(3):
+            unpacked = pickle.loads(pickle.dumps(fitted))
+            for result in pool.map(predict, [unpacked] * 6):
+                assert all(map(np.array_equal, result, expected))
 
 
-def test_ctrl_c_stops_a_prediction():
-    model = SVC(n_jobs=1).fit(*noise(6000))
-    x, _ = noise(1_000_000)
-    assert stops_promptly(lambda: model.decision_function(x))
+@pytest.mark.parametrize("estimator", [SVC, OneClassSVM, LinearSVC, SGDClassifier, SGDOneClassSVM])
+def test_a_prediction_is_of_one_fit_while_another_thread_refits(estimator):
+    x, y, _ = problem(SVC)
+    model = estimator(random_state=0) if "SGD" in estimator.__name__ else estimator()
+
+    class RefitsWhenRead:
+        """Has the other fit end at the worst moment: within the prediction."""
+
+        def __array__(self, dtype=None, copy=None):
+            model.fit(x + 3, np.array(["a", "b"])[y % 2])
+            return x
+
+    for method in ("predict", "decision_function"):
+        expected = getattr(model.fit(x, y), method)(x)
+        assert_array_equal(getattr(model, method)(RefitsWhenRead()), expected)
+        assert not np.array_equal(getattr(model, method)(x), expected)
 
 
-@needs_proc
-def test_cache_size_bounds_the_memory():
-    x, y = noise(10_000, features=128)  # Its kernel matrix takes 400 MB in f32.
-    used = race.isolated(memory.measure, Problem("SVC", {"C": 10}, x, y, x[:1]), 16)
-    assert used.peak_mb <= used.bound_mb < 70
+def run_python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+
+
+def test_a_fit_in_a_daemon_thread_holds_up_neither_predictions_nor_the_exit():
+    done = run_python("""if True:
+        import threading, time
+        import numpy as np
+        from widestreet import SVC
+        x = np.random.default_rng(0).normal(size=(300_000, 4))
+        model = SVC().fit(x[:500], x[:500, 0] > 0)
+        endless = SVC(C=1e9, tol=1e-9).fit
+        fit = threading.Thread(target=endless, args=(x, np.arange(len(x)) % 9), daemon=True)
+        started = time.process_time()
+        fit.start()
+        while time.process_time() < started + 0.3:
+            time.sleep(0.01)
+        print(len(model.predict(x[:20_000])), fit.is_alive())
+    """)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "20000 True\n", "")
+
+
+def test_indices_that_change_under_a_fit_give_an_ordinary_error():
+    x, y = noise(100)
+    rows = sparse.csr_array(x)
+
+    class SpoilsTheRows:
+        """The progress bar is drawn while the fit runs."""
+
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if text == "\r":
+                rows.indices[:] = 10**9
+
+        def flush(self):
+            pass
+
+    endless = SGDClassifier(tol=None, max_iter=10**9, verbose=1)
+    with redirect_stderr(SpoilsTheRows()), pytest.raises(RuntimeError, match="another thread"):
+        endless.fit(rows, y)

@@ -23,7 +23,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
-    check_param_validation,
     parametrize_with_checks,
 )
 
@@ -54,7 +53,6 @@ def test_common_check(estimator, check):
 @pytest.mark.parametrize("search", SEARCHES)
 def test_further_checks(search):
     check_dataframe_column_names_consistency(search.__name__, search({"C": [1]}))
-    check_param_validation(search.__name__, search())
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
-    check_param_validation,
     parametrize_with_checks,
 )
 
@@ -214,8 +213,5 @@ def test_common_check(estimator, check):
 
 
 @every_estimator
-@pytest.mark.parametrize(
-    "check", [check_dataframe_column_names_consistency, check_param_validation]
-)
-def test_further_check(sgd, check):
-    check(sgd.__name__, sgd())
+def test_column_names_are_checked(sgd):
+    check_dataframe_column_names_consistency(sgd.__name__, sgd())

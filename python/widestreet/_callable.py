@@ -1,8 +1,7 @@
 """Kernels that are Python functions, over rows that may be any objects."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -63,8 +62,7 @@ def by_row_number(function: KernelFunction, rows: Rows) -> KernelFunction:
     return lambda left, right: table[left[:, np.newaxis], right]
 
 
-@dataclass(frozen=True)
-class SupportKernel:
+class SupportKernel(NamedTuple):
     """A kernel function and the support rows that a fitted model applies it to."""
 
     function: KernelFunction

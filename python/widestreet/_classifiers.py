@@ -4,19 +4,21 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
-from ._base import KernelMachine, fitted_attribute
 from ._callable import KernelFunction
+from ._estimator import public
+from ._fitted import KernelFit
+from ._kernel_base import KernelMachine, fitted_attribute
 from ._native import Model
-from ._parameters import with_parameters
-from ._targets import check_targets, encode_class_weight, encode_labels
+from ._parameters import PARAMETERS
+from ._scores import Classifier
+from ._seeds import draw_seed
+from ._targets import encode_classes
 
 
-class KernelClassifier(ClassifierMixin, KernelMachine):
+class KernelClassifier(Classifier, KernelMachine):
     """One machine for each pair of classes."""
 
     probability: bool
@@ -29,18 +31,19 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes or, with ``probability=True``, the likeliest one."""
-        self._check_fitted()
+        fit = self._last_fit()
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False with decision_function_shape='ovo'")
-        if self._breaks_ties():
-            best = self._apply(Model.class_scores, X).argmax(axis=1)
-            return self._name_labels(self._model.labels().take(best))
-        return self._name_labels(self._apply(Model.predict, X))
+        if self._breaks_ties(fit):
+            best = self._apply(fit, Model.class_scores, X).argmax(axis=1)
+            return fit.name(fit.model.labels().take(best))
+        return fit.name(self._apply(fit, Model.predict, X))
 
-    def _breaks_ties(self) -> bool:
+    def _breaks_ties(self, fit: KernelFit) -> bool:
         """Whether `break_ties` has a say: only votes among three or more classes can tie."""
-        votes = not self._model.is_calibrated() or self._model.libsvm_order() is not None
-        return self.break_ties and len(self.classes_) > 2 and votes
+        if not self.break_ties or len(fit.model.labels()) == 2:
+            return False
+        return not fit.model.is_calibrated() or fit.model.libsvm_order() is not None
 
     def decision_function(self, X: Any) -> Any:
         """Decision values.
@@ -48,11 +51,13 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         For two classes, one for each row, positive for ``classes_[1]``. For more, a column for each
         class ("ovr"), or for each pair of classes, positive for the pair's first ("ovo").
         """
-        if len(self.classes_) == 2:
-            return self._apply(Model.decision_values, X).ravel()
+        fit = self._last_fit()
+        if len(fit.model.labels()) == 2:
+            return self._apply(fit, Model.decision_values, X).ravel()
         if self.decision_function_shape == "ovr":
-            return self._apply(Model.class_scores, X)
-        return self._oriented(self._apply(Model.decision_values, X))
+            return self._apply(fit, Model.class_scores, X)
+        values = self._apply(fit, Model.decision_values, X)
+        return np.negative(values, out=values)
 
     def _offers_probabilities(self) -> bool:
         if not self.probability:
@@ -62,12 +67,12 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
     @available_if(_offers_probabilities)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of `classes_`, for each row."""
-        self._check_fitted()
-        if not self._model.is_calibrated():
+        fit = self._last_fit()
+        if not fit.model.is_calibrated():
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False; fit again"
             )
-        return self._apply(Model.probabilities, X)
+        return self._apply(fit, Model.probabilities, X)
 
     @available_if(_offers_probabilities)
     def predict_log_proba(self, X: Any) -> Any:
@@ -75,15 +80,9 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         return np.log(self.predict_proba(X))
 
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, NDArray[Any]]:
-        names, codes = encode_labels(check_targets(self, y))
-        if isinstance(params["class_weight"], dict):
-            params["class_weight"] = encode_class_weight(params["class_weight"], names)
         if params["probability"]:
-            params["seed"] = check_random_state(params["random_state"]).randint(2**31 - 1)
-        return codes, names
-
-    def _name_labels(self, labels: NDArray[np.int64]) -> NDArray[Any]:
-        return labels if self._label_names is None else self._label_names.take(labels)
+            params["seed"] = draw_seed(params["random_state"])
+        return encode_classes(self, y, params)
 
     def _oriented(self, values: Any) -> Any:
         return values if len(self.classes_) == 2 else -values
@@ -91,7 +90,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
     @fitted_attribute
     def classes_(self) -> NDArray[Any]:
         """The labels of the classes that had any weight."""
-        return self._name_labels(self._model.labels())
+        return self._kernel_fit.name(self._model.labels())
 
     @fitted_attribute
     def class_weight_(self) -> NDArray[np.float64]:
@@ -119,7 +118,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         return np.array([offset for _, offset in self._model.sigmoids()])
 
 
-@with_parameters
+@public(PARAMETERS)
 class SVC(KernelClassifier):
     """A support vector classifier whose margin is set by the price ``C`` of violating it."""
 
@@ -150,7 +149,7 @@ class SVC(KernelClassifier):
         self._store_parameters(locals())
 
 
-@with_parameters
+@public(PARAMETERS)
 class NuSVC(KernelClassifier):
     """A support vector classifier whose margin is set by the share ``nu`` that may violate it."""
 

@@ -6,15 +6,17 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 
 from . import _native
+from ._estimator import Estimator, public
 from ._features import from_native, is_frame, record_columns
 
 _SHOWN = 8
 
 
-class ColumnEncoder(TransformerMixin, BaseEstimator):
+@public()
+class ColumnEncoder(TransformerMixin, Estimator):
     """Fills gaps and one-hot encodes categories, as ``widestreet train`` learned to.
 
     `load` puts it first in a pipeline. It finds its columns in a pandas or polars data frame by

@@ -9,8 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite
-from sklearn.utils.validation import _get_feature_names, check_array, validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 if TYPE_CHECKING:
     from ._native import Matrix
@@ -54,7 +55,18 @@ def check_fitted_features(estimator: Any, X: Any) -> Any:
 
 def feature_names(X: Any) -> NDArray[np.object_] | None:
     """The column names of a data frame."""
-    return None if type(X) is np.ndarray else _get_feature_names(X)
+    if type(X) in (np.ndarray, list) or sp.issparse(X):
+        return None
+    if is_frame(X):
+        kinds = set(map(type, names := _column_list(X)))
+        if kinds == {int}:
+            return None
+        if kinds == {str} and len(set(names)) == len(names):
+            return np.array(names, dtype=object)
+    # scikit-learn knows other kinds of frame, and which names to ignore or refuse.
+    probe = BaseEstimator()
+    validate_data(probe, X, skip_check_array=True, ensure_2d=False)
+    return getattr(probe, "feature_names_in_", None)
 
 
 def record_columns(estimator: Any, count: int | None, names: Any) -> None:
@@ -86,12 +98,16 @@ def from_native(matrix: "Matrix") -> Any:
     if isinstance(matrix, np.ndarray):
         return matrix
     n_columns, row_starts, columns, values = matrix
-    kind = sp.csr_array if get_config()["sparse_interface"] == "sparray" else sp.csr_matrix
-    csr = kind((values, columns, row_starts), shape=(len(row_starts) - 1, n_columns))
+    csr = csr_class()((values, columns, row_starts), shape=(len(row_starts) - 1, n_columns))
     # Much of scikit-learn refuses 64-bit indices.
     if max(n_columns, len(values)) <= np.iinfo(np.int32).max:
         csr.indptr, csr.indices = csr.indptr.astype(np.int32), csr.indices.astype(np.int32)
     return csr
+
+
+def csr_class() -> Any:
+    """The kind of sparse matrix that scikit-learn is set to return."""
+    return sp.csr_array if get_config().get("sparse_interface") == "sparray" else sp.csr_matrix
 
 
 def as_vector(values: Any, dtype: Any) -> NDArray[Any]:
@@ -102,6 +118,15 @@ def as_vector(values: Any, dtype: Any) -> NDArray[Any]:
 
 def is_frame(X: Any) -> bool:
     return type(X).__name__ == "DataFrame" and type(X).__module__.startswith(("pandas", "polars"))
+
+
+def is_series(y: Any) -> bool:
+    return type(y).__name__ == "Series" and type(y).__module__.startswith(("pandas", "polars"))
+
+
+def _column_list(frame: Any) -> list[Any]:
+    columns = frame.columns
+    return columns if isinstance(columns, list) else list(columns.tolist())
 
 
 def _unwrap_numeric_frame(frame: Any) -> Any:
@@ -118,8 +143,8 @@ def _has_same_names(estimator: Any, X: Any) -> bool:
     """A quick yes for the usual cases; scikit-learn's own check takes longer than predicting."""
     names = getattr(estimator, "feature_names_in_", None)
     if names is None:
-        return type(X) in (np.ndarray, list) or sp.issparse(X)
-    return is_frame(X) and list(X.columns) == list(names)
+        return feature_names(X) is None
+    return is_frame(X) and _column_list(X) == list(names)
 
 
 def _native_type(array: NDArray[Any], usable: tuple[np.dtype[Any], ...], otherwise: Any) -> Any:

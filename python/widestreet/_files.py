@@ -13,6 +13,7 @@ from ._base import NativeEstimator
 from ._classifiers import SVC, KernelClassifier, NuSVC
 from ._columns import ColumnEncoder
 from ._features import record_columns
+from ._kernel_base import KernelMachine
 from ._linear import LinearSVC, LinearSVR
 from ._novelty import SVDD, OneClassSVM
 from ._nystroem import NystroemSVC, NystroemSVR
@@ -84,17 +85,19 @@ def to_contents(model: Any) -> "_native.Contents":
                 "and widestreet.FrozenStep steps"
             )
         check_is_fitted(part)
-    if getattr(estimator, "_support_kernel", None) is not None:
+    if isinstance(estimator, KernelMachine) and estimator._kernel_fit.support_kernel:
         raise ValueError("a model file can't hold a callable kernel, which is code; use pickle")
+    native, label_names = estimator._export()
+    is_voting = isinstance(estimator, KernelClassifier)
     return {
         "feature_names": None if names is None else names.tolist(),
         "encoding": None if encoder is None else encoder._encoding,
         "steps": [step._step for step in steps],
-        "model": estimator._native_model(),
-        "labels": _storable_labels(estimator._label_names),
+        "model": native,
+        "labels": _storable_labels(label_names),
         "target_scale": (last.center, last.scale) if isinstance(last, ScaledTarget) else None,
         "threshold": last.threshold if isinstance(last, Thresholded) else None,
-        "break_ties": isinstance(estimator, KernelClassifier) and bool(estimator._breaks_ties()),
+        "break_ties": is_voting and estimator._breaks_ties(estimator._kernel_fit),
     }
 
 

@@ -9,12 +9,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._base import KernelMachine, NativeEstimator
+from ._base import NativeEstimator
 from ._classifiers import SVC, NuSVC
 from ._features import record_columns, to_native
+from ._kernel_base import KernelMachine
 from ._linear import LinearSVC, LinearSVR
 from ._novelty import OneClassSVM
-from ._parameters import checked_parameters
 from ._regressors import SVR, NuSVR
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 from ._sgd_base import SGDMachine
@@ -46,9 +46,8 @@ def from_sklearn(model: Any) -> Any:
         )
     check_is_fitted(model)
     twin, names = _unfitted_twin(model), getattr(model, "classes_", None)
-    params = checked_parameters(twin)
-    if names is not None and isinstance(params["class_weight"], dict):
-        params["class_weight"] = encode_class_weight(params["class_weight"], names)
+    params = twin._valid_parameters()
+    encode_class_weight(params, names)
     convert = _kernel_model if isinstance(twin, KernelMachine) else _linear_model
     twin._adopt(convert(model, twin, params), copy.copy(names))
     record_columns(twin, model.n_features_in_, getattr(model, "feature_names_in_", None))

@@ -1,66 +1,56 @@
 """Linear SVMs that are solved to the optimum."""
 
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from . import _native
+from ._allowed import BOOLEAN, POSITIVE, SEED, one_of
+from ._estimator import Parameter, public
 from ._features import check_features, feature_names, to_native
 from ._linear_base import LinearClassifier, LinearMachine, LinearRegressor
-from ._parameters import POSITIVE, Parameter, with_own_parameters
+from ._parameters import PARAMETERS
 from ._targets import check_weights
 
-LINEAR_PARAMETERS = {
-    "C": Parameter([POSITIVE], "float", "The price of a violation; lower values regularise more."),
+LINEAR_PARAMETERS = PARAMETERS | {
+    "C": Parameter(POSITIVE, "The price of a violation; lower values regularise more."),
     "tol": Parameter(
-        [POSITIVE], "float", "Stop when the objective is provably within this share of the optimum."
+        POSITIVE, "Stop when the objective is provably within this share of the optimum."
     ),
     "dual": Parameter(
-        [StrOptions({"auto"}), "boolean"],
-        "'auto' or bool",
-        "Has no effect: the solver is chosen from the data's shape.",
+        one_of("auto") | BOOLEAN, "Has no effect: the solver is chosen from the data's shape."
     ),
-    "fit_intercept": Parameter(["boolean"], "bool", "Whether the functions have a constant term."),
+    "fit_intercept": Parameter(BOOLEAN, "Whether the functions have a constant term."),
     "penalize_intercept": Parameter(
-        ["boolean"],
-        "bool",
+        BOOLEAN,
         "Penalise the intercept like a weight, as scikit-learn does, instead of leaving it free.",
     ),
     "intercept_scaling": Parameter(
-        [POSITIVE],
-        "float",
+        POSITIVE,
         "A penalised intercept is the weight of a constant feature of this size. The larger it is, "
         "the less the intercept costs.",
     ),
-    "random_state": Parameter(
-        ["random_state"], "int, RandomState or None", "Has no effect: the fit is deterministic."
-    ),
+    "random_state": Parameter(SEED, "Has no effect: the fit is deterministic."),
 }
 CLASSIFIER_PARAMETERS = {
     "penalty": Parameter(
-        [StrOptions({"l2", "l1"})],
-        "{'l2', 'l1'}",
+        one_of("l2", "l1"),
         "The norm of the weights that is penalised. 'l1' sets some to zero, and needs the squared "
         "hinge.",
     ),
     "loss": Parameter(
-        [StrOptions({"squared_hinge", "hinge"})],
-        "{'squared_hinge', 'hinge'}",
+        one_of("squared_hinge", "hinge"),
         "Whether a row costs its violation of the margin, or the square of that.",
     ),
     "multi_class": Parameter(
-        [StrOptions({"ovr", "crammer_singer"})],
-        "{'ovr', 'crammer_singer'}",
+        one_of("ovr", "crammer_singer"),
         "Tell each class from the rest, or solve for all together, ignoring loss and penalty.",
     ),
 }
 REGRESSOR_PARAMETERS = {
     "loss": Parameter(
-        [StrOptions({"epsilon_insensitive", "squared_epsilon_insensitive"})],
-        "{'epsilon_insensitive', 'squared_epsilon_insensitive'}",
+        one_of("epsilon_insensitive", "squared_epsilon_insensitive"),
         "Whether a row costs its error beyond epsilon, or the square of that.",
     ),
 }
@@ -97,7 +87,7 @@ class ExactLinearMachine(LinearMachine):
         return (params, features, targets, weights), label_names
 
 
-@with_own_parameters(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS)
+@public(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS)
 class LinearSVC(LinearClassifier, ExactLinearMachine):
     """A linear support vector classifier that reaches the optimum whatever the features' scale."""
 
@@ -126,7 +116,7 @@ class LinearSVC(LinearClassifier, ExactLinearMachine):
         self._store_parameters(locals())
 
 
-@with_own_parameters(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS)
+@public(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS)
 class LinearSVR(LinearRegressor, ExactLinearMachine):
     """Linear support vector regression. Unlike scikit-learn's, its intercept is free by default."""
 
@@ -153,14 +143,6 @@ class LinearSVR(LinearRegressor, ExactLinearMachine):
         self._store_parameters(locals())
 
 
-@validate_params(
-    {
-        "loss": [StrOptions({"squared_hinge", "log"})],
-        "fit_intercept": ["boolean"],
-        "intercept_scaling": [Interval(Real, 0, None, closed="neither")],
-    },
-    prefer_skip_nested_validation=True,
-)
 def l1_min_c(
     X: Any,
     y: ArrayLike,
@@ -174,6 +156,7 @@ def l1_min_c(
 
     ``loss="squared_hinge"`` is for `LinearSVC`, and ``"log"`` for logistic regression.
     """
+    one_of("squared_hinge", "log").check(loss, "loss", "l1_min_c")
     classifier = LinearSVC(
         fit_intercept=fit_intercept,
         intercept_scaling=intercept_scaling,

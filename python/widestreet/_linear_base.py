@@ -1,27 +1,45 @@
 """What all linear estimators share: a writable ``coef_`` and ``intercept_``, and prediction."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.linear_model._base import SparseCoefMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._base import NativeEstimator
-from ._features import as_vector, check_features, check_fitted_features, to_native
+from ._features import as_vector, check_features, check_fitted_features, csr_class, to_native
+from ._fitted import LinearFit
 from ._report import Report
-from ._targets import check_targets, encode_class_weight, encode_labels
+from ._scores import Classifier, Regressor
+from ._targets import check_targets, encode_classes
+
+Hyperplanes = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
-class LinearMachine(SparseCoefMixin, NativeEstimator):
+class LinearMachine(NativeEstimator):
     """Decision functions ``X @ coef_.T + intercept_``, whose weights the user may change."""
 
     coef_: Any
     intercept_: Any
+    _linear_fit: LinearFit
+
+    def sparsify(self) -> Self:
+        """Make ``coef_`` a CSR matrix, which is smaller if most weights are zero."""
+        self._check_fitted()
+        self.coef_ = csr_class()(
+            self.coef_ if sp.issparse(self.coef_) else np.atleast_2d(self.coef_)
+        )
+        return self
+
+    def densify(self) -> Self:
+        """Make ``coef_`` an array again."""
+        self._check_fitted()
+        if sp.issparse(self.coef_):
+            self.coef_ = self.coef_.toarray()
+        return self
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -31,72 +49,107 @@ class LinearMachine(SparseCoefMixin, NativeEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
 
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "coef_"):
+            check_is_fitted(self)
+
     def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
-        self._take(model.linear_weights(), model.intercepts(), model.labels(), label_names)
+        labels = model.labels()
+        fit = LinearFit(*model.settings(), None if labels is None else labels.tolist(), label_names)
+        self._take(fit, model.linear_weights(), model.intercepts())
         self.n_iter_ = max(model.iterations(), default=0)
         self.report_ = Report(*model.report())
-        self._settings = model.settings()
 
-    def _take(self, weights: Any, intercepts: Any, labels: Any, label_names: Any) -> None:
-        """Set the attributes that predict. A classifier's `labels` are positions in the names."""
-        self.coef_, self.intercept_ = weights, intercepts
-        self._labels, self._label_names = labels, label_names
+    def _take(self, fit: LinearFit, weights: Any, intercepts: Any) -> None:
+        """Set the attributes that predict, in one step that no other thread can come between."""
+        self.__dict__.update(self._predictors(fit, weights, intercepts) | {"_linear_fit": fit})
 
-    def _native_model(self) -> _native.Model:
-        labels = None if self._labels is None else self._labels.tolist()
-        return _native.linear_model(*self._settings, labels, *self._hyperplanes(), self.report_)
+    def _predictors(self, fit: LinearFit, weights: Any, intercepts: Any) -> dict[str, Any]:
+        """The public attributes for these functions."""
+        raise NotImplementedError
 
-    def _hyperplanes(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _export(self) -> tuple[_native.Model, NDArray[Any] | None]:
+        formulation, params, labels, names = self._current_fit()
+        planes = self._hyperplanes()
+        return _native.linear_model(formulation, params, labels, *planes, self.report_), names
+
+    def _current_fit(self) -> LinearFit:
+        """The last fit, with what the user has changed since."""
+        if not hasattr(self, "_linear_fit"):
+            raise ValueError(f"this {type(self).__name__} has a coef_, but was never fitted")
+        return self._linear_fit
+
+    def _hyperplanes(self) -> Hyperplanes:
         """The weights as rows, and an intercept for each."""
-        weights = self.coef_.toarray() if sp.issparse(self.coef_) else self.coef_
-        weights = np.atleast_2d(np.asarray(weights, dtype=np.float64))
-        # Weights that have crossed a network may not be aligned.
-        weights = weights if weights.flags.aligned else weights.copy()
-        intercepts = as_vector(self.intercept_, np.float64).ravel()
-        return weights, intercepts.repeat(len(weights)) if len(intercepts) == 1 else intercepts
+        return as_hyperplanes(self.coef_, self.intercept_)
 
-    def _apply(self, function: Callable[..., NDArray[Any]], X: Any) -> NDArray[Any]:
-        """The result of ``linear_values`` or ``linear_winners``."""
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
+    def _values(self, X: Any) -> NDArray[np.float64]:
+        """A column for each function."""
+        self._check_fitted()
+        return self._apply(_native.linear_values, self._hyperplanes(), X)
+
+    def _apply(
+        self, function: Callable[..., NDArray[Any]], planes: Hyperplanes, X: Any
+    ) -> NDArray[Any]:
         # Weights that were set by hand come with no record of the columns.
         check = check_fitted_features if hasattr(self, "n_features_in_") else check_features
-        return function(*self._hyperplanes(), to_native(check(self, X)), self.n_jobs)
+        return function(*planes, to_native(check(self, X)), self.n_jobs)
 
 
-class LinearClassifier(ClassifierMixin, LinearMachine):
+def as_hyperplanes(coef: Any, intercept: Any) -> Hyperplanes:
+    """Whatever the user has made of the attributes, in the native module's form."""
+    is_sparse = type(coef) is not np.ndarray and sp.issparse(coef)
+    weights = np.atleast_2d(np.asarray(coef.toarray() if is_sparse else coef, dtype=np.float64))
+    # Weights that have crossed a network may not be aligned.
+    weights = weights if weights.flags.aligned else weights.copy()
+    intercepts = as_vector(intercept, np.float64).ravel()
+    return weights, intercepts.repeat(len(weights)) if len(intercepts) == 1 else intercepts
+
+
+class LinearClassifier(Classifier, LinearMachine):
     """One function for two classes, and one for each of more."""
+
+    classes_: Any
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A column for each class; for two, one value a row, positive for ``classes_[1]``."""
-        values = self._apply(_native.linear_values, X)
+        values = self._values(X)
         return values.ravel() if values.shape[1] == 1 else values
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the largest decision value."""
-        winners = self._apply(_native.linear_winners, X)
-        return np.asarray(self.classes_).take(winners)
+        self._check_fitted()
+        coef, intercept, classes = self.coef_, self.intercept_, self.classes_
+        winners = self._apply(_native.linear_winners, as_hyperplanes(coef, intercept), X)
+        return np.asarray(classes).take(winners)
 
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, NDArray[Any]]:
-        names, codes = encode_labels(check_targets(self, y))
-        if isinstance(params["class_weight"], dict):
-            params["class_weight"] = encode_class_weight(params["class_weight"], names)
-        return codes, names
+        return encode_classes(self, y, params)
 
-    def _take(self, weights: Any, intercepts: Any, labels: Any, label_names: Any) -> None:
-        super()._take(weights, intercepts, labels, label_names)
-        self.classes_ = labels if label_names is None else label_names.take(labels)
+    def _predictors(self, fit: LinearFit, weights: Any, intercepts: Any) -> dict[str, Any]:
+        return {"coef_": weights, "intercept_": intercepts, "classes_": fit.classes()}
+
+    def _current_fit(self) -> LinearFit:
+        fit, classes = super()._current_fit(), np.asarray(self.classes_)
+        fitted = fit.classes()
+        if classes.dtype == fitted.dtype and np.array_equal(classes, fitted):
+            return fit
+        params, position_of = fit.params, {it: at for at, it in enumerate(fit.labels or [])}
+        if isinstance(weights := params["class_weight"], list):
+            weights = [(position_of[it], weight) for it, weight in weights if it in position_of]
+        labels = list(range(len(classes)))
+        return LinearFit(fit.formulation, params | {"class_weight": weights}, labels, classes)
 
 
-class LinearRegressor(RegressorMixin, LinearMachine):
+class LinearRegressor(Regressor, LinearMachine):
     """One function, whose ``coef_`` has one dimension."""
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The estimated target of each row."""
-        return self._apply(_native.linear_values, X).ravel()
+        return self._values(X).ravel()
 
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, None]:
         return as_vector(check_targets(self, y), np.float64), None
 
-    def _take(self, weights: Any, intercepts: Any, labels: Any, label_names: Any) -> None:
-        super()._take(weights.ravel(), intercepts, labels, label_names)
+    def _predictors(self, fit: LinearFit, weights: Any, intercepts: Any) -> dict[str, Any]:
+        return {"coef_": weights.ravel(), "intercept_": intercepts}

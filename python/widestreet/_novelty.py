@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OutlierMixin
 
-from ._base import KernelMachine, fitted_attribute
 from ._callable import KernelFunction
+from ._estimator import public
+from ._kernel_base import KernelMachine, fitted_attribute
 from ._native import Model
-from ._parameters import with_parameters
+from ._parameters import PARAMETERS
 
 
 class KernelNoveltyDetector(OutlierMixin, KernelMachine):
@@ -40,15 +41,16 @@ class KernelNoveltyDetector(OutlierMixin, KernelMachine):
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """1 for a row inside the frontier, and -1 for one outside."""
-        return np.where(self._apply(Model.predict, X), 1, -1)
+        return np.where(self._apply(self._last_fit(), Model.predict, X), 1, -1)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Positive for a row inside the frontier, and negative for one outside."""
-        return self._apply(Model.decision_values, X)
+        return self._apply(self._last_fit(), Model.decision_values, X)
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """``decision_function(X) + offset_``: the lower, the more unusual."""
-        return self.decision_function(X) + self._model.offset()
+        fit = self._last_fit()
+        return np.asarray(self._apply(fit, Model.decision_values, X) + fit.model.offset())
 
     @fitted_attribute
     def offset_(self) -> NDArray[np.float64]:
@@ -56,14 +58,14 @@ class KernelNoveltyDetector(OutlierMixin, KernelMachine):
         return np.array([self._model.offset()])
 
 
-@with_parameters
+@public(PARAMETERS)
 class OneClassSVM(KernelNoveltyDetector):
     """Novelty detection by the hyperplane that best separates the rows from the origin."""
 
     _formulation = "OneClassSVM"
 
 
-@with_parameters
+@public(PARAMETERS)
 class SVDD(KernelNoveltyDetector):
     """Novelty detection by the smallest ball around the rows (support vector data description).
 

@@ -1,44 +1,34 @@
 """Kernel SVMs whose time is linear in the rows."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 
-from ._base import KernelMachine
+from ._allowed import NOT_NEGATIVE, POSITIVE, SEED, integer, one_of
 from ._classifiers import KernelClassifier
-from ._parameters import POSITIVE, Parameter, with_own_parameters
+from ._estimator import Parameter, public
+from ._kernel_base import KernelMachine
+from ._parameters import PARAMETERS
 from ._regressors import KernelRegressor
+from ._seeds import draw_seed
 
-_PARAMETERS = {
+_PARAMETERS = PARAMETERS | {
     "n_components": Parameter(
-        [Interval(Integral, 1, 2**14, closed="both")],
-        "int",
+        integer(1, 2**14),
         "The number of landmarks: rows, drawn evenly from the classes, that become the support "
         "vectors. More are slower and closer to the exact model, which they give if they are all.",
     ),
-    "C": Parameter([POSITIVE], "float", "The price of a violation; lower values regularise more."),
+    "C": Parameter(POSITIVE, "The price of a violation; lower values regularise more."),
     "kernel": Parameter(
-        [StrOptions({"rbf", "linear", "poly", "laplacian", "chi2"})],
-        "{'rbf', 'linear', 'poly', 'laplacian', 'chi2'}",
-        "The similarity of two rows.",
+        one_of("rbf", "linear", "poly", "laplacian", "chi2"), "The similarity of two rows."
     ),
-    "coef0": Parameter(
-        [Interval(Real, 0, None, closed="left")],
-        "float",
-        "The constant in the 'poly' kernel.",
-    ),
+    "coef0": Parameter(NOT_NEGATIVE, "The constant in the 'poly' kernel."),
     "tol": Parameter(
-        [POSITIVE],
-        "float",
+        POSITIVE,
         "Stop when the objective is provably within this share of the best that the landmarks "
         "allow.",
     ),
-    "random_state": Parameter(
-        ["random_state"], "int, RandomState or None", "Seeds the choice of landmarks."
-    ),
+    "random_state": Parameter(SEED, "Seeds the choice of landmarks."),
 }
 
 
@@ -49,14 +39,14 @@ class NystroemMachine(KernelMachine):
 
     def _checked_parameters(self) -> dict[str, Any]:
         params = super()._checked_parameters()
-        seed = check_random_state(params["random_state"]).randint(2**31 - 1)
+        seed = draw_seed(params["random_state"])
         return params | {"seed": seed, "probability": False, "warm_start": False}
 
     def _fits_in_partitions(self, params: dict[str, Any]) -> bool:
         return True
 
 
-@with_own_parameters(_PARAMETERS)
+@public(_PARAMETERS)
 class NystroemSVC(NystroemMachine, KernelClassifier):
     """An approximate `SVC`: the best one whose support vectors are ``n_components`` given rows."""
 
@@ -86,7 +76,7 @@ class NystroemSVC(NystroemMachine, KernelClassifier):
         self._store_parameters(locals())
 
 
-@with_own_parameters(_PARAMETERS)
+@public(_PARAMETERS)
 class NystroemSVR(NystroemMachine, KernelRegressor):
     """An approximate `SVR`: the best one whose support vectors are ``n_components`` given rows."""
 

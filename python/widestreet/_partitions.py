@@ -1,10 +1,9 @@
 """Rows in partitions, which answer the solver's questions; and a ``numpy.memmap`` as such."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -103,21 +102,44 @@ def mapped_blocks(whole: Partition, n_jobs: int | None) -> Iterator[Ask]:
     length = _BLOCK_VALUES // (n_columns + 8) + 1
 
     def ask_block(start: int, question: Numbers, needs_notes: bool) -> Answer:
-        rows, path = slice(start, start + length), os.path.join(folder, str(start))
+        rows = slice(start, start + length)
         weights = None if whole.weights is None else whole.weights[rows]
         block = Partition(row_by_row(whole.features[rows]), whole.targets[rows], weights)
-        notes = np.fromfile(path) if needs_notes else NO_NUMBERS
+        notes = shelf.read(start) if needs_notes else NO_NUMBERS
         with errors_located(f"counting from row {start}"):
             answer, new_notes = block.answer(question, notes, n_jobs)
         if new_notes is not notes:
-            # Writing over a file's pages is much quicker than freeing them first.
-            with open(path, "r+b" if needs_notes else "wb") as file:
-                file.write(new_notes.data)
+            shelf.write(start, new_notes)
         return answer
 
     def ask(question: Numbers, needs_notes: bool) -> Answer:
         starts = range(0, n_rows, length)
         return add_answers(ask_block(start, question, needs_notes) for start in starts)
 
-    with tempfile.TemporaryDirectory(prefix="widestreet-") as folder:
+    # The file has no name, so nothing is left of it however the process ends.
+    with tempfile.TemporaryFile() as file:
+        shelf = _Shelf(file)
         yield ask
+
+
+class _Shelf:
+    """The latest notes of each block, in one file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._end = file, 0
+        self._places: dict[int, tuple[int, int, int]] = {}
+        """A block's offset, room and size, in bytes."""
+
+    def write(self, block: int, notes: Numbers) -> None:
+        offset, room, _ = self._places.get(block, (0, 0, 0))
+        if notes.nbytes > room:
+            offset, room = self._end, notes.nbytes
+            self._end += room
+        self._places[block] = offset, room, notes.nbytes
+        self._file.seek(offset)
+        self._file.write(notes.data)
+
+    def read(self, block: int) -> Numbers:
+        offset, _, size = self._places[block]
+        self._file.seek(offset)
+        return np.frombuffer(self._file.read(size))

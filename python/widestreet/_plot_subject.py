@@ -1,4 +1,7 @@
-"""What `plot_street` needs to know of a model and its rows."""
+"""What `plot_street` needs to know of a model and its rows.
+
+The command's plots choose their columns in the same way, but this must serve any pipeline.
+"""
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
@@ -12,9 +15,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from ._base import KernelMachine, NativeEstimator
+from ._base import NativeEstimator
 from ._columns import ColumnEncoder
 from ._features import is_frame
+from ._kernel_base import KernelMachine
 from ._nystroem import NystroemMachine
 from ._plot_columns import Columns, is_missing, take
 from ._wrappers import ScaledTarget, Wrapper

@@ -4,17 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import RegressorMixin
 
-from ._base import KernelMachine
 from ._callable import KernelFunction
+from ._estimator import public
 from ._features import as_vector
+from ._kernel_base import KernelMachine
 from ._native import Model
-from ._parameters import with_parameters
+from ._parameters import PARAMETERS
+from ._scores import Regressor
 from ._targets import check_targets
 
 
-class KernelRegressor(RegressorMixin, KernelMachine):
+class KernelRegressor(Regressor, KernelMachine):
     """A function that keeps most targets within a tube around it."""
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -23,13 +24,13 @@ class KernelRegressor(RegressorMixin, KernelMachine):
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The estimated target of each row."""
-        return self._apply(Model.predict, X)
+        return self._apply(self._last_fit(), Model.predict, X)
 
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, None]:
         return as_vector(check_targets(self, y), np.float64), None
 
 
-@with_parameters
+@public(PARAMETERS)
 class SVR(KernelRegressor):
     """Support vector regression with a tube of half-width ``epsilon``."""
 
@@ -56,7 +57,7 @@ class SVR(KernelRegressor):
         self._store_parameters(locals())
 
 
-@with_parameters
+@public(PARAMETERS)
 class NuSVR(KernelRegressor):
     """Support vector regression with a tube that leaves out at most the share ``nu`` of rows."""
 

@@ -9,16 +9,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from . import _native
 from ._base import NativeEstimator
+from ._estimator import Estimator
 from ._features import (
     check_features,
     check_fitted_features,
@@ -26,8 +27,8 @@ from ._features import (
     record_columns,
     to_native,
 )
-from ._parameters import checked_parameters
 from ._report import ProgressBar
+from ._seeds import draw_seed
 from ._steps import Standardizer, transformer_around
 from ._targets import check_targets, check_weights
 
@@ -40,7 +41,7 @@ _VALUE_METRICS = {
 }
 
 
-class SearchEstimator(BaseEstimator):
+class SearchEstimator(Estimator):
     """Cross-validates settings, and then fits the best to all rows."""
 
     _estimators: ClassVar[tuple[type[NativeEstimator], ...]]
@@ -50,8 +51,6 @@ class SearchEstimator(BaseEstimator):
     cv: Any
     scoring: Any
     scale: bool
-
-    _store_parameters = NativeEstimator._store_parameters
 
     def fit(
         self,
@@ -65,8 +64,8 @@ class SearchEstimator(BaseEstimator):
         Weights count in the scaling, the fits and the scores. Rows that have the same value in
         `groups` stay in one fold.
         """
-        params = checked_parameters(self)
-        params["seed"] = check_random_state(params["random_state"]).randint(2**31 - 1)
+        params = self._valid_parameters()
+        params["seed"] = draw_seed(params["random_state"])
         grid = list(ParameterGrid({} if self.param_grid is None else self.param_grid))
         features, y = check_features(self, X), check_targets(self, y)
         check_consistent_length(features, y, groups)
@@ -126,8 +125,7 @@ class SearchEstimator(BaseEstimator):
     def _estimator(self, chosen: dict[str, Any]) -> Any:
         """The estimator with our own parameters and the `chosen` ones."""
         kind = self._estimators[-1 if "nu" in chosen else 0]
-        accepted = inspect.signature(kind).parameters
-        own = {name: value for name, value in vars(self).items() if name in accepted}
+        own = {name: value for name, value in vars(self).items() if name in kind._defaults}
         estimator = kind(**own | {"verbose": False}).set_params(**chosen)
         kernel = getattr(estimator, "kernel", None)
         if callable(kernel) or "break_ties" in chosen:

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import OutlierMixin
-from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.utils.metaestimators import available_if
 
-from . import _native, _sgd_parameters
-from ._linear_base import LinearClassifier, LinearRegressor
-from ._parameters import with_own_parameters
-from ._sgd_base import SEED_END, SGDMachine
+from . import _sgd_parameters
+from ._estimator import public
+from ._fitted import LinearFit
+from ._linear_base import Hyperplanes, LinearClassifier, LinearRegressor, as_hyperplanes
+from ._seeds import draw_class_seeds
+from ._sgd_base import SGDMachine
 from ._targets import check_targets, encode_class_weight, encode_labels
 
 
@@ -24,12 +25,11 @@ def _gives_probabilities(classifier: Any) -> bool:
     return True
 
 
-@with_own_parameters(_sgd_parameters.CLASSIFIER)
+@public(_sgd_parameters.CLASSIFIER)
 class SGDClassifier(LinearClassifier, SGDMachine):
     """A linear classifier, by default an SVM, fitted one row at a time on scaled features."""
 
     _formulation = "SGDClassifier"
-    _splitter = StratifiedShuffleSplit
     loss: str
 
     def __init__(
@@ -95,45 +95,28 @@ class SGDClassifier(LinearClassifier, SGDMachine):
         return np.asarray(np.log(self.predict_proba(X)))
 
     def _encode_batch(self, y: Any, classes: Any, params: dict[str, Any]) -> tuple[Any, Any]:
-        given = None if classes is None else encode_labels(np.unique(classes))[0]
-        is_first = not hasattr(self, "t_")
-        if is_first:
-            if given is None:
-                raise ValueError("the first call of partial_fit needs all the classes")
-            names = given
-        elif given is not None and not np.array_equal(given, self.classes_):
-            raise ValueError(f"the classes are {self.classes_}, and can't become {given}")
+        if hasattr(self, "t_"):
+            names, labels = self._linear_fit.label_names, self._linear_fit.labels or []
+            known = np.asarray(self.classes_)
+            if classes is not None and not np.array_equal(given := np.unique(classes), known):
+                raise ValueError(f"the classes are {known}, and can't become {given}")
+        elif classes is None:
+            raise ValueError("the first call of partial_fit needs all the classes")
         else:
-            names = self._label_names
+            names = known = encode_labels(np.unique(classes))[0]
+            labels = list(range(len(names)))
         present, codes = encode_labels(check_targets(self, y))
-        pairs = enumerate(names) if is_first else zip(self._labels, self.classes_, strict=True)
-        code_of = {name: code for code, name in pairs}
+        code_of = dict(zip(known, labels, strict=True))
         if unknown := [name for name in present if name not in code_of]:
             raise ValueError(f"y holds {np.array(unknown)}, which are not among the classes")
-        if isinstance(weights := params["class_weight"], dict):
-            is_named = names is not None  # A model from Rust may have bare labels.
-            params["class_weight"] = (
-                encode_class_weight(weights, names) if is_named else list(weights.items())
-            )
+        encode_class_weight(params, names)
         return np.array([code_of[name] for name in present], dtype=np.int64).take(codes), names
 
-    def _draw_seeds(self, random: np.random.RandomState, names: Any) -> list[int]:
-        if (n_classes := len(self.classes_ if names is None else names)) <= 2:
-            return [_second_draw(random)]
-        # Seeding a generator anew takes a fraction of the time of making one.
-        seeds, own = [], np.random.RandomState(np.random.MT19937(0))
-        for seed in random.randint(SEED_END, size=n_classes):
-            own.seed(seed)
-            seeds.append(_second_draw(own))
-        return seeds
+    def _draw_seeds(self, random_state: Any, names: Any) -> list[int]:
+        return draw_class_seeds(random_state, len(self.classes_ if names is None else names))
 
 
-def _second_draw(random: np.random.RandomState) -> int:
-    random.randint(1, SEED_END)
-    return random.randint(SEED_END)
-
-
-@with_own_parameters(_sgd_parameters.REGRESSOR)
+@public(_sgd_parameters.REGRESSOR)
 class SGDRegressor(LinearRegressor, SGDMachine):
     """A linear regressor, fitted one row at a time. Scale the features first."""
 
@@ -182,7 +165,7 @@ class SGDRegressor(LinearRegressor, SGDMachine):
         return self._partial_fit(X, y, None, sample_weight)
 
 
-@with_own_parameters(_sgd_parameters.ONE_CLASS)
+@public(_sgd_parameters.ONE_CLASS)
 class SGDOneClassSVM(OutlierMixin, SGDMachine):
     """The linear one-class SVM, fitted one row at a time."""
 
@@ -226,7 +209,7 @@ class SGDOneClassSVM(OutlierMixin, SGDMachine):
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """``X @ coef_ - offset_``, which is negative for outliers."""
-        return self._apply(_native.linear_values, X).ravel()
+        return self._values(X).ravel()
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """``X @ coef_``, which is lower for rows that are less normal."""
@@ -245,5 +228,9 @@ class SGDOneClassSVM(OutlierMixin, SGDMachine):
     def intercept_(self, value: Any) -> None:
         self.offset_ = np.negative(value)
 
-    def _take(self, weights: Any, intercepts: Any, labels: Any, label_names: Any) -> None:
-        super()._take(weights.ravel(), intercepts, labels, label_names)
+    def _hyperplanes(self) -> Hyperplanes:
+        coef, offset = self.coef_, self.offset_
+        return as_hyperplanes(coef, np.negative(offset))
+
+    def _predictors(self, fit: LinearFit, weights: Any, intercepts: Any) -> dict[str, Any]:
+        return {"coef_": weights.ravel(), "offset_": -intercepts}

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import ShuffleSplit
-from sklearn.utils import check_random_state
 
 from . import _native
 from ._features import (
@@ -18,15 +17,15 @@ from ._features import (
     record_columns,
     to_native,
 )
+from ._fitted import LinearFit
 from ._linear_base import LinearMachine
-from ._parameters import checked_parameters
 from ._report import ProgressBar, Report
+from ._seeds import draw_seed
 from ._targets import check_weights
 
 if TYPE_CHECKING:
     from ._native import SgdState
 
-SEED_END = 2**31 - 1
 # A sparse row moves few weights but always the intercept, so scikit-learn slows that down.
 _SPARSE_INTERCEPT_RATE = 0.01
 
@@ -41,7 +40,7 @@ class SGDMachine(LinearMachine):
     """The whole state while ``coef_`` is a mean, which isn't where the next step starts."""
 
     def _checked_parameters(self) -> dict[str, Any]:
-        params: dict[str, Any] = {"class_weight": None} | checked_parameters(self)
+        params: dict[str, Any] = {"class_weight": None} | self._valid_parameters()
         if params.get("penalty") == "elasticnet" and params["l1_ratio"] is None:
             raise ValueError("penalty='elasticnet' needs an l1_ratio")
         return params | {"average": int(params["average"])}
@@ -53,12 +52,14 @@ class SGDMachine(LinearMachine):
         labels = None if names is None else list(range(len(names)))
         if params["warm_start"] and self.__sklearn_is_fitted__():
             last_coef, last_intercept = self._hyperplanes()
+            last: Any = getattr(self, "_linear_fit", None)
             if (
                 coef is None
+                and last
                 and names is not None
-                and np.array_equal(names, getattr(self, "_label_names", []))
+                and np.array_equal(last.label_names, names)
             ):
-                labels = self._labels.tolist()  # Without the classes that weighed nothing.
+                labels = last.labels  # Without the classes that weighed nothing.
             coef = last_coef if coef is None else coef
             intercept = last_intercept if intercept is None else intercept
         state = None
@@ -88,7 +89,7 @@ class SGDMachine(LinearMachine):
             labels = None if names is None else list(range(len(names)))
             state = starting_state(labels, features.shape[1], None, None)
         else:
-            labels = None if self._labels is None else self._labels.tolist()
+            labels = self._linear_fit.labels
             state = self._averaged or (labels, self._iterate(int(self.t_) - 1), None)
         self._descend(params, features, targets, names, sample_weight, state, 1)
         if is_first:
@@ -117,12 +118,9 @@ class SGDMachine(LinearMachine):
         params["intercept_rate"] = intercept_rate * bool(params["fit_intercept"])
         run: dict[str, Any] = params | {"max_iter": epochs, "held_out": None, "seeds": []}
         if params.get("early_stopping"):
-            splitter = self._splitter(
-                1, test_size=params["validation_fraction"], random_state=params["random_state"]
-            )
-            run["held_out"] = next(splitter.split(targets, targets))[1].tolist()
+            run["held_out"] = self._hold_out(params, targets)
         if params["shuffle"]:
-            run["seeds"] = self._draw_seeds(check_random_state(params["random_state"]), names)
+            run["seeds"] = self._draw_seeds(params["random_state"], names)
         weights = check_weights(sample_weight, features.shape[0])
         problem = (self._formulation, run, to_native(features), targets, weights, state)
         if params["verbose"]:
@@ -135,13 +133,8 @@ class SGDMachine(LinearMachine):
         labels, latest, average = state
         coef, intercepts, _ = average or latest
         dtype = np.float32 if features.dtype == np.float32 else np.float64
-        self._take(
-            coef.astype(dtype, copy=False),
-            np.array(intercepts, dtype=dtype),
-            None if labels is None else np.array(labels),
-            names,
-        )
-        self._settings = (self._formulation, params)
+        fit = LinearFit(self._formulation, params, labels, names)
+        self._take(fit, coef.astype(dtype, copy=False), np.array(intercepts, dtype=dtype))
         self._averaged = state if average else None
         self.report_ = Report(*report)
         self.n_iter_ = self.report_.iterations
@@ -150,16 +143,24 @@ class SGDMachine(LinearMachine):
         if params["record_objective"]:
             self.objective_curve_ = np.array(objectives)
 
-    _splitter = ShuffleSplit
+    def _hold_out(self, params: dict[str, Any], targets: Any) -> list[int]:
+        """The rows that early stopping scores."""
+        from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
-    def _draw_seeds(self, random: np.random.RandomState, names: Any) -> list[int]:
+        splitter = (StratifiedShuffleSplit if is_classifier(self) else ShuffleSplit)(
+            1, test_size=params["validation_fraction"], random_state=params["random_state"]
+        )
+        return list(next(splitter.split(targets, targets))[1].tolist())
+
+    def _draw_seeds(self, random_state: Any, names: Any) -> list[int]:
         """Each function's seed, drawn as scikit-learn does, so that the models are the same."""
-        return [random.randint(SEED_END)]
+        return [draw_seed(random_state)]
 
     def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
         super()._adopt(model, label_names)
-        self._settings[1].setdefault("class_weight", None)
-        self._settings[1]["intercept_rate"] = float(self._settings[1]["fit_intercept"])
+        params = self._linear_fit.params
+        params.setdefault("class_weight", None)
+        params["intercept_rate"] = float(params["fit_intercept"])
         self.t_ = 1.0
 
 

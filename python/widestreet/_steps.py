@@ -2,10 +2,11 @@
 
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
+from ._estimator import Estimator, public
 from ._features import (
     check_features,
     check_fitted_features,
@@ -17,7 +18,7 @@ from ._features import (
 from ._targets import check_weights
 
 
-class Step(TransformerMixin, BaseEstimator):
+class Step(TransformerMixin, Estimator):
     """A transformer around one of the library's steps."""
 
     def transform(self, X: Any) -> Any:
@@ -36,6 +37,7 @@ class Step(TransformerMixin, BaseEstimator):
         return tags
 
 
+@public()
 class Standardizer(OneToOneFeatureMixin, Step):
     """Gives each feature a mean of 0 and a variance of 1, as ``--scale standard`` does.
 
@@ -51,6 +53,7 @@ class Standardizer(OneToOneFeatureMixin, Step):
         return self._adopt(step, feature_names(X))
 
 
+@public()
 class FrozenStep(Step):
     """A scaling, or polynomial or similarity features, as `load` found it in a file.
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ._features import as_vector
+from ._features import as_vector, is_series
 
 # Whole labels closer to zero than this are counted, which is much faster than sorting them.
 _MAX_COUNTED_LABEL = 1 << 15
@@ -18,19 +18,40 @@ def check_targets(estimator: Any, y: Any) -> NDArray[Any]:
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None")
-    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c":
-        return y
-    return np.asarray(column_or_1d(y, warn=True))
+    vector = plain_vector(y)
+    return np.asarray(column_or_1d(y, warn=True)) if vector is None else vector
+
+
+def plain_vector(values: Any) -> NDArray[Any] | None:
+    """An array, list or series as an array, if it has one dimension and needs no conversion."""
+    if type(values) is list:
+        values = np.asarray(values)
+    elif is_series(values):
+        values = values.to_numpy()
+        if values.dtype.kind == "O" and not (len(values) and isinstance(values[0], str)):
+            return None
+    is_plain = type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind != "c"
+    return values if is_plain else None
 
 
 def check_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
     """One weight for each row. The library checks their number and values."""
     if sample_weight is None:
         return None
-    weights = as_vector(sample_weight, np.float64)
+    vector = plain_vector(sample_weight)
+    weights = as_vector(sample_weight if vector is None else vector, np.float64)
     if weights.ndim > 1:
         raise ValueError(f"sample_weight must have one dimension, but has shape {weights.shape}")
     return weights if weights.ndim else np.full(n_rows, weights)
+
+
+def encode_classes(
+    classifier: Any, y: Any, params: dict[str, Any]
+) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    """Each row's code, and the label that each code stands for. Adapts `params` to match."""
+    names, codes = encode_labels(check_targets(classifier, y))
+    encode_class_weight(params, names)
+    return codes, names
 
 
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
@@ -46,8 +67,13 @@ def distinct_labels(y: NDArray[Any]) -> NDArray[Any]:
     return _encode(y)[0]
 
 
-def encode_class_weight(class_weight: dict[Any, float], names: NDArray[Any]) -> list[Any]:
-    """The weights by position in `names`."""
+def encode_class_weight(params: dict[str, Any], names: NDArray[Any] | None) -> None:
+    """Turn a dict of class weights into pairs of a position in `names` and a weight."""
+    if not isinstance(class_weight := params.get("class_weight"), dict):
+        return
+    if names is None:  # A model from Rust may have bare labels.
+        params["class_weight"] = list(class_weight.items())
+        return
     labels = names.tolist() if names.dtype.kind not in "mM" else list(names)
     unweighted = [label for label in labels if label not in class_weight]
     unknown = class_weight.keys() - labels
@@ -57,7 +83,9 @@ def encode_class_weight(class_weight: dict[Any, float], names: NDArray[Any]) -> 
             f"The classes, {unweighted}, are not in class_weight, "
             f"and its keys {sorted(unknown, key=str)} are not in y"
         )
-    return [(code, class_weight[key]) for code, key in enumerate(labels) if key in class_weight]
+    params["class_weight"] = [
+        (code, class_weight[key]) for code, key in enumerate(labels) if key in class_weight
+    ]
 
 
 def _encode(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

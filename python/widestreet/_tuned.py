@@ -1,16 +1,25 @@
 """Estimators that choose their own settings by cross-validation."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ._allowed import (
+    BOOLEAN,
+    CALLABLE,
+    NONE,
+    POSITIVE,
+    POSITIVE_OR_INFINITE,
+    SEED,
+    SPLITS,
+    instance,
+    integer,
+)
 from ._classifiers import SVC, NuSVC
+from ._estimator import Parameter, public
 from ._linear import (
     CLASSIFIER_PARAMETERS,
     LINEAR_PARAMETERS,
@@ -18,53 +27,45 @@ from ._linear import (
     LinearSVC,
     LinearSVR,
 )
-from ._parameters import KERNELS, POSITIVE, Parameter, with_own_parameters
+from ._parameters import KERNELS, PARAMETERS
 from ._regressors import SVR, NuSVR
+from ._scores import Classifier, Regressor
 from ._search import SearchEstimator
 
 _Grid = dict[str, Any] | list[dict[str, Any]] | None
 
 _SEARCH = {
     "param_grid": Parameter(
-        [dict, list, None],
-        "dict, list of dicts or None",
+        instance("a dict or a list of dicts", dict, list) | NONE,
         "The values to try, as for GridSearchCV. None searches automatically, with no ranges.",
     ),
     "cv": Parameter(
-        ["cv_object"],
-        "int, splitter or iterable of splits",
+        integer(2) | SPLITS | NONE,
         "A number makes shuffled folds, stratified for classes, in which identical rows and the "
         "rows of a group stay together.",
     ),
     "scoring": Parameter(
-        [str, callable, None],
-        "str, callable or None",
+        instance("a name", str) | CALLABLE | NONE,
         "A scikit-learn scorer, or a function of (estimator, X, y). None is accuracy or R².",
     ),
-    "scale": Parameter(["boolean"], "bool", "Standardise the features inside each fold."),
+    "scale": Parameter(BOOLEAN, "Standardise the features inside each fold."),
     "budget": Parameter(
-        [Interval(Real, 0, None, closed="right"), None],
-        "float or None",
+        POSITIVE_OR_INFINITE | NONE,
         "End the search with a warning after this many seconds, and fit the best so far.",
     ),
     "kernel": Parameter(
-        [StrOptions(KERNELS)],
-        "{'rbf', 'linear', 'poly', 'sigmoid', 'laplacian', 'chi2', 'precomputed'}",
-        "The kernel, unless the grid names others. The last two need scale=False.",
+        KERNELS, "The kernel, unless the grid names others. The last two need scale=False."
     ),
     "cache_size": Parameter(
-        [POSITIVE, None],
-        "float or None",
+        POSITIVE | NONE,
         "A bound on the folds and kernel values that the search keeps, in MiB. None is a third of "
         "the available memory.",
     ),
-    "random_state": Parameter(
-        ["random_state"], "int, RandomState or None", "Seeds the folds and the subsets."
-    ),
+    "random_state": Parameter(SEED, "Seeds the folds and the subsets."),
 }
 
 
-class SearchClassifier(ClassifierMixin, SearchEstimator):
+class SearchClassifier(Classifier, SearchEstimator):
     """A search whose result is a classifier."""
 
     @property
@@ -78,7 +79,7 @@ class SearchClassifier(ClassifierMixin, SearchEstimator):
         return self._best(X).decision_function(X)
 
 
-@with_own_parameters(_SEARCH)
+@public(PARAMETERS | _SEARCH)
 class SVCCV(SearchClassifier):
     """`SVC` with C and the kernel's settings chosen by cross-validation.
 
@@ -120,8 +121,8 @@ class SVCCV(SearchClassifier):
         return np.log(self.predict_proba(X))
 
 
-@with_own_parameters(_SEARCH)
-class SVRCV(RegressorMixin, SearchEstimator):
+@public(PARAMETERS | _SEARCH)
+class SVRCV(Regressor, SearchEstimator):
     """`SVR` with C, epsilon and the kernel's settings chosen by cross-validation.
 
     A grid that has ``nu`` tunes `NuSVR`. An automatic search takes ``tol`` as a share of the
@@ -149,7 +150,7 @@ class SVRCV(RegressorMixin, SearchEstimator):
         self._store_parameters(locals())
 
 
-@with_own_parameters(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS | _SEARCH)
+@public(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS | _SEARCH)
 class LinearSVCCV(SearchClassifier):
     """`LinearSVC` with C chosen by cross-validation."""
 
@@ -180,8 +181,8 @@ class LinearSVCCV(SearchClassifier):
         self._store_parameters(locals())
 
 
-@with_own_parameters(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS | _SEARCH)
-class LinearSVRCV(RegressorMixin, SearchEstimator):
+@public(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS | _SEARCH)
+class LinearSVRCV(Regressor, SearchEstimator):
     """`LinearSVR` with C and epsilon chosen by cross-validation."""
 
     _estimators = (LinearSVR,)

@@ -4,11 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
+from sklearn.base import MetaEstimatorMixin
 from sklearn.utils.metaestimators import available_if
 
+from ._estimator import Estimator, public
+from ._scores import Classifier, Regressor
 
-class Wrapper(MetaEstimatorMixin, BaseEstimator):
+
+class Wrapper(MetaEstimatorMixin, Estimator):
     """Fitting fits `estimator` in place, as a pipeline does its steps."""
 
     estimator: Any
@@ -22,7 +25,8 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
         return bool(self.estimator.__sklearn_is_fitted__())
 
 
-class ScaledTarget(RegressorMixin, Wrapper):
+@public()
+class ScaledTarget(Regressor, Wrapper):
     """A regressor that learns ``(y - center) / scale``, and predicts in the units of ``y``.
 
     `load` gives one for a regression from ``widestreet train``. Fitting keeps `center` and `scale`.
@@ -44,7 +48,8 @@ class ScaledTarget(RegressorMixin, Wrapper):
         return self.center + self.scale * self.estimator.predict(X)
 
 
-class Thresholded(ClassifierMixin, Wrapper):
+@public()
+class Thresholded(Classifier, Wrapper):
     """A classifier of two classes that answers ``classes_[1]`` above a `threshold`.
 
     The threshold is on that class's probability if `estimator` has ``probability=True``, and

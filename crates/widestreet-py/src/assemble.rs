@@ -8,9 +8,9 @@ use widestreet::{
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::to_python;
-use crate::linear::named;
 use crate::model::{Model, STATUSES};
-use crate::settings::{Params, unknown};
+use crate::names::{named, unknown};
+use crate::settings::Params;
 
 /// The fields of [`MachineParts`], with the library's signs.
 #[derive(FromPyObject)]
@@ -37,8 +37,7 @@ pub fn kernel_model(
     parts: Parts<'_>,
     classes: Option<ClassParts>,
 ) -> PyResult<Model> {
-    let (vectors, status) = (parts.support_vectors.view()?, parts.status.as_str());
-    let status = named(&STATUSES, &status, "status")?;
+    let status = named(&STATUSES, &parts.status.as_str(), "status")?;
     let report =
         |&iterations: &u64| Report { status, iterations, objective: f64::NAN, gap: f64::NAN };
     let offset = -parts.intercepts.iter().sum::<f64>();
@@ -46,7 +45,7 @@ pub fn kernel_model(
         gamma: parts.gamma,
         n_features: parts.n_features,
         support: parts.support,
-        support_vectors: vectors.select_rows(&Vec::from_iter(0..vectors.n_rows())),
+        support_vectors: parts.support_vectors.to_matrix()?,
         coefficients: aligned_view(&parts.coefficients)?.to_owned(),
         intercepts: parts.intercepts,
         reports: parts.iterations.iter().map(report).collect(),

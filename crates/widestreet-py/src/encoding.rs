@@ -3,7 +3,6 @@
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyTuple;
 use widestreet::{Cells, ColumnCode, Prepared, Table, Unseen};
 use widestreet_io::table::is_missing;
 
@@ -38,10 +37,6 @@ impl Encoding {
             Code::Category(names, missing) => ColumnCode::Category { names, missing },
         });
         widestreet::Encoding::new(codes.collect()).map(Self).map_err(to_python)
-    }
-
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (py.get_type::<Self>(), (self.codes(),)).into_pyobject(py)
     }
 
     fn codes(&self) -> Vec<Code> {

@@ -1,9 +1,10 @@
 //! The library's errors as Python's exceptions.
 
+use std::any::Any;
 use std::io;
 
 use pyo3::PyErr;
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use widestreet::Error;
 use widestreet_io::model::{self, FileError};
 
@@ -18,6 +19,15 @@ pub fn to_python(error: Error) -> PyErr {
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         _ => PyValueError::new_err(error.to_string()),
     }
+}
+
+/// PyO3's own exception for a panic gets past `except Exception`, and can't leave a worker process.
+pub fn panic_to_python(panic: Box<dyn Any + Send>) -> PyErr {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+    PyRuntimeError::new_err(format!(
+        "{text}; unless another thread wrote to the input meanwhile, this is a bug in widestreet"
+    ))
 }
 
 pub fn format_error_to_python(error: model::Error) -> PyErr {

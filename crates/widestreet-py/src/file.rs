@@ -1,11 +1,10 @@
 //! The model file.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rayon::ThreadPoolBuilder;
 use widestreet::{
     DecisionRule, Labels, Pipeline, PipelineParts, Preprocessor, Schema, TargetScale,
 };
@@ -16,6 +15,7 @@ use crate::encoding::Encoding;
 use crate::error::{file_error_to_python, to_python};
 use crate::model::Model;
 use crate::step::Step;
+use crate::threads::default_pool;
 
 /// [`Labels`] as a Python list. A `bool` is also an `int`, and an `int` a `float`.
 #[derive(FromPyObject, IntoPyObject)]
@@ -42,8 +42,8 @@ pub struct Contents {
 
 #[pyfunction]
 pub fn load(py: Python<'_>, path: PathBuf, n_features: Option<usize>) -> PyResult<Contents> {
-    // LIBSVM's files are parsed on a pool, and a forked child couldn't use the global one.
-    let pool = ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?;
+    // LIBSVM's files are parsed on the current pool.
+    let pool = default_pool(py)?;
     Contents::new(py, py.detach(|| pool.install(|| open(&path, n_features)))?)
 }
 

@@ -2,11 +2,11 @@
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use widestreet::{Context, FitOptions, Kernel, Targets};
+use widestreet::{Context, FitOptions, Kernel};
 
-use crate::arrays::{BorrowedMatrix, BorrowedTargets};
+use crate::arrays::{BorrowedMatrix, BorrowedTargets, optional_slice, optional_targets};
 use crate::model::Model;
-use crate::run::run;
+use crate::run::run_fit;
 use crate::settings::Params;
 
 /// Fits the estimator called `formulation`.
@@ -21,17 +21,16 @@ pub fn fit(
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Model> {
     let x = x.view()?;
-    let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
+    let weights = optional_slice(weights.as_ref())?;
     let start = start.map(Model::inner);
     let (n_jobs, seed) = (params.get("n_jobs")?, params.get("seed")?);
     let cache_bytes = params.cache_bytes()?;
 
-    let (estimator, y) = (params.settings(formulation)?, y.as_ref().map(BorrowedTargets::view));
-    let y = y.transpose()?.unwrap_or(Targets::None);
+    let (estimator, y) = (params.settings(formulation)?, optional_targets(y.as_ref())?);
     // A Python kernel can't outlive the fit in Rust, and the GIL makes threads useless to it.
     let is_callable = matches!(estimator.kernel(), Kernel::Custom(_));
     let n_jobs = if is_callable { Some(1) } else { n_jobs };
-    let model = run(params.0.py(), n_jobs, progress.as_ref(), |context| {
+    let model = run_fit(params.0.py(), n_jobs, progress.as_ref(), |context| {
         let context = Context { cache_bytes, seed, ..context };
         estimator.fit(x, y, &FitOptions { weights, rows: None, start, context })
     })?;

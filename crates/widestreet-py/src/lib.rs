@@ -10,6 +10,7 @@ mod file;
 mod fit;
 mod linear;
 mod model;
+mod names;
 mod partitions;
 mod run;
 mod search;
@@ -18,7 +19,8 @@ mod sgd;
 mod step;
 mod threads;
 
-#[pyo3::pymodule]
+// The pools and the estimators' attributes count on the GIL.
+#[pyo3::pymodule(gil_used = true)]
 mod _native {
     use pyo3::prelude::*;
 

@@ -11,8 +11,9 @@ use widestreet::{
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::to_python;
 use crate::model::{Model, STATUSES};
-use crate::run::run;
-use crate::settings::{Params, unknown};
+use crate::names::{name_of, named, unknown};
+use crate::run::{run_fit, run_prediction};
+use crate::settings::Params;
 use crate::sgd::task;
 
 /// scikit-learn's `multi_class`, `penalty` and `loss` for each loss.
@@ -39,7 +40,7 @@ pub fn linear_values<'py>(
     let (py, x) = (weights.py(), x.view()?);
     let planes =
         Hyperplanes { weights: aligned_view(&weights)?, intercepts: intercepts.as_slice()? };
-    Ok(run(py, n_jobs, None, |context| planes.values(x, &context))?.into_pyarray(py))
+    Ok(run_prediction(py, n_jobs, |context| planes.values(x, &context))?.into_pyarray(py))
 }
 
 /// The position of each row's class.
@@ -53,8 +54,8 @@ pub fn linear_winners<'py>(
     let (py, x) = (weights.py(), x.view()?);
     let planes =
         Hyperplanes { weights: aligned_view(&weights)?, intercepts: intercepts.as_slice()? };
-    let winners = run(py, n_jobs, None, |context| planes.winners(x, &context))?;
-    Ok(PyArray1::from_iter(py, winners.into_iter().map(|class| class as i64)))
+    let winners = run_prediction(py, n_jobs, |context| planes.winners(x, &context))?;
+    Ok(Vec::from_iter(winners.into_iter().map(|class| class as i64)).into_pyarray(py))
 }
 
 #[pyfunction]
@@ -64,7 +65,7 @@ pub fn l1_min_c(
     y: PyReadonlyArray1<'_, i64>,
 ) -> PyResult<f64> {
     let (svc, x, labels) = (params.linear_svc()?, x.view()?, y.as_slice()?);
-    run(y.py(), None, None, |context| {
+    run_fit(y.py(), None, None, |context| {
         svc.l1_min_c(x, labels, &FitOptions { context, ..FitOptions::default() })
     })
 }
@@ -160,19 +161,4 @@ impl Params<'_> {
         self.describe_stopping(stopping)?;
         Ok(formulation)
     }
-}
-
-/// What `name` stands for in `table`.
-pub fn named<N: PartialEq + std::fmt::Debug, T: Copy>(
-    table: &[(N, T)],
-    name: &N,
-    what: &str,
-) -> PyResult<T> {
-    let found = table.iter().find(|entry| entry.0 == *name).map(|entry| entry.1);
-    found.ok_or_else(|| unknown(what, &format!("{name:?}")))
-}
-
-/// The name of `value` in `table`, which lists every value.
-pub fn name_of<N: Copy, T: PartialEq>(table: &[(N, T)], value: &T) -> N {
-    table.iter().find(|entry| entry.1 == *value).expect("the table lists every value").0
 }

@@ -4,12 +4,12 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyType};
-use widestreet::{Classifier, Machine, Matrix, NoveltyDetector, Pipeline, Report, Status};
+use pyo3::types::{PyBytes, PyDict};
+use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline, Report, Status};
 
-use crate::arrays::{BorrowedMatrix, export_indices, export_matrix};
+use crate::arrays::{BorrowedMatrix, export_indices, export_matrix, export_weights};
 use crate::error::format_error_to_python;
-use crate::run::run;
+use crate::run::run_prediction;
 use crate::settings::Params;
 
 /// What Python calls each way for a solve to end.
@@ -67,25 +67,26 @@ impl Model {
 macro_rules! predict {
     ($py:ident, $model:expr, $method:ident, $x:ident, $n_jobs:ident) => {{
         let (model, x) = ($model, $x.view()?);
-        let result = run($py, $n_jobs, None, |context| model.$method(x, &context))?;
+        let result = run_prediction($py, $n_jobs, |context| model.$method(x, &context))?;
         Ok(result.into_pyarray($py).into_any().unbind())
     }};
 }
 
-type Reduced<'py> = (Bound<'py, PyType>, (Bound<'py, PyBytes>,));
 type Prediction = PyResult<Py<PyAny>>;
 
 #[pymethods]
 impl Model {
-    /// Opens the bytes of a model file, which is also how a model is pickled.
+    /// Opens the bytes of a model file.
     #[new]
-    fn new(bytes: &[u8]) -> PyResult<Self> {
-        widestreet_io::model::from_bytes(bytes).map(Self).map_err(format_error_to_python)
+    fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        py.detach(|| widestreet_io::model::from_bytes(bytes))
+            .map(Self)
+            .map_err(format_error_to_python)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let bytes = widestreet_io::model::to_bytes(&self.0).map_err(format_error_to_python)?;
-        Ok((py.get_type::<Self>(), (PyBytes::new(py, &bytes),)))
+        Ok(PyBytes::new(py, &bytes))
     }
 
     fn predict(&self, py: Python<'_>, x: BorrowedMatrix<'_>, n_jobs: Option<i64>) -> Prediction {
@@ -165,11 +166,10 @@ impl Model {
     }
 
     fn linear_weights<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let weights = match self.inner() {
-            widestreet::Model::Linear(model) => Some(Matrix::Dense(model.weights().to_owned())),
-            _ => self.machine()?.linear_weights(),
-        };
-        weights.map(|weights| export_matrix(py, weights)).transpose()
+        if let widestreet::Model::Linear(model) = self.inner() {
+            return Ok(Some(export_weights(py, model.weights())?.into_any()));
+        }
+        self.machine()?.linear_weights().map(|weights| export_matrix(py, weights)).transpose()
     }
 
     fn iterations(&self) -> Vec<u64> {

@@ -5,9 +5,9 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use widestreet::{Answer, Context, Error, Partition, Partitions, Question};
 
-use crate::arrays::{BorrowedMatrix, BorrowedTargets};
+use crate::arrays::{BorrowedMatrix, BorrowedTargets, optional_slice};
 use crate::model::Model;
-use crate::run::run;
+use crate::run::run_fit;
 use crate::settings::Params;
 
 type Numbers<'py> = Bound<'py, PyArray1<f64>>;
@@ -36,7 +36,7 @@ pub fn fit_partitions(
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Model> {
     let (estimator, seed) = (params.settings(formulation)?, params.get("seed")?);
-    let model = run(params.0.py(), Some(1), progress.as_ref(), |context| {
+    let model = run_fit(params.0.py(), Some(1), progress.as_ref(), |context| {
         estimator.fit_partitions(&mut Asker(ask), &Context { seed, ..context })
     })?;
     Ok(model.into())
@@ -53,10 +53,10 @@ pub fn answer<'py>(
     n_jobs: Option<i64>,
 ) -> PyResult<(Numbers<'py>, Numbers<'py>, Option<Numbers<'py>>)> {
     let py = question.py();
-    let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
-    let (x, y) = (x.view()?, y.view()?);
+    let weights = optional_slice(weights.as_ref())?;
+    let (x, y) = (x.view()?, y.targets()?);
     let (question, notes) = (question.as_slice()?, notes.as_slice()?);
-    let (Answer { sums, records }, notes) = run(py, n_jobs, None, |context| {
+    let (Answer { sums, records }, notes) = run_fit(py, n_jobs, None, |context| {
         Partition { x: x.reborrow(), y, weights, rows: None }.answer(question, notes, &context)
     })?;
     Ok((sums.into_pyarray(py), records.into_pyarray(py), notes.map(|notes| notes.into_pyarray(py))))

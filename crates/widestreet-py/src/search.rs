@@ -5,13 +5,13 @@ use std::time::Duration;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use widestreet::select::{Ending, HeldOut, Metric, Scoring, Search, Split, Splitter, Trial};
-use widestreet::{Context, Features, FitOptions, Preparation, Scale, Setting, Table};
+use widestreet::{Context, FitOptions, Preparation, Scale, Setting, Table};
 
-use crate::arrays::{BorrowedMatrix, BorrowedTargets, export_indices};
+use crate::arrays::{BorrowedMatrix, BorrowedTargets, export_indices, optional_slice};
 use crate::error::to_python;
-use crate::linear::named;
 use crate::model::Model;
-use crate::run::run;
+use crate::names::named;
+use crate::run::run_fit;
 use crate::settings::Params;
 use crate::step::Step;
 
@@ -71,7 +71,7 @@ pub fn folds<'py>(
     seed: u64,
 ) -> PyResult<Vec<(Rows<'py>, Rows<'py>)>> {
     let (x, classes, groups) = (x.view()?, classes.as_deref(), groups.as_deref());
-    let splits = run(py, Some(1), None, |context| {
+    let splits = run_fit(py, Some(1), None, |context| {
         let copies = x.originals(&context)?;
         let splitter = Splitter { classes, groups, copies: Some(&copies), times: None, seed };
         splitter.folds(&Vec::from_iter(0..x.n_rows()), n_folds)
@@ -94,8 +94,8 @@ pub fn search(
     splits: Vec<(Vec<usize>, Vec<usize>)>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(Vec<TrialParts>, Vec<usize>, bool)> {
-    let (py, table, y) = (params.0.py(), finite_table(x.view()?)?, y.view()?);
-    let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
+    let (py, table, y) = (params.0.py(), finite_table(&x)?, y.targets()?);
+    let weights = optional_slice(weights.as_ref())?;
     let splits = Vec::from_iter(splits.into_iter().map(|(train, test)| Split { train, test }));
     let candidates = candidates.iter().map(|(formulation, params)| params.settings(formulation));
 
@@ -121,7 +121,7 @@ pub fn search(
         budget: budget.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
     };
     let (seed, cache_bytes) = (params.get("seed")?, params.cache_bytes()?);
-    let findings = run(py, params.get("n_jobs")?, progress.as_ref(), |context| {
+    let findings = run_fit(py, params.get("n_jobs")?, progress.as_ref(), |context| {
         let context = Context { cache_bytes, seed, ..context };
         search.run(&table, y, &splits, &FitOptions { weights, context, ..FitOptions::default() })
     })?;
@@ -130,7 +130,7 @@ pub fn search(
 }
 
 /// A table would take NaN for a gap to fill, which the estimator that is refitted doesn't.
-fn finite_table(x: Features) -> PyResult<Table> {
-    x.check_finite().map_err(to_python)?;
-    Ok(x.select_rows(&Vec::from_iter(0..x.n_rows())).into())
+fn finite_table(x: &BorrowedMatrix) -> PyResult<Table> {
+    x.view()?.check_finite().map_err(to_python)?;
+    Ok(x.to_matrix()?.into())
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use widestreet::{
@@ -12,6 +11,7 @@ use widestreet::{
 };
 
 use crate::callable::RowNumberKernel;
+use crate::names::unknown;
 
 /// scikit-learn's parameters by name.
 #[derive(FromPyObject)]
@@ -201,8 +201,4 @@ impl<'py> Params<'py> {
             ClassWeight::Given(weights) => self.0.set_item("class_weight", weights),
         }
     }
-}
-
-pub fn unknown(what: &str, name: &str) -> PyErr {
-    PyValueError::new_err(format!("there is no {what} called {name:?}"))
 }

@@ -5,13 +5,15 @@ use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use widestreet::{
     Context, FitOptions, Iterate, Penalty, Report, Schedule, Sgd, SgdLoss, SgdOptions, SgdState,
-    Targets, Task,
+    Task,
 };
 
-use crate::arrays::{BorrowedMatrix, aligned_view};
-use crate::linear::{name_of, named};
+use crate::arrays::{
+    BorrowedMatrix, BorrowedTargets, aligned_view, optional_slice, optional_targets,
+};
 use crate::model::{ReportTuple, export_report};
-use crate::run::run;
+use crate::names::{name_of, named};
+use crate::run::run_fit;
 use crate::settings::Params;
 
 /// An [`Iterate`]'s weights, intercepts and steps.
@@ -26,30 +28,19 @@ pub fn fit_sgd<'py>(
     formulation: &str,
     params: Params<'py>,
     x: BorrowedMatrix<'py>,
-    y: &Bound<'py, PyAny>,
+    y: Option<BorrowedTargets<'py>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     state: Option<State<'py>>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(State<'py>, ReportTuple, Vec<f64>)> {
-    let (py, x, sgd) = (y.py(), x.view()?, params.sgd(formulation)?);
-    let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
-    let (labels, values): (PyReadonlyArray1<i64>, PyReadonlyArray1<f64>);
-    let y = match formulation {
-        "SGDClassifier" => {
-            labels = y.extract()?;
-            Targets::Classes(labels.as_slice()?)
-        }
-        "SGDRegressor" => {
-            values = y.extract()?;
-            Targets::Values(values.as_slice()?)
-        }
-        _ => Targets::None,
-    };
+    let (py, x, sgd) = (params.0.py(), x.view()?, params.sgd(formulation)?);
+    let weights = optional_slice(weights.as_ref())?;
+    let y = optional_targets(y.as_ref())?;
     let state = state.map(|state| import_state(formulation, state)).transpose()?;
     let (seeds, held_out): (Vec<u32>, Option<Vec<usize>>) =
         (params.get("seeds")?, params.get("held_out")?);
     let record_objective = params.get("record_objective")?;
-    let fit = run(py, params.get("n_jobs")?, progress.as_ref(), |context: Context| {
+    let fit = run_fit(py, params.get("n_jobs")?, progress.as_ref(), |context: Context| {
         let fit = FitOptions { weights, context, ..FitOptions::default() };
         let (state, held_out) = (state.as_ref(), held_out.as_deref());
         sgd.fit_with(x, y, &SgdOptions { fit, state, record_objective, seeds: &seeds, held_out })

@@ -1,10 +1,11 @@
 //! A preparation step of a pipeline.
 
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use widestreet::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step as Native};
 
-use crate::arrays::{BorrowedMatrix, export_matrix};
+use crate::arrays::{BorrowedMatrix, export_matrix, optional_slice};
 use crate::error::to_python;
 
 /// The number of features, and each scaled column's number, centre and scale.
@@ -15,7 +16,7 @@ pub struct Step(pub Native);
 
 #[pymethods]
 impl Step {
-    /// Takes what `__reduce__` gives.
+    /// Takes what `kind` and `parts` give. Pickles hold those, so their form must stay.
     #[new]
     fn new(kind: &str, parts: &Bound<'_, PyAny>) -> PyResult<Self> {
         let step = match kind {
@@ -28,17 +29,15 @@ impl Step {
             }
             "similarity" => {
                 let (landmarks, gamma): (BorrowedMatrix, f64) = parts.extract()?;
-                let landmarks = landmarks.view()?;
-                let landmarks = landmarks.select_rows(&Vec::from_iter(0..landmarks.n_rows()));
-                SimilarityFeatures::new(landmarks, gamma).map(Native::Similarity)
+                SimilarityFeatures::new(landmarks.to_matrix()?, gamma).map(Native::Similarity)
             }
             _ => Err(widestreet::Error::Model(format!("there is no step {kind:?}"))),
         };
         step.map(Self).map_err(to_python)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let parts = match &self.0 {
+    fn parts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        match &self.0 {
             Native::Scale(scaling) | Native::MinMax(scaling) | Native::SharedScale(scaling) => {
                 let columns = scaling.columns().iter().map(|it| (it.column, it.center, it.scale));
                 (scaling.n_features(), Vec::from_iter(columns)).into_pyobject(py)
@@ -47,17 +46,16 @@ impl Step {
             Native::Similarity(step) => {
                 (export_matrix(py, step.landmarks().clone())?, step.gamma()).into_pyobject(py)
             }
-        };
-        (py.get_type::<Self>(), (self.kind(), parts?)).into_pyobject(py)
+        }
     }
 
     #[staticmethod]
     fn standardize(
         py: Python<'_>,
         x: BorrowedMatrix<'_>,
-        weights: Option<Vec<f64>>,
+        weights: Option<PyReadonlyArray1<'_, f64>>,
     ) -> PyResult<Self> {
-        let (x, weights) = (x.view()?, weights.as_deref());
+        let (x, weights) = (x.view()?, optional_slice(weights.as_ref())?);
         py.detach(|| Scaling::standardize_weighted(x, weights))
             .map(Native::Scale)
             .map(Self)

@@ -10,41 +10,61 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use widestreet::Threads;
 
-/// A forked child inherits its parent's pools but not their threads, so it starts afresh.
+/// A forked child inherits its parent's pools but not their threads, so it starts afresh. The lock
+/// is only taken with the GIL, which means that no other thread forks while it is held.
 static POOLS: Mutex<Option<Pools>> = Mutex::new(None);
+
+/// Each kind has its own pools. A rayon worker takes a new job only when it has nothing else to do,
+/// so a prediction would otherwise wait for the end of another thread's fit.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Work {
+    Fitting,
+    Predicting,
+}
 
 struct Pools {
     process: u32,
     /// Kept because counting reads the container's limits from files.
     cores: usize,
     /// Leaked, because dropping an inherited pool would take locks that no thread will release.
-    by_size: BTreeMap<usize, &'static ThreadPool>,
+    started: BTreeMap<(Work, usize), &'static ThreadPool>,
 }
 
-/// The threads for `n_jobs`. Holding the GIL means that no other thread forks under the lock.
-pub fn threads_for(_gil: Python<'_>, n_jobs: Option<i64>) -> PyResult<Threads<'static>> {
+/// The threads for `n_jobs`.
+pub fn threads_for(py: Python<'_>, work: Work, n_jobs: Option<i64>) -> PyResult<Threads<'static>> {
+    with_pools(py, |pools| match pool_size(n_jobs.unwrap_or(-1), pools.cores)? {
+        1 => Ok(Threads::One),
+        size => pools.get(work, size).map(Threads::Pool),
+    })
+}
+
+/// A pool for code that would otherwise use rayon's global one, which hangs a forked child.
+pub fn default_pool(py: Python<'_>) -> PyResult<&'static ThreadPool> {
+    with_pools(py, |pools| pools.get(Work::Predicting, pool_size(-1, pools.cores)?))
+}
+
+fn with_pools<T>(_gil: Python<'_>, task: impl FnOnce(&mut Pools) -> T) -> T {
     let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
     let process = process::id();
     pools.take_if(|pools| pools.process != process);
-    let pools = pools.get_or_insert_with(|| Pools {
+    task(pools.get_or_insert_with(|| Pools {
         process,
         cores: thread::available_parallelism().map_or(1, NonZero::get),
-        by_size: BTreeMap::new(),
-    });
+        started: BTreeMap::new(),
+    }))
+}
 
-    let size = pool_size(n_jobs.unwrap_or(-1), pools.cores)?;
-    if size == 1 {
-        return Ok(Threads::One);
+impl Pools {
+    fn get(&mut self, work: Work, size: usize) -> PyResult<&'static ThreadPool> {
+        if let Some(pool) = self.started.get(&(work, size)) {
+            return Ok(pool);
+        }
+        let builder = ThreadPoolBuilder::new().thread_name(|index| format!("widestreet-{index}"));
+        let pool = builder.num_threads(size).build().map_err(|error| {
+            PyRuntimeError::new_err(format!("can't start {size} threads: {error}"))
+        })?;
+        Ok(self.started.entry((work, size)).or_insert(Box::leak(Box::new(pool))))
     }
-    if let Some(pool) = pools.by_size.get(&size) {
-        return Ok(Threads::Pool(pool));
-    }
-    let pool = ThreadPoolBuilder::new()
-        .num_threads(size)
-        .thread_name(|index| format!("widestreet-{index}"))
-        .build()
-        .map_err(|error| PyRuntimeError::new_err(format!("can't start {size} threads: {error}")))?;
-    Ok(Threads::Pool(pools.by_size.entry(size).or_insert(Box::leak(Box::new(pool)))))
 }
 
 /// As in joblib, −1 is every usable core, −2 all but one, and so on.

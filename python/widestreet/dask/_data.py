@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._features import as_vector, check_features, feature_names
 from .._partitions import Partition, errors_located, row_by_row
 from .._targets import check_targets, distinct_labels
-from ._blocks import in_row_blocks, is_frame, row_blocks
+from ._blocks import check_collection, in_row_blocks, is_frame, is_lazy_number, row_blocks
 
 
 class Dataset(NamedTuple):
@@ -36,13 +36,15 @@ class _Outline(NamedTuple):
 
 def distribute(estimator: Any, X: Any, y: Any, weights: Any, has_classes: bool) -> Dataset:
     """Compute `X` once, and bring the targets and weights of each block's rows to it."""
-    if X.ndim != 2:
-        raise ValueError(f"X must have two dimensions, but has {X.ndim}")
+    if is_lazy_number(weights):
+        weights = weights.compute()
     given = {"X": X, "y": y if dask.is_dask_collection(y) else check_targets(estimator, y)}
     if dask.is_dask_collection(weights) or np.ndim(weights):
         given["sample_weight"] = weights
-    lazy = {name: in_row_blocks(it) for name, it in given.items() if dask.is_dask_collection(it)}
-    lazy = dict(zip(lazy, dask.persist(*lazy.values()), strict=True))
+    lazy = {name: it for name, it in given.items() if dask.is_dask_collection(it)}
+    for name, collection in lazy.items():
+        check_collection(collection, name, (2,) if name == "X" else (1, 2))
+    lazy = dict(zip(lazy, dask.persist(*map(in_row_blocks, lazy.values())), strict=True))
     blocks = {
         name: row_blocks(lazy[name]) if name in lazy else [np.asarray(given[name])]
         for name in given

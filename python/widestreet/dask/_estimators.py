@@ -5,9 +5,10 @@ from typing import Any
 from dask.base import is_dask_collection, persist
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
-from sklearn.metrics import accuracy_score, r2_score
 
 from .. import _linear, _nystroem
+from .._estimator import public
+from .._scores import accuracy, r2
 from .._targets import encode_class_weight
 from ._cluster import Cluster
 from ._data import distribute
@@ -31,8 +32,7 @@ class _Distributed:
         if not self._fits_in_partitions(params):
             raise ValueError("penalty='l1' and warm_start=True need X in memory")
         data = distribute(self, X, y, sample_weight, is_classifier(self))
-        if data.label_names is not None and isinstance(params["class_weight"], dict):
-            params["class_weight"] = encode_class_weight(params["class_weight"], data.label_names)
+        encode_class_weight(params, data.label_names)
         # Dask runs as many tasks as a worker has threads.
         cluster = Cluster(data.partitions, self.n_jobs or 1)
         try:
@@ -56,8 +56,7 @@ class _Distributed:
         predicted, actual, weights = (
             it.compute() if is_dask_collection(it) else it for it in (self.predict(X), *known)
         )
-        metric = accuracy_score if is_classifier(self) else r2_score
-        return float(metric(actual, predicted, sample_weight=weights))
+        return (accuracy if is_classifier(self) else r2)(actual, predicted, weights)
 
 
 class _DistributedClassifier(_Distributed):
@@ -68,17 +67,21 @@ class _DistributedClassifier(_Distributed):
         return super().decision_function(X)  # type: ignore[misc]
 
 
+@public()
 class LinearSVC(_DistributedClassifier, _linear.LinearSVC):
     """`widestreet.LinearSVC` with the L2 penalty, for Dask arrays and frames too."""
 
 
+@public()
 class LinearSVR(_Distributed, _linear.LinearSVR):
     """`widestreet.LinearSVR`, for Dask arrays and frames too."""
 
 
+@public()
 class NystroemSVC(_DistributedClassifier, _nystroem.NystroemSVC):
     """`widestreet.NystroemSVC`, for Dask arrays and frames too."""
 
 
+@public()
 class NystroemSVR(_Distributed, _nystroem.NystroemSVR):
     """`widestreet.NystroemSVR`, for Dask arrays and frames too."""

@@ -5,12 +5,11 @@ from typing import Any
 import cloudpickle
 import dask.array as da
 import numpy as np
-from dask.base import is_dask_collection
 from dask.delayed import delayed
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from ._blocks import in_row_blocks, is_frame, row_blocks
+from ._blocks import check_collection, in_row_blocks, is_frame, row_blocks
 
 
 def predict(model: Any, X: Any, method: str = "predict") -> Any:
@@ -19,10 +18,7 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
     The model is any fitted estimator or pipeline, and is used as it is now. It is sent to each
     worker once. One row of `X` is computed at once if a made-up row won't tell the result's type.
     """
-    if not is_dask_collection(X):
-        raise TypeError(f"X must be a Dask array or frame, but is a {type(X).__name__}")
-    if X.ndim != 2:
-        raise ValueError(f"X must have two dimensions, but has {X.ndim}")
+    check_collection(X, "X", (2,))
     check_is_fitted(model)
     X = in_row_blocks(X)
     example = X._meta_nonempty if is_frame(X) else np.ones((1, X.shape[1]))

@@ -31,7 +31,7 @@ def pairwise(values: Value, estimator: Any, raw_scores: bool) -> tuple[Value, Va
         probabilities = _couple((values * slopes + offsets).apply("Sigmoid"), k)
     if probabilities is not None and order is None:
         winners = first_largest(probabilities)
-    elif estimator._breaks_ties():
+    elif estimator._breaks_ties(estimator._kernel_fit):
         winners = first_largest(scores)
     else:
         # A value of 0 goes to the later class in this order, and a tie to the earliest.

@@ -151,7 +151,7 @@ def shape_step(operator: Any) -> None:
     step = operator.raw_operator
     width = step.n_features_in_
     if getattr(step, "kind", None) == "similarity":
-        width = from_native(step._step.__reduce__()[1][1][0]).shape[0]
+        width = from_native(step._step.parts()[0]).shape[0]
     operator.outputs[0].type.shape = [operator.inputs[0].get_first_dimension(), width]
 
 
@@ -165,7 +165,7 @@ def convert_encoder(scope: Any, operator: Any, container: Any) -> None:
 
 def convert_step(scope: Any, operator: Any, container: Any) -> None:
     step, x = operator.raw_operator._step, Value.input_of(scope, operator, container)
-    kind, parts = step.__reduce__()[1]
+    kind, parts = step.kind(), step.parts()
     if kind == "similarity":
         prepared = kernel_values(x, _dense(parts[0]), {"kernel": "rbf", "gamma": parts[1]})
     elif kind in ("scale", "min_max", "shared_scale"):

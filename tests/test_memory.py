@@ -1,0 +1,109 @@
+"""Leaks, copies and the bound on the cache."""
+
+import contextlib
+import ctypes
+import gc
+import pickle
+import platform
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from benchmarks import memory, race
+from benchmarks.cases import Problem
+from scipy import sparse
+
+from tests.support import EVERY_ESTIMATOR, noise, quick
+from widestreet import SVC, LinearSVC, SGDClassifier
+
+pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc and /proc")
+
+
+class Mallinfo(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+
+def bytes_in_use():
+    """What malloc has handed out, from its heaps and as mappings, and Python's small objects."""
+    gc.collect()
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = Mallinfo
+    counts = mallinfo().counts
+    return counts[7] + counts[4] + 16 * sys.getallocatedblocks()
+
+
+def leaks(work, repeats=25):
+    """Whether each repeat keeps even one object. Caches fill, so any flat stretch clears it."""
+    gc.freeze()  # Or each collection would visit all that other tests have made.
+    try:
+        for _ in range(20):
+            before = bytes_in_use()
+            for _ in range(repeats):
+                work()
+            if bytes_in_use() - before < 8 * repeats:
+                return False
+        return True
+    finally:
+        gc.unfreeze()
+
+
+def test_a_leak_of_one_object_is_seen():
+    kept = []
+    assert leaks(lambda: kept.append(object()))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("estimator", EVERY_ESTIMATOR)
+def test_nothing_leaks(estimator):
+    model, x, y = quick(estimator)
+
+    def work():
+        # New arrays each time, so that a reference that is kept to one shows.
+        pickle.loads(pickle.dumps(model.fit(x.copy(), y.copy()))).predict(x.copy())
+        for fail in (lambda bad: model.fit(bad, y), model.predict):
+            with contextlib.suppress(ValueError):
+                fail(x * np.nan)
+                pytest.fail("NaN was accepted")
+
+    assert not leaks(work)
+
+
+def peak_growth(work):
+    """The most bytes by which the process grows during `work`."""
+
+    def read(field):
+        return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = read("VmRSS")
+    work()
+    return read("VmHWM") - before
+
+
+FORMS = {"f64": np.asarray, "f32": np.float32, "CSR": sparse.csr_array}
+
+
+@pytest.fixture(scope="module")
+def large():
+    x = np.random.default_rng(0).random((40_000, 200)) - 0.5
+    return x, x[:, 0] > 0
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("form", FORMS)
+def test_row_major_input_is_not_copied(form, large):
+    x, y = FORMS[form](large[0]), large[1]
+    # The smallest copy would be the values in f32.
+    limit, kernel = 4 * large[0].size / 2, SVC(n_jobs=1).fit(large[0][:50], y[:50])
+    for linear in (LinearSVC(max_iter=1, n_jobs=2), SGDClassifier(max_iter=1, n_jobs=2)):
+        assert peak_growth(lambda it=linear: it.fit(x, y).predict(x)) < limit
+    assert peak_growth(lambda: kernel.predict(x)) < limit
+    assert peak_growth(lambda: x.astype(np.float32)) > limit
+
+
+def test_cache_size_bounds_the_memory():
+    x, y = noise(5000, features=128)  # Its kernel matrix takes 100 MB in f32.
+    used = race.isolated(memory.measure, Problem("SVC", {"C": 1}, x, y, x[:1]), 16)
+    assert used.peak_mb <= used.bound_mb < 45
