@@ -27,6 +27,7 @@ class Mallinfo(ctypes.Structure):
 def bytes_in_use():
     """What malloc has handed out, from its heaps and as mappings, and Python's small objects."""
     gc.collect()
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
     mallinfo = ctypes.CDLL(None).mallinfo2
     mallinfo.restype = Mallinfo
     counts = mallinfo().counts
