@@ -1,4 +1,4 @@
-//! The model file: a [`Pipeline`] as safetensors, with one versioned JSON header.
+//! The model file: a [`Pipeline`](widestreet::Pipeline) as safetensors, with one versioned JSON header.
 //!
 //! ```
 //! use ndarray::array;

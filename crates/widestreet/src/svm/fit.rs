@@ -12,6 +12,16 @@ use crate::runtime::Job;
 use crate::{Context, Error, Features, Kernel, Matrix, Report, Result, Stopping};
 
 /// Everything about a fit other than the data and the model's settings.
+///
+/// ```
+/// use widestreet::{FitOptions, Svc};
+///
+/// let (x, y) = (ndarray::array![[0.0], [1.0], [9.0]], [0, 1, 0]);
+/// let options = FitOptions { weights: Some(&[1.0, 1.0, 0.0]), ..FitOptions::default() };
+/// let model = Svc::default().fit_with(&x, &y, &options)?;
+/// assert_eq!(model.machine().support(), [0, 1]);
+/// # Ok::<(), widestreet::Error>(())
+/// ```
 #[derive(Clone, Copy, Default)]
 pub struct FitOptions<'a> {
     /// A weight for each row of the data. A weight of 2 counts like two copies of the row, and a
