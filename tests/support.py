@@ -1,6 +1,8 @@
 """Problems and comparisons that several test files share."""
 
 import numpy as np
+import pytest
+import sklearn
 from scipy import sparse
 from sklearn.base import MetaEstimatorMixin, is_regressor
 from sklearn.datasets import load_iris
@@ -21,6 +23,11 @@ EVERY_ESTIMATOR = [
 IRIS_X, IRIS_Y = load_iris(return_X_y=True)
 #: A `tol` at which two routes to one optimum agree to many digits.
 TIGHT = 1e-10
+#: For comparisons with what scikit-learn has changed or mended since the oldest version that works.
+needs_recent_sklearn = pytest.mark.skipif(
+    [*map(int, sklearn.__version__.split(".")[:2])] < [1, 9],
+    reason="compares with scikit-learn 1.9",
+)
 
 
 def problem(estimator, rows=80, features=4, classes=3, seed=0):

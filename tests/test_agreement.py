@@ -8,7 +8,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import svm
 
-from tests.support import CLASSIFIERS, REGRESSORS, TIGHT, dense, outputs, problem
+from tests.support import (
+    CLASSIFIERS,
+    REGRESSORS,
+    TIGHT,
+    dense,
+    needs_recent_sklearn,
+    outputs,
+    problem,
+)
 from widestreet import SVC, SVR, NuSVC, OneClassSVM
 
 SHARED = [*CLASSIFIERS, *REGRESSORS, OneClassSVM]
@@ -39,6 +47,7 @@ def assert_same_attributes(ours, theirs):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
 @pytest.mark.parametrize("estimator", SHARED)
+@needs_recent_sklearn
 def test_attributes_and_outputs(estimator, kernel, form):
     x, y, x_test = problem(estimator, classes=2)
     # Centred rows leave a linear one-class SVM no frontier.

@@ -38,11 +38,11 @@ def exempt_checks(model):
         *(classifier(probability=True, random_state=0) for classifier in CLASSIFIERS),
         widestreet.SVC(kernel="linear"),
         widestreet.SVC(kernel="precomputed"),
-    ],
-    expected_failed_checks=exempt_checks,
-    xfail_strict=False,
+    ]
 )
 def test_common_check(estimator, check):
+    if reason := exempt_checks(estimator).get(check.func.__name__):
+        pytest.skip(reason)
     if "sample_weight_equivalence" in check.func.__name__:
         estimator = clone(estimator).set_params(tol=TIGHT)
         if isinstance(estimator, widestreet.NuSVC):

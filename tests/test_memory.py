@@ -58,6 +58,7 @@ def test_a_leak_of_one_object_is_seen():
 @pytest.mark.parametrize("estimator", EVERY_ESTIMATOR)
 def test_nothing_leaks(estimator):
     model, x, y = quick(estimator)
+    model.set_params(n_jobs=1)  # Each thread's cache in malloc takes thousands of fits to fill.
 
     def work():
         # New arrays each time, so that a reference that is kept to one shows.

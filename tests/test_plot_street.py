@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import widestreet
-from tests.support import IRIS_X, IRIS_Y
+from tests.support import IRIS_X, IRIS_Y, needs_recent_sklearn
 from widestreet import SVC, SVR, NuSVR, plot_street
 
 MOONS, LABELS = make_moons(120, noise=0.15, random_state=0)
@@ -95,7 +95,9 @@ def test_the_tube_of_nu_svr_is_that_of_the_same_epsilon_svr(ax):
     assert_allclose(twin.predict(LINE), model.predict(LINE), atol=1e-4)
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    "frame", [pd.DataFrame, pytest.param(pl.DataFrame, marks=needs_recent_sklearn)]
+)
 def test_a_slice_of_a_frame_with_text_and_missing_cells(frame, ax):
     noise = np.random.default_rng(0).normal(size=len(X))
     mass = np.where(np.arange(len(X)) == 7, np.nan, X[:, 0])

@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 import widestreet
+from tests.support import needs_recent_sklearn
 from widestreet import SGDClassifier, SGDOneClassSVM, SGDRegressor, load, save
 
 SGD_ESTIMATORS = [SGDClassifier, SGDRegressor, SGDOneClassSVM]
@@ -54,6 +55,7 @@ def assert_same_fit(sgd, x, y, weights=None, **params):
 
 @every_estimator
 @pytest.mark.parametrize("n_classes", [2, 3])
+@needs_recent_sklearn
 def test_the_defaults_give_sklearns_model_after_as_many_epochs(sgd, n_classes):
     assert_same_fit(sgd, *data(sgd, n_classes))
 
@@ -65,6 +67,7 @@ def test_the_defaults_give_sklearns_model_after_as_many_epochs(sgd, n_classes):
     [(SGDClassifier, loss) for loss in CLASS_LOSSES + REGRESSION_LOSSES]
     + [(SGDRegressor, loss) for loss in REGRESSION_LOSSES],
 )
+@needs_recent_sklearn
 def test_every_loss_and_penalty_is_sklearns(sgd, loss, penalty, form):
     x, y = data(sgd)
     params = {"alpha": 0.01, "learning_rate": "invscaling", "max_iter": 4, "tol": None}
@@ -74,6 +77,7 @@ def test_every_loss_and_penalty_is_sklearns(sgd, loss, penalty, form):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("average", [False, True, 700])
 @pytest.mark.parametrize("rate", ["optimal", "constant", "invscaling", "pa1", "pa2"])
+@needs_recent_sklearn
 def test_every_schedule_and_average_is_sklearns(rate, average, form):
     params = {"learning_rate": rate, "average": average, "power_t": 0.4, "max_iter": 3, "tol": None}
     for sgd, own in (
@@ -85,12 +89,14 @@ def test_every_schedule_and_average_is_sklearns(rate, average, form):
 
 
 @every_estimator
+@needs_recent_sklearn
 def test_the_adaptive_schedule_is_sklearns(sgd):
     assert_same_fit(sgd, *data(sgd, 2), learning_rate="adaptive", eta0=0.0123)
 
 
 @pytest.mark.parametrize("loss", ["log_loss", "modified_huber"])
 @pytest.mark.parametrize("n_classes", [2, 3])
+@needs_recent_sklearn
 def test_probabilities_are_sklearns(loss, n_classes):
     x, y = data(SGDClassifier, n_classes)
     ours, theirs = assert_same_fit(SGDClassifier, x, y, loss=loss, alpha=0.1)
@@ -176,6 +182,7 @@ def test_a_model_comes_back_and_learns_on(sgd, average, tmp_path):
 
 
 @every_estimator
+@needs_recent_sklearn
 def test_parameters_and_defaults_are_sklearns(sgd):
     ours, theirs = (
         {name: it.default for name, it in inspect.signature(cls).parameters.items()}

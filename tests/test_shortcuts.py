@@ -5,13 +5,15 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
+from numpy.testing import assert_array_equal
+from scipy import sparse
 from sklearn import linear_model, svm
 from sklearn.base import BaseEstimator, clone
-from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.exceptions import ConvergenceWarning, UndefinedMetricWarning
 from sklearn.metrics import accuracy_score, r2_score
 
-from tests.support import EVERY_ESTIMATOR, problem, quick
-from widestreet import SVC, SVR, SGDClassifier, l1_min_c
+from tests.support import EVERY_ESTIMATOR, needs_recent_sklearn, problem, quick
+from widestreet import SVC, SVR, LinearSVC, SGDClassifier, l1_min_c
 
 
 @pytest.mark.parametrize("estimator", EVERY_ESTIMATOR)
@@ -36,6 +38,7 @@ TWINS = {
 
 
 @pytest.mark.parametrize("estimator", TWINS)
+@needs_recent_sklearn
 def test_a_value_that_sklearn_refuses_is_refused(estimator):
     theirs, (model, x, y) = TWINS[estimator], quick(estimator)
     ours_alone = {("max_iter", -1), ("cache_size", None)}
@@ -134,3 +137,25 @@ def test_column_names(columns):
     else:
         names = getattr(SGDClassifier().fit(frame, y), "feature_names_in_", [])
         assert list(names) == (columns if columns[0] == "a" else [])
+
+
+@pytest.mark.parametrize("model", [SVC(max_iter=1), SGDClassifier(max_iter=1)], ids=str)
+def test_a_warning_points_at_the_callers_line(model):
+    with pytest.warns(ConvergenceWarning) as caught:
+        model.fit(*problem(SVC, rows=300)[:2])
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("form", [np.float32, sparse.csr_matrix, sparse.coo_array])
+def test_a_few_sparse_rows_read_only_their_weights(form, classes):
+    rng = np.random.default_rng(0)
+    rows, model = np.zeros((3, 20_000)), LinearSVC().fit(*problem(SVC, classes=classes)[:2])
+    rows[0, [5, 70]], rows[2, [70, 19_999]] = [1, 2], [3, 4]
+    weights = rng.integers(9, size=(len(model.coef_), 20_000)).astype(float)
+    model.coef_, model.n_features_in_ = form(weights), 20_000
+    expected = rows @ weights.T + model.intercept_
+    assert_array_equal(model.decision_function(sparse.csr_array(rows)), expected.squeeze())
+    rows[2, 70] = np.nan
+    with pytest.raises(ValueError, match="row 2, column 70"):
+        model.predict(sparse.csr_array(rows))

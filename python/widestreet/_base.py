@@ -1,6 +1,5 @@
 """What all estimators that the native module fits share."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -11,7 +10,7 @@ from . import _native
 from ._estimator import Estimator
 from ._features import record_columns, to_native
 from ._partitions import Ask, Partition, is_read_in_blocks, mapped_blocks
-from ._report import ProgressBar, Report
+from ._report import ProgressBar, Report, warn
 
 
 class NativeEstimator(Estimator):
@@ -61,18 +60,14 @@ class NativeEstimator(Estimator):
         return model
 
     def _conclude(
-        self, model: _native.Model, label_names: Any, shape: tuple[int, ...], names: Any
+        self, model: _native.Model, shape: tuple[int, ...], n_features: int | None, names: Any
     ) -> None:
-        """Adopt the model of a fit on data of this `shape`, whose columns have these `names`."""
-        self._adopt(model, label_names)
-        record_columns(self, model.n_features(), names)
-        self._warn_unless_converged(model)
-
-    def _warn_unless_converged(self, model: _native.Model) -> None:
+        """Record what the data of the adopted `model` was like, and warn unless it converged."""
+        record_columns(self, n_features, names)
         report = Report(*model.report())
         if report.status != "converged":
             message = f"{type(self).__name__}: {report.message} ({self._gap_name} {report.gap:.3g})"
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warn(message, ConvergenceWarning)
 
     def __sklearn_is_fitted__(self) -> bool:
         raise NotImplementedError

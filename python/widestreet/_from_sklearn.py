@@ -66,6 +66,8 @@ def _unfitted_twin(model: Any) -> NativeEstimator:
         )
     if "probability" in params:
         params["probability"] = len(model._probA) > 0
+    if params.get("eta0") == 0:
+        del params["eta0"]  # The default of older versions, for a schedule that doesn't use it.
     if isinstance(twin, LinearSVC | LinearSVR):
         # As LIBLINEAR had it. Its iterations are others than ours.
         params |= {"penalize_intercept": True, "max_iter": -1}

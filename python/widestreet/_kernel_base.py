@@ -17,7 +17,6 @@ from ._features import (
     check_fitted_features,
     feature_names,
     from_native,
-    record_columns,
     to_native,
 )
 from ._fitted import KernelFit
@@ -88,16 +87,14 @@ class KernelMachine(NativeEstimator):
             is_ball = self._formulation == "SVDD"
             support_kernel = SupportKernel(self.kernel, rows.take(support), len(support), is_ball)
         self._adopt(model, label_names, support_kernel)
-        record_columns(self, n_features, names)
-        self.shape_fit_ = shape
-        self._warn_unless_converged(model)
+        self._conclude(model, shape, n_features, names)
         return self
 
     def _conclude(
-        self, model: _native.Model, label_names: Any, shape: tuple[int, ...], names: Any
+        self, model: _native.Model, shape: tuple[int, ...], n_features: int | None, names: Any
     ) -> None:
         self.shape_fit_ = shape
-        super()._conclude(model, label_names, shape, names)
+        super()._conclude(model, shape, n_features, names)
 
     def _export(self) -> tuple[_native.Model, NDArray[Any] | None]:
         return self._kernel_fit[:2]

@@ -56,6 +56,10 @@ REGRESSOR_PARAMETERS = {
 }
 
 
+def _has_l1_penalty(params: dict[str, Any]) -> bool:
+    return params.get("penalty") == "l1" and bool(params["multi_class"] == "ovr")
+
+
 class ExactLinearMachine(LinearMachine):
     """A linear estimator whose fit stops on the duality gap."""
 
@@ -64,19 +68,20 @@ class ExactLinearMachine(LinearMachine):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the targets `y` of the rows of `X`. A weight of n counts a row n times."""
         problem, label_names = self._pose(X, y, sample_weight)
+        names = feature_names(X)
         model = self._solve(X, *problem)
-        self._conclude(model, label_names, problem[1].shape, feature_names(X))
+        self._adopt(model, label_names)
+        self._conclude(model, problem[1].shape, model.n_features(), names)
         return self
 
     def _checked_parameters(self) -> dict[str, Any]:
         params = super()._checked_parameters()
-        if [params.get(key) for key in CLASSIFIER_PARAMETERS] == ["l1", "hinge", "ovr"]:
+        if _has_l1_penalty(params) and params["loss"] == "hinge":
             raise ValueError("penalty='l1' needs loss='squared_hinge'")
         return params
 
     def _fits_in_partitions(self, params: dict[str, Any]) -> bool:
-        is_l1 = params.get("penalty") == "l1" and params["multi_class"] == "ovr"
-        return not (is_l1 or params["warm_start"])
+        return not (_has_l1_penalty(params) or params["warm_start"])
 
     def _pose(self, X: Any, y: Any, sample_weight: Any) -> tuple[tuple[Any, Any, Any, Any], Any]:
         """The checked parameters, features, targets and weights, and the names of the labels."""

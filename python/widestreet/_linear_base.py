@@ -18,6 +18,9 @@ from ._targets import check_targets, encode_classes
 
 Hyperplanes = tuple[NDArray[np.float64], NDArray[np.float64]]
 
+# Fewer weights are converted sooner than some are picked.
+_MANY_FEATURES = 1 << 14
+
 
 class LinearMachine(NativeEstimator):
     """Decision functions ``X @ coef_.T + intercept_``, whose weights the user may change."""
@@ -79,24 +82,45 @@ class LinearMachine(NativeEstimator):
             raise ValueError(f"this {type(self).__name__} has a coef_, but was never fitted")
         return self._linear_fit
 
+    def _functions(self) -> tuple[Any, Any]:
+        """The weights and the intercepts, as the user may have changed them."""
+        return self.coef_, self.intercept_
+
     def _hyperplanes(self) -> Hyperplanes:
         """The weights as rows, and an intercept for each."""
-        return as_hyperplanes(self.coef_, self.intercept_)
+        return _as_hyperplanes(*self._functions())
 
     def _values(self, X: Any) -> NDArray[np.float64]:
         """A column for each function."""
         self._check_fitted()
-        return self._apply(_native.linear_values, self._hyperplanes(), X)
+        return self._apply(_native.linear_values, *self._functions(), X)
 
     def _apply(
-        self, function: Callable[..., NDArray[Any]], planes: Hyperplanes, X: Any
+        self, function: Callable[..., NDArray[Any]], coef: Any, intercept: Any, X: Any
     ) -> NDArray[Any]:
         # Weights that were set by hand come with no record of the columns.
         check = check_fitted_features if hasattr(self, "n_features_in_") else check_features
-        return function(*planes, to_native(check(self, X)), self.n_jobs)
+        features = to_native(check(self, X))
+        if isinstance(features, tuple) and features[0] >= _MANY_FEATURES:
+            coef, features = _used_columns(coef, features)
+        return function(*_as_hyperplanes(coef, intercept), features, self.n_jobs)
 
 
-def as_hyperplanes(coef: Any, intercept: Any) -> Hyperplanes:
+def _used_columns(coef: Any, rows: Any) -> tuple[Any, Any]:
+    """Spare a few sparse `rows` the conversion of all weights, if those are sparse or float32."""
+    n_features, row_starts, columns, values = rows
+    needs_conversion = sp.issparse(coef) or getattr(coef, "dtype", None) == np.float32
+    if not (needs_conversion and 0 < 16 * len(columns) < n_features == coef.shape[-1]):
+        return coef, rows
+    used, positions = np.unique(columns, return_inverse=True)
+    # An error must name the caller's column.
+    if used[0] < 0 or used[-1] >= n_features or not np.isfinite(values).all():
+        return coef, rows
+    coef = sp.csr_array(coef)[:, used] if sp.issparse(coef) else coef[..., used]
+    return coef, (len(used), row_starts, positions, values)
+
+
+def _as_hyperplanes(coef: Any, intercept: Any) -> Hyperplanes:
     """Whatever the user has made of the attributes, in the native module's form."""
     is_sparse = type(coef) is not np.ndarray and sp.issparse(coef)
     weights = np.atleast_2d(np.asarray(coef.toarray() if is_sparse else coef, dtype=np.float64))
@@ -120,7 +144,7 @@ class LinearClassifier(Classifier, LinearMachine):
         """The class with the largest decision value."""
         self._check_fitted()
         coef, intercept, classes = self.coef_, self.intercept_, self.classes_
-        winners = self._apply(_native.linear_winners, as_hyperplanes(coef, intercept), X)
+        winners = self._apply(_native.linear_winners, coef, intercept, X)
         return np.asarray(classes).take(winners)
 
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, NDArray[Any]]:

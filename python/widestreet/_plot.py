@@ -73,9 +73,11 @@ def plot_street(
     ax.set_xlabel(subject.columns.names[free[0]], parse_math=False)
     keys = (_draw_tube if is_regression else _draw_regions)(ax, subject, free)
 
-    # Unlike labels on the artists, those given here may start with an underscore.
-    legend = ax.legend(*zip(*keys, strict=True), fontsize="small", framealpha=0.9)
-    for text in legend.get_texts():
+    # The labels come afterwards, since matplotlib leaves out those that start with an underscore.
+    handles, labels = zip(*keys, strict=True)
+    legend = ax.legend(handles, ["-"] * len(keys), fontsize="small", framealpha=0.9)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
         text.set_parse_math(False)
     if notes := textwrap.fill(" ".join(subject.notes(free)), 80):
         style: dict[str, Any] = {"fontsize": "small", "color": _GREY, "parse_math": False}

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from types import TracebackType
 from typing import NamedTuple, Self
 
@@ -19,6 +20,14 @@ class Report(NamedTuple):
     estimator, on the relative duality gap."""
     message: str
     """What happened and, unless the solver converged, what to change."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the line that called into this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("widestreet."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 class ProgressBar:

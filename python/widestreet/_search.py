@@ -27,7 +27,7 @@ from ._features import (
     record_columns,
     to_native,
 )
-from ._report import ProgressBar
+from ._report import ProgressBar, warn
 from ._seeds import draw_seed
 from ._steps import Standardizer, transformer_around
 from ._targets import check_targets, check_weights
@@ -155,7 +155,7 @@ class SearchEstimator(Estimator):
         scorer = check_scoring(self._estimator({}), scoring)
         if weights is not None and not _takes_weights(scorer):
             message = f"{scoring!r} takes no sample_weight, so the scores are not weighted"
-            warnings.warn(message, UserWarning, stacklevel=3)
+            warn(message, UserWarning)
             weights = None
 
         def score(steps: list[_native.Step], model: _native.Model, rows: NDArray[Any]) -> float:
@@ -184,19 +184,18 @@ class SearchEstimator(Estimator):
         failures = [trial["failure"] for trial in trials if trial["failure"]]
         if failures and self.param_grid is not None:
             message = f"{name}: {len(failures)} of {total} settings have no score: {failures[0]}"
-            warnings.warn(message, FitFailedWarning, stacklevel=3)
+            warn(message, FitFailedWarning)
         if unconverged := sum(not trial["converged"] for trial in trials):
             message = f"{name}: {unconverged} of {total} settings were scored short of tol"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
         if not is_complete:
             message = f"{name}: the budget ran out after {total} trials; the best of those is used"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
 
 
 def _takes_weights(scorer: Any) -> bool:
-    if hasattr(scorer, "_accept_sample_weight"):
-        return bool(scorer._accept_sample_weight())
-    arguments = inspect.signature(scorer).parameters.values()
+    # scikit-learn's scorers take any keyword, and pass it on to their metric.
+    arguments = inspect.signature(getattr(scorer, "_score_func", scorer)).parameters.values()
     return any(it.name == "sample_weight" or it.kind is it.VAR_KEYWORD for it in arguments)
 
 

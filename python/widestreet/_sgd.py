@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from . import _sgd_parameters
 from ._estimator import public
 from ._fitted import LinearFit
-from ._linear_base import Hyperplanes, LinearClassifier, LinearRegressor, as_hyperplanes
+from ._linear_base import LinearClassifier, LinearRegressor
 from ._seeds import draw_class_seeds
 from ._sgd_base import SGDMachine
 from ._targets import check_targets, encode_class_weight, encode_labels
@@ -228,9 +228,9 @@ class SGDOneClassSVM(OutlierMixin, SGDMachine):
     def intercept_(self, value: Any) -> None:
         self.offset_ = np.negative(value)
 
-    def _hyperplanes(self) -> Hyperplanes:
+    def _functions(self) -> tuple[Any, Any]:
         coef, offset = self.coef_, self.offset_
-        return as_hyperplanes(coef, np.negative(offset))
+        return coef, np.negative(offset)
 
     def _predictors(self, fit: LinearFit, weights: Any, intercepts: Any) -> dict[str, Any]:
         return {"coef_": weights.ravel(), "offset_": -intercepts}

@@ -1,6 +1,5 @@
 """What the SGD estimators share: running the descent, and keeping its state between calls."""
 
-import warnings
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -19,7 +18,7 @@ from ._features import (
 )
 from ._fitted import LinearFit
 from ._linear_base import LinearMachine
-from ._report import ProgressBar, Report
+from ._report import ProgressBar, Report, warn
 from ._seeds import draw_seed
 from ._targets import check_weights
 
@@ -47,7 +46,7 @@ class SGDMachine(LinearMachine):
 
     def _fit(self, X: Any, y: Any, coef: Any, intercept: Any, sample_weight: Any) -> Self:
         params = self._checked_parameters()
-        features = check_features(self, X)
+        features, columns = check_features(self, X), feature_names(X)
         targets, names = self._encode_targets(y, params)
         labels = None if names is None else list(range(len(names)))
         if params["warm_start"] and self.__sklearn_is_fitted__():
@@ -69,10 +68,10 @@ class SGDMachine(LinearMachine):
         if sp.issparse(features):
             # Predicting a sparse row reads all weights of a feature together.
             self.coef_ = np.asfortranarray(self.coef_)
-        record_columns(self, features.shape[1], feature_names(X))
+        record_columns(self, features.shape[1], columns)
         if self.report_.status != "converged":
             message = f"{type(self).__name__}: {self.report_.message}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
         return self
 
     def _partial_fit(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
@@ -84,6 +83,7 @@ class SGDMachine(LinearMachine):
             )
         is_first = not hasattr(self, "t_")
         features = (check_features if is_first else check_fitted_features)(self, X)
+        columns = feature_names(X) if is_first else None
         targets, names = self._encode_batch(y, classes, params)
         if is_first:
             labels = None if names is None else list(range(len(names)))
@@ -93,7 +93,7 @@ class SGDMachine(LinearMachine):
             state = self._averaged or (labels, self._iterate(int(self.t_) - 1), None)
         self._descend(params, features, targets, names, sample_weight, state, 1)
         if is_first:
-            record_columns(self, features.shape[1], feature_names(X))
+            record_columns(self, features.shape[1], columns)
         return self
 
     def _iterate(self, steps: int) -> "_native.Iterate":

@@ -8,8 +8,9 @@ use widestreet::{
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::to_python;
-use crate::model::{Model, STATUSES};
-use crate::names::{named, unknown};
+use crate::model::Model;
+use crate::names::unknown;
+use crate::report::status_called;
 use crate::settings::Params;
 
 /// The fields of [`MachineParts`], with the library's signs.
@@ -37,7 +38,7 @@ pub fn kernel_model(
     parts: Parts<'_>,
     classes: Option<ClassParts>,
 ) -> PyResult<Model> {
-    let status = named(&STATUSES, &parts.status.as_str(), "status")?;
+    let status = status_called(&parts.status)?;
     let report =
         |&iterations: &u64| Report { status, iterations, objective: f64::NAN, gap: f64::NAN };
     let offset = -parts.intercepts.iter().sum::<f64>();

@@ -12,6 +12,7 @@ mod linear;
 mod model;
 mod names;
 mod partitions;
+mod report;
 mod run;
 mod search;
 mod settings;

@@ -10,8 +10,9 @@ use widestreet::{
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::to_python;
-use crate::model::{Model, STATUSES};
+use crate::model::Model;
 use crate::names::{name_of, named, unknown};
+use crate::report::status_called;
 use crate::run::{run_fit, run_prediction};
 use crate::settings::Params;
 use crate::sgd::task;
@@ -81,7 +82,7 @@ pub fn linear_model(
     report: (String, u64, f64, f64, String),
 ) -> PyResult<Model> {
     let (status, iterations, objective, gap, _) = report;
-    let status = named(&STATUSES, &status.as_str(), "status")?;
+    let status = status_called(&status)?;
     let reports = vec![Report { status, iterations, objective, gap }];
     let trainer = params.trainer(formulation)?;
     let task = task(formulation, labels);

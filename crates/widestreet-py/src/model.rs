@@ -5,29 +5,13 @@ use numpy::{PyArray1, PyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline, Report, Status};
+use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline};
 
 use crate::arrays::{BorrowedMatrix, export_indices, export_matrix, export_weights};
 use crate::error::format_error_to_python;
+use crate::report::{ReportTuple, export_report};
 use crate::run::run_prediction;
 use crate::settings::Params;
-
-/// What Python calls each way for a solve to end.
-pub const STATUSES: [(&str, Status); 5] = [
-    ("converged", Status::Converged),
-    ("iteration_limit", Status::IterationLimit),
-    ("time_limit", Status::TimeLimit),
-    ("stalled", Status::Stalled),
-    ("cancelled", Status::Cancelled),
-];
-
-/// The fields of Python's `Report`.
-pub type ReportTuple = (&'static str, u64, f64, f64, String);
-
-pub fn export_report(Report { status, iterations, objective, gap }: Report) -> ReportTuple {
-    let (name, _) = STATUSES.iter().find(|named| named.1 == status).expect("all are listed");
-    (name, iterations, objective, gap, status.to_string())
-}
 
 /// A model with no preparation steps. It keeps what the file it came from said about its data.
 #[pyclass(frozen, module = "widestreet._native")]

@@ -171,16 +171,7 @@ impl<'py> Params<'py> {
     }
 
     fn describe_kernel(&self, kernel: &Kernel) -> PyResult<()> {
-        let name = match kernel {
-            Kernel::Linear => "linear",
-            Kernel::Polynomial { .. } => "poly",
-            Kernel::Rbf { .. } => "rbf",
-            Kernel::Sigmoid { .. } => "sigmoid",
-            Kernel::Laplacian { .. } => "laplacian",
-            Kernel::ChiSquared { .. } => "chi2",
-            Kernel::Precomputed | Kernel::Custom(_) => "precomputed",
-        };
-        self.0.set_item("kernel", name)?;
+        self.0.set_item("kernel", kernel.name())?;
         if let Kernel::Polynomial { degree, .. } = kernel {
             self.0.set_item("degree", degree)?;
         }

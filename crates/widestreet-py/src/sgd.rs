@@ -11,8 +11,8 @@ use widestreet::{
 use crate::arrays::{
     BorrowedMatrix, BorrowedTargets, aligned_view, optional_slice, optional_targets,
 };
-use crate::model::{ReportTuple, export_report};
 use crate::names::{name_of, named};
+use crate::report::{ReportTuple, export_report};
 use crate::run::run_fit;
 use crate::settings::Params;
 

@@ -7,7 +7,7 @@ import numpy as np
 from dask.base import is_dask_collection
 
 
-def is_frame(collection: Any) -> bool:
+def is_dask_frame(collection: Any) -> bool:
     """Whether a collection is a frame or a series, rather than an array."""
     return not isinstance(collection, da.Array)
 
@@ -32,7 +32,7 @@ def check_collection(collection: Any, name: str, dimensions: tuple[int, ...]) ->
 
 def in_row_blocks(collection: Any) -> Any:
     """The same collection, split along its first axis alone."""
-    if is_frame(collection) or all(count == 1 for count in collection.numblocks[1:]):
+    if is_dask_frame(collection) or all(count == 1 for count in collection.numblocks[1:]):
         return collection
     return collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
 
@@ -40,4 +40,4 @@ def in_row_blocks(collection: Any) -> Any:
 def row_blocks(collection: Any) -> list[Any]:
     """A delayed value for each block of a collection that is in row blocks."""
     blocks = collection.to_delayed()
-    return list(blocks if is_frame(collection) else blocks.ravel())
+    return list(blocks if is_dask_frame(collection) else blocks.ravel())

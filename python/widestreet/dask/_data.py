@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._features import as_vector, check_features, feature_names
 from .._partitions import Partition, errors_located, row_by_row
 from .._targets import check_targets, distinct_labels
-from ._blocks import check_collection, in_row_blocks, is_frame, is_lazy_number, row_blocks
+from ._blocks import check_collection, in_row_blocks, is_dask_frame, is_lazy_number, row_blocks
 
 
 class Dataset(NamedTuple):
@@ -75,7 +75,7 @@ def distribute(estimator: Any, X: Any, y: Any, weights: Any, has_classes: bool) 
     return Dataset(
         list(dask.persist(*partitions)),
         sum(block.length for block in outlines["X"]),
-        feature_names(X._meta) if is_frame(X) else None,
+        feature_names(X._meta) if is_dask_frame(X) else None,
         names,
     )
 

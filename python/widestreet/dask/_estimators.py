@@ -42,7 +42,8 @@ class _Distributed:
             raise
         self.round_trips_, self.bytes_moved_ = cluster.round_trips, cluster.bytes_moved
         shape = (data.n_rows, model.n_features())
-        self._conclude(model, data.label_names, shape, data.feature_names)
+        self._adopt(model, data.label_names)
+        self._conclude(model, shape, shape[1], data.feature_names)
         return self
 
     def predict(self, X: Any) -> Any:

@@ -9,7 +9,7 @@ from dask.delayed import delayed
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from ._blocks import check_collection, in_row_blocks, is_frame, row_blocks
+from ._blocks import check_collection, in_row_blocks, is_dask_frame, row_blocks
 
 
 def predict(model: Any, X: Any, method: str = "predict") -> Any:
@@ -21,15 +21,15 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
     check_collection(X, "X", (2,))
     check_is_fitted(model)
     X = in_row_blocks(X)
-    example = X._meta_nonempty if is_frame(X) else np.ones((1, X.shape[1]))
+    example = X._meta_nonempty if is_dask_frame(X) else np.ones((1, X.shape[1]))
     try:
         nothing = np.asarray(getattr(model, method)(example))[:0]
     except ValueError:
         # The model may know only certain values; if the fault is the columns', it comes again.
-        row = X.head(1, npartitions=-1) if is_frame(X) else _first_row(X)
+        row = X.head(1, npartitions=-1) if is_dask_frame(X) else _first_row(X)
         nothing = np.asarray(getattr(model, method)(row))[:0]
     frozen = delayed(cloudpickle.loads)(cloudpickle.dumps(model))
-    lengths = [np.nan] * X.npartitions if is_frame(X) else X.chunks[0]
+    lengths = [np.nan] * X.npartitions if is_dask_frame(X) else X.chunks[0]
     results = [
         da.from_delayed(
             delayed(_apply)(frozen, method, block, nothing),

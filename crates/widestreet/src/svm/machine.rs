@@ -109,9 +109,12 @@ impl Machine {
         require(parts.weights.as_ref().is_none_or(fits), "its weights are invalid")?;
         let is_column =
             |value: f64| value >= 0.0 && value < parts.n_features as f64 && value.fract() == 0.0;
-        let valid = |value: f64| if precomputed { is_column(value) } else { value.is_finite() };
-        let sound = |row| {
-            vectors.check_row(row, valid, "").and(self.kernel.check_domain(&vectors, row)).is_ok()
+        let sound = |row| match precomputed {
+            true => vectors.check_row(row, is_column, "").is_ok(),
+            false => vectors
+                .check_row_is_finite(row)
+                .and(self.kernel.check_domain(&vectors, row))
+                .is_ok(),
         };
         require(
             (0..n_support).all(sound) && (n_support == 0 || parts.n_features > 0),
