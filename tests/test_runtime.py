@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -14,9 +15,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
 
 from tests.support import noise, outputs, problem
-from widestreet import SVC, LinearSVC, OneClassSVM, SGDClassifier, SGDOneClassSVM
+from widestreet import SVC, LinearSVC, OneClassSVM, SGDClassifier, SGDOneClassSVM, load
 
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 needs_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
@@ -29,15 +31,15 @@ def thread_times():
 
 def busy_threads(**settings):
     """Count the threads that do a fair share of a fit's work."""
-    x, y = noise(8000)
+    x, y = noise(6000)
     before = thread_times()
     SVC(**settings).fit(x, y)
     spent = [total - before.get(thread, 0) for thread, total in thread_times().items()]
     return sum(share > max(spent) / 8 for share in spent)
 
 
-def in_child(start_method, function):
-    with multiprocessing.get_context(start_method).Pool(1) as pool:
+def in_forked_child(function):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
         return pool.apply_async(function).get(timeout=60)
 
 
@@ -58,7 +60,7 @@ class TestThreadLimits:
 
     def test_omp_num_threads(self, monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", "1")
-        assert in_child("spawn", busy_threads) == 1
+        assert busy_threads() == 1
 
     def test_joblib_workers(self):
         with joblib.parallel_config("loky", inner_max_num_threads=1):
@@ -66,7 +68,7 @@ class TestThreadLimits:
 
     def test_a_child_forked_after_a_fit_uses_several_cores(self):
         busy_threads()
-        assert in_child("fork", busy_threads) >= 2
+        assert in_forked_child(busy_threads) >= 2
 
 
 @pytest.mark.parametrize("features", [5, 100])
@@ -127,6 +129,14 @@ def test_the_gil_is_released(model, fit, predict):
     assert not ran_beside(lambda: sorted(range(20_000)), "sorted")
 
 
+@needs_proc
+def test_a_forked_child_opens_a_file_that_is_parsed_on_threads(run):
+    dump_svmlight_file(*noise(100), "rows", zero_based=False)
+    run("svm-train rows model")
+    assert load("model").n_features_in_ == 20
+    assert in_forked_child(partial(load, "model")).n_features_in_ == 20
+
+
 def test_many_threads_share_a_first_prediction(estimator):
     x, y, _ = problem(estimator, rows=600)
     fitted = estimator().fit(x, y)
@@ -169,7 +179,7 @@ def test_a_fit_in_a_daemon_thread_holds_up_neither_predictions_nor_the_exit():
     done = run_python("""if True:
         import threading, time
         import numpy as np
-        from widestreet import SVC
+        from widestreet import load, SVC
         x = np.random.default_rng(0).normal(size=(300_000, 4))
         model = SVC().fit(x[:500], x[:500, 0] > 0)
         endless = SVC(C=1e9, tol=1e-9).fit
