@@ -87,7 +87,18 @@ def test_an_index_and_nested_columns_are_left_out(frame, from_csv, tmp_path):
     assert run("predict", model, data, "--scores")[0] == from_csv[1]
 
 
-def test_split_writes_parquet_as_csv(frame, from_csv, tmp_path):
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, like_spark])
+def test_split_keeps_the_types_of_parquet(write, frame, tmp_path):
+    data, early, late = (tmp_path / name for name in ("data", "early.parquet", "late"))
+    tags = [[None, [], [row, None, 3]][row % 3] for row in range(ROWS)]
+    write(frame.assign(tags=tags, code=[f" 00{row % 4}" for row in range(ROWS)]), data)
+    run("split", data, "--target", "kind", "--time", "seen", "--train", early, "--test", late)
+    whole, early, late = map(pq.read_table, (data, early, late))
+    assert (len(late), late.schema) == (ROWS // 5, whole.schema)
+    assert pa.concat_tables([early, late]).to_pylist() == whole.to_pylist()
+
+
+def test_split_writes_parquet_as_csv_if_the_names_say_so(frame, from_csv, tmp_path):
     data, early, late = (tmp_path / name for name in ("data", "early.csv", "late.csv"))
     frame.to_parquet(data)
     run("split", data, "--time", "seen", "--train", early, "--test", late)
@@ -95,6 +106,19 @@ def test_split_writes_parquet_as_csv(frame, from_csv, tmp_path):
         run("predict", from_csv[0], side, "--scores")[0].splitlines()[1:] for side in (early, late)
     ]
     assert rows[0] + rows[1] == from_csv[1].splitlines()[1:]
+
+
+def test_a_small_file_that_unpacks_hugely_is_refused(tmp_path):
+    cells = pa.chunked_array([pa.array(["x" * 2**20])] * 100)
+    pq.write_table(pa.table({"a": cells}), tmp_path / "data", compression="zstd", use_dictionary=False)
+    assert "unpacks to more than 500 times" in run("train", tmp_path / "data", code=1)[1]
+
+
+def test_a_page_with_a_wrong_checksum_is_refused(tmp_path):
+    data, table = tmp_path / "data", pa.table({"a": [0.25, 1.5, 3.0, 7.0], "y": [0, 0, 1, 1]})
+    pq.write_table(table, data, compression=None, write_page_checksum=True)
+    data.write_bytes(data.read_bytes().replace(np.float64(1.5).tobytes(), bytes(8)))
+    assert "checksum" in run("train", data, code=1)[1]
 
 
 def test_bad_parquet_is_refused(frame, tmp_path):

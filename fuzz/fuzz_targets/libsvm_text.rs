@@ -1,6 +1,8 @@
 //! LIBSVM text, against a plain parser that is built on `str::parse`.
 #![no_main]
 
+use std::io::Cursor;
+
 use libfuzzer_sys::fuzz_target;
 use widestreet_fuzz::open;
 use widestreet_io::foreign::Rows;
@@ -11,7 +13,7 @@ type Row = Vec<(usize, u64)>;
 
 fuzz_target!(|bytes: &[u8]| {
     let _ = open(bytes, &Options::default());
-    if let Ok(rows) = Rows::parse(bytes.to_vec()) {
+    if let Ok(rows) = Rows::read(Cursor::new(bytes.to_vec())) {
         assert_eq!(rows.features(rows.indices()).view().n_rows(), rows.labels.len());
         let _ = (rows.features(1..3), rows.serial_columns(rows.labels.len()));
     }

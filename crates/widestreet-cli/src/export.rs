@@ -1,14 +1,12 @@
 //! `widestreet export`.
 
-use std::path::{PathBuf, absolute};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use widestreet_io::foreign::{self, Ranges};
-use widestreet_io::model;
 
-use crate::compat::write_file;
-use crate::output::{self, check_apart};
+use crate::output::{self, check_apart, check_either_apart};
 
 #[derive(Args)]
 pub struct Export {
@@ -40,22 +38,23 @@ enum Format {
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        if let (Some(model), Some(ranges)) = (&self.output, &self.range_file) {
-            ensure!(absolute(model)? != absolute(ranges)?, "the two outputs need two files");
-            check_apart(model, [&**ranges])?;
-        }
-        for path in self.output.iter().chain(&self.range_file) {
-            check_apart(path, [&*self.model])?;
-            model::check_writable(path)?;
+        let output = self.output.as_deref();
+        check_either_apart(output, [&*self.model])?;
+        if let Some(ranges) = &self.range_file {
+            check_apart(ranges, [&*self.model])?;
+            check_either_apart(output, [&**ranges]).context("the two outputs need two files")?;
         }
         let pipeline = widestreet_io::model::load(&self.model)?;
         let (text, ranges) = self
             .convert(&pipeline)
             .with_context(|| format!("can't export {}", self.model.display()))?;
-        if let (Some(path), Some(ranges)) = (&self.range_file, ranges) {
-            write_file(path, &ranges.to_text())?;
-        }
-        output::write(self.output.as_deref(), |output| Ok(output.write_all(text.as_bytes())?))
+        let Some(ranges) = ranges else { return output::write_text(output, &text) };
+        // The model is written while the ranges are still open, so that a failure replaces neither.
+        output::write(self.range_file.as_deref(), |file| {
+            file.write_all(ranges.to_text().as_bytes())?;
+            file.flush()?;
+            output::write_text(output, &text)
+        })
     }
 
     fn convert(&self, pipeline: &widestreet::Pipeline) -> Result<(String, Option<Ranges>)> {

@@ -1,25 +1,50 @@
-//! Files of rows that a command writes.
+//! Writing a command's files, without harm to those that are there.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::iter::successors;
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
 use widestreet_io::table::parse_number;
 
 use crate::console;
 
-/// Refuses an `output` that is one of the `inputs`.
+const STANDARD_INPUT: &str = "/dev/stdin";
+const STANDARD_OUTPUT: &str = "/dev/stdout";
+
+/// Refuses an `output` that is one of the `inputs`, among which `-` is standard input.
 pub fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     for input in inputs {
+        let input = if input == "-" { Path::new(STANDARD_INPUT) } else { input };
         let is_same = is_same_file(output, input);
         ensure!(!is_same, "writing {} would replace {}", output.display(), input.display());
     }
     Ok(())
 }
 
-/// Only regular files are compared, since opening a pipe could wait for ever.
+/// The same for an output that is standard output by default, which `>>` may have sent to an input.
+pub fn check_either_apart<'a>(
+    output: Option<&Path>,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    check_apart(output.unwrap_or(Path::new(STANDARD_OUTPUT)), inputs)
+}
+
+/// Whether both are one regular file, or would be once it is written. Opening a pipe to compare it
+/// could wait for ever.
 pub fn is_same_file(path: &Path, other: &Path) -> bool {
+    if !path.exists() && !other.exists() {
+        return destination(path).is_some_and(|place| Some(place) == destination(other));
+    }
     path.is_file() && other.is_file() && same_file::is_same_file(path, other).unwrap_or(false)
+}
+
+/// Where a file that doesn't exist would be made, after any links.
+fn destination(path: &Path) -> Option<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let follow = |path: &PathBuf| Some(path.with_file_name(path.read_link().ok()?));
+    let path = successors(Some(absolute(path).ok()?), follow).take(MAX_LINKS).last()?;
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
 
 /// Lets `fill` write to standard output, or to a file that replaces `path` once all has gone well.
@@ -35,12 +60,18 @@ pub fn write(path: Option<&Path>, fill: impl FnOnce(&mut dyn Write) -> Result<()
             }
         })
     };
-    let outcome = match path {
+    // Replacing the file that standard output goes to would lose what it has already.
+    let outcome = match path.filter(|&path| path != STANDARD_OUTPUT) {
         Some(path) => widestreet_io::replace(path, fill)
             .with_context(|| format!("can't write {}", path.display())),
         None => console::print(fill),
     };
     failure.map_or(outcome, Err)
+}
+
+/// Writes `text` as [`write`] does.
+pub fn write_text(path: Option<&Path>, text: &str) -> Result<()> {
+    write(path, |output| Ok(output.write_all(text.as_bytes())?))
 }
 
 /// Writes CSV whose cells a spreadsheet won't run as formulas.

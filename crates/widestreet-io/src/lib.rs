@@ -1,4 +1,13 @@
-//! The files of widestreet: data tables and saved models. This crate only parses and writes.
+//! The files of widestreet. This crate only parses and writes; the `widestreet` crate does the rest.
+//!
+//! | Module | Files | Start with |
+//! |---|---|---|
+//! | [`table`] | CSV, Parquet and LIBSVM text, gzipped or not | [`table::read_table`] |
+//! | [`model`] | Our model file | [`model::save`], [`model::load`] |
+//! | [`foreign`] | The models of LIBSVM and LIBLINEAR, and the ranges of `svm-scale` | [`foreign::Export`] |
+//!
+//! Each has an example. A bad file is an error that names the cause and the place, and a file is
+//! [written whole or not at all](replace).
 
 pub mod foreign;
 pub mod model;

@@ -10,110 +10,147 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum Error {
+    /// A setting is outside its range.
     #[error("{name} must be {requirement}, but is {value}")]
     Setting { name: &'static str, requirement: &'static str, value: String },
 
+    /// There are no rows, or no features.
     #[error("the data has no {0}")]
     Empty(&'static str),
 
+    /// Two counts that must agree don't.
     #[error("expected {expected} {what}, but got {found}")]
     Shape { what: &'static str, expected: usize, found: usize },
 
+    /// A feature isn't finite, or lies outside the kernel's domain.
     #[error("the feature at row {row}, column {column} is {}; it must be {requirement}", spell(*value))]
     Feature { row: usize, column: usize, value: f64, requirement: &'static str },
 
+    /// A regression's target isn't finite.
     #[error("the target of row {row} is {}; it must be a finite number", spell(*value))]
     Target { row: usize, value: f64 },
 
+    /// A row's weight is negative, or isn't finite.
     #[error("the weight of row {row} is {}; it must be finite and not negative", spell(*value))]
     Weight { row: usize, value: f64 },
 
+    /// No row counts.
     #[error("every row has a weight of zero; at least one must be positive")]
     AllWeightsZero,
 
+    /// [`FitOptions::rows`](crate::FitOptions::rows) names a row past the end.
     #[error("row {row} was asked for, but the data has only {rows} rows")]
     NoSuchRow { row: usize, rows: usize },
 
+    /// There are too few rows or groups for a split.
     #[error("the data has {found} {what}, which is too few to split into {parts} parts")]
     TooFewToSplit { what: &'static str, found: usize, parts: usize },
 
+    /// A table lacks columns that the pipeline was fitted on.
     #[error("the model needs columns that the table lacks: {}", first_few(.0))]
     MissingColumns(Vec<String>),
 
+    /// A column that had numbers in training has a word.
     #[error("{column} holds numbers, but row {row} has {text:?}")]
     NotANumber { row: usize, column: String, text: String },
 
+    /// A column of text is past the limit.
     #[error("{column} has {found} categories, and the limit is {limit}; is it an identifier?")]
     TooManyCategories { column: String, found: usize, limit: usize },
 
+    /// A linear model would be past [`MAX_WEIGHTS`](crate::MAX_WEIGHTS).
+    #[error(
+        "a linear model of this data would have {found} weights (features × classes), and the \
+         limit is {limit}; number the features consecutively"
+    )]
+    TooManyWeights { found: usize, limit: usize },
+
+    /// The three arrays of a sparse matrix don't fit together.
     #[error("the sparse matrix is broken: {0}")]
     Sparse(String),
 
+    /// A classifier has nothing to tell apart.
     #[error(
         "a classifier needs at least two classes with a positive weight, but the data has 1 class"
     )]
     OneClass,
 
+    /// The target is past [`MAX_CLASSES`](crate::MAX_CLASSES).
     #[error(
         "the data has {found} classes, and the limit is {limit}; is the target a quantity or an identifier?"
     )]
     TooManyClasses { found: usize, limit: usize },
 
+    /// The smaller class of a pair can't supply its share of support vectors.
     #[error(
         "nu = {nu} is infeasible for these class sizes; the largest nu that works is {largest}"
     )]
     InfeasibleNu { nu: f64, largest: f64 },
 
+    /// An infinite C has no solution.
     #[error(
         "two of the classes are not separable with this kernel at working precision, \
          so there is no hard margin; use a finite C"
     )]
     NotSeparable,
 
+    /// A fit left the range of `f64`.
     #[error(
         "the kernel values are not finite: the numbers are too large for this kernel; \
          scale the features, or lower gamma, the degree or C"
     )]
     Overflow,
 
+    /// A prediction left the range of `f64`.
     #[error(
         "the prediction for row {row} is not finite: its features are too large for this model"
     )]
     PredictionOverflow { row: usize },
 
+    /// SGD's weights left the range of `f64`.
     #[error("SGD had diverged by epoch {epoch}; scale the features, or lower the learning rate")]
     Diverged { epoch: u64 },
 
+    /// A label is none of the model's.
     #[error("row {row} has the class {label}, which the model doesn't have")]
     UnknownClass { row: usize, label: i64 },
 
+    /// Polynomial or similarity features would be past a limit.
     #[error(
         "the {step} would be {count:.0} {what}, and the limit is {limit}; \
          a kernel does the same work without storing them"
     )]
     Expansion { step: &'static str, what: &'static str, count: f64, limit: usize },
 
+    /// A [`CustomKernel`](crate::CustomKernel) returned an error.
     #[error("the custom kernel failed: {0}")]
     CustomKernel(#[source] Box<dyn std::error::Error + Send + Sync>),
 
+    /// A search's own scoring function returned an error.
     #[error("the scoring function failed: {0}")]
     CustomScore(#[source] Box<dyn std::error::Error + Send + Sync>),
 
+    /// Every fit of a search failed.
     #[error("no setting could be scored: {0}")]
     NoScore(String),
 
+    /// [`Partitions`](crate::Partitions) returned an error.
     #[error("{0}")]
     Partition(Box<dyn std::error::Error + Send + Sync>),
 
+    /// A partition's answer doesn't fit its question.
     #[error("a partition's rows or notes changed during the fit")]
     Garbled,
 
+    /// This model or these settings can't do what was asked.
     #[error("{0}")]
     Unsupported(&'static str),
 
+    /// Stored parts don't make a model.
     #[error("the model is broken: {0}")]
     Model(String),
 
+    /// A large array doesn't fit.
     #[error("there is not enough memory for another {bytes} bytes")]
     OutOfMemory { bytes: usize },
 

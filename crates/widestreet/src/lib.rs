@@ -83,8 +83,8 @@ pub use pipeline::{
     Recipe, Schema,
 };
 pub use prepare::{
-    ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Preparation, Prepared, Preprocessor,
-    Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
+    ColumnCode, ColumnScale, Encoding, MAX_WEIGHTS, PolynomialFeatures, Preparation, Prepared,
+    Preprocessor, Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use svm::{

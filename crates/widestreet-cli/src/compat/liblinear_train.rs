@@ -7,7 +7,8 @@ use widestreet_io::foreign::{LiblinearModel, Rule, Solver};
 
 use super::problem::{Common, Problem};
 use super::search::Search;
-use super::{read_rows_from_one, say, write_file};
+use super::{read_rows_from_one, say};
+use crate::output::write_text;
 
 #[derive(Args)]
 #[command(args_override_self = true, arg_required_else_help = true)]
@@ -75,10 +76,11 @@ impl LiblinearTrain {
         let rule = problem.fit(&estimator, None, None)?;
         let file =
             LiblinearModel { labels: problem.order_of(&rule), rule, solver, bias: self.bias };
-        if let (Rule::Fitted(model), false) = (&file.rule, common.quiet) {
-            self.describe(model, &file)?;
+        write_text(Some(&path), &file.to_text()?)?;
+        match &file.rule {
+            Rule::Fitted(model) if !common.quiet => self.describe(model, &file),
+            _ => Ok(()),
         }
-        write_file(&path, &file.to_text()?)
     }
 
     fn estimator(&self, solver: Solver) -> Result<Estimator> {

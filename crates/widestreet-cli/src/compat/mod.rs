@@ -12,15 +12,15 @@ mod svm_train;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
-use std::fs;
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use widestreet_io::foreign::{General, Rows};
 
+use crate::console;
 use crate::workers::WorkerArgs;
-use crate::{console, output};
 
 /// The names by which a link runs a command. LIBLINEAR's own are the last two.
 const LINKS: [(&str, &str); 7] = [
@@ -101,7 +101,7 @@ fn cannot_read(path: &Path) -> String {
 }
 
 fn read_rows(path: &Path) -> Result<Rows> {
-    let rows = fs::read(path).map_err(anyhow::Error::from).and_then(|it| Ok(Rows::parse(it)?));
+    let rows = File::open(path).map_err(anyhow::Error::from).and_then(|it| Ok(Rows::read(it)?));
     rows.with_context(|| cannot_read(path))
 }
 
@@ -113,8 +113,4 @@ fn read_rows_from_one(path: &Path) -> Result<Rows> {
         bail!("{}: line {line} has the index 0, but this command counts from 1", cannot_read(path));
     }
     Ok(rows)
-}
-
-pub fn write_file(path: &Path, text: &str) -> Result<()> {
-    output::write(Some(path), |file| Ok(file.write_all(text.as_bytes())?))
 }

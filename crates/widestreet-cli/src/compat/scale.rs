@@ -10,9 +10,9 @@ use clap::Args;
 use rayon::prelude::*;
 use widestreet_io::foreign::{General, Interval, Ranges, Rows};
 
-use super::{cannot_read, read_rows_from_one, short, write_file};
+use super::{cannot_read, read_rows_from_one, short};
 use crate::console;
-use crate::output::check_apart;
+use crate::output::{check_apart, check_either_apart, write_text};
 use crate::workers::WorkerArgs;
 
 /// About how many entries one thread writes at a time, and how many such runs are held at once.
@@ -61,6 +61,7 @@ impl Scale {
             target.iter().chain([&scaled]).all(is_range),
             "a range must be finite, with its lower end below its upper"
         );
+        check_either_apart(None, [&*self.data].into_iter().chain(self.restore.as_deref()))?;
         let rows = read_rows_from_one(&self.data)?;
         let mut ranges = Ranges {
             target: target.map(|scaled| (span(rows.labels.iter().copied()), scaled)),
@@ -72,7 +73,7 @@ impl Scale {
         }
         if let Some(path) = &self.save {
             check_apart(path, [&*self.data])?;
-            write_file(path, &ranges.to_text())?;
+            write_text(Some(path), &ranges.to_text())?;
         }
         let (before, after) = (rows.entries().map(|row| row.0.len()).sum(), print(&rows, &ranges)?);
         if after > before {

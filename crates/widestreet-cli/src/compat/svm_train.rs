@@ -10,7 +10,8 @@ use widestreet::{
 use widestreet_io::foreign::{LibsvmModel, Rows, Rule};
 
 use super::problem::{Common, Problem};
-use super::{cannot_read, probability, read_rows, say, short, solves, write_file};
+use super::{cannot_read, probability, read_rows, say, short, solves};
+use crate::output::write_text;
 
 #[derive(Args)]
 #[command(args_override_self = true, arg_required_else_help = true, disable_help_flag = true)]
@@ -104,18 +105,22 @@ impl SvmTrain {
         let rule = problem.fit(&estimator, None, None)?;
         let mut file =
             LibsvmModel::new(rule.clone(), if self.kernel == 4 { 1 } else { indices.start });
+        let mut log = None;
         if let Rule::Fitted(model) = &rule {
             let model = listed_in(model, &problem.order_of(&rule))?;
-            if !common.quiet {
-                say(solves::describe(&model, &problem)?)?;
-            }
+            log = (!common.quiet).then(|| solves::describe(&model, &problem)).transpose()?;
             self.add_probability_terms(&mut file, &estimator, &problem)?;
             file.rule = Rule::Fitted(match &serials {
                 Some(serials) => serials.renumber(&model)?,
                 None => model,
             });
         }
-        write_file(&path, &file.to_text()?)
+        // The model comes first, so that a log on a full disk doesn't cost the fit.
+        write_text(Some(&path), &file.to_text()?)?;
+        let Some(log) = log else { return Ok(()) };
+        say(log)?;
+        let scale = file.error_scale.map(short);
+        scale.map_or(Ok(()), |scale| say(format_args!("{} {scale}", probability::ERROR_LINES)))
     }
 
     fn estimator(&self, largest_index: usize) -> Estimator {
@@ -155,11 +160,7 @@ impl SvmTrain {
                 file.density_marks = probability::density_marks(model, problem)?;
             }
             (1, TaskKind::Regression, _) => {
-                let scale = probability::error_scale(estimator, problem)?;
-                file.error_scale = Some(scale);
-                if !self.common.quiet {
-                    say(format_args!("{} {}", probability::ERROR_LINES, short(scale)))?;
-                }
+                file.error_scale = Some(probability::error_scale(estimator, problem)?);
             }
             _ => {}
         }

@@ -1,7 +1,8 @@
 //! The flags that say how to read a data file.
 
-use std::io::{self, Read};
+use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
@@ -32,6 +33,10 @@ pub struct DataArgs {
     /// The decimal mark [default: what the first rows show]
     #[arg(long, value_name = "MARK", help_heading = "Data")]
     decimal: Option<DecimalName>,
+
+    /// Also take this for a missing value, such as - or -999; the model remembers it
+    #[arg(long, value_name = "MARK", allow_hyphen_values = true, help_heading = "Data")]
+    pub(super) missing: Vec<String>,
 
     /// The first row names the columns [default: if it looks so]
     #[arg(long, help_heading = "Data", conflicts_with = "no_header")]
@@ -131,7 +136,10 @@ impl DataArgs {
 
     /// A `model` that the file is for helps to tell its header and its last column.
     pub(super) fn open(&self, model: Option<(&Inputs, Target)>) -> Result<DataFile> {
+        let learned = model.map_or(&[][..], |(inputs, _)| &inputs.schema.missing_marks);
+        let missing = [learned, &self.missing].concat();
         let options = model.map_or(self.options(), |(inputs, need)| Options {
+            missing: &missing,
             expected_names: inputs.schema.feature_names.as_deref(),
             min_columns: inputs.n_features,
             keeps_empty_rows: need == Target::Ignored,
@@ -144,8 +152,13 @@ impl DataArgs {
     }
 
     /// Opens the file's `content`, which the caller has read.
-    pub fn open_content(&self, content: impl Read + Send + 'static) -> Result<DataFile> {
-        self.checked(DataFile::from_reader(content, &self.options())?)
+    pub fn open_content(&self, content: Arc<[u8]>) -> Result<DataFile> {
+        self.checked(DataFile::from_reader(Cursor::new(content), &self.options())?)
+    }
+
+    /// The same, with the cells that `--missing` names left as they are.
+    pub fn open_unmarked(&self, content: Arc<[u8]>) -> Result<DataFile> {
+        Self { missing: Vec::new(), ..self.clone() }.open_content(content)
     }
 
     fn options(&self) -> Options<'_> {
@@ -163,6 +176,7 @@ impl DataArgs {
         Options {
             format,
             decimal,
+            missing: &self.missing,
             encoding: self.encoding,
             header: (self.header || self.no_header).then_some(self.header),
             skip_lines: self.skip_lines.unwrap_or(0) as usize,
@@ -173,8 +187,8 @@ impl DataArgs {
     fn checked(&self, file: DataFile) -> Result<DataFile> {
         match file {
             DataFile::Libsvm(_) => ensure!(
-                self.target.is_none() && !self.header,
-                "it is LIBSVM text, which has no columns for --target or --header"
+                self.target.is_none() && !self.header && self.missing.is_empty(),
+                "it is LIBSVM text, which has no columns for --target, --header or --missing"
             ),
             DataFile::Columns(_) => ensure!(
                 self.first_index.is_none(),

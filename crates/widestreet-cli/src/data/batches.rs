@@ -100,8 +100,9 @@ impl<'a> Batches<'a> {
                     self.n_empty_rows += batch.n_empty_rows;
                     let dataset =
                         plan.assemble(batch, (reader, &file), is_whole, &mut self.skipped)?;
-                    if dataset.is_some() {
-                        return Ok(dataset);
+                    if let Some(mut dataset) = dataset {
+                        dataset.schema.missing_marks.clone_from(&self.args.missing);
+                        return Ok(Some(dataset));
                     }
                 }
                 Ok(None)

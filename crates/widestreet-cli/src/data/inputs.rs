@@ -3,6 +3,7 @@
 use widestreet::{Kernel, Pipeline, Schema};
 
 use super::Dataset;
+use crate::describe::is_recorded;
 
 /// The training file shows this too, so a test file can be read before there is a model.
 pub struct Inputs<'a> {
@@ -36,7 +37,7 @@ impl<'a> From<&'a Pipeline> for Inputs<'a> {
             n_features: pipeline.n_features(),
             categorical: (0..n_encoded).filter(|&at| pipeline.is_categorical(at)).collect(),
             is_precomputed: matches!(pipeline.model().kernel(), Kernel::Precomputed),
-            is_imported: pipeline.model().report().objective.is_nan(),
+            is_imported: !is_recorded(pipeline.model()),
         }
     }
 }

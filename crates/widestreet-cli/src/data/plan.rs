@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use widestreet::{Schema, Table, TextColumn};
 use widestreet_io::table::{
-    BadNumber, Batch, ColumnReader, DateOrder, Error, Selection, Strays, is_missing, parse_number,
-    without_marks,
+    BadNumber, Batch, ColumnReader, DateOrder, Error, Quoted, Selection, Strays, is_missing,
+    parse_number, without_marks,
 };
 
 use super::batches::Skipped;
@@ -84,6 +84,11 @@ impl Plan {
                 if self.columns.name(column).as_ref() == Some(word) =>
             {
                 anyhow!("{error}; if the header is repeated there, remove that line")
+            }
+            Error::Number { column: Some(_), cause: BadNumber::Text(ref word), .. }
+                if word.len() <= 3 && !word.contains(char::is_alphanumeric) =>
+            {
+                anyhow!("{error}; if it stands for no value, use --missing {}", Quoted(word))
             }
             Error::Number {
                 column: Some(column),

@@ -67,9 +67,7 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self) -> Result<()> {
-        if let Some(path) = &self.output {
-            output::check_apart(path, [&*self.model, &self.data.path])?;
-        }
+        output::check_either_apart(self.output.as_deref(), [&*self.model, &self.data.path])?;
         let (pipeline, workers) = (load(&self.model)?, self.workers.start()?);
         output::write(self.output.as_deref(), |output| self.stream(&pipeline, &workers, output))
     }

@@ -116,3 +116,24 @@ fn damaged_gzip_is_refused() {
     folder.write("data", &packed[..packed.len() - 3]);
     folder.fails("train data -o m", "gzip data is damaged or cut short");
 }
+
+#[test]
+fn named_marks_are_missing_values_and_the_model_remembers_them() {
+    let folder = Folder::new();
+    let table = |[number, code, word]: [&str; 3]| {
+        let rows = lines(|row, a, b| match row % 7 {
+            0 => format!("{number},{b},u,{}", kind(row)),
+            3 => format!("{a},{code},{word},{}", kind(row)),
+            _ => format!("{a},{b},{},{}", ["u", "v"][row % 2], kind(row)),
+        });
+        format!("size,mass,coat,kind\n{rows}")
+    };
+    folder.write("empty", table(["", "", ""]));
+    folder.write("marked", table(["-", "-999.0", "-"]));
+    folder.fails("train marked", "if it stands for no value, use --missing \"-\"");
+    folder.run("train empty -o a");
+    folder.run("train marked --missing - --missing -999 -o b");
+    let expected = folder.run("predict a empty --scores");
+    assert_eq!(folder.run("predict b marked --scores"), expected);
+    assert_eq!(folder.run("predict a marked --scores --missing=- --missing=-999"), expected);
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::support::{Folder, pets};
+use crate::support::Folder;
 
 #[test]
 fn a_failure_leaves_the_old_model_and_no_other_file() {
@@ -14,16 +14,6 @@ fn a_failure_leaves_the_old_model_and_no_other_file() {
     folder.fails("train absent -o m", "can't read");
     assert!(folder.read("m") == before);
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
-}
-
-#[test]
-fn the_data_is_never_replaced() {
-    let folder = Folder::new();
-    fs::hard_link(folder.path("pets.csv"), folder.path("link")).unwrap();
-    for output in ["pets.csv", "./pets.csv", "link"] {
-        folder.fails(&format!("train pets.csv -o {output}"), "would replace pets.csv");
-    }
-    assert_eq!(folder.read("pets.csv"), pets().as_bytes());
 }
 
 #[test]
@@ -55,4 +45,139 @@ fn a_full_disk_is_an_error() {
     let output = folder.command("predict m pets.csv").stdout(full).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(output.stderr.starts_with(b"error: can't write to standard output"));
+}
+
+#[cfg(unix)]
+mod every_command {
+    use std::collections::BTreeMap;
+    use std::ffi::OsString;
+    use std::process::{Command, Output};
+
+    use super::*;
+    use crate::support::lines;
+
+    /// Each with one of the files that it reads. It writes `OUT`, and perhaps `other`.
+    const WRITERS: [(&str, &str); 16] = [
+        ("train pets.csv -o OUT", "pets.csv"),
+        ("train pets.csv --test copy.csv -o OUT", "copy.csv"),
+        ("train pets.csv --model linear-svc --memory 64 -o OUT", "pets.csv"),
+        ("predict m pets.csv -o OUT", "m"),
+        ("predict m pets.csv --json -o OUT", "pets.csv"),
+        ("split pets.csv --train OUT --test other", "pets.csv"),
+        ("split pets.csv --train other --test OUT", "pets.csv"),
+        ("export m --format libsvm --number-classes --range-file other -o OUT", "m"),
+        ("export m --format libsvm --number-classes --range-file OUT -o other", "m"),
+        ("plot m pets.csv -o OUT", "pets.csv"),
+        ("generate moons -o OUT", ""),
+        ("svm-train rows OUT", "rows"),
+        ("svm-predict rows kernel OUT", "kernel"),
+        ("svm-scale -s OUT rows", "rows"),
+        ("liblinear-train rows OUT", "rows"),
+        ("liblinear-predict rows linear OUT", "rows"),
+    ];
+
+    fn folder() -> Folder {
+        let folder = Folder::new();
+        folder.write("copy.csv", folder.read("pets.csv"));
+        folder.write("rows", lines(|row, a, b| format!("{} 1:{a} 2:{}", row % 3, b / 900.0)));
+        ["out.svg", "other"].iter().for_each(|name| folder.write(name, "old"));
+        for line in ["train pets.csv -o m", "svm-train rows kernel", "liblinear-train rows linear"]
+        {
+            folder.run(line);
+        }
+        folder
+    }
+
+    fn contents(folder: &Folder) -> BTreeMap<OsString, Option<Vec<u8>>> {
+        let files = fs::read_dir(folder.path("")).unwrap().map(Result::unwrap);
+        files.map(|file| (file.file_name(), fs::read(file.path()).ok())).collect()
+    }
+
+    /// Runs the command `line` in a shell, after its `setup`.
+    fn shell(folder: &Folder, setup: &str, line: &str) -> (Output, String) {
+        let mut shell = Command::new("sh");
+        shell.arg("-c").arg(format!("{setup}\nexec \"$0\" {line}"));
+        let output = shell.arg(env!("CARGO_BIN_EXE_widestreet")).current_dir(folder.path(""));
+        let output = output.output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr).into_owned();
+        (output, message)
+    }
+
+    #[test]
+    fn a_full_disk_or_a_kill_in_the_middle_of_writing_changes_nothing() {
+        let folder = folder();
+        let before = contents(&folder);
+        for (line, _) in WRITERS {
+            // The first byte that is written to any file fails, or kills if the signal is let be.
+            let (line, limit) = (line.replace("OUT", "out.svg"), "ulimit -c 0; ulimit -f 0");
+            let (output, message) = shell(&folder, &format!("trap '' XFSZ; {limit}"), &line);
+            assert!(output.status.code() == Some(1) && message.contains("too large"), "{message}");
+            assert_eq!(shell(&folder, limit, &line).0.status.code(), None, "{line}");
+            // Some file systems keep a killed process's temporary file.
+            let mut after = contents(&folder);
+            after.retain(|name, _| !name.as_encoded_bytes().starts_with(b"."));
+            assert!(after == before, "{line}");
+        }
+    }
+
+    #[test]
+    fn an_input_is_never_written_to_by_any_of_its_names() {
+        let folder = folder();
+        for (line, input) in WRITERS.into_iter().filter(|(_, input)| !input.is_empty()) {
+            fs::hard_link(folder.path(input), folder.path("hard.svg")).unwrap();
+            std::os::unix::fs::symlink(input, folder.path("soft.svg")).unwrap();
+            for name in ["hard.svg", "./soft.svg"] {
+                folder.fails(&line.replace("OUT", name), "would replace");
+                fs::remove_file(folder.path(name)).unwrap();
+            }
+        }
+        let before = contents(&folder);
+        for line in [
+            "train pets.csv -o pets.csv",
+            "train - -o pets.csv < pets.csv",
+            "predict m - -o pets.csv < pets.csv",
+            "predict m pets.csv >> pets.csv",
+            "split - --train other --test pets.csv < pets.csv",
+            "svm-scale rows >> rows",
+            "export kernel --format libsvm >> kernel",
+        ] {
+            assert!(shell(&folder, "", line).1.contains("would replace"), "{line}");
+        }
+        assert!(contents(&folder) == before);
+    }
+
+    #[test]
+    fn two_outputs_are_never_one_new_file() {
+        let folder = folder();
+        std::os::unix::fs::symlink("new.svg", folder.path("link")).unwrap();
+        folder.fails("split pets.csv --train link --test new.svg", "the same file");
+        folder.fails("export m --format libsvm --range-file link -o new.svg", "two files");
+        folder.fails("train pets.csv --tune --heat-map new.svg -o link", "would replace");
+    }
+
+    #[test]
+    fn standard_output_by_name_keeps_what_it_has() {
+        let folder = folder();
+        shell(&folder, "", "svm-predict rows kernel /dev/stdout >> other");
+        let text = String::from_utf8(folder.read("other")).unwrap();
+        assert!(text.starts_with("old0\n1\n2\n") && text.contains("Accuracy"), "{text}");
+    }
+
+    #[test]
+    fn a_log_that_cannot_be_written_does_not_cost_the_output() {
+        let folder = folder();
+        for (line, _) in WRITERS {
+            folder.write("out.svg", "old");
+            let (reader, writer) = std::io::pipe().unwrap();
+            drop(reader);
+            let mut command = folder.command(&line.replace("OUT", "out.svg"));
+            let status = command.stdout(writer.try_clone().unwrap()).stderr(writer).status();
+            assert!(status.unwrap().success() && folder.read("out.svg") != b"old", "{line}");
+            if let Ok(full) = fs::File::options().write(true).open("/dev/full") {
+                folder.write("out.svg", "old");
+                command.stdout(full).status().unwrap();
+                assert!(folder.read("out.svg") != b"old", "{line}");
+            }
+        }
+    }
 }

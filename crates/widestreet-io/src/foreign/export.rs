@@ -1,13 +1,13 @@
 //! From a pipeline to the bare model that the two formats can hold.
 
 use widestreet::{
-    Classifier, ColumnCode, DecisionRule, Labels, LinearModel, MachineParts, Model, Pipeline,
-    Scaling, Task,
+    Classifier, DecisionRule, Encoding, Labels, LinearModel, MachineParts, Model, Pipeline,
+    Scaling, Task, TaskKind,
 };
 
 use super::error::{Error, Result};
 use super::planes::Planes;
-use super::{Interval, LiblinearModel, LibsvmModel, Ranges, Rule, Solver};
+use super::{Interval, LiblinearModel, LibsvmModel, Ranges, Rule, Solver, check_finite};
 use crate::table::Quoted;
 
 /// A range file has a line for each feature, used or not.
@@ -28,13 +28,23 @@ impl Export {
     /// The model for LIBSVM, and the ranges if they were asked for.
     pub fn libsvm(self, pipeline: &Pipeline) -> Result<(LibsvmModel, Option<Ranges>)> {
         let (model, ranges) = self.flatten(pipeline)?;
-        Ok((LibsvmModel::new(Rule::Fitted(model), first_index(pipeline)), ranges))
+        let mut file = LibsvmModel::new(Rule::Fitted(model), first_index(pipeline));
+        match (pipeline.model().task(), &pipeline.schema().libsvm_terms[..]) {
+            (TaskKind::Regression, &[scale]) => file.error_scale = Some(scale),
+            (TaskKind::NoveltyDetection, marks) if marks.len() == LibsvmModel::N_MARKS => {
+                file.density_marks = Some(marks.to_vec());
+            }
+            _ => {}
+        }
+        Ok((file, ranges))
     }
 
     /// The model for LIBLINEAR, and the ranges if they were asked for.
     pub fn liblinear(self, pipeline: &Pipeline) -> Result<(LiblinearModel, Option<Ranges>)> {
         if Planes::of(pipeline.model())?.is_none() {
             return Err(Error::not_linear());
+        } else if !pipeline.schema().libsvm_terms.is_empty() {
+            return Err(Error::no_probabilities());
         }
         require_index_from_one(pipeline, "LIBLINEAR")?;
         let (model, ranges) = self.flatten(pipeline)?;
@@ -142,8 +152,7 @@ fn require_index_from_one(pipeline: &Pipeline, tool: &str) -> Result<()> {
 
 /// The pipeline's scaling, if it changes anything. Other preparation is refused.
 fn only_scaling(pipeline: &Pipeline) -> Result<Option<&Scaling>> {
-    let is_category = |code: &ColumnCode| matches!(code, ColumnCode::Category { .. });
-    if pipeline.encoding().is_some_and(|encoding| encoding.columns().iter().any(is_category)) {
+    if pipeline.encoding().is_some_and(Encoding::has_categories) {
         return Err(Error::inexpressible("it encodes categories, and the format has only numbers"));
     }
     let changes = |scaling: &&Scaling| {
@@ -173,5 +182,6 @@ fn to_ranges(scaling: Option<&Scaling>, n_features: usize) -> Result<Ranges> {
     };
     let columns = scaling.iter().flat_map(|scaling| scaling.columns());
     ranges.features.extend(columns.map(|it| (it.column + 1, around(it.center, it.scale))));
+    check_finite(ranges.features.values().flat_map(|own| [&own.low, &own.high]))?;
     Ok(ranges)
 }

@@ -9,7 +9,7 @@ use widestreet::{
 use super::error::{Error, Result};
 use super::header::{Header, decode, parse_values, push, push_line};
 use super::planes::Planes;
-use super::{Exact, Format, Rule, UNKNOWN_REPORT, check_fits_int, sorting_order};
+use super::{Exact, Format, Rule, UNKNOWN_REPORT, check_finite, check_fits_int, sorting_order};
 
 const KEYS: [&str; 6] = ["solver_type", "nr_class", "label", "nr_feature", "bias", "rho"];
 const SOLVERS: [(u8, &str); 12] = [
@@ -149,6 +149,9 @@ impl LiblinearModel {
                 self.arrange(model, Planes::of(model)?.ok_or_else(Error::not_linear)?)?
             }
         };
+        let weight = |intercept| if self.bias > 0.0 { intercept / self.bias } else { 0.0 };
+        let of_bias = Vec::from_iter(planes.intercepts.iter().map(weight));
+        check_finite(planes.weights.iter().chain(&of_bias))?;
         let name = SOLVERS.iter().find(|solver| solver.0 == self.solver.0).map(|it| it.1);
         let mut text = String::new();
         push_line(&mut text, "solver_type", name);
@@ -173,8 +176,7 @@ impl LiblinearModel {
         };
         planes.weights.columns().into_iter().for_each(|row| push_row(&mut row.iter().copied()));
         if self.bias >= 0.0 {
-            let weight = |intercept| if self.bias > 0.0 { intercept / self.bias } else { 0.0 };
-            push_row(&mut planes.intercepts.iter().map(weight));
+            push_row(&mut of_bias.into_iter());
         }
         Ok(text)
     }
@@ -183,8 +185,7 @@ impl LiblinearModel {
     fn arrange(&self, model: &Model, planes: Planes) -> Result<Planes> {
         let Some(sorted) = model.labels() else { return Ok(planes) };
         if model.has_probabilities() {
-            let cause = "LIBLINEAR has no probabilities for an SVM; write it for LIBSVM";
-            return Err(Error::inexpressible(cause));
+            return Err(Error::no_probabilities());
         }
         match self.solver.n_functions(sorted.len()) {
             1 => Ok(planes.select(&[0], first_sign(&self.labels))),

@@ -49,8 +49,7 @@ pub(crate) const SIGNATURE_END: usize = 32;
 
 /// Whose model file it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Format {
+pub(crate) enum Format {
     Libsvm,
     Liblinear,
 }
@@ -77,17 +76,17 @@ impl Format {
     }
 
     /// The model in such a file.
-    pub(crate) fn read(self, bytes: &[u8]) -> Result<Pipeline> {
+    pub fn read(self, bytes: &[u8]) -> Result<Pipeline> {
         match self {
             Self::Libsvm => LibsvmModel::parse(bytes, 1..1)?.into_pipeline(),
-            Self::Liblinear => LiblinearModel::parse(bytes)?.rule.into_pipeline(1),
+            Self::Liblinear => LiblinearModel::parse(bytes)?.rule.into_pipeline(1, Vec::new()),
         }
     }
 }
 
 impl Rule {
-    fn into_pipeline(self, first_index: usize) -> Result<Pipeline> {
-        let schema = Schema { first_index: Some(first_index), ..Schema::default() };
+    fn into_pipeline(self, first_index: usize, libsvm_terms: Vec<f64>) -> Result<Pipeline> {
+        let schema = Schema { first_index: Some(first_index), libsvm_terms, ..Schema::default() };
         match self {
             Self::Fitted(model) => Ok(Pipeline::new(schema, Vec::new(), model, None)?),
             Self::Constant(label) => Err(Error::Constant(label)),
@@ -100,6 +99,14 @@ fn sorting_order(labels: &[i64]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..labels.len());
     order.sort_by_key(|&position| labels[position]);
     order
+}
+
+/// Folding one finite number into another may overflow.
+fn check_finite<'a>(values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
+    match values.into_iter().all(|value| value.is_finite()) {
+        true => Ok(()),
+        false => Err(Error::inexpressible("its numbers would overflow in this format")),
+    }
 }
 
 /// Both tools keep labels and indices in a C `int`.

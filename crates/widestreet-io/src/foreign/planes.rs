@@ -2,15 +2,13 @@
 
 use ndarray::{Array2, Axis};
 use widestreet::{
-    Classes, Classifier, Context, Features, Frontier, Hyperplanes, Kernel, LinearModel, Machine,
-    MachineParts, Matrix, Model, NoveltyDetector, OneClass, Regressor, Scaling, Svc, Svr, TaskKind,
+    Classes, Classifier, Context, Features, Frontier, Hyperplanes, Kernel, LinearModel,
+    MAX_CLASSES, MAX_WEIGHTS, Machine, MachineParts, Matrix, Model, NoveltyDetector, OneClass,
+    Regressor, Scaling, Svc, Svr, TaskKind,
 };
 
 use super::UNKNOWN_REPORT;
 use super::error::{Error, Result};
-
-/// Sparse support vectors can have far more features than dense weights have room for.
-const MAX_WEIGHTS: usize = 1 << 27;
 
 /// Functions w·x + intercept, in the model's own order.
 pub(super) struct Planes {
@@ -83,6 +81,12 @@ impl Planes {
             }
             (_, Some(labels)) => {
                 let k = labels.len();
+                if k > MAX_CLASSES {
+                    // A function for each pair would fill the memory before the library could refuse.
+                    let cause =
+                        format!("it has {k} classes, and a kernel model at most {MAX_CLASSES}");
+                    return Err(Error::inexpressible(cause));
+                }
                 let (support_counts, parts) =
                     if k == 2 { self.by_pair(k) } else { self.by_class() };
                 let classes = Classes {
@@ -140,6 +144,7 @@ impl Planes {
     }
 }
 
+/// Sparse support vectors can have far more features than dense weights have room for.
 fn to_dense(x: Features) -> Result<Array2<f64>> {
     if x.n_rows().saturating_mul(x.n_columns()) > MAX_WEIGHTS {
         return Err(Error::inexpressible(format!(

@@ -8,9 +8,10 @@ use super::header::{decode, numbered_lines, parse_value, parse_values, push, spl
 
 /// The values from `low` to `high`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs)]
 pub struct Interval {
+    /// The lower end.
     pub low: f64,
+    /// The upper end.
     pub high: f64,
 }
 
@@ -67,6 +68,10 @@ impl Ranges {
             let (index, ends) = split_word(text);
             Ok((parse_value(index, line)?, Interval::parse((line, ends))?))
         });
+        // A number that is cut short would pass for a whole one.
+        if !text.trim_end_matches([' ', '\t']).ends_with('\n') {
+            return Err(Error::Unfinished);
+        }
         Ok(Self { target, scaled, features: features.collect::<Result<_>>()? })
     }
 

@@ -1,6 +1,6 @@
 //! LIBSVM text as the two tools see it: a number and some `index:value` entries on each line.
 
-use std::io::Cursor;
+use std::io::Read;
 use std::ops::Range;
 
 use widestreet::Matrix;
@@ -19,11 +19,10 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Parses the content of a file, gzipped or not, on the current rayon pool.
-    pub fn parse(bytes: Vec<u8>) -> Result<Self> {
+    /// Reads a file, gzipped or not, on the current rayon pool.
+    pub fn read(input: impl Read + Send + 'static) -> Result<Self> {
         let options = Options { format: Some(Format::Libsvm), ..Options::default() };
-        let DataFile::Libsvm(mut reader) = DataFile::from_reader(Cursor::new(bytes), &options)?
-        else {
+        let DataFile::Libsvm(mut reader) = DataFile::from_reader(input, &options)? else {
             return Err(Error::at(1, "it is Parquet, and not LIBSVM text"));
         };
         let mut file = reader.read(usize::MAX)?.ok_or(table::Error::NoRows)?;

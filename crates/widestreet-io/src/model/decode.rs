@@ -1,11 +1,13 @@
 //! From the bytes of a model file to a pipeline. The library checks that the parts fit together.
 
+use std::io::Read;
+
 use widestreet::{
     Classes, Classifier, DecisionRule, Labels, MachineParts, Model, NoveltyDetector, Pipeline,
     PipelineParts, Preprocessor, Regressor, Report, Schema, Sigmoid, TargetScale,
 };
 
-use super::container::Reader;
+use super::container::{Reader, check_signature};
 use super::error::{Error, Result};
 use super::header::{self, ClassNames, STATUSES};
 use super::matrix::read_matrix;
@@ -16,7 +18,13 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
     if let Some(format) = crate::foreign::Format::of(bytes) {
         return Ok(format.read(bytes)?);
     }
-    let (header, file) = Reader::open(bytes)?;
+    check_signature(bytes)?;
+    read_own(&mut &*bytes, bytes.len())
+}
+
+/// The pipeline in a `file` of `length` bytes that has our signature.
+pub(super) fn read_own(file: &mut dyn Read, length: usize) -> Result<Pipeline> {
+    let (header, mut file) = Reader::open(file, length)?;
     let schema = Schema {
         feature_names: header.feature_names,
         target_name: header.target_name,
@@ -24,13 +32,15 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
         target_column: header.target_column,
         other_columns: header.other_columns,
         class_spellings: header.class_spellings,
+        missing_marks: header.missing_marks,
+        libsvm_terms: header.libsvm_terms,
     };
+    let model = read_model(&mut file, header.model, header.machine)?;
     let steps = header
         .steps
         .into_iter()
         .enumerate()
-        .map(|(position, step)| read_step(&file, position, step));
-    let model = read_model(&file, header.model, header.machine)?;
+        .map(|(position, step)| read_step(&mut file, position, step));
     let preprocessor = Preprocessor {
         encoding: header.columns.map(read_encoding).transpose()?,
         steps: steps.collect::<Result<_>>()?,
@@ -57,11 +67,13 @@ fn labels(names: ClassNames) -> Labels {
 }
 
 fn read_model(
-    file: &Reader,
+    file: &mut Reader,
     model: header::Model,
     machine: Option<header::Machine>,
 ) -> Result<Model> {
-    let parts = || read_machine(file, machine.ok_or_else(|| Error::damaged("it has no machine"))?);
+    let parts = |file: &mut Reader| {
+        read_machine(file, machine.ok_or_else(|| Error::damaged("it has no machine"))?)
+    };
     Ok(match model {
         header::Model::Classifier { settings, labels, calibrated, libsvm_order } => {
             let classes = Classes {
@@ -71,47 +83,52 @@ fn read_model(
                 sigmoids: calibrated.then(|| read_sigmoids(file)).transpose()?,
                 libsvm_order,
             };
-            Classifier::from_parts(settings.decode(), classes, parts()?)?.into()
+            Classifier::from_parts(settings.decode(), classes, parts(file)?)?.into()
         }
         header::Model::Regressor { settings } => {
-            Regressor::from_parts(settings.decode(), parts()?)?.into()
+            Regressor::from_parts(settings.decode(), parts(file)?)?.into()
         }
         header::Model::NoveltyDetector { settings, offset } => {
-            NoveltyDetector::from_parts(settings.decode(), offset.into(), parts()?)?.into()
+            NoveltyDetector::from_parts(settings.decode(), offset.into(), parts(file)?)?.into()
         }
         header::Model::Linear(linear) => linear.read(file)?.into(),
     })
 }
 
-fn read_sigmoids(file: &Reader) -> Result<Vec<Sigmoid>> {
+fn read_sigmoids(file: &mut Reader) -> Result<Vec<Sigmoid>> {
     let slopes = file.vector("sigmoids.slopes")?;
     let offsets = file.vector_of("sigmoids.offsets", slopes.len())?;
     Ok(slopes.into_iter().zip(offsets).map(|(slope, offset)| Sigmoid { slope, offset }).collect())
 }
 
-fn read_machine(file: &Reader, machine: header::Machine) -> Result<MachineParts> {
+fn read_machine(file: &mut Reader, machine: header::Machine) -> Result<MachineParts> {
     Ok(MachineParts {
         gamma: machine.gamma.into(),
         n_features: machine.n_features,
         support: file.vector("support")?,
         support_vectors: read_matrix(file, "support_vectors", machine.support_vectors)?,
-        coefficients: file.array("coefficients")?,
+        coefficients: file.matrix("coefficients")?,
         intercepts: file.vector("intercepts")?,
         reports: read_reports(file)?,
-        weights: machine.has_weights.then(|| file.array("weights")).transpose()?,
+        weights: machine.has_weights.then(|| file.matrix("weights")).transpose()?,
     })
 }
 
-pub(super) fn read_reports(file: &Reader) -> Result<Vec<Report>> {
+pub(super) fn read_reports(file: &mut Reader) -> Result<Vec<Report>> {
     let codes: Vec<usize> = file.vector("reports.status")?;
-    let iterations = file.vector_of("reports.iterations", codes.len())?;
+    let iterations: Vec<usize> = file.vector_of("reports.iterations", codes.len())?;
     let objectives = file.vector_of("reports.objective", codes.len())?;
     let gaps = file.vector_of("reports.gap", codes.len())?;
     let report = |(i, &code): (usize, &usize)| {
         let &status = STATUSES
             .get(code)
             .ok_or_else(|| Error::Damaged(format!("there is no status {code}")))?;
-        Ok(Report { status, iterations: iterations[i], objective: objectives[i], gap: gaps[i] })
+        Ok(Report {
+            status,
+            iterations: iterations[i] as u64,
+            objective: objectives[i],
+            gap: gaps[i],
+        })
     };
     codes.iter().enumerate().map(report).collect()
 }

@@ -4,7 +4,7 @@ use widestreet::{
     Classes, DecisionRule, Labels, MachineParts, Model, Pipeline, Report, Status, TargetScale,
 };
 
-use super::container::Writer;
+use super::container::{Encoded, Writer};
 use super::error::Result;
 use super::header::{self, ClassNames, Header, STATUSES};
 use super::linear::Linear;
@@ -14,35 +14,47 @@ use super::{FORMAT_VERSION, settings};
 
 /// The bytes of the model file for `pipeline`. The same pipeline always gives the same bytes.
 pub fn to_bytes(pipeline: &Pipeline) -> Result<Vec<u8>> {
-    let mut file = Writer::default();
-    let schema = pipeline.schema().clone();
-    let steps = pipeline.steps().iter().enumerate();
-    let header = Header {
-        format_version: FORMAT_VERSION,
-        feature_names: schema.feature_names,
-        target_name: schema.target_name,
-        first_index: schema.first_index,
-        target_column: schema.target_column,
-        other_columns: schema.other_columns,
-        class_spellings: schema.class_spellings,
-        class_names: pipeline.labels().cloned().map(class_names),
-        steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
-        columns: pipeline.encoding().map(write_encoding),
-        target_scale: pipeline
-            .target_scale()
-            .map(|TargetScale { center, scale }| header::TargetScale { center, scale }),
-        rule: match pipeline.rule() {
-            DecisionRule::Plain => None,
-            DecisionRule::BreakTies => Some(header::Rule::BreakTies),
-            DecisionRule::Threshold(value) => Some(header::Rule::Threshold(value)),
-        },
-        model: write_model(&mut file, pipeline.model())?,
-        machine: pipeline
-            .model()
-            .machine()
-            .map(|machine| write_machine(&mut file, machine.parts())),
-    };
-    file.finish(&header)
+    let file = Encoded::new(pipeline)?;
+    let mut bytes = Vec::with_capacity(file.len());
+    file.write_to(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl<'a> Encoded<'a> {
+    /// The file for `pipeline`.
+    pub fn new(pipeline: &'a Pipeline) -> Result<Self> {
+        let mut file = Writer::default();
+        let schema = pipeline.schema().clone();
+        let steps = pipeline.steps().iter().enumerate();
+        let header = Header {
+            format_version: FORMAT_VERSION,
+            feature_names: schema.feature_names,
+            target_name: schema.target_name,
+            first_index: schema.first_index,
+            target_column: schema.target_column,
+            other_columns: schema.other_columns,
+            class_spellings: schema.class_spellings,
+            missing_marks: schema.missing_marks,
+            libsvm_terms: schema.libsvm_terms,
+            class_names: pipeline.labels().cloned().map(class_names),
+            steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
+            columns: pipeline.encoding().map(write_encoding),
+            target_scale: pipeline
+                .target_scale()
+                .map(|TargetScale { center, scale }| header::TargetScale { center, scale }),
+            rule: match pipeline.rule() {
+                DecisionRule::Plain => None,
+                DecisionRule::BreakTies => Some(header::Rule::BreakTies),
+                DecisionRule::Threshold(value) => Some(header::Rule::Threshold(value)),
+            },
+            model: write_model(&mut file, pipeline.model())?,
+            machine: pipeline
+                .model()
+                .machine()
+                .map(|machine| write_machine(&mut file, machine.parts())),
+        };
+        file.finish(&header)
+    }
 }
 
 fn class_names(labels: Labels) -> ClassNames {
@@ -54,7 +66,7 @@ fn class_names(labels: Labels) -> ClassNames {
     }
 }
 
-fn write_model(file: &mut Writer, model: &Model) -> Result<header::Model> {
+fn write_model<'a>(file: &mut Writer<'a>, model: &'a Model) -> Result<header::Model> {
     Ok(match model {
         Model::Classifier(classifier) => {
             let classes = classifier.classes();
@@ -77,22 +89,22 @@ fn write_model(file: &mut Writer, model: &Model) -> Result<header::Model> {
     })
 }
 
-fn write_classes(file: &mut Writer, classes: &Classes) {
-    file.vector("classes.support_counts", classes.support_counts.iter().copied());
-    file.vector("classes.weights", classes.weights.iter().copied());
+fn write_classes<'a>(file: &mut Writer<'a>, classes: &'a Classes) {
+    file.slice("classes.support_counts", &classes.support_counts);
+    file.slice("classes.weights", &classes.weights);
     if let Some(sigmoids) = &classes.sigmoids {
         file.vector("sigmoids.slopes", sigmoids.iter().map(|sigmoid| sigmoid.slope));
         file.vector("sigmoids.offsets", sigmoids.iter().map(|sigmoid| sigmoid.offset));
     }
 }
 
-fn write_machine(file: &mut Writer, parts: &MachineParts) -> header::Machine {
-    file.vector("support", parts.support.iter().copied());
-    file.array("coefficients", parts.coefficients.shape(), parts.coefficients.iter().copied());
-    file.vector("intercepts", parts.intercepts.iter().copied());
+fn write_machine<'a>(file: &mut Writer<'a>, parts: &'a MachineParts) -> header::Machine {
+    file.slice("support", &parts.support);
+    file.matrix("coefficients", parts.coefficients.view());
+    file.slice("intercepts", &parts.intercepts);
     write_reports(file, &parts.reports);
     if let Some(weights) = &parts.weights {
-        file.array("weights", weights.shape(), weights.iter().copied());
+        file.matrix("weights", weights.view());
     }
     header::Machine {
         has_weights: parts.weights.is_some(),
@@ -104,7 +116,7 @@ fn write_machine(file: &mut Writer, parts: &MachineParts) -> header::Machine {
 
 pub(super) fn write_reports(file: &mut Writer, reports: &[Report]) {
     file.vector("reports.status", reports.iter().map(|report| status_code(report.status)));
-    file.vector("reports.iterations", reports.iter().map(|report| report.iterations));
+    file.vector("reports.iterations", reports.iter().map(|report| report.iterations as usize));
     file.vector("reports.objective", reports.iter().map(|report| report.objective));
     file.vector("reports.gap", reports.iter().map(|report| report.gap));
 }

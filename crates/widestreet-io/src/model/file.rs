@@ -1,21 +1,21 @@
 //! Models on disk.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use widestreet::Pipeline;
 
 use super::container::{SIGNATURE_END, check_signature};
+use super::decode::read_own;
 use super::error::{FileError, Result};
-use super::{from_bytes, to_bytes};
+use super::{Encoded, from_bytes};
 use crate::foreign;
 use crate::replace::{open_replacement, replace};
 
 /// Opens the model file at `path`, which may also be LIBSVM's or LIBLINEAR's.
 pub fn load(path: &Path) -> Result<Pipeline, FileError> {
-    let pipeline = read(path).and_then(|bytes| from_bytes(&bytes));
-    pipeline.map_err(|cause| FileError { action: "open", path: path.to_owned(), cause })
+    read(path).map_err(|cause| FileError { action: "open", path: path.to_owned(), cause })
 }
 
 /// Saves `pipeline` atomically: whatever happens, `path` holds the old file or the whole new one.
@@ -24,7 +24,7 @@ pub fn load(path: &Path) -> Result<Pipeline, FileError> {
 /// is followed. A device or a pipe is written to, not replaced.
 pub fn save(pipeline: &Pipeline, path: &Path) -> Result<(), FileError> {
     let saved =
-        to_bytes(pipeline).and_then(|bytes| Ok(replace(path, |file| file.write_all(&bytes))?));
+        Encoded::new(pipeline).and_then(|model| Ok(replace(path, |file| model.write_to(file))?));
     saved.map_err(|cause| FileError { action: "save", path: path.to_owned(), cause })
 }
 
@@ -40,12 +40,16 @@ pub fn check_writable(path: &Path) -> Result<(), FileError> {
 }
 
 /// Looks at the start first, so that a large data file given by mistake isn't read whole.
-fn read(path: &Path) -> Result<Vec<u8>> {
+fn read(path: &Path) -> Result<Pipeline> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     (&file).take(SIGNATURE_END.max(foreign::SIGNATURE_END) as u64).read_to_end(&mut bytes)?;
     if foreign::Format::of(&bytes).is_none() {
         check_signature(&bytes)?;
+        let metadata = file.metadata()?;
+        if let (true, Ok(length)) = (metadata.is_file(), metadata.len().try_into()) {
+            return read_own(&mut bytes.chain(BufReader::new(file)), length);
+        }
     }
     file.read_to_end(&mut bytes)?;
-    Ok(bytes)
+    from_bytes(&bytes)
 }

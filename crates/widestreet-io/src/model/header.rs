@@ -27,6 +27,10 @@ pub(super) struct Header {
     pub other_columns: Vec<usize>,
     #[serde(default)]
     pub class_spellings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_marks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub libsvm_terms: Vec<f64>,
     pub class_names: Option<ClassNames>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub columns: Option<Vec<Column>>,

@@ -9,11 +9,15 @@ use super::encode::write_reports;
 use super::error::Result;
 use super::settings::{ClassWeight, Real, Stopping};
 use super::sgd::Sgd;
+use super::weights::{read_weights, write_weights};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Linear {
     trainer: Trainer,
     task: Task,
+    /// Given if the features whose weights are zero are left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    n_features: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,25 +77,26 @@ enum Intercept {
 }
 
 impl Linear {
-    pub fn write(file: &mut Writer, model: &library::LinearModel) -> Self {
-        file.array("weights", model.weights().shape(), model.weights().iter().copied());
-        file.vector("intercepts", model.intercepts().iter().copied());
+    pub fn write<'a>(file: &mut Writer<'a>, model: &'a library::LinearModel) -> Self {
+        let n_features = write_weights(file, model.weights());
+        file.slice("intercepts", model.intercepts());
         write_reports(file, model.reports());
         let task = match model.task().clone() {
             library::Task::Classification(labels) => Task::Classification { labels },
             library::Task::Regression => Task::Regression,
             library::Task::NoveltyDetection => Task::NoveltyDetection,
         };
-        Self { trainer: Trainer::encode(model.trainer()), task }
+        Self { trainer: Trainer::encode(model.trainer()), task, n_features }
     }
 
-    pub fn read(self, file: &Reader) -> Result<library::LinearModel> {
+    pub fn read(self, file: &mut Reader) -> Result<library::LinearModel> {
         let task = match self.task {
             Task::Classification { labels } => library::Task::Classification(labels),
             Task::Regression => library::Task::Regression,
             Task::NoveltyDetection => library::Task::NoveltyDetection,
         };
-        let (weights, intercepts) = (file.array("weights")?, file.vector("intercepts")?);
+        let (weights, intercepts) =
+            (read_weights(file, self.n_features)?, file.vector("intercepts")?);
         let (trainer, reports) = (self.trainer.decode(), read_reports(file)?);
         Ok(library::LinearModel::from_parts(trainer, task, weights, intercepts, reports)?)
     }

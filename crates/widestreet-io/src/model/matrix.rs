@@ -6,24 +6,24 @@ use super::container::{Reader, Writer};
 use super::error::Result;
 use super::header::Layout;
 
-pub(super) fn write_matrix(file: &mut Writer, name: &str, matrix: &Matrix) -> Layout {
+pub(super) fn write_matrix<'a>(file: &mut Writer<'a>, name: &str, matrix: &'a Matrix) -> Layout {
     match matrix {
         Matrix::Dense(array) => {
-            file.array(name, array.shape(), array.iter().copied());
+            file.matrix(name, array.view());
             Layout::Dense
         }
         Matrix::Sparse(sparse) => {
-            file.vector(&format!("{name}.row_starts"), sparse.row_starts().iter().copied());
-            file.vector(&format!("{name}.columns"), sparse.columns().iter().copied());
-            file.vector(&format!("{name}.values"), sparse.values().iter().copied());
+            file.slice(&format!("{name}.row_starts"), sparse.row_starts());
+            file.slice(&format!("{name}.columns"), sparse.columns());
+            file.slice(&format!("{name}.values"), sparse.values());
             Layout::Sparse { n_columns: sparse.shape().1 }
         }
     }
 }
 
-pub(super) fn read_matrix(file: &Reader, name: &str, layout: Layout) -> Result<Matrix> {
+pub(super) fn read_matrix(file: &mut Reader, name: &str, layout: Layout) -> Result<Matrix> {
     Ok(match layout {
-        Layout::Dense => Matrix::Dense(file.array(name)?),
+        Layout::Dense => Matrix::Dense(file.matrix(name)?),
         Layout::Sparse { n_columns } => Matrix::Sparse(SparseMatrix::new(
             n_columns,
             file.vector(&format!("{name}.row_starts"))?,

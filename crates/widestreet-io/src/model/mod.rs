@@ -26,7 +26,9 @@ mod matrix;
 mod settings;
 mod sgd;
 mod steps;
+mod weights;
 
+pub use container::Encoded;
 pub use decode::from_bytes;
 pub use encode::to_bytes;
 pub use error::{Error, FileError};

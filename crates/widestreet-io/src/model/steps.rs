@@ -25,7 +25,11 @@ pub(super) fn read_encoding(columns: Vec<header::Column>) -> Result<Encoding> {
     Ok(Encoding::new(columns.into_iter().map(code).collect())?)
 }
 
-pub(super) fn write_step(file: &mut Writer, position: usize, step: &Step) -> header::Step {
+pub(super) fn write_step<'a>(
+    file: &mut Writer<'a>,
+    position: usize,
+    step: &'a Step,
+) -> header::Step {
     let (name, n_features) = (format!("steps.{position}"), step.n_inputs());
     match step {
         Step::Scale(scaling) => {
@@ -48,7 +52,7 @@ pub(super) fn write_step(file: &mut Writer, position: usize, step: &Step) -> hea
     }
 }
 
-pub(super) fn read_step(file: &Reader, position: usize, step: header::Step) -> Result<Step> {
+pub(super) fn read_step(file: &mut Reader, position: usize, step: header::Step) -> Result<Step> {
     let name = format!("steps.{position}");
     Ok(match step {
         header::Step::Scale { n_features } => Step::Scale(read_scaling(file, &name, n_features)?),
@@ -73,7 +77,7 @@ fn write_scaling(file: &mut Writer, name: &str, scaling: &Scaling) {
     file.vector(&format!("{name}.scales"), columns.iter().map(|column| column.scale));
 }
 
-fn read_scaling(file: &Reader, name: &str, n_features: usize) -> Result<Scaling> {
+fn read_scaling(file: &mut Reader, name: &str, n_features: usize) -> Result<Scaling> {
     let columns = file.vector(&format!("{name}.columns"))?;
     let centers = file.vector_of(&format!("{name}.centers"), columns.len())?;
     let scales = file.vector_of(&format!("{name}.scales"), columns.len())?;

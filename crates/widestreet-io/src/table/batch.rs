@@ -6,7 +6,7 @@ use widestreet::{Matrix, TextColumn};
 use super::chunks::Parsed;
 
 /// The columns to read, counting from 0, in the order wanted. A column may be in both lists, but
-/// only once in each.
+/// only once in each: reading panics if one is there twice, or isn't in the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selection {
     /// Their cells must be finite numbers or missing.
@@ -122,6 +122,8 @@ impl Parsed for Batch {
     fn n_bytes(&self) -> usize {
         const BYTES_PER_VALUE: usize = 64;
         let n_values: usize = self.text.iter().map(|cells| cells.values().len()).sum();
-        self.n_rows() * (8 + 8 * self.width + 4 * self.text.len()) + BYTES_PER_VALUE * n_values
+        let row =
+            size_of::<usize>() + size_of::<f64>() * self.width + size_of::<u32>() * self.text.len();
+        self.n_rows() * row + BYTES_PER_VALUE * n_values
     }
 }

@@ -11,6 +11,8 @@ use super::source::Text;
 
 /// About how much text one thread parses at a time.
 pub(super) const CHUNK_BYTES: usize = 1 << 16;
+/// The same further into a file that is read whole. Each chunk collects its categories anew.
+const LATER_CHUNK_BYTES: usize = 1 << 18;
 /// How many chunks are parsed at once. Their memory is reused, which costs less than fresh memory.
 const WAVE: usize = 16;
 /// Up to this many chunks are parsed sooner than threads wake up.
@@ -29,7 +31,7 @@ pub(super) trait Parsed: Send {
     fn n_bytes(&self) -> usize;
 }
 
-/// Where chunks are cut depends on the file alone.
+/// Where chunks are cut doesn't depend on the threads.
 pub(super) struct Chunks {
     /// Nothing is left after the end or an error.
     text: Option<Text>,
@@ -37,11 +39,12 @@ pub(super) struct Chunks {
     separator: Option<u8>,
     /// An error waits its turn here, so that the first one in the file is reported.
     ahead: VecDeque<Result<Chunk>>,
+    chunk_bytes: usize,
 }
 
 impl Chunks {
     pub fn new(text: Text, separator: Option<u8>) -> Self {
-        Self { text: Some(text), separator, ahead: VecDeque::new() }
+        Self { text: Some(text), separator, ahead: VecDeque::new(), chunk_bytes: CHUNK_BYTES }
     }
 
     /// A chunk that is still to be parsed, counting from 0.
@@ -74,6 +77,9 @@ impl Chunks {
                 parts.extend(wave.drain(..).map(parse));
             }
             while !wave.is_empty() {
+                if max_bytes == usize::MAX && max_bytes - bytes_left > WAVE * LATER_CHUNK_BYTES {
+                    self.chunk_bytes = LATER_CHUNK_BYTES;
+                }
                 let between = || gather(&mut all, parts).map(|()| self.take_wave(&mut bytes_left));
                 let (next_wave, parsed) =
                     rayon::join(between, || wave.into_par_iter().map(parse).collect());
@@ -99,7 +105,7 @@ impl Chunks {
         while self.ahead.len() < n_chunks
             && let Some(text) = &mut self.text
         {
-            let chunk = cut(text, self.separator);
+            let chunk = cut(text, self.separator, self.chunk_bytes);
             if text.is_complete || chunk.is_err() {
                 self.text = None;
             }
@@ -108,13 +114,12 @@ impl Chunks {
     }
 }
 
-fn cut(text: &mut Text, separator: Option<u8>) -> Result<Chunk> {
+fn cut(text: &mut Text, separator: Option<u8>, size: usize) -> Result<Chunk> {
     let first_line = text.line;
-    let mut needs_more = text.buffer.len() < CHUNK_BYTES / 2;
+    if text.buffer.len() < size / 2 && !text.is_complete {
+        text.read(size)?;
+    }
     loop {
-        if needs_more && !text.is_complete {
-            read_more(text)?;
-        }
         // Without the last byte, no cut falls between `\r` and `\n`.
         let bytes = text.buffer.strip_suffix('\r').unwrap_or(&text.buffer).as_bytes();
         let end = match separator {
@@ -126,7 +131,7 @@ fn cut(text: &mut Text, separator: Option<u8>) -> Result<Chunk> {
             let length = text.buffer.len().min(end + 1);
             return Ok(Chunk { text: text.take(length), first_line });
         }
-        needs_more = true;
+        read_more(text)?;
     }
 }
 

@@ -6,7 +6,8 @@ use super::batch::{Batch, Selection};
 use super::csv::Csv;
 use super::error::{BadNumber, Error, Quoted, Result};
 use super::kind::{Kind, are_meant_as_numbers};
-use super::number::{Notation, finite_number, is_missing, is_number};
+use super::marks::{Marks, without_marks};
+use super::number::{Notation, finite_number, is_number};
 use super::parquet::Parquet;
 
 /// What is known of a file's columns before its rows are read.
@@ -14,6 +15,7 @@ pub(super) struct Heading {
     pub n_columns: usize,
     pub names: Option<Vec<String>>,
     pub notation: Notation,
+    pub marks: Marks,
     /// What a message calls the place of a row.
     pub row_noun: &'static str,
 }
@@ -77,9 +79,20 @@ impl ColumnReader {
     /// `usize::MAX`. Batches don't depend on the threads, which are those of the current rayon
     /// pool. Each call must have the same `selection`.
     pub fn read(&mut self, selection: &Selection, max_bytes: usize) -> Result<Option<Batch>> {
-        match &mut self.body {
-            Body::Csv(csv) => csv.read(&self.heading, selection, max_bytes),
-            Body::Parquet(parquet) => parquet.read(&self.heading, selection, max_bytes),
+        let mut batch = match &mut self.body {
+            Body::Csv(csv) => csv.read(&self.heading, selection, max_bytes)?,
+            Body::Parquet(parquet) => parquet.read(&self.heading, selection, max_bytes)?,
+        };
+        batch.iter_mut().for_each(|batch| self.heading.marks.clear(batch));
+        Ok(batch)
+    }
+
+    /// A new Parquet file with some `rows` of this one, which count from 0 in increasing order. All
+    /// columns keep their types, even those that can't be read.
+    pub fn copy_parquet(&self, rows: &[usize]) -> Result<Vec<u8>> {
+        match &self.body {
+            Body::Parquet(parquet) => parquet.copy(rows),
+            Body::Csv(_) => Err(Error::Parquet("it is CSV".to_owned())),
         }
     }
 
@@ -138,12 +151,4 @@ impl ColumnReader {
             None => table,
         })
     }
-}
-
-/// The `cells`, with marks such as `NA` and `?` turned into missing ones.
-pub fn without_marks(cells: TextColumn) -> TextColumn {
-    if !cells.values().any(is_missing) {
-        return cells;
-    }
-    cells.map(|cell| (!is_missing(cell)).then(|| cell.to_owned()))
 }

@@ -23,9 +23,10 @@ const TIMES: [&str; 6] =
 
 /// How to read a date such as `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum DateOrder {
+    /// As 1 February.
     DayFirst,
+    /// As 2 January.
     MonthFirst,
 }
 

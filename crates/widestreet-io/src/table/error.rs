@@ -9,88 +9,111 @@ pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a data file can't be read. Lines count from 1.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages explain the variants")]
+#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum Error {
+    /// The file is empty, or has only a header.
     #[error("it has no rows of data")]
     NoRows,
 
+    /// The bytes are in another encoding.
     #[error("line {line} is not {encoding} text")]
     NotText { line: usize, encoding: &'static str },
 
+    /// The file is binary, or UTF-16 without a byte-order mark.
     #[error("line {line} has a NUL character, which text doesn't have")]
     Nul { line: usize },
 
+    /// Unpacking failed.
     #[error("its gzip data is damaged or cut short ({0})")]
     Gzip(io::Error),
 
+    /// The file is damaged, or uses a part of Parquet that isn't built in.
     #[error("its Parquet data can't be read ({0})")]
     Parquet(String),
 
+    /// [`Options::header`](super::Options::header) must decide.
     #[error("line {line} may be a header or a row of data, as {reason}")]
     MaybeHeader { line: usize, reason: &'static str },
 
+    /// A row has no separator, like a note below the table.
     #[error("line {line} has only {}, but line {first} has {expected} cells", Quoted(text))]
     LoneCell { line: usize, text: String, first: usize, expected: usize },
 
+    /// A row has too few cells, or too many.
     #[error("line {line} has {found} cells, but line {first} has {expected}")]
     Ragged { line: usize, found: usize, first: usize, expected: usize },
 
+    /// A quoted cell has no end.
     #[error("line {line} opens a quote that is never closed")]
     OpenQuote { line: usize },
 
+    /// A cell among numbers is none.
     /// The `column` counts from 0. LIBSVM text has none.
     #[error("{place}: {cause}")]
     Number { place: String, column: Option<usize>, cause: BadNumber },
 
+    /// A word of LIBSVM text is no entry.
     #[error("line {line}: {} is not index:value with an index from 0 to 2^63 - 1", Quoted(text))]
     Entry { line: usize, text: String },
 
+    /// A row of LIBSVM text gives a feature twice.
     #[error("line {line} has index {index} twice")]
     RepeatedIndex { line: usize, index: usize },
 
+    /// A row is past [`MAX_ROW_BYTES`].
     #[error(
         "line {line} is longer than the limit of {} MiB, or opens a quote that is never closed",
         MAX_ROW_BYTES >> 20
     )]
     LongRow { line: usize },
 
+    /// The table is past [`MAX_COLUMNS`].
     #[error("it has more columns than the limit of {MAX_COLUMNS}")]
     TooManyColumns,
 
+    /// The packed data is past [`MAX_EXPANSION`].
     #[error(
-        "it unpacks to more than {MAX_EXPANSION} times its size; if that is right, unpack it first"
+        "it unpacks to more than {MAX_EXPANSION} times its size; if that is right, give it as plain text"
     )]
     Expansion,
 
+    /// The table must be read in batches.
     #[error("its rows need more than the {} MiB of memory that are free", bytes >> 20)]
     TooLarge { bytes: usize },
 
+    /// The columns make no table, as when two have one name.
     #[error(transparent)]
     Table(#[from] widestreet::Error),
 
+    /// The system couldn't read the file.
     #[error(transparent)]
     Io(#[from] io::Error),
 }
 
 /// Why a cell isn't a finite number.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages explain the variants")]
 pub enum BadNumber {
+    /// It is empty, or a mark such as `NA`.
     #[error("the value is missing{}", if .0.is_empty() { String::new() } else { format!(" ({})", Quoted(.0)) })]
     Missing(String),
 
+    /// It is `inf`, or too large for `f64`.
     #[error("{} is not a finite number", Quoted(.0))]
     Infinite(String),
 
+    /// It is like `1,234`, and no other number shows the decimal mark.
     #[error("the mark in {} may set off decimals or thousands", Quoted(.0))]
     Ambiguous(String),
 
+    /// It is like `2.5` among numbers like `1,5`.
     #[error("{} doesn't have the decimal mark of the other numbers", Quoted(.0))]
     OtherMark(String),
 
+    /// It is like `39 mm` or `$5`.
     #[error("{} is not a bare number, but has a unit or other text", Quoted(.0))]
     Unit(String),
 
+    /// It is anything else.
     #[error("{} is not a number", Quoted(.0))]
     Text(String),
 }

@@ -2,7 +2,8 @@
 
 use widestreet::TextColumn;
 
-use super::number::{is_missing, is_number, split_unit, truth_value};
+use super::marks::is_missing;
+use super::number::{is_number, split_unit, truth_value};
 
 /// Among numbers, one word in this many cells is a stray.
 const CELLS_PER_STRAY: usize = 10;
@@ -19,7 +20,7 @@ const FEW_SIZES: usize = 20;
 pub enum Kind {
     /// Numbers, or `true` and `false` for 1 and 0.
     Numbers,
-    #[allow(missing_docs)]
+    /// Words, dates, or a mixture of words and numbers.
     Text,
     /// Parquet's lists, structures and raw bytes, which can't be read.
     Other,

@@ -11,8 +11,13 @@ pub const MAX_COLUMNS: usize = 1 << 20;
 /// The largest index in LIBSVM text, so that each fits a signed integer.
 pub const MAX_INDEX: usize = isize::MAX as usize;
 
-/// How many times its own size gzip data may unpack to, beyond the first [`MAX_ROW_BYTES`].
+/// How many times its own size gzip or Parquet may unpack to, if that is more than [`MAX_ROW_BYTES`].
 pub const MAX_EXPANSION: u64 = 500;
+
+pub(super) fn check_expansion(packed: u64, unpacked: u64) -> Result<()> {
+    let limit = packed.saturating_mul(MAX_EXPANSION).max(MAX_ROW_BYTES as u64);
+    if unpacked <= limit { Ok(()) } else { Err(Error::Expansion) }
+}
 
 /// Refuses a table that outgrows the memory which was free for it.
 #[derive(Default)]

@@ -1,9 +1,7 @@
-//! Numbers as people write them, and the marks for none.
+//! Numbers as people write them.
 
-use super::BadNumber;
+use super::{BadNumber, is_missing};
 
-/// What spreadsheets, databases, R and pandas write for no value.
-const MISSING: [&str; 9] = ["", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "\\N"];
 /// What sets off thousands, besides the point or comma that doesn't set off decimals.
 const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -14,11 +12,6 @@ pub enum Decimal {
     Point,
     /// As in `1.234,5`.
     Comma,
-}
-
-/// Whether `cell` is empty or a usual mark for no value, such as `NA` or `?`.
-pub fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
 }
 
 /// The finite number that `cell` holds, correctly rounded. It may have a decimal point, and no

@@ -9,10 +9,11 @@ use widestreet::Table;
 
 use super::chunks::{CHUNK_BYTES, read_more};
 use super::columns::{Body, ColumnReader};
-use super::csv::{Csv, detect_separator};
+use super::csv::{Csv, comments_length, detect_separator};
 use super::error::{Error, Result};
 use super::libsvm::{LibsvmReader, is_libsvm};
 use super::limits::{MAX_ROW_BYTES, Room};
+use super::marks::Marks;
 use super::number::Decimal;
 use super::parquet::{self, Parquet};
 use super::source::{Bytes, Text, count_line_ends, lines};
@@ -35,12 +36,15 @@ pub enum Format {
 /// How to read a file of text. By default, its content decides.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
-    #[allow(missing_docs)]
+    /// CSV with some separator, or LIBSVM text.
     pub format: Option<Format>,
     /// UTF-8 by default. A byte-order mark overrules it.
     pub encoding: Option<&'static Encoding>,
     /// The decimal mark in CSV.
     pub decimal: Option<Decimal>,
+    /// What CSV or Parquet has for a missing value, besides the [usual marks](super::is_missing).
+    /// Such cells are read as empty. A number matches in any spelling.
+    pub missing: &'a [String],
     /// Whether the first row of CSV names its columns.
     pub header: Option<bool>,
     /// A first row that has all these names is a header.
@@ -54,9 +58,10 @@ pub struct Options<'a> {
 }
 
 /// An open data file, of which only the start has been read.
-#[allow(missing_docs)]
 pub enum DataFile {
+    /// CSV or Parquet.
     Columns(ColumnReader),
+    /// LIBSVM text.
     Libsvm(LibsvmReader),
 }
 
@@ -66,7 +71,7 @@ impl DataFile {
         let file = File::open(path)?;
         let bytes = Bytes::new(Box::new(file.try_clone()?))?;
         match is_parquet(&bytes) && !bytes.is_packed && file.metadata()?.is_file() {
-            true => Self::parquet(file),
+            true => Self::parquet(file, options),
             false => Self::from_bytes(bytes, options),
         }
     }
@@ -82,7 +87,7 @@ impl DataFile {
             while bytes.read(MAX_ROW_BYTES as u64, &mut all)? > 0 {
                 room.check(all.len(), all.len())?;
             }
-            return Self::parquet(bytes::Bytes::from(all));
+            return Self::parquet(bytes::Bytes::from(all), options);
         }
         let mut text = Text::new(bytes, options.encoding);
         skip_lines(&mut text, options.skip_lines)?;
@@ -98,8 +103,11 @@ impl DataFile {
         Ok(Self::Columns(ColumnReader { heading, body: Body::Csv(Box::new(csv)) }))
     }
 
-    fn parquet(input: impl ::parquet::file::reader::ChunkReader + 'static) -> Result<Self> {
-        let (parquet, heading) = Parquet::new(input)?;
+    fn parquet(
+        input: impl ::parquet::file::reader::ChunkReader + 'static,
+        options: &Options,
+    ) -> Result<Self> {
+        let (parquet, heading) = Parquet::new(input, Marks::new(options.missing))?;
         Ok(Self::Columns(ColumnReader { heading, body: Body::Parquet(parquet) }))
     }
 }
@@ -141,7 +149,9 @@ fn is_parquet(bytes: &Bytes) -> bool {
     bytes.start.strip_prefix(parquet::MAGIC).is_some_and(|rest| rest.iter().any(is_binary))
 }
 
-fn is_too_short(sample: &str) -> bool {
+/// Notes and blank lines at the start show nothing.
+fn is_too_short(text: &str) -> bool {
+    let sample = &text[comments_length(text, None)..];
     match count_line_ends(sample) {
         0 => true,
         n_lines if sample.len() < CHUNK_BYTES / 2 || n_lines < MIN_SAMPLE_LINES => {

@@ -6,7 +6,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
 use super::error::{Error, Result};
-use super::limits::{MAX_EXPANSION, MAX_ROW_BYTES};
+use super::limits::check_expansion;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Enough to tell any format that has a signature.
@@ -57,10 +57,7 @@ impl<R: BufRead> Read for Unpacker<R> {
         let length = self.decoder.read(bytes).map_err(|e| io::Error::other(Error::Gzip(e)))?;
         self.unpacked += length as u64;
         let packed = u64::MAX - self.decoder.get_ref().limit();
-        match self.unpacked <= MAX_ROW_BYTES as u64 + MAX_EXPANSION * packed {
-            true => Ok(length),
-            false => Err(io::Error::other(Error::Expansion)),
-        }
+        check_expansion(packed, self.unpacked).map(|()| length).map_err(io::Error::other)
     }
 }
 

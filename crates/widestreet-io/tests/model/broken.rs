@@ -3,7 +3,7 @@
 use widestreet::Pipeline;
 use widestreet_io::model::{Error, from_bytes, to_bytes};
 
-use crate::examples::{features, full_pipeline, models, sparse};
+use crate::examples::{features, full_pipeline, models, sparse, wide_linear_model};
 
 fn good_bytes() -> Vec<u8> {
     to_bytes(&full_pipeline()).unwrap()
@@ -20,9 +20,12 @@ fn reseal(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-/// A sealed file in which the text `old` is replaced by `new`, of the same length.
 fn edited(old: &str, new: &str) -> Vec<u8> {
-    let mut bytes = good_bytes();
+    replaced(good_bytes(), old, new)
+}
+
+/// A sealed file in which the text `old` is replaced by `new`, of the same length.
+fn replaced(mut bytes: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
     let start = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
     bytes[start..start + old.len()].copy_from_slice(new.as_bytes());
     reseal(bytes)
@@ -91,7 +94,7 @@ fn a_newer_version_is_refused_before_anything_else_is_read() {
 #[test]
 fn parts_that_do_not_fit_are_named() {
     for (old, new, cause) in [
-        (r#""intercepts":"#, r#""intercepta":"#, "`intercepts` not found"),
+        (r#""intercepts":"#, r#""intercepta":"#, "it has no array `intercepts`"),
         (
             r#""support":{"dtype":"U64""#,
             r#""support":{"dtype":"F64""#,
@@ -104,4 +107,22 @@ fn parts_that_do_not_fit_are_named() {
         let message = message(&edited(old, new));
         assert!(message.contains("damaged") && message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn a_claim_of_a_terabyte_is_not_believed() {
+    let terabyte = 1u64 << 40;
+    let mut bytes = good_bytes();
+    bytes[..8].copy_from_slice(&terabyte.to_le_bytes());
+    assert!(message(&bytes).contains("its table of contents claims 1099511627776 bytes"));
+
+    let json = format!(
+        r#"{{"__metadata__":{{"widestreet":"{{}}"}},"weights":{{"dtype":"U8","shape":[{terabyte}],"data_offsets":[0,{terabyte}]}}}}"#
+    );
+    let bytes = [&(json.len() as u64).to_le_bytes(), json.as_bytes()].concat();
+    assert!(matches!(from_bytes(&bytes), Err(Error::Truncated { .. })));
+
+    let wide = to_bytes(&wide_linear_model(10_000_000)).unwrap();
+    let claim = replaced(wide, r#"n_features\":10000000"#, r#"n_features\":99999999"#);
+    assert!(message(&claim).contains("it claims more than 134217728 weights"));
 }

@@ -44,6 +44,8 @@ pub fn full_pipeline() -> Pipeline {
         target_column: Some(2),
         other_columns: vec![0],
         class_spellings: vec!["+1".to_owned()],
+        missing_marks: vec!["-".to_owned()],
+        libsvm_terms: Vec::new(),
     };
     let labels = Labels::Text(text(["007", "inf", "true"]));
     Pipeline::new(schema, vec![Step::Scale(scaling)], model.into(), Some(labels)).unwrap()
@@ -102,4 +104,14 @@ pub fn outputs<'a>(pipeline: &Pipeline, x: impl Into<Features<'a>>) -> Vec<f64> 
         Model::Regressor(model) => model.predict(&x).unwrap(),
         Model::NoveltyDetector(model) => model.decision_values(&x).unwrap(),
     }
+}
+
+/// A linear classifier of three classes that uses only its second feature and its last.
+pub fn wide_linear_model(n_features: usize) -> Pipeline {
+    let mut weights = Array2::zeros((n_features, 3));
+    (weights[(1, 2)], weights[(n_features - 1, 0)]) = (0.5, -2.0);
+    let (trainer, task) = (Trainer::Svc(LinearSvc::default()), Task::Classification(vec![1, 4, 9]));
+    let model =
+        LinearModel::from_parts(trainer, task, weights.reversed_axes(), vec![0.0; 3], vec![]);
+    Model::from(model.unwrap()).into()
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use ndarray::Array2;
 use serde::Deserialize;
-use widestreet::{Cells, Labels, Model, Predictions, Table};
+use widestreet::{Cells, Labels, Matrix, Model, Predictions, Table};
 use widestreet_io::model::load;
 
 use crate::examples::outputs;
@@ -20,6 +20,8 @@ const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/fixtur
 struct Recorded {
     rows: Vec<Vec<f64>>,
     outputs: Vec<f64>,
+    /// By the pipeline's rule.
+    labels: Option<Vec<i64>>,
 }
 
 #[test]
@@ -28,9 +30,14 @@ fn version_1_files_predict_the_recorded_values() {
     let recorded: BTreeMap<String, Recorded> =
         serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     assert_eq!(recorded.len(), fs::read_dir(folder).unwrap().count() - 1, "every file is recorded");
-    for (name, Recorded { rows, outputs: expected }) in recorded {
+    for (name, Recorded { rows, outputs: expected, labels }) in recorded {
         let x = Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat()).unwrap();
-        let found = outputs(&load(&folder.join(&name)).unwrap(), &x);
+        let pipeline = load(&folder.join(&name)).unwrap();
+        let found = outputs(&pipeline, &x);
+        if let Some(labels) = labels {
+            let predicted = pipeline.predict(&Matrix::Dense(x).into()).unwrap();
+            assert_eq!(predicted, Predictions::Labels(labels), "{name}");
+        }
         assert_eq!(found.len(), expected.len(), "{name}");
         for (found, expected) in found.into_iter().zip(expected) {
             assert!((found - expected).abs() < 1e-10, "{name}: {found} instead of {expected}");

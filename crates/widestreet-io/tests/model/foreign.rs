@@ -1,9 +1,9 @@
 //! LIBSVM's and LIBLINEAR's model files, whole and damaged.
 
 use ndarray::array;
-use widestreet::{Context, Predictions};
-use widestreet_io::foreign::{Export, LiblinearModel, LibsvmModel};
-use widestreet_io::model::from_bytes;
+use widestreet::{Context, Predictions, SparseMatrix};
+use widestreet_io::foreign::{Export, LiblinearModel, LibsvmModel, Ranges};
+use widestreet_io::model::{from_bytes, to_bytes};
 
 /// The pairs (9, 2), (9, 5) and (2, 5) have the functions x₁ − x₂ − 0.5, 2x₁ + x₃ and
 /// 3x₂ + 4x₃ + 1.
@@ -77,4 +77,57 @@ fn no_cut_passes_and_no_change_panics() {
             }
         }
     }
+}
+
+#[test]
+fn probability_terms_survive_saving_and_export() {
+    let marks = "prob_density_marks -5 -4 -3 -2 -1 1 2 3 4 5";
+    for (kind, terms) in [("epsilon_svr", "probA 0.25"), ("one_class", marks)] {
+        let text = format!(
+            "svm_type {kind}\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 0.5\n{terms}\nSV\n1 1:2 \n"
+        );
+        let saved = to_bytes(&from_bytes(text.as_bytes()).unwrap()).unwrap();
+        let pipeline = from_bytes(&saved).unwrap();
+        assert_eq!(Export::default().libsvm(&pipeline).unwrap().0.to_text().unwrap(), text);
+        let refusal = Export::default().liblinear(&pipeline).unwrap_err().to_string();
+        assert!(refusal.contains("no probabilities"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_range_file_that_is_cut_within_a_line_is_refused() {
+    let text = "x\n-1 1\n1 0 125\n2 -3 17.5\n";
+    for end in 0..=text.len() {
+        let is_whole = end > 2 && text[..end].ends_with('\n');
+        assert_eq!(Ranges::parse(&text.as_bytes()[..end]).is_ok(), is_whole, "{}", &text[..end]);
+    }
+}
+
+#[test]
+fn numbers_that_overflow_are_not_exported() {
+    let text =
+        "svm_type nu_svr\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 0\nSV\n1e308 1:9\n";
+    let export = Export::default().liblinear(&from_bytes(text.as_bytes()).unwrap());
+    assert!(export.and_then(|it| it.0.to_text()).unwrap_err().to_string().contains("overflow"));
+}
+
+#[test]
+fn too_many_classes_for_pairs_are_refused_before_the_pairs_are_made() {
+    let labels = String::from_iter((0..50_000).map(|label| format!(" {label}")));
+    let text = format!(
+        "solver_type MCSVM_CS\nnr_class 50000\nlabel{labels}\nnr_feature 1\nbias -1\nw\n{labels}\n"
+    );
+    let export = Export::default().libsvm(&from_bytes(text.as_bytes()).unwrap());
+    assert!(
+        export.and_then(|it| it.0.to_text()).unwrap_err().to_string().contains("50000 classes")
+    );
+}
+
+#[test]
+fn a_huge_serial_number_takes_no_memory() {
+    let text = "svm_type nu_svr\nkernel_type precomputed\nnr_class 2\ntotal_sv 2\nrho 0\nSV\n2 0:7\n3 0:9\n";
+    let model = LibsvmModel::parse(text.as_bytes(), 1..1 + (1 << 60)).unwrap().into_pipeline();
+    let x = SparseMatrix::new(1 << 60, vec![0, 2], vec![6, 1 << 50], vec![0.25, 9.0]).unwrap();
+    let found = model.unwrap().model().predict(&x, &Context::default()).unwrap();
+    assert_eq!(found, Predictions::Values(vec![0.5]));
 }

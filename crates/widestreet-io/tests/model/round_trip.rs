@@ -6,7 +6,9 @@ use ndarray::Array2;
 use widestreet::*;
 use widestreet_io::model::{self, from_bytes, to_bytes};
 
-use crate::examples::{classes, features, full_pipeline, models, outputs, sparse};
+use crate::examples::{
+    classes, features, full_pipeline, models, outputs, sparse, wide_linear_model,
+};
 
 /// All that a pipeline holds besides its machine. `Debug` prints numbers exactly.
 fn contents(pipeline: &Pipeline) -> String {
@@ -105,6 +107,19 @@ fn a_huge_column_index_takes_no_room() {
         Pipeline::new(Schema::default(), vec![Step::Scale(scaling)], model, None).unwrap();
     assert_round_trip(&pipeline, &x);
     assert!(to_bytes(&pipeline).unwrap().len() < 4096);
+}
+
+#[test]
+fn unused_features_of_a_linear_model_take_no_room() {
+    for n_features in [2, 11, 12, 100_000] {
+        let pipeline = wide_linear_model(n_features);
+        let bytes = to_bytes(&pipeline).unwrap();
+        let loaded = from_bytes(&bytes).unwrap();
+        let (Model::Linear(old), Model::Linear(new)) = (pipeline.model(), loaded.model()) else {
+            panic!("it is linear");
+        };
+        assert!(bytes.len() < 2048 && old.weights() == new.weights(), "{n_features}");
+    }
 }
 
 #[test]

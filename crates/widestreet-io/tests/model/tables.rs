@@ -212,6 +212,16 @@ fn input_past_a_limit_is_refused_without_reading_on() {
 }
 
 #[test]
+fn the_table_may_start_far_into_the_file() {
+    let (notes, blanks) = ("# a note; or two\n".repeat(9000), "\n".repeat(150_000));
+    for start in [notes, blanks] {
+        assert_eq!(read(&format!("{start}a\tb\n1\t2\n"), &Options::default()), "[1.0, 2.0]");
+    }
+    let name = "line\n".repeat(30_000);
+    assert_eq!(read(&format!("a,\"{name}\"\n1,2\n"), &Options::default()), "[1.0, 2.0]");
+}
+
+#[test]
 fn dates_and_times() {
     // 1 February 2024, 00:00 UTC.
     let midnight = 1_706_745_600.0;

@@ -7,18 +7,21 @@ use crate::{Error, Result};
 
 /// Borrowed indices of one of the usual integer types.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub enum Indices<'a> {
+    /// As SciPy has them.
     I32(&'a [i32]),
+    /// As SciPy has them in a huge matrix.
     I64(&'a [i64]),
+    /// As a [`SparseMatrix`] has them.
     Usize(&'a [usize]),
 }
 
 /// Borrowed values of either precision.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub enum Values<'a> {
+    /// Single precision.
     F32(&'a [f32]),
+    /// Double precision.
     F64(&'a [f64]),
 }
 
@@ -169,6 +172,15 @@ impl<'a> SparseView<'a> {
 }
 
 /// An owned CSR matrix.
+///
+/// ```
+/// use widestreet::{SparseMatrix, Svc};
+///
+/// // Two rows of a million columns: the first has one entry, and the second two.
+/// let x = SparseMatrix::new(1_000_000, vec![0, 1, 3], vec![7, 2, 999_999], vec![1.0, 0.5, 2.0])?;
+/// assert_eq!(Svc::default().fit(&x, &[0, 1])?.predict(&x)?, [0, 1]);
+/// # Ok::<(), widestreet::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct SparseMatrix {
     n_columns: usize,

@@ -37,7 +37,7 @@ pub struct Table {
 pub enum Cells {
     /// NaN is a missing cell.
     Numbers(Vec<f64>),
-    #[allow(missing_docs)]
+    /// Each distinct value is a category.
     Text(TextColumn),
 }
 
@@ -46,7 +46,7 @@ pub enum Cells {
 pub enum Column<'a> {
     /// This column of [`Table::numbers`].
     Numbers(usize),
-    #[allow(missing_docs)]
+    /// These cells.
     Text(&'a TextColumn),
 }
 

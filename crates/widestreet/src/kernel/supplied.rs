@@ -112,8 +112,17 @@ pub(super) fn read(table: &Features, row: usize, columns: &[usize], out: &mut [f
     match table {
         Features::F32(table) => gather(table.row(row), columns, out),
         Features::F64(table) => gather(table.row(row), columns, out),
-        Features::Sparse(_) => {
+        Features::Sparse(_) if table.n_columns() <= 16 * (table.row_size() + columns.len()) => {
             gather(ArrayView1::from(table.dense_row(row, &mut Vec::new())), columns, out);
+        }
+        Features::Sparse(_) => {
+            // The table is too wide for a dense row.
+            let mut entries = Vec::new();
+            table.for_each_nonzero(row, |column, value| entries.push((column, value)));
+            for (out, column) in out.iter_mut().zip(columns) {
+                let found = entries.binary_search_by_key(column, |entry| entry.0);
+                *out = found.map_or(0.0, |position| entries[position].1);
+            }
         }
     }
 }

@@ -21,13 +21,10 @@ pub(crate) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) 
 
 /// Refuses more weights than make a gigabyte, of which a fit holds a few copies.
 pub(crate) fn check_weight_count(count: usize) -> Result<()> {
-    let name = "the number of weights (features × classes)";
-    check_setting(
-        name,
-        count as f64,
-        count <= 1 << 27,
-        "at most 2^27; number the features consecutively",
-    )
+    match count {
+        ..=crate::MAX_WEIGHTS => Ok(()),
+        found => Err(crate::Error::TooManyWeights { found, limit: crate::MAX_WEIGHTS }),
+    }
 }
 
 /// Runs `task` on the context's threads with the sample's rows, whose costs are `c` times their

@@ -1,10 +1,10 @@
 //! What the training data called its columns.
 
 use crate::Result;
-use crate::error::{check_count, check_setting};
+use crate::error::{check_count, check_setting, require};
 
-/// What is needed to read new data as the training data was read.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// What a model remembers of the files that it came from, so that new data is read in the same way.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schema {
     /// One name for each feature, in order.
     pub feature_names: Option<Vec<String>>,
@@ -18,6 +18,11 @@ pub struct Schema {
     pub other_columns: Vec<usize>,
     /// How the training data wrote numeric labels, where that isn't the plain way: `+1` or `2.0`.
     pub class_spellings: Vec<String>,
+    /// What the training data wrote for a missing value, besides the usual marks.
+    pub missing_marks: Vec<String>,
+    /// The probability terms of a regressor or a novelty detector that came from a LIBSVM file.
+    /// They are kept only to be written to such a file again.
+    pub libsvm_terms: Vec<f64>,
 }
 
 impl Schema {
@@ -25,6 +30,8 @@ impl Schema {
         if let Some(names) = &self.feature_names {
             check_count("feature names", n_features, names.len())?;
         }
+        let are_finite = self.libsvm_terms.iter().all(|term| term.is_finite());
+        require(are_finite, "a probability term is not finite")?;
         let first_index = self.first_index.unwrap_or(0);
         check_setting("first_index", first_index as f64, first_index <= 1, "0 or 1")
     }

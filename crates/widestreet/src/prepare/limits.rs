@@ -1,6 +1,10 @@
-//! How large a step's output may be.
+//! How wide the features may get.
 
-use crate::{Error, Result};
+use crate::{Error, Result, available_memory};
+
+/// The most weights that a linear model may have, counting features times functions. They take a
+/// gigabyte.
+pub const MAX_WEIGHTS: usize = 1 << 27;
 
 const MAX_FEATURES: usize = 1_000_000;
 const MAX_VALUES: usize = 1_000_000_000;
@@ -22,8 +26,13 @@ fn check(step: &'static str, what: &'static str, count: f64, limit: usize) -> Re
 
 /// An empty vector with room for `count` values.
 pub(super) fn reserve<T>(count: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let bytes = count.saturating_mul(size_of::<T>());
+    // Asking the system takes longer than filling a small vector.
+    const ALWAYS_FITS: usize = 64 << 20;
+    let (mut values, bytes) = (Vec::new(), count.saturating_mul(size_of::<T>()));
+    // Linux promises memory that it lacks, and ends the process that then touches it.
+    if bytes > ALWAYS_FITS && available_memory().is_some_and(|free| free < bytes) {
+        return Err(Error::OutOfMemory { bytes });
+    }
     values.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes })?;
     Ok(values)
 }

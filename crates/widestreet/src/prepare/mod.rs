@@ -1,6 +1,7 @@
 //! Steps that turn the user's features into those that a model sees.
 
 mod batches;
+mod census;
 mod columns;
 mod encode;
 mod encoding;
@@ -20,6 +21,7 @@ pub use batches::Visitor;
 pub use encode::Unseen;
 pub(crate) use encode::encode;
 pub use encoding::{ColumnCode, Encoding};
+pub use limits::MAX_WEIGHTS;
 pub use polynomial::PolynomialFeatures;
 pub use preprocessor::{Prepared, Preprocessor};
 pub use scaling::{ColumnScale, Scaling};
@@ -57,23 +59,24 @@ impl Step {
 
     /// The number of columns that the step takes.
     pub fn n_inputs(&self) -> usize {
-        match self {
-            Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
-                scaling.n_features()
-            }
-            Self::Polynomial(step) => step.n_inputs(),
-            Self::Similarity(step) => step.landmarks().view().n_columns(),
-        }
+        self.widths().0
     }
 
     /// The number of columns that the step gives.
     pub fn n_outputs(&self) -> usize {
+        self.widths().1
+    }
+
+    fn widths(&self) -> (usize, usize) {
         match self {
             Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
-                scaling.n_features()
+                (scaling.n_features(), scaling.n_features())
             }
-            Self::Polynomial(step) => step.n_outputs(),
-            Self::Similarity(step) => step.landmarks().view().n_rows(),
+            Self::Polynomial(step) => (step.n_inputs(), step.n_outputs()),
+            Self::Similarity(step) => {
+                let (n_landmarks, n_features) = step.landmarks().view().shape();
+                (n_features, n_landmarks)
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use super::columns::{ColumnSource, Outline};
+use super::limits::reserve;
 use crate::data::Sample;
 use crate::error::check_count;
 use crate::{Error, Features, Matrix, Result, SparseMatrix};
@@ -120,10 +121,8 @@ impl Scaling {
         for &scale in &self.columns {
             all[scale.column] = scale;
         }
-        let (mut scaled, mut scratch) = (Vec::new(), Vec::new());
-        let size = x.n_rows().saturating_mul(self.n_features);
-        let bytes = size.saturating_mul(size_of::<f64>());
-        scaled.try_reserve_exact(size).map_err(|_| Error::OutOfMemory { bytes })?;
+        let mut scaled = reserve(x.n_rows().saturating_mul(self.n_features))?;
+        let mut scratch = Vec::new();
         for row in 0..x.n_rows() {
             let (start, values) = (scaled.len(), x.dense_row(row, &mut scratch));
             scaled.extend(all.iter().zip(values).map(|(scale, &value)| scale.apply(value)));

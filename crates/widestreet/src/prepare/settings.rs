@@ -31,8 +31,12 @@ pub enum Scale {
     /// By [`Scaling::standardize`].
     Standard,
     /// By [`Scaling::min_max`].
-    #[allow(missing_docs)]
-    MinMax { low: f64, high: f64 },
+    MinMax {
+        /// What each column's smallest value becomes.
+        low: f64,
+        /// What its largest becomes.
+        high: f64,
+    },
     /// Not at all.
     None,
 }

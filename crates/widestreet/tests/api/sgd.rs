@@ -186,7 +186,7 @@ fn bad_input_is_refused_by_name() {
         assert!(message.contains(cause), "{message}");
     }
     let wide = SparseMatrix::new(1 << 31, vec![0, 1, 2], vec![0, 9], vec![1.0, 1.0]).unwrap();
-    assert!(sgd().fit(&wide, Classes(&[0, 1])).unwrap_err().to_string().contains("at most 2^27"));
+    assert!(sgd().fit(&wide, Classes(&[0, 1])).unwrap_err().to_string().contains("134217728"));
     let mut state = SgdState::new(Task::Classification(vec![0, 2]), 6).unwrap();
     let unknown = sgd().partial_fit(&mut state, &x, Classes(&y));
     assert!(matches!(unknown, Err(Error::UnknownClass { row: 1, label: 1 })));

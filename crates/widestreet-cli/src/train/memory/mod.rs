@@ -122,14 +122,15 @@ impl Spooled<'_> {
         };
         // Many columns take memory to prepare too.
         budget_for(self.spool.n_columns)?;
-        let preprocessor = recipe.prepare_batches(&mut |visit| {
-            let mut show = |batch: &Batch| {
-                let data = &batch.data;
-                visit(&data.table, batch.targets(), data.weights.as_deref())
-                    .map_err(|error| data.explain(error))
-            };
-            self.spool.pass(wanted, &mut show).map_err(carry)
-        })?;
+        let preprocessor =
+            recipe.preparation.learn_batches(recipe.estimator.kernel(), &mut |visit| {
+                let mut show = |batch: &Batch| {
+                    let data = &batch.data;
+                    visit(&data.table, batch.targets(), data.weights.as_deref())
+                        .map_err(|error| data.explain(error))
+                };
+                self.spool.pass(wanted, &mut show).map_err(carry)
+            })?;
         let budget = budget_for(preprocessor.n_outputs().unwrap_or(self.spool.n_columns))?;
         let (mut stock, mut baseline) =
             (Stock::new(budget, workers, self.spool), Baseline::default());

@@ -1,7 +1,7 @@
 //! Decision functions in LIBSVM's order and with its signs.
 
 use ndarray::{Array2, ArrayView1, Axis};
-use widestreet::{Machine, Model, Report};
+use widestreet::{Machine, Model, Report, class_pairs};
 
 /// Functions Σ coefficient·K(x, vector) − rho. A classifier has one for each pair of its classes,
 /// which is positive for the pair's *first*: the opposite of widestreet's.
@@ -60,8 +60,7 @@ impl Listing {
 
     /// The positions of the two classes of each of a classifier's functions.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let k = self.labels.len();
-        (0..k).flat_map(move |first| (first + 1..k).map(move |second| (first, second)))
+        class_pairs(self.labels.len())
     }
 
     /// The coefficients of one class's vectors in its function with another.

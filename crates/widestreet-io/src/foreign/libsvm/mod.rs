@@ -34,8 +34,9 @@ impl LibsvmModel {
         Self { rule, first_index, error_scale: None, density_marks: None }
     }
 
-    /// The model as a pipeline, which has no place for further probability terms.
+    /// The model as a pipeline, whose schema keeps the further probability terms.
     pub fn into_pipeline(self) -> Result<Pipeline> {
-        self.rule.into_pipeline(self.first_index)
+        let terms = self.density_marks.unwrap_or(Vec::from_iter(self.error_scale));
+        self.rule.into_pipeline(self.first_index, terms)
     }
 }

@@ -1,5 +1,6 @@
 //! From LIBSVM's model file to a model. The library checks that the parts fit together.
 
+use std::io::Cursor;
 use std::ops::Range;
 
 use ndarray::Array2;
@@ -127,7 +128,7 @@ fn read_body(header: &Header, n_coefficients: usize) -> Result<(Array2<f64>, Opt
     Error::check_count("support vectors", header.one("total_sv")?, n_vectors)?;
     let by_vector = Array2::from_shape_vec((n_vectors, n_coefficients), coefficients);
     let coefficients = by_vector.expect("every line gave all of them").reversed_axes();
-    let rows = (n_vectors > 0).then(|| Rows::parse(rows)).transpose()?;
+    let rows = (n_vectors > 0).then(|| Rows::read(Cursor::new(rows))).transpose()?;
     Error::check_count("rows", n_vectors, rows.as_ref().map_or(0, |rows| rows.labels.len()))?;
     Ok((coefficients, rows))
 }

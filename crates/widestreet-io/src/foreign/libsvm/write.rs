@@ -7,7 +7,7 @@ use super::{LibsvmModel, Listing};
 use crate::foreign::error::{Error, Result};
 use crate::foreign::header::{push, push_line};
 use crate::foreign::planes::Planes;
-use crate::foreign::{Exact, Rule, check_fits_int};
+use crate::foreign::{Exact, Rule, check_finite, check_fits_int};
 
 /// How many support vectors one thread writes at a time.
 const VECTORS_PER_TASK: usize = 256;
@@ -158,5 +158,5 @@ fn flatten_ball(listing: &mut Listing, kernel: &Kernel, machine: &Machine) -> Re
     };
     listing.coefficients *= 2.0;
     listing.rho[0] = 2.0 * listing.rho[0] + diagonal;
-    Ok(())
+    check_finite(listing.coefficients.iter().chain(&listing.rho))
 }

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 
 use super::cursor::Record;
 use crate::table::error::{Error, Result};
-use crate::table::number::{finite_number, is_missing, is_number, split_unit, truth_value};
+use crate::table::marks::is_missing;
+use crate::table::number::{finite_number, is_number, split_unit, truth_value};
 
 /// A column in which the mean value occurs this often holds labels, and not identifiers.
 const MIN_REPEATS: usize = 10;

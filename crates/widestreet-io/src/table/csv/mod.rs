@@ -14,11 +14,12 @@ use self::cursor::{Cursor, Record};
 use self::rows::{Dialect, Parser};
 use super::Options;
 use super::batch::{Batch, Selection};
-use super::chunks::Chunks;
+use super::chunks::{Chunks, read_more};
 use super::columns::Heading;
 use super::error::{Error, Result};
 use super::kind::Kind;
-use super::number::{Decimal, Notation, finite_number, is_missing, is_number};
+use super::marks::{Marks, is_missing};
+use super::number::{Decimal, Notation, finite_number, is_number};
 use super::source::{Text, lines};
 
 /// In a tie the first wins, since commas also occur inside the cells of the others.
@@ -38,8 +39,17 @@ pub(super) struct Csv {
 impl Csv {
     /// Reads up to the first row of data.
     pub fn new(mut text: Text, separator: u8, options: &Options) -> Result<(Self, Heading)> {
-        text.take(comments_length(&text.buffer, separator));
-        let sample = first_records(&text, separator, SAMPLE_ROWS)?;
+        text.take(comments_length(&text.buffer, Some(separator)));
+        // The first row may have line ends in quotes.
+        while !text.is_complete && whole_rows(&text, separator).is_empty() {
+            read_more(&mut text)?;
+        }
+        let mut cursor = Cursor::new(whole_rows(&text, separator), separator, text.line);
+        let records = std::iter::from_fn(|| cursor.record().transpose());
+        let mut sample = records.take(SAMPLE_ROWS).collect::<Result<Vec<_>>>()?;
+        let marks = Marks::new(options.missing);
+        let cells = sample.iter_mut().flat_map(|row| &mut row.cells);
+        cells.filter(|cell| marks.contains(cell)).for_each(|cell| *cell = "NA".into());
         let n_titles = layout::count_titles(&sample);
         let rows = &sample[n_titles..];
         let (first, below) = rows.split_first().ok_or(Error::NoRows)?;
@@ -59,6 +69,7 @@ impl Csv {
             n_columns,
             names: has_header.then(|| names.collect()),
             notation: Notation { decimal, trusts_point: separator != b';' },
+            marks,
             row_noun: "line",
         };
         let has_numbers = |column| data.iter().any(|row| is_number(row.cell(column)));
@@ -79,7 +90,8 @@ impl Csv {
             let selection = Selection { numbers: Vec::new(), text: open.collect() };
             let chunk = (!selection.text.is_empty()).then(|| self.chunks.peek(position));
             let Some(chunk) = chunk.flatten() else { break };
-            let batch = Parser::new(&self.dialect, heading, &selection).parse(chunk)?;
+            let mut batch = Parser::new(&self.dialect, heading, &selection).parse(chunk)?;
+            heading.marks.clear(&mut batch);
             for (&column, cells) in selection.text.iter().zip(&batch.text) {
                 self.kinds[column] = Kind::of(cells);
                 self.dialect.has_numbers[column] = cells.values().any(is_number);
@@ -102,7 +114,7 @@ impl Csv {
 /// The separator that splits the most rows into the same number of cells, other than one.
 pub(super) fn detect_separator(text: &Text) -> u8 {
     let rows_that_agree = |&separator: &u8| {
-        let start = &text.buffer[comments_length(&text.buffer, separator)..];
+        let start = &text.buffer[comments_length(&text.buffer, Some(separator))..];
         let mut cursor = Cursor::new(start, separator, 1);
         let mut rows_of_width = HashMap::<usize, usize>::new();
         for _ in 0..SEPARATOR_SAMPLE_ROWS {
@@ -122,25 +134,24 @@ pub(super) fn detect_separator(text: &Text) -> u8 {
     }
 }
 
-/// The length of the comments and blank lines at the start. A first cell such as `#red` is data.
-fn comments_length(text: &str, separator: u8) -> usize {
+/// The length of the comments and blank lines at the start. A first cell such as `#red` is data, and
+/// so may any such line be while the separator is unknown.
+pub(super) fn comments_length(text: &str, separator: Option<u8>) -> usize {
     let is_comment = |line: &&str| match line.strip_prefix('#') {
-        Some(rest) => rest.starts_with([' ', '#']) || !rest.contains(char::from(separator)),
+        Some(rest) if rest.starts_with([' ', '#', '\n', '\r']) => true,
+        Some(rest) => separator.is_some_and(|separator| !rest.contains(char::from(separator))),
         None => line.trim().is_empty(),
     };
     lines(text).take_while(is_comment).map(str::len).sum()
 }
 
-fn first_records(text: &Text, separator: u8, count: usize) -> Result<Vec<Record<'_>>> {
-    let length = match text.is_complete {
-        true => text.buffer.len(),
-        false => {
-            let end = last_row_end(text.buffer.trim_end_matches('\r').as_bytes(), separator);
-            end.ok_or(Error::OpenQuote { line: text.line })? + 1
-        }
-    };
-    let mut cursor = Cursor::new(&text.buffer[..length], separator, text.line);
-    std::iter::from_fn(|| cursor.record().transpose()).take(count).collect()
+/// The start of the text, up to the end of a row.
+fn whole_rows(text: &Text, separator: u8) -> &str {
+    if text.is_complete {
+        return &text.buffer;
+    }
+    let end = last_row_end(text.buffer.trim_end_matches('\r').as_bytes(), separator);
+    &text.buffer[..end.map_or(0, |end| end + 1)]
 }
 
 fn has_names(row: &Record, names: Option<&[String]>) -> bool {

@@ -8,7 +8,8 @@ use crate::table::batch::{Batch, Role, Selection};
 use crate::table::chunks::Chunk;
 use crate::table::columns::Heading;
 use crate::table::error::{BadNumber, Error, Result};
-use crate::table::number::{finite_number, is_missing, truth_value};
+use crate::table::marks::is_missing;
+use crate::table::number::{finite_number, truth_value};
 
 /// What the first rows have shown of the syntax of all.
 pub(super) struct Dialect {
@@ -129,7 +130,7 @@ impl<'a> Parser<'a> {
         let notation = self.heading.notation;
         if let Some(value) = notation.takes_plain_numbers().then(|| finite_number(cell)).flatten() {
             return Ok(value);
-        } else if is_missing(cell) {
+        } else if is_missing(cell) || self.heading.marks.contains(cell) {
             return Ok(f64::NAN);
         }
         let flag = truth_value(cell).filter(|_| !self.dialect.has_numbers[column]);

@@ -124,7 +124,8 @@ impl Parsed for LibsvmRows {
     }
 
     fn n_bytes(&self) -> usize {
-        20 * self.n_rows() + 16 * self.values.len()
+        let (row, entry) = (2 * size_of::<usize>() + size_of::<u32>(), size_of::<(usize, f64)>());
+        row * self.n_rows() + entry * self.values.len()
     }
 }
 

@@ -11,7 +11,8 @@ use parquet::schema::types::ColumnDescriptor;
 use super::broken;
 use crate::table::error::{BadNumber, Result};
 use crate::table::kind::Kind;
-use crate::table::number::{diagnose, is_missing, parse_number};
+use crate::table::marks::is_missing;
+use crate::table::number::{diagnose, parse_number};
 
 const NANOSECONDS_PER_SECOND: i128 = 1_000_000_000;
 /// Those of 128 bits have no more.

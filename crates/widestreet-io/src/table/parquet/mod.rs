@@ -1,10 +1,12 @@
 //! Parquet files, read a page of each column at a time.
 
 mod column;
+mod copy;
 
 use std::fmt::Display;
 
 use parquet::column::reader::ColumnReader;
+use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::{ChunkReader, FileReader};
 use parquet::file::serialized_reader::SerializedFileReader;
 
@@ -14,7 +16,8 @@ use super::chunks::Parsed;
 use super::columns::Heading;
 use super::error::{Error, Quoted, Result};
 use super::kind::Kind;
-use super::limits::{MAX_COLUMNS, Room};
+use super::limits::{MAX_COLUMNS, Room, check_expansion};
+use super::marks::Marks;
 use super::number::Notation;
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
@@ -36,14 +39,25 @@ fn broken(cause: impl Display) -> Error {
     Error::Parquet(cause.to_string().trim_start_matches("Parquet error: ").escape_debug().collect())
 }
 
+/// What the file says that it unpacks to. A cell is at least a byte, though a run of equal ones is
+/// stored as one.
+fn unpacked_size(metadata: &ParquetMetaData) -> u64 {
+    let chunks = metadata.row_groups().iter().flat_map(|group| {
+        group.columns().iter().map(|chunk| chunk.uncompressed_size().max(group.num_rows()))
+    });
+    chunks.fold(0, |sum, size| sum.saturating_add(size.unsigned_abs()))
+}
+
 impl Parquet {
-    pub fn new(input: impl ChunkReader + 'static) -> Result<(Self, Heading)> {
+    pub fn new(input: impl ChunkReader + 'static, marks: Marks) -> Result<(Self, Heading)> {
+        let packed = input.len();
         let file = Box::new(SerializedFileReader::new(input).map_err(broken)?);
         let schema = file.metadata().file_metadata().schema_descr();
         let fields = schema.root_schema().get_fields();
         if fields.len() > MAX_COLUMNS {
             return Err(Error::TooManyColumns);
         }
+        check_expansion(packed, unpacked_size(file.metadata()))?;
         let mut columns = vec![None; fields.len()];
         for (leaf, descriptor) in schema.columns().iter().enumerate() {
             let column = schema.get_column_root_idx(leaf);
@@ -55,6 +69,7 @@ impl Parquet {
             n_columns: fields.len(),
             names: Some(fields.iter().map(|field| field.name().trim().to_owned()).collect()),
             notation: Notation::PLAIN,
+            marks,
             row_noun: "row",
         };
         let (next_group, readers, rows_left_in_group, n_rows_read) = Default::default();
@@ -64,6 +79,10 @@ impl Parquet {
     pub fn kinds(&self) -> Vec<Kind> {
         let kind = |column: &Option<(_, Meaning)>| column.map_or(Kind::Other, |(_, m)| m.kind());
         self.columns.iter().map(kind).collect()
+    }
+
+    pub fn copy(&self, rows: &[usize]) -> Result<Vec<u8>> {
+        copy::copy_rows(&*self.file, rows).map_err(broken)
     }
 
     /// A cell counts as eight bytes.
@@ -79,7 +98,7 @@ impl Parquet {
         let n_rows =
             groups.fold(0usize, |sum, group| sum.saturating_add(group.num_rows() as usize));
         let mut room = Room::default();
-        room.check(0, n_rows.min(max_rows) * 8 * width)?;
+        room.check(0, n_rows.min(max_rows).saturating_mul(8 * width))?;
 
         let mut batch = Batch::new(selection);
         while batch.n_rows() < max_rows && self.find_rows(heading, selection)? {
@@ -124,6 +143,8 @@ impl Parquet {
             let (_, meaning) = self.columns[*column].expect("a reader's column has a meaning");
             let mut row = first;
             meaning.read(reader, n_rows, &mut |value: Value| {
+                let is_mark = matches!(value, Value::Text(text) if heading.marks.contains(text));
+                let value = if is_mark { Value::Missing } else { value };
                 if let Some(slot) = role.number {
                     let bad = |cause| heading.bad_number(batch.lines[row], *column, cause);
                     batch.numbers[row * width + slot as usize] = value.number().map_err(bad)?;

@@ -1,0 +1,25 @@
+//! Names, counts and measurements as messages word them.
+
+use widestreet_io::table::Quoted;
+
+use crate::layout;
+
+/// The first few of some names from a file, for a message.
+pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    const SHOWN: usize = 8;
+    layout::few(names.into_iter().map(|name| Quoted(name.as_ref()).to_string()), SHOWN)
+}
+
+/// "1 row" or "2 rows".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A measurement to four significant digits or more.
+pub fn rounded(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e-3..1e7 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        _ => format!("{value:.3e}"),
+    }
+}

@@ -1,0 +1,94 @@
+//! Writing the rows of a data file out again, as they were.
+
+use std::io::{self, Cursor, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use widestreet_io::table::{self, ColumnReader, DataFile, Encoding, Selection};
+
+use crate::data::{DataArgs, Dataset};
+use crate::output::CsvWriter;
+
+pub(super) enum Rows<'a> {
+    /// With where each row starts, and where the last one ends. The header comes before them.
+    Text {
+        text: String,
+        bounds: Vec<usize>,
+        has_mark: bool,
+    },
+    Parquet {
+        args: &'a DataArgs,
+        content: Arc<[u8]>,
+    },
+}
+
+impl<'a> Rows<'a> {
+    /// Finds the rows of `data` in the `content` of their file.
+    pub fn new(args: &'a DataArgs, content: Arc<[u8]>, data: &Dataset) -> Result<Self> {
+        let Some(text) = table::read_text(Cursor::new(content.clone()), args.encoding)? else {
+            return Ok(Self::Parquet { args, content });
+        };
+        let mut wanted = data.origin.lines.iter().chain(&data.origin.totals).peekable();
+        let (mut bounds, mut position) = (Vec::new(), 0);
+        for (number, line) in (1..).zip(table::lines(&text)) {
+            bounds.extend(wanted.next_if_eq(&&number).map(|_| position));
+            position += line.len();
+        }
+        bounds.push(position);
+        // The output is UTF-8. A byte-order mark says so even to a reader that is given --encoding.
+        let has_mark = args.encoding.is_some() || Encoding::for_bom(&content).is_some();
+        Ok(Self::Text { text, bounds, has_mark })
+    }
+
+    /// Writes some `rows`, which are in increasing order, in the form that `path` names.
+    pub fn write(&self, rows: &[usize], path: &Path, output: &mut dyn Write) -> Result<()> {
+        if !has_ending(path, "gz") {
+            return self.write_plain(rows, path, output);
+        }
+        let mut packer = io::BufWriter::new(GzEncoder::new(output, Compression::default()));
+        self.write_plain(rows, &path.with_extension(""), &mut packer)?;
+        Ok(packer.into_inner().map_err(io::Error::from)?.finish().map(drop)?)
+    }
+
+    fn write_plain(&self, rows: &[usize], path: &Path, output: &mut dyn Write) -> Result<()> {
+        match self {
+            Self::Text { .. } if has_ending(path, "parquet") => {
+                bail!("the rows are text, and stay so; give {} another name", path.display())
+            }
+            Self::Text { text, bounds, has_mark } => {
+                let mark = if *has_mark { "\u{feff}" } else { "" };
+                write!(output, "{mark}{}", &text[..bounds[0]])?;
+                let text_of = |&row: &usize| &text.as_bytes()[bounds[row]..bounds[row + 1]];
+                Ok(rows.iter().map(text_of).try_for_each(|row| output.write_all(row))?)
+            }
+            Self::Parquet { args, content } => {
+                let DataFile::Columns(reader) = args.open_unmarked(content.clone())? else {
+                    unreachable!("Parquet has columns");
+                };
+                if has_ending(path, "csv") {
+                    return write_csv(reader, rows, output);
+                }
+                let copy = reader.copy_parquet(rows).map_err(|it| args.explain(it.into()))?;
+                Ok(output.write_all(&copy)?)
+            }
+        }
+    }
+}
+
+fn write_csv(mut reader: ColumnReader, rows: &[usize], output: &mut dyn Write) -> Result<()> {
+    let all = Selection { numbers: Vec::new(), text: (0..reader.n_columns()).collect() };
+    let columns = reader.read(&all, usize::MAX)?.context("it has no rows")?.text;
+    let mut writer = CsvWriter::new(output);
+    writer.text_row(reader.names().unwrap_or_default().iter().map(String::as_str))?;
+    for &row in rows {
+        writer.text_row(columns.iter().map(|cells| cells.get(row).unwrap_or_default()))?;
+    }
+    Ok(writer.flush()?)
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
+}

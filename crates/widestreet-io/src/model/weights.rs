@@ -1,0 +1,51 @@
+//! A linear model's weights, a row for each feature. Hashed features leave most rows zero, and then
+//! only the others are stored.
+
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use widestreet::MAX_WEIGHTS;
+
+use super::container::{Reader, Values, Writer};
+use super::error::{Error, Result};
+
+const WEIGHTS: &str = "weights";
+const FEATURES: &str = "weights.features";
+/// Rows are left out if fewer than one in this many is used.
+const SPARSE_ENOUGH: usize = 4;
+
+/// Takes a row for each function. Returns the number of features if some are left out.
+pub(super) fn write_weights<'a>(
+    file: &mut Writer<'a>,
+    weights: ArrayView2<'a, f64>,
+) -> Option<usize> {
+    let (by_feature, (n_functions, n_features)) = (weights.reversed_axes(), weights.dim());
+    // By its bits, −0 counts as used, and so comes back.
+    let is_used = |row: ArrayView1<f64>| row.iter().any(|weight| weight.to_bits() != 0);
+    let used =
+        by_feature.outer_iter().enumerate().filter_map(|(at, row)| is_used(row).then_some(at));
+    let used = Vec::from_iter(used.take(n_features / SPARSE_ENOUGH));
+    if used.len() == n_features / SPARSE_ENOUGH || weights.len() > MAX_WEIGHTS {
+        file.matrix(WEIGHTS, by_feature);
+        return None;
+    }
+    let values = used.iter().flat_map(|&at| by_feature.index_axis_move(Axis(0), at)).copied();
+    file.array(WEIGHTS, vec![used.len(), n_functions], Values::Reals(values.collect()));
+    file.vector(FEATURES, used.into_iter());
+    Some(n_features)
+}
+
+/// Gives a row for each function.
+pub(super) fn read_weights(file: &mut Reader, n_features: Option<usize>) -> Result<Array2<f64>> {
+    let stored = file.matrix(WEIGHTS)?;
+    let Some(n_features) = n_features else { return Ok(stored.reversed_axes()) };
+    let used: Vec<usize> = file.vector_of(FEATURES, stored.nrows())?;
+    if !used.is_sorted_by(|a, b| a < b) || used.last().is_some_and(|&last| last >= n_features) {
+        return Err(Error::Damaged(format!("`{FEATURES}` is out of order or out of range")));
+    }
+    if n_features.max(1).saturating_mul(stored.ncols().max(1)) > MAX_WEIGHTS {
+        return Err(Error::Damaged(format!("it claims more than {MAX_WEIGHTS} weights")));
+    }
+    // Zeros that are never written take no memory.
+    let mut all = Array2::zeros((n_features, stored.ncols()));
+    used.into_iter().zip(stored.outer_iter()).for_each(|(at, row)| all.row_mut(at).assign(&row));
+    Ok(all.reversed_axes())
+}
