@@ -4,8 +4,7 @@ use numpy::prelude::*;
 use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use widestreet::{
-    Context, FitOptions, Iterate, Penalty, Report, Schedule, Sgd, SgdLoss, SgdOptions, SgdState,
-    Task,
+    Context, FitOptions, Iterate, Penalty, Schedule, Sgd, SgdLoss, SgdOptions, SgdState, Task,
 };
 
 use crate::arrays::{
@@ -45,13 +44,7 @@ pub fn fit_sgd<'py>(
         let (state, held_out) = (state.as_ref(), held_out.as_deref());
         sgd.fit_with(x, y, &SgdOptions { fit, state, record_objective, seeds: &seeds, held_out })
     })?;
-    let report = fit.reports.into_iter().reduce(|a, b| Report {
-        status: a.status.max(b.status),
-        iterations: a.iterations.max(b.iterations),
-        objective: a.objective + b.objective,
-        gap: a.gap,
-    });
-    let report = export_report(report.expect("a model has a function"));
+    let report = export_report(fit.report());
     Ok((export_state(py, fit.state), report, fit.objectives))
 }
 

@@ -81,15 +81,11 @@ pub fn is_recorded(model: &Model) -> bool {
 
 /// How the solve ended, and how many `seconds` the fit took if that is known.
 pub fn solve(summary: &mut Summary, model: &Model, seconds: Option<f64>) {
-    let mut report = model.report();
+    let report = model.report();
     if !is_recorded(model) {
         return summary.line("Solver", "the file doesn't record C, nu, epsilon or the solve");
     }
     let is_sgd = matches!(model.estimator(), Estimator::Sgd(..));
-    if is_sgd {
-        // The classes go through their epochs side by side.
-        report.iterations = model.reports().iter().map(|it| it.iterations).max().unwrap_or(0);
-    }
     summary.field("status", report.status.name());
     summary.field("converged", report.status == Status::Converged);
     summary.field("iterations", report.iterations);

@@ -13,7 +13,11 @@ const CHAINS: usize = 8;
 
 /// A matrix in which each row is contiguous and names no column twice.
 #[derive(Clone, Copy)]
-pub(crate) struct Rows<'a>(Features<'a>);
+pub(crate) struct Rows<'a> {
+    features: Features<'a>,
+    /// All values and the width, if it is row-major `f64`: the quick way to a short row.
+    flat: Option<(&'a [f64], usize)>,
+}
 
 /// The stored values of a row, with their columns unless it is dense.
 #[derive(Clone, Copy)]
@@ -31,25 +35,36 @@ impl<'a> Rows<'a> {
             Features::F64(array) => is_contiguous(array.strides()),
             Features::Sparse(sparse) => sparse.is_sorted(),
         };
-        is_readable.then_some(Self(*features))
+        is_readable.then(|| Self::of(*features))
+    }
+
+    fn of(features: Features<'a>) -> Self {
+        let Features::F64(array) = features else { return Self { features, flat: None } };
+        Self { features, flat: array.to_slice().map(|all| (all, array.ncols())) }
     }
 
     /// Borrows `features` or, if it is column-major or unsorted, a `copy` of it.
     pub fn new(features: &'a Features, copy: &'a mut Option<Matrix>) -> Self {
         Self::in_place(features).unwrap_or_else(|| {
             let everything = Vec::from_iter(0..features.n_rows());
-            Self(copy.insert(features.select_rows(&everything)).view())
+            Self::of(copy.insert(features.select_rows(&everything)).view())
         })
     }
 
     pub fn features(&self) -> &Features<'a> {
-        &self.0
+        &self.features
     }
 
     #[inline(always)]
     pub fn get(&self, row: usize) -> Row<'_> {
         const CHECKED: &str = "the rows are contiguous";
-        let values = match &self.0 {
+        if let Some(get) = self.dense_getter() {
+            return get(row);
+        }
+        if let Some(get) = self.sparse_getter() {
+            return get(row);
+        }
+        let values = match &self.features {
             Features::F32(array) => Values::F32(array.row(row).to_slice().expect(CHECKED)),
             Features::F64(array) => Values::F64(array.row(row).to_slice().expect(CHECKED)),
             Features::Sparse(sparse) => return sparse.row(row),
@@ -61,24 +76,29 @@ impl<'a> Rows<'a> {
     /// its types, which on short rows is much of the work.
     #[inline(always)]
     pub fn dense_getter<'s>(&'s self) -> Option<impl Fn(usize) -> Row<'s>> {
-        let Features::F64(array) = &self.0 else { return None };
-        let (all, width) = (array.as_slice()?, array.ncols());
-        Some(move |row| Row { columns: None, values: Values::F64(&all[row * width..][..width]) })
+        let (all, width) = self.flat?;
+        Some(
+            #[inline(always)]
+            move |row| Row { columns: None, values: Values::F64(&all[row * width..][..width]) },
+        )
     }
 
     /// The same for sparse rows of the usual types, `i32` and `f64`.
     #[inline(always)]
     pub fn sparse_getter<'s>(&'s self) -> Option<impl Fn(usize) -> Row<'s>> {
-        let Features::Sparse(sparse) = &self.0 else { return None };
+        let Features::Sparse(sparse) = &self.features else { return None };
         let (Indices::I32(starts), Indices::I32(columns), Values::F64(values)) = sparse.arrays()
         else {
             return None;
         };
-        Some(move |row: usize| {
-            let entries = starts[row] as usize..starts[row + 1] as usize;
-            let columns = Some(Indices::I32(&columns[entries.clone()]));
-            Row { columns, values: Values::F64(&values[entries]) }
-        })
+        Some(
+            #[inline(always)]
+            move |row: usize| {
+                let entries = starts[row] as usize..starts[row + 1] as usize;
+                let columns = Some(Indices::I32(&columns[entries.clone()]));
+                Row { columns, values: Values::F64(&values[entries]) }
+            },
+        )
     }
 }
 
@@ -125,11 +145,20 @@ impl Row<'_> {
     /// x·w. Entries of `w` beyond the row's columns are ignored.
     #[inline(always)]
     pub fn dot(self, w: &[f64]) -> f64 {
-        if self.columns.is_none() {
+        let Some(columns) = self.columns else {
             return with_values!(self.values, values => dot(values, w));
-        }
+        };
         let mut sum = 0.0;
-        self.for_each(|column, value| sum += value * w[column]);
+        with_values!(self.values, values => with_indices!(columns, columns => {
+            let ((fours, rest), values) = (columns.as_chunks::<4>(), values.as_chunks::<4>());
+            let term = |column, value| f64::from(value) * w[column as usize];
+            for (at, x) in fours.iter().zip(values.0) {
+                sum += (term(at[0], x[0]) + term(at[1], x[1])) + (term(at[2], x[2]) + term(at[3], x[3]));
+            }
+            for (&column, &value) in rest.iter().zip(values.1) {
+                sum += term(column, value);
+            }
+        }));
         sum
     }
 
@@ -167,13 +196,32 @@ impl Row<'_> {
         (sums[0] + sums[1]) + (sums[2] + sums[3])
     }
 
+    /// Asks for the row to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        prefetch(with_values!(self.values, values => cast_slice(values)), 0);
+        if let Some(columns) = self.columns {
+            prefetch(with_indices!(columns, columns => cast_slice(columns)), 0);
+        }
+    }
+
     /// w += scale·x
     #[inline(always)]
     pub fn add_to(self, scale: f64, w: &mut [f64]) {
-        if self.columns.is_none() {
+        let Some(columns) = self.columns else {
             return with_values!(self.values, values => add_scaled(w, scale, values));
-        }
-        self.for_each(|column, value| w[column] += scale * value);
+        };
+        with_values!(self.values, values => with_indices!(columns, columns => {
+            let ((fours, rest), values) = (columns.as_chunks::<4>(), values.as_chunks::<4>());
+            for (columns, values) in fours.iter().zip(values.0) {
+                for entry in 0..4 {
+                    w[columns[entry] as usize] += scale * f64::from(values[entry]);
+                }
+            }
+            for (&column, &value) in rest.iter().zip(values.1) {
+                w[column as usize] += scale * f64::from(value);
+            }
+        }));
     }
 
     /// Visits the entries of `a` and `b` at each stored column.

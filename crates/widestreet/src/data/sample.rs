@@ -9,6 +9,7 @@ use crate::{Error, Result};
 const MAX_ROWS: usize = i32::MAX as usize;
 
 /// Rows of a matrix that have a positive weight.
+#[derive(Clone)]
 pub(crate) struct Sample<'a> {
     pub features: Features<'a>,
     pub rows: Vec<usize>,

@@ -5,11 +5,11 @@ use ndarray::{Array2, Axis};
 use super::Fit;
 use super::setup::{Role, Setup};
 use super::survey::{Aim, Survey};
-use crate::linear::exact::{Band, Hosted, Loss, Outline, Stage};
-use crate::linear::{check_settings, check_weight_count};
+use crate::linear::exact::{Hosted, Loss, Outline, Stage};
+use crate::linear::{Contest, Functions, check_settings, check_weight_count};
 use crate::{
-    Error, Intercept, Kernel, LinearModel, LinearSvc, LinearSvr, Report, Result, Stopping, SvcLoss,
-    Task, TaskKind, Trainer,
+    Error, Intercept, Kernel, LinearModel, LinearSvc, LinearSvr, Result, Stopping, SvcLoss, Task,
+    Trainer,
 };
 
 /// Problems that differ only in the classes' roles.
@@ -21,9 +21,6 @@ struct Problems {
     roles: Vec<Vec<Role>>,
 }
 
-/// The weights of each function as rows, its intercept, and the report of each solve.
-type Solved = (Array2<f64>, Vec<f64>, Vec<Report>);
-
 impl Fit<'_> {
     pub(super) fn classify_linearly(&self, svc: &LinearSvc) -> Result<LinearModel> {
         let LinearSvc { c, intercept, stopping, .. } = *svc;
@@ -31,51 +28,28 @@ impl Fit<'_> {
         if svc.loss == SvcLoss::SquaredHingeL1 {
             return Err(Error::Unsupported("the L1 penalty needs all rows in memory; use L2"));
         }
-        let mut survey = self.survey(&Kernel::Linear, TaskKind::Classification)?;
+        let mut survey = self.survey(&Kernel::Linear, Some(&svc.class_weight))?;
         let factors = survey.weigh_classes(&svc.class_weight)?;
-        let (k, is_joint) = (factors.len(), svc.loss == SvcLoss::CrammerSinger);
-        // Crammer and Singer's two functions are opposite, and differ by the hinge's at 2C.
-        let scale = if is_joint && k == 2 { 2.0 } else { 1.0 };
-        let against_rest = |positive: usize| -> Result<Vec<Role>> {
-            let role = |class| {
-                let factor = if class == positive || k == 2 { factors[class] } else { 1.0 };
-                survey.role(class, if class == positive { 1.0 } else { -1.0 }, scale * c * factor)
-            };
-            (0..k).map(role).collect()
+        let (loss, contests) = svc.contests(&factors);
+        let cast = |Contest { targets, factors }: &Contest| {
+            let role = |class| survey.role(class, targets[class], c * factors[class]);
+            (0..targets.len()).map(role).collect()
         };
-        let (loss, roles) = if is_joint && k > 2 {
-            let roles = (0..k).map(|class| survey.role(class, class as f64, c * factors[class]));
-            (Loss::Classes(k), vec![roles.collect::<Result<_>>()?])
-        } else {
-            let roles = (usize::from(k == 2)..k).map(against_rest).collect::<Result<_>>()?;
-            (Loss::Band(Band::hinge(svc.loss == SvcLoss::SquaredHinge)), roles)
-        };
+        let roles = contests.iter().map(cast).collect::<Result<_>>()?;
         let problems = Problems { loss, intercept, stopping, aim: Aim::SIGNS, roles };
-        let (weights, mut intercepts, mut reports) = self.solve_all(&survey, problems)?;
-        reports.iter_mut().for_each(|report| report.objective /= scale);
-        if loss.width() > 1 && intercept == Intercept::Free {
-            // Only their differences count.
-            let mean = intercepts.iter().sum::<f64>() / k as f64;
-            intercepts.iter_mut().for_each(|intercept| *intercept -= mean);
-        }
-        let (trainer, task) = (Trainer::Svc(svc.clone()), Task::Classification(survey.labels()));
-        LinearModel::from_parts(trainer, task, weights, intercepts, reports)
-            .map_err(|_| Error::Overflow)
+        svc.conclude(survey.labels(), self.solve_all(&survey, problems)?)
     }
 
     pub(super) fn regress_linearly(&self, svr: &LinearSvr) -> Result<LinearModel> {
         let (band, LinearSvr { c, intercept, stopping, .. }) = (svr.checked_band()?, svr.clone());
-        let survey = self.survey(&Kernel::Linear, TaskKind::Regression)?;
+        let survey = self.survey(&Kernel::Linear, None)?;
         let aim = survey.aim(band, intercept == Intercept::Free);
         let roles = vec![vec![survey.role(0, -aim.offset, c)?]];
         let problems = Problems { loss: Loss::Band(band), intercept, stopping, aim, roles };
-        let (weights, intercepts, reports) = self.solve_all(&survey, problems)?;
-        let trainer = Trainer::Svr(svr.clone());
-        LinearModel::from_parts(trainer, Task::Regression, weights, intercepts, reports)
-            .map_err(|_| Error::Overflow)
+        self.solve_all(&survey, problems)?.into_model(Trainer::Svr(svr.clone()), Task::Regression)
     }
 
-    fn solve_all(&self, survey: &Survey, problems: Problems) -> Result<Solved> {
+    fn solve_all(&self, survey: &Survey, problems: Problems) -> Result<Functions> {
         let Problems { loss, intercept, stopping, aim, roles } = problems;
         let (n_functions, n_columns) = (roles.len() * loss.width(), survey.n_columns);
         check_weight_count(n_functions.saturating_mul(n_columns))?;
@@ -109,6 +83,7 @@ impl Fit<'_> {
         let points = Array2::from_shape_vec((n_functions, span), points).expect("each has a span");
         let intercepts =
             points.column(n_columns).iter().map(|w| constant * w + aim.offset).collect();
-        Ok((points.slice_axis(Axis(1), (..n_columns).into()).to_owned(), intercepts, reports))
+        let weights = points.slice_axis(Axis(1), (..n_columns).into()).to_owned();
+        Ok(Functions { weights, intercepts, reports })
     }
 }

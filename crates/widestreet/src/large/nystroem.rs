@@ -23,7 +23,7 @@ use crate::linear::exact::{Band, Hosted, Loss, Metric, Outline, Stage};
 use crate::svm::{pairs, ranges};
 use crate::{
     Classes, Classifier, Error, Intercept, Kernel, LinearSvr, MachineParts, Margin, Regressor,
-    Report, Result, Status, Stopping, Svc, Svr, TaskKind, Tube,
+    Report, Result, Status, Stopping, Svc, Svr, Tube,
 };
 
 /// A solve holds six square matrices of this order, which then take 13 GB.
@@ -66,7 +66,7 @@ impl Fit<'_> {
         }
         check_settings(c, Intercept::Free, &svc.stopping)?;
         let wanted = check_landmarks(svc.landmarks, &svc.kernel)?;
-        let mut survey = self.survey(&svc.kernel, TaskKind::Classification)?;
+        let mut survey = self.survey(&svc.kernel, Some(&svc.class_weight))?;
         let weights = survey.weigh_classes(&svc.class_weight)?;
         let plan = self.plan(
             survey,
@@ -110,7 +110,7 @@ impl Fit<'_> {
         };
         let band = LinearSvr { c, epsilon, stopping, ..LinearSvr::default() }.checked_band()?;
         let wanted = check_landmarks(svr.landmarks, &svr.kernel)?;
-        let survey = self.survey(&svr.kernel, TaskKind::Regression)?;
+        let survey = self.survey(&svr.kernel, None)?;
         let aim = survey.aim(band, true);
         let role = survey.role(0, -aim.offset, c)?;
         let plan = self.plan(survey, (&svr.kernel, wanted), (band, aim), stopping)?;

@@ -117,7 +117,12 @@ impl Partition<'_> {
         let landmarks = setup.basis.as_ref().map(|basis| basis.pack(job)).transpose()?;
         let operator: &dyn Operator = match &landmarks {
             Some(landmarks) => &Similarities::new(landmarks, &x, members, costs)?,
-            None => &Design::unmeasured(Rows::new(&x, &mut copy), members, costs, setup.intercept)?,
+            None => &Design::unmeasured(
+                Rows::new(&x, &mut copy),
+                members.into(),
+                costs,
+                setup.intercept,
+            )?,
         };
         let problem = Problem { loss: setup.loss, targets: &targets };
         let mut blocks = InMemory::new(operator, problem, None, job);

@@ -50,7 +50,7 @@ impl Site for Remote<'_> {
 #[derive(Clone, Copy)]
 pub(super) enum Order {
     Gram,
-    GramDiagonal,
+    TotalCost,
     Start,
     Advance,
     Anchor,
@@ -64,15 +64,14 @@ pub(super) enum Order {
 impl Order {
     pub fn read(reader: &mut Reader) -> Result<Self> {
         use Order::*;
-        let (first, rest) =
-            ([Gram, GramDiagonal, Start, Advance, Anchor], [Aim, Slopes, Curvature]);
+        let (first, rest) = ([Gram, TotalCost, Start, Advance, Anchor], [Aim, Slopes, Curvature]);
         let mut all = first.into_iter().chain(rest).chain([CurvatureTimes, CurvatureDiagonal]);
         all.nth(reader.count()?).ok_or(Error::Garbled)
     }
 
     pub fn changes_notes(self) -> bool {
         use Order::*;
-        !matches!(self, GramDiagonal | Slopes | CurvatureTimes | CurvatureDiagonal)
+        !matches!(self, TotalCost | Slopes | CurvatureTimes | CurvatureDiagonal)
     }
 
     /// Calls the method on the blocks of one partition, and appends what it returns to `sums`.
@@ -84,14 +83,21 @@ impl Order {
     ) -> Result<()> {
         match self {
             Self::Gram => fold_triangle(&blocks.gram(argument)?, sums),
-            Self::GramDiagonal => sums.extend(&blocks.gram_diagonal()?),
+            Self::TotalCost => sums.extend(&[blocks.total_cost()?]),
             Self::Start => blocks.start(argument)?,
             Self::Advance => {
                 let &[step, sigma] = argument else { return Err(Error::Garbled) };
-                let Sums { loss, slack, movement, pull, curved_share } =
+                let Sums { loss, slack, movement, energy, pull, curved_share } =
                     blocks.advance(step, sigma)?;
                 let n_rows = n_rows as f64;
-                sums.extend(&[loss, slack, movement, (curved_share * n_rows).round(), n_rows]);
+                sums.extend(&[
+                    loss,
+                    slack,
+                    movement,
+                    energy,
+                    (curved_share * n_rows).round(),
+                    n_rows,
+                ]);
                 sums.extend(&pull);
             }
             Self::Anchor => blocks.anchor()?,
@@ -153,8 +159,8 @@ impl RowBlocks for Blocks<'_> {
         unfold_triangle(Reader(&self.ask(Order::Gram, centre)?))
     }
 
-    fn gram_diagonal(&self) -> Result<Vec<f64>> {
-        self.ask(Order::GramDiagonal, &[])
+    fn total_cost(&self) -> Result<f64> {
+        Reader(&self.ask(Order::TotalCost, &[])?).number()
     }
 
     fn start(&mut self, point: &[f64]) -> Result<()> {
@@ -176,6 +182,7 @@ impl RowBlocks for Blocks<'_> {
             loss: answer.number()?,
             slack: answer.number()?,
             movement: answer.number()?,
+            energy: answer.number()?,
             curved_share: answer.number()? / answer.number()?,
             pull: answer.take(self.n_weights)?.to_vec(),
         };

@@ -67,7 +67,7 @@ impl Setup {
         if let Some(Basis { kernel, points }) = &self.basis {
             write_kernel(kernel, message);
             let points = points.view();
-            message.extend(&[points.is_sparse().into(), points.n_columns() as f64]);
+            message.put(points.is_sparse().into()).put_bits(points.n_columns() as u64);
             message.put(points.n_rows() as f64);
             (0..points.n_rows()).for_each(|row| write_row(&points, row, message));
         }
@@ -96,7 +96,7 @@ impl Setup {
             return Ok(Self { loss, intercept, roles, basis: None });
         }
         let (kernel, is_sparse, n_columns) =
-            (read_kernel(reader)?, reader.flag()?, reader.count()?);
+            (read_kernel(reader)?, reader.flag()?, reader.bits()? as usize);
         let points = stack(&reader.list(read_row)?, n_columns, is_sparse);
         Ok(Self { loss, intercept, roles, basis: Some(Basis { kernel, points }) })
     }
@@ -108,13 +108,13 @@ impl Basis {
     }
 }
 
-/// A row's columns and values. If it has no columns, the values are those of the first columns.
+/// A row's columns, as bits, and its values. If it has no columns, the values are those of the first columns.
 pub(super) type Entries<'a> = (&'a [f64], &'a [f64]);
 
 pub(super) fn write_row(x: &Features, row: usize, message: &mut Message) {
     let mut columns = Vec::new();
     if x.is_sparse() {
-        x.for_each_nonzero(row, |column, _| columns.push(column as f64));
+        x.for_each_nonzero(row, |column, _| columns.push(f64::from_bits(column as u64)));
     }
     message.put_all(&columns).put_all(x.stored_values(row, &mut Vec::new()));
 }
@@ -133,7 +133,7 @@ pub(super) fn stack(rows: &[Entries], n_columns: usize, is_sparse: bool) -> Matr
     for (columns, values) in rows {
         matrix.push_row(|push| {
             for (entry, &value) in values.iter().enumerate().filter(|entry| *entry.1 != 0.0) {
-                push(columns.get(entry).map_or(entry, |&column| column as usize), value);
+                push(columns.get(entry).map_or(entry, |column| column.to_bits() as usize), value);
             }
         });
     }

@@ -64,9 +64,17 @@ impl Partition<'_> {
         if wants_classes != (self.y.task() == TaskKind::Classification) {
             return Err(Error::Unsupported("a partition's targets don't suit the model's task"));
         }
+        let left_out = question.list(|reader| Ok(reader.bits()? as i64))?;
         let mut record = Message::default();
         record.put(self.rows.map_or(self.x.n_rows(), <[_]>::len) as f64);
-        let Some(sample) = self.sample()? else {
+        let sample = self.sample()?.map(|sample| {
+            let is_kept = |&at: &usize| !left_out.contains(&self.target(sample.rows[at]).0);
+            match left_out[..] {
+                [] => sample,
+                _ => sample.select(&Vec::from_iter((0..sample.len()).filter(is_kept))),
+            }
+        });
+        let Some(sample) = sample.filter(|sample| sample.len() > 0) else {
             record.put(0.0);
             return Ok(Answer { sums: Vec::new(), records: record.0 });
         };
@@ -81,7 +89,7 @@ impl Partition<'_> {
             }))
         })?;
         let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
-        record.extend(&[rows.len() as f64, x.n_columns() as f64, x.is_sparse().into()]);
+        record.put(rows.len() as f64).put_bits(x.n_columns() as u64).put(x.is_sparse().into());
         record.extend(&[x.row_size() as f64, largest(&radii), largest(weights)]);
         record.extend(&[weights.iter().sum(), mean, variance]);
         self.describe_targets(rows, &mut record)?;
@@ -126,11 +134,22 @@ impl Partition<'_> {
 }
 
 impl Fit<'_> {
-    /// Refuses rows outside the kernel's domain too.
-    pub(super) fn survey(&self, kernel: &Kernel, task: TaskKind) -> Result<Survey> {
+    /// Refuses rows outside the kernel's domain too. A classifier gives its `class_weight`.
+    pub(super) fn survey(
+        &self,
+        kernel: &Kernel,
+        class_weight: Option<&ClassWeight>,
+    ) -> Result<Survey> {
+        let given =
+            if let Some(ClassWeight::Given(given)) = class_weight { &given[..] } else { &[] };
+        let mut left_out = BTreeMap::from_iter(given.iter().copied());
+        left_out.retain(|_, factor| *factor == 0.0);
         let question = Topic::Survey.ask(|message| {
             write_kernel(kernel, message);
-            message.put(f64::from(task == TaskKind::Classification));
+            message.put(class_weight.is_some().into()).put(left_out.len() as f64);
+            for &label in left_out.keys() {
+                message.put_bits(label as u64);
+            }
         });
         let Answer { sums, records } = self.site.ask(question, self.job)?;
         let mut survey =
@@ -143,7 +162,7 @@ impl Fit<'_> {
             if count == 0.0 {
                 continue;
             }
-            let n_columns = records.count()?;
+            let n_columns = records.bits()? as usize;
             if n_rows > 0.0 {
                 check_count("columns in every partition", survey.n_columns, n_columns)?;
             }

@@ -2,11 +2,11 @@
 
 use super::exact::{Design, Solution};
 use super::used::UsedColumns;
-use super::{Intercept, LinearModel, Task, Trainer};
+use super::{Functions, Intercept, LinearModel, Task};
 use crate::data::{Rows, Sample};
 use crate::error::check_setting;
 use crate::runtime::Job;
-use crate::{Error, Features, FitOptions, Model, Report, Result, Stopping};
+use crate::{Features, FitOptions, Model, Report, Result, Stopping};
 
 pub(crate) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) -> Result<()> {
     let check_positive = |name, value: f64| {
@@ -37,15 +37,14 @@ pub(super) fn with_design<R: Send>(
 ) -> Result<R> {
     let features = &sample.features;
     check_weight_count(n_functions.saturating_mul(features.n_columns()))?;
-    let used = UsedColumns::new(features);
-    let narrow = used.narrow(features);
+    let (used, narrow) = UsedColumns::narrow(features);
     let features = &narrow.as_ref().map_or(features.reborrow(), Features::from);
     let work = features.reading_work(sample.len()) + features.n_columns() as f64 * 1e3;
     Job::run(&options.context, work, |job| {
         let mut copy = None;
         let rows = Rows::new(features, &mut copy);
         let costs = sample.weights.iter().map(|weight| c * weight).collect();
-        let design = Design::new(rows, sample.rows.clone(), costs, intercept, job);
+        let design = Design::new(rows, (&sample.rows).into(), costs, intercept, job);
         task(&design.map_err(|error| used.locate(error))?, &used, job)
     })
 }
@@ -72,14 +71,13 @@ impl<'a> Earlier<'a> {
     }
 }
 
-/// The model with these functions of `design`.
-pub(super) fn assemble(
-    (trainer, task): (Trainer, Task),
+/// The functions that these `points` of `design` hold.
+pub(super) fn split(
     (design, used): (&Design, &UsedColumns),
-    functions: &[&[f64]],
+    points: &[Vec<f64>],
     reports: Vec<Report>,
-) -> Result<LinearModel> {
+) -> Functions {
+    let functions = Vec::from_iter(points.iter().flat_map(|point| point.chunks(design.span())));
     let intercepts = functions.iter().map(|function| design.split(function).1).collect();
-    LinearModel::from_parts(trainer, task, used.widen(functions), intercepts, reports)
-        .map_err(|_| Error::Overflow)
+    Functions { weights: used.widen(&functions), intercepts, reports }
 }

@@ -1,14 +1,18 @@
 //! Models that are a weight for each feature, and their solvers.
 
+mod contest;
 pub(crate) mod exact;
 mod fit;
 mod hyperplanes;
+mod labelled;
 mod model;
+mod products;
 mod sgd;
 mod svc;
 mod svr;
 mod used;
 
+pub(crate) use contest::{Contest, Functions};
 pub(crate) use fit::{check_settings, check_weight_count};
 pub use hyperplanes::Hyperplanes;
 pub use model::{Intercept, LinearModel, Task, Trainer};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2};
 
+use super::sgd::side_by_side;
 use super::{Hyperplanes, LinearSvc, LinearSvr, Sgd};
 use crate::error::require;
 use crate::{Context, Error, Features, Report, Result};
@@ -66,6 +67,27 @@ impl Intercept {
     }
 }
 
+impl Task {
+    pub(super) fn n_functions(&self) -> usize {
+        match self {
+            Self::Classification(labels) if labels.len() > 2 => labels.len(),
+            _ => 1,
+        }
+    }
+
+    /// Refuses bad labels, and these numbers of weight vectors and intercepts if they don't suit.
+    pub(super) fn check_functions(&self, n_vectors: usize, n_intercepts: usize) -> Result<()> {
+        if let Self::Classification(labels) = self {
+            require(labels.len() >= 2, "it has too few classes")?;
+            require(labels.is_sorted_by(|a, b| a < b), "its labels are out of order")?;
+        }
+        require(
+            [n_vectors, n_intercepts] == [self.n_functions(); 2],
+            "it has the wrong number of weight vectors or intercepts",
+        )
+    }
+}
+
 impl LinearModel {
     /// Refuses parts that don't fit together. `weights` has a row for each function, and `reports`
     /// an entry for each solve.
@@ -76,16 +98,7 @@ impl LinearModel {
         intercepts: Vec<f64>,
         reports: Vec<Report>,
     ) -> Result<Self> {
-        let mut n_functions = 1;
-        if let Task::Classification(labels) = &task {
-            require(labels.len() >= 2, "it has too few classes")?;
-            require(labels.is_sorted_by(|a, b| a < b), "its labels are out of order")?;
-            n_functions = if labels.len() == 2 { 1 } else { labels.len() };
-        }
-        require(
-            [weights.nrows(), intercepts.len()] == [n_functions; 2],
-            "it has the wrong number of weight vectors or intercepts",
-        )?;
+        task.check_functions(weights.nrows(), intercepts.len())?;
         require(weights.ncols() > 0, "it has no features")?;
         let by_feature = match weights.reversed_axes() {
             weights if weights.is_standard_layout() => weights,
@@ -132,9 +145,13 @@ impl LinearModel {
         &self.reports
     }
 
-    /// All reports as one: the worst status and gap, and the sums of the rest.
+    /// All reports as one: the worst status and gap, and the sums of the rest. But SGD's functions
+    /// go through their epochs side by side, so it counts the most of those.
     pub fn report(&self) -> Report {
-        self.reports.iter().copied().fold(Report::EMPTY, Report::and)
+        match self.trainer {
+            Trainer::Sgd(_) => side_by_side(&self.reports),
+            _ => self.reports.iter().copied().fold(Report::EMPTY, Report::and),
+        }
     }
 
     /// A column for each decision function. A regressor's only column is its prediction.

@@ -1,15 +1,12 @@
 //! The linear classifier.
 
-use std::ops::Range;
-
-use super::exact::{Band, Design, Goal, Loss, Penalty, Solution, Solver};
-use super::fit::{Earlier, assemble, check_settings, with_design};
-use super::{Intercept, LinearModel, Task, Trainer};
+use super::exact::{Design, Goal, Penalty, Solution, Solver};
+use super::fit::{Earlier, check_settings, split, with_design};
+use super::labelled::Labelled;
+use super::{Contest, Intercept, LinearModel, Task};
 use crate::data::Sample;
 use crate::error::check_count;
-use crate::runtime::Job;
-use crate::svm::Grouped;
-use crate::{ClassWeight, Features, FitOptions, Report, Result, Stopping};
+use crate::{ClassWeight, Features, FitOptions, Result, Stopping};
 
 /// The settings of a linear support vector classifier, which minimises
 /// penalty(w) + C·Σ weight·loss(row).
@@ -55,16 +52,6 @@ impl Default for LinearSvc {
     }
 }
 
-/// The rows of the classes that have any weight, in the caller's order.
-struct Labelled<'a> {
-    sample: Sample<'a>,
-    labels: Vec<i64>,
-    /// The factor on the weights of each class.
-    factors: Vec<f64>,
-    /// Each row's position among `labels`.
-    classes: Vec<usize>,
-}
-
 impl LinearSvc {
     /// Fits a classifier to the rows of `x` and their labels `y`.
     ///
@@ -101,11 +88,13 @@ impl LinearSvc {
         options: &FitOptions,
     ) -> Result<f64> {
         let data = self.label(x.into(), y, options)?;
+        let (_, contests) =
+            Self { loss: SvcLoss::SquaredHingeL1, ..self.clone() }.contests(&data.factors);
         with_design(&data.sample, (1.0, self.intercept, 1), options, |design, _, job| {
             let mut strongest = 0.0f64;
-            for class in data.positive_classes() {
-                let design = data.weigh(design, |other| data.factor_against(class, other));
-                strongest = strongest.max(design.strongest_pull(&data.signs(class), job)?);
+            for Contest { targets, factors } in &contests {
+                let signs = Vec::from_iter(data.by_row(targets));
+                strongest = strongest.max(data.weigh(design, factors).strongest_pull(&signs, job)?);
             }
             Ok(1.0 / strongest)
         })
@@ -114,132 +103,50 @@ impl LinearSvc {
     fn label<'x>(&self, x: Features<'x>, y: &[i64], options: &FitOptions) -> Result<Labelled<'x>> {
         check_settings(self.c, self.intercept, &self.stopping)?;
         check_count("labels, one for each row", x.n_rows(), y.len())?;
-        let sample = Sample::new(x, options.rows, options.weights)?;
-        let Grouped { labels, weights: factors, .. } =
-            Grouped::new(&sample, y, &self.class_weight)?;
-        let classes = sample.rows.iter().map(|&row| labels.binary_search(&y[row]).ok());
-        let (kept, classes): (Vec<usize>, _) =
-            classes.enumerate().filter_map(|(position, class)| Some((position, class?))).unzip();
-        let sample = if kept.len() < sample.len() { sample.select(&kept) } else { sample };
-        Ok(Labelled { sample, labels, factors, classes })
+        Labelled::new(Sample::new(x, options.rows, options.weights)?, y, &self.class_weight)
     }
 
     fn fit_features(&self, x: Features, y: &[i64], options: &FitOptions) -> Result<LinearModel> {
         let data = self.label(x, y, options)?;
-        let task = Task::Classification(data.labels.clone());
-        with_design(
-            &data.sample,
-            (self.c, self.intercept, data.positive_classes().len()),
-            options,
-            |design, used, job| {
-                let old = Earlier::find(options, &task, used);
-                let (points, reports): (Vec<_>, _) = match self.loss {
-                    SvcLoss::CrammerSinger => self.fit_together(&data, design, old, job)?,
-                    _ => self.fit_against_rest(&data, design, old, job)?,
-                };
-                let functions: Vec<&[f64]> =
-                    points.iter().flat_map(|all| all.chunks(design.span())).collect();
-                assemble(
-                    (Trainer::Svc(self.clone()), task.clone()),
-                    (design, used),
-                    &functions,
-                    reports,
-                )
-            },
-        )
-    }
-
-    fn fit_against_rest(
-        &self,
-        data: &Labelled,
-        design: &Design,
-        old: Option<Earlier>,
-        job: &Job,
-    ) -> Result<Fitted> {
+        let (loss, contests) = self.contests(&data.factors);
         let penalty = if self.loss == SvcLoss::SquaredHingeL1 { Penalty::L1 } else { Penalty::L2 };
-        let objective = (Loss::Band(Band::hinge(self.loss != SvcLoss::Hinge)), penalty);
-        let rule = (self.stopping, Goal::RelativeGap);
-        let is_uniform = data.factors.iter().all(|&factor| factor == 1.0);
-        let shared = is_uniform.then(|| Solver::new(design, objective, rule, job)).transpose()?;
-        let classes = Vec::from_iter(data.positive_classes());
-        let fitted = job.map_long(&classes, |&class| {
-            let start = old.map(|old| old.start(class - classes[0], design));
-            let (signs, share) = (data.signs(class), 1.0 / classes.len() as f64);
-            let (solution, report) = match &shared {
-                Some(solver) => solver.solve(&signs, start, share)?,
-                None => {
-                    let design = data.weigh(design, |other| data.factor_against(class, other));
-                    Solver::new(&design, objective, rule, job)?.solve(&signs, start, share)?
-                }
-            };
-            Ok((solution.point, report))
-        })?;
-        Ok(fitted.into_iter().unzip())
-    }
-
-    fn fit_together(
-        &self,
-        data: &Labelled,
-        design: &Design,
-        old: Option<Earlier>,
-        job: &Job,
-    ) -> Result<Fitted> {
-        let k = data.labels.len();
-        let rule = (self.stopping, Goal::RelativeGap);
-        if k == 2 {
-            // The two functions are opposite, and their difference is the hinge's solution at 2C.
-            let design = data.weigh(design, |class| 2.0 * data.factors[class]);
-            let solver =
-                Solver::new(&design, (Loss::Band(Band::hinge(false)), Penalty::L2), rule, job)?;
-            let start = old.map(|old| old.start(0, &design));
-            let (solution, report) = solver.solve(&data.signs(1), start, 1.0)?;
-            let report = Report { objective: report.objective / 2.0, ..report };
-            return Ok((vec![solution.point], vec![report]));
-        }
-        let design = data.weigh(design, |class| data.factors[class]);
-        let start = old.map(|old| {
-            let point = (0..k).flat_map(|class| old.start(class, &design).point).collect();
-            Solution { point, duals: None }
-        });
-        let targets: Vec<f64> = data.classes.iter().map(|&class| class as f64).collect();
-        let solver = Solver::new(&design, (Loss::Classes(k), Penalty::L2), rule, job)?;
-        let (mut solution, report) = solver.solve(&targets, start, 1.0)?;
-        if self.intercept == Intercept::Free {
-            // Only their differences count.
-            let intercepts = (1..=k).map(|class| class * design.span() - 1);
-            let mean = intercepts.clone().map(|i| solution.point[i]).sum::<f64>() / k as f64;
-            intercepts.for_each(|i| solution.point[i] -= mean);
-        }
-        Ok((vec![solution.point], vec![report]))
+        let (task, rule) =
+            (Task::Classification(data.labels.clone()), (self.stopping, Goal::RelativeGap));
+        let shape = (self.c, self.intercept, task.n_functions());
+        with_design(&data.sample, shape, options, |design, used, job| {
+            let old = Earlier::find(options, &task, used);
+            let is_plain = contests.iter().flat_map(|it| &it.factors).all(|&factor| factor == 1.0);
+            let shared = || Solver::new(design, (loss, penalty), (rule, contests.len()), job);
+            let shared = is_plain.then(shared).transpose()?;
+            let numbered = Vec::from_iter(contests.iter().enumerate());
+            let solved = job.map_long(&numbered, |&(number, Contest { targets, factors })| {
+                let start = old.map(|old| {
+                    let functions = number..number + loss.width();
+                    let point = functions.flat_map(|function| old.start(function, design).point);
+                    Solution { point: point.collect(), duals: None }
+                });
+                let (targets, share) =
+                    (Vec::from_iter(data.by_row(targets)), 1.0 / contests.len() as f64);
+                let (solution, report) = match &shared {
+                    Some(solver) => solver.solve(&targets, start, share)?,
+                    None => {
+                        Solver::new(&data.weigh(design, factors), (loss, penalty), (rule, 1), job)?
+                            .solve(&targets, start, share)?
+                    }
+                };
+                Ok((solution.point, report))
+            })?;
+            let (points, reports): (Vec<_>, _) = solved.into_iter().unzip();
+            self.conclude(data.labels.clone(), split((design, used), &points, reports))
+        })
     }
 }
 
-/// The point and the report of each solve.
-type Fitted = (Vec<Vec<f64>>, Vec<Report>);
-
 impl Labelled<'_> {
-    /// The classes that are each told from the rest.
-    fn positive_classes(&self) -> Range<usize> {
-        usize::from(self.labels.len() == 2)..self.labels.len()
-    }
-
-    fn signs(&self, positive: usize) -> Vec<f64> {
-        self.classes.iter().map(|&class| if class == positive { 1.0 } else { -1.0 }).collect()
-    }
-
-    /// As in LIBLINEAR, a class's factor doesn't apply while it is one of several in the rest.
-    fn factor_against(&self, positive: usize, class: usize) -> f64 {
-        if class == positive || self.labels.len() == 2 { self.factors[class] } else { 1.0 }
-    }
-
     /// `design` with a factor on the costs of each class.
-    fn weigh<'d>(&self, design: &Design<'d>, factor: impl Fn(usize) -> f64) -> Design<'d> {
+    fn weigh<'d>(&self, design: &Design<'d>, factors: &[f64]) -> Design<'d> {
         let mut design = design.clone();
-        design
-            .costs
-            .iter_mut()
-            .zip(&self.classes)
-            .for_each(|(cost, &class)| *cost *= factor(class));
+        design.costs.iter_mut().zip(self.by_row(factors)).for_each(|(cost, by)| *cost *= by);
         design
     }
 }

@@ -1,7 +1,7 @@
 //! The linear regressor.
 
 use super::exact::{Band, Goal, Loss, Penalty, Solver};
-use super::fit::{Earlier, assemble, check_settings, with_design};
+use super::fit::{Earlier, check_settings, split, with_design};
 use super::{Intercept, LinearModel, Task, Trainer};
 use crate::data::Sample;
 use crate::error::{check_count, check_setting};
@@ -47,6 +47,16 @@ impl Default for LinearSvr {
 
 impl LinearSvr {
     /// Fits a function to the rows of `x` and their targets `y`.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use widestreet::LinearSvr;
+    ///
+    /// let svr = LinearSvr { c: 100.0, ..LinearSvr::default() };
+    /// let model = svr.fit(&array![[0.0], [1.0], [2.0]], &[5.0, 7.0, 9.0])?;
+    /// assert!((model.predict_values(&array![[3.0]])?[0] - 11.0).abs() < 1e-6);
+    /// # Ok::<(), widestreet::Error>(())
+    /// ```
     pub fn fit<'x>(&self, x: impl Into<Features<'x>>, y: &[f64]) -> Result<LinearModel> {
         self.fit_with(x, y, &FitOptions::default())
     }
@@ -89,11 +99,11 @@ impl LinearSvr {
                 Earlier::find(options, &Task::Regression, used).map(|old| old.start(0, design));
             start.iter_mut().for_each(|start| start.point[last] -= offset);
             let solver =
-                Solver::new(design, (loss, Penalty::L2), (stopping, Goal::RelativeGap), job)?;
+                Solver::new(design, (loss, Penalty::L2), ((stopping, Goal::RelativeGap), 1), job)?;
             let (mut solution, report) = solver.solve(&targets, start, 1.0)?;
             solution.point[last] += offset;
-            let kind = (Trainer::Svr(self.clone()), Task::Regression);
-            assemble(kind, (design, used), &[&solution.point], vec![report])
+            split((design, used), &[solution.point], vec![report])
+                .into_model(Trainer::Svr(self.clone()), Task::Regression)
         })
     }
 }

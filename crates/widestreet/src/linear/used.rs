@@ -12,29 +12,40 @@ pub(super) struct UsedColumns {
 }
 
 impl UsedColumns {
-    /// Keeps all while they are no more than the stored values, so that a copy would save nothing.
-    pub fn new(x: &Features) -> Self {
-        let n_features = x.n_columns();
-        let subset = (n_features > x.n_rows() * x.row_size()).then(|| {
-            // A problem needs a column, even an empty one.
-            let mut subset = vec![0];
-            (0..x.n_rows()).for_each(|row| x.for_each_nonzero(row, |at, _| subset.push(at)));
-            subset.sort_unstable();
-            subset.dedup();
-            subset
-        });
-        Self { n_features, subset }
+    /// Every column.
+    pub fn all(x: &Features) -> Self {
+        Self { n_features: x.n_columns(), subset: None }
     }
 
-    /// A copy of `x` with only these columns, unless they are all.
-    pub fn narrow(&self, x: &Features) -> Option<SparseMatrix> {
-        let subset = self.subset.as_ref()?;
+    /// The columns, and a copy of `x` with only those. It keeps all while they are no more than the
+    /// stored values, so that a copy would save nothing. Their number must have been checked.
+    pub fn narrow(x: &Features) -> (Self, Option<SparseMatrix>) {
+        if x.n_columns() <= x.n_rows() * x.row_size() {
+            return (Self::all(x), None);
+        }
+        // A bit for each column. A problem needs one, even if it is empty.
+        let mut marks = vec![0u64; x.n_columns().div_ceil(64)];
+        marks[0] = 1;
+        for row in 0..x.n_rows() {
+            x.for_each_nonzero(row, |column, _| marks[column / 64] |= 1 << (column % 64));
+        }
+        let (mut subset, mut firsts) = (Vec::new(), Vec::with_capacity(marks.len()));
+        for (first, mut bits) in (0..).step_by(64).zip(marks.iter().copied()) {
+            firsts.push(subset.len());
+            while bits != 0 {
+                subset.push(first + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        }
+        let position = |column: usize| {
+            let earlier = marks[column / 64] & ((1 << (column % 64)) - 1);
+            firsts[column / 64] + earlier.count_ones() as usize
+        };
         let mut narrow = SparseMatrix::with_columns(subset.len());
-        let position = |column| subset.partition_point(|&other| other < column);
         for row in 0..x.n_rows() {
             narrow.push_row(|push| x.for_each_nonzero(row, |at, value| push(position(at), value)));
         }
-        Some(narrow)
+        (Self { subset: Some(subset), ..Self::all(x) }, Some(narrow))
     }
 
     /// One function's weights of these columns.

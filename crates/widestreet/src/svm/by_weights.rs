@@ -69,7 +69,7 @@ impl Fit<'_> {
             ),
         });
         let (loss, rule) = (Loss::Band(self.band), (self.stopping, Goal::Kkt));
-        let solver = Solver::new(&design, (loss, Penalty::L2), rule, self.job)?;
+        let solver = Solver::new(&design, (loss, Penalty::L2), (rule, 1), self.job)?;
         let (mut solution, report) = solver.solve(&targets, start, share)?;
         let duals = design.settle(Problem { loss, targets: &targets }, &mut solution);
 

@@ -10,8 +10,8 @@ pub(crate) trait RowBlocks {
     /// What [`curvature`](Self::curvature) would be for one function if every row were curved.
     fn gram(&mut self, centre: &[f64]) -> Result<Vec<f64>>;
 
-    /// That matrix's diagonal, with no centre.
-    fn gram_diagonal(&self) -> Result<Vec<f64>>;
+    /// The sum of the rows' costs.
+    fn total_cost(&self) -> Result<f64>;
 
     /// Takes the residuals of `point`.
     fn start(&mut self, point: &[f64]) -> Result<()>;
@@ -46,11 +46,14 @@ pub(crate) trait RowBlocks {
 }
 
 /// Sums over all rows, each weighted by its cost.
+#[derive(Default)]
 pub(crate) struct Sums {
     pub loss: f64,
     pub slack: f64,
     /// Σ ‖dual − anchor‖²
     pub movement: f64,
+    /// Σ ‖dual‖²
+    pub energy: f64,
     /// Σ dual·x, the negative of the loss's gradient.
     pub pull: Vec<f64>,
     /// The share of the rows whose loss is curved here.

@@ -1,9 +1,10 @@
 //! The rows of a problem, each with a cost and a constant after its features.
 
+use std::borrow::Cow;
+
 use fearless_simd::{Level, dispatch};
 
 use super::Operator;
-use super::operator::sum_parts;
 use crate::data::{Row, Rows};
 use crate::error::check_setting;
 use crate::runtime::{Job, simd};
@@ -19,7 +20,7 @@ const CENTRE_ROWS: usize = 64;
 pub(crate) struct Design<'a> {
     rows: Rows<'a>,
     /// Which of `rows` take part. All else is indexed by position in this list.
-    members: Vec<usize>,
+    members: Cow<'a, [usize]>,
     pub costs: Vec<f64>,
     /// ‖x‖² without the constant.
     pub(super) squared_norms: Vec<f64>,
@@ -35,7 +36,7 @@ impl<'a> Design<'a> {
     /// Refuses features that aren't finite.
     pub fn new(
         rows: Rows<'a>,
-        members: Vec<usize>,
+        members: Cow<'a, [usize]>,
         costs: Vec<f64>,
         intercept: Intercept,
         job: &Job,
@@ -44,14 +45,14 @@ impl<'a> Design<'a> {
         let design = Self::unmeasured(rows, members, costs, intercept)?;
         let members = &design.members;
         let (level, features) = (design.level, rows.features());
-        let squared_norms = features.map_runs(members.len(), job, |run| {
-            let mut norms = vec![0.0; run.len()];
-            dispatch!(level, _simd => for (norm, &row) in norms.iter_mut().zip(&members[run]) {
+        let (mut squared_norms, length) = (vec![0.0; members.len()], features.run_length());
+        let runs = squared_norms.chunks_mut(length).zip(members.chunks(length));
+        job.map(runs, features.reading_work(members.len()), |(norms, members)| {
+            dispatch!(level, _simd => for (norm, &row) in norms.iter_mut().zip(members) {
                 *norm = rows.get(row).squared_norm();
             });
-            Ok(norms)
+            Ok(())
         })?;
-        let squared_norms = squared_norms.concat();
         if let Some(position) = squared_norms.iter().position(|norm| !norm.is_finite()) {
             features.check_row_is_finite(members[position])?;
             return Err(Error::Overflow);
@@ -62,7 +63,7 @@ impl<'a> Design<'a> {
     /// Rows that are known to be sound, for use as an [`Operator`] alone.
     pub fn unmeasured(
         rows: Rows<'a>,
-        members: Vec<usize>,
+        members: Cow<'a, [usize]>,
         costs: Vec<f64>,
         intercept: Intercept,
     ) -> Result<Self> {
@@ -90,6 +91,10 @@ impl<'a> Design<'a> {
     /// The mean number of values that a row stores.
     pub(super) fn row_size(&self) -> usize {
         self.rows.features().row_size() + 1
+    }
+
+    pub(super) fn is_sparse(&self) -> bool {
+        self.rows.features().is_sparse()
     }
 
     /// Whether products of rows are quicker entry by entry than as dense matrices.
@@ -152,7 +157,7 @@ impl Operator for Design<'_> {
     }
 
     fn row_work(&self) -> f64 {
-        (self.row_size() + 8) as f64 * if self.rows.features().is_sparse() { 24.0 } else { 12.0 }
+        (self.row_size() + 8) as f64 * if self.is_sparse() { 24.0 } else { 12.0 }
     }
 
     fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) -> Result<()> {
@@ -166,21 +171,28 @@ impl Operator for Design<'_> {
         Ok(())
     }
 
-    fn combine(&self, terms: &[Term], job: &Job) -> Result<Vec<f64>> {
-        sum_parts(terms, self.span(), self.row_work(), job, &|terms, sum| {
-            dispatch!(self.level, _simd => for &(position, factor) in terms {
-                self.add_to(position as usize, factor, sum);
-            });
-            Ok(())
-        })
+    fn add_rows(&self, terms: &[Term], sum: &mut [f64]) -> Result<()> {
+        dispatch!(self.level, _simd => for &(position, factor) in terms {
+            self.row(position as usize).add_to(factor, sum);
+        });
+        sum[self.span() - 1] += self.constant * terms.iter().map(|term| term.1).sum::<f64>();
+        Ok(())
     }
 
-    fn gram(&self, terms: &[Term], centre: &[f64], job: &Job) -> Result<Vec<f64>> {
-        self.sum_products(terms, centre, job)
+    fn gather(&self, terms: &[Term], centre: &[f64], out: &mut [f64]) -> Result<()> {
+        let rows = terms.iter().zip(out.chunks_exact_mut(self.span()));
+        dispatch!(self.level, _simd => for (&(position, factor), z) in rows {
+            let root = factor.sqrt();
+            z.iter_mut().zip(centre).for_each(|(z, centre)| *z = -self.constant * centre);
+            z[centre.len()] = self.constant;
+            self.row(position as usize).add_to(1.0, z);
+            z.iter_mut().for_each(|z| *z *= root);
+        });
+        Ok(())
     }
 
-    fn stored(&self) -> Result<&Design<'_>> {
-        Ok(self)
+    fn stored(&self) -> Option<&Design<'_>> {
+        Some(self)
     }
 }
 

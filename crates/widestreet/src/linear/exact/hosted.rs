@@ -4,8 +4,8 @@ use super::blocks::RowBlocks;
 use super::direction::Method;
 use super::line::Search;
 use super::newton::Newton;
-use super::plan::MAX_FACTORED;
 use super::referee::{Outline, Referee};
+use super::route::MAX_FACTORED;
 use super::schedule::Schedule;
 use super::{Goal, Loss, Metric, Solution};
 use crate::runtime::Job;
@@ -75,7 +75,10 @@ impl Hosted<'_> {
 
     fn prepare_method(&self, blocks: &mut dyn RowBlocks) -> Result<Method> {
         if self.metric.is_none() && self.loss.width() * self.outline.span > MAX_FACTORED {
-            return Ok(Method::ConjugateGradients { diagonal: blocks.gram_diagonal()? });
+            return Ok(Method::ConjugateGradients {
+                total_cost: blocks.total_cost()?,
+                budget: f64::INFINITY,
+            });
         }
         Ok(Method::Cholesky { gram: blocks.gram(self.centre)?, centre: self.centre.to_vec() })
     }

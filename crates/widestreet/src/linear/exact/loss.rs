@@ -87,6 +87,17 @@ impl Loss {
         if let Self::Band(_) = self { target } else { f64::from(target as usize == function) }
     }
 
+    /// Turns the functions' `values` at consecutive rows into residuals.
+    pub fn subtract_from_aims(self, targets: &[f64], values: &mut [f64]) {
+        match self {
+            Self::Band(_) => values.iter_mut().zip(targets).for_each(|(v, y)| *v = y - *v),
+            Self::Classes(k) => {
+                values.iter_mut().for_each(|value| *value = -*value);
+                values.chunks_exact_mut(k).zip(targets).for_each(|(v, &y)| v[y as usize] += 1.0);
+            }
+        }
+    }
+
     /// The derivative of a free dual by its residual in [`respond`](Self::respond).
     #[inline(always)]
     pub fn gain(self, sigma: f64) -> f64 {
@@ -161,15 +172,6 @@ impl Loss {
                 (dual.abs() < band.cap()) & ((dual != 0.0) | !rests_at_zero)
             }
             Self::Classes(_) => dual < self.aim(target, function),
-        }
-    }
-
-    /// Whether one row's loss is curved here. Duals with a fixed sum move only in pairs.
-    #[inline(always)]
-    pub fn is_curved(self, target: f64, duals: &[f64]) -> bool {
-        match self {
-            Self::Band(_) => self.is_free(target, 0, duals[0]),
-            Self::Classes(k) => (0..k).filter(|&j| self.is_free(target, j, duals[j])).count() > 1,
         }
     }
 

@@ -8,22 +8,19 @@
 //! a·r − loss*(a) over a *dual* a in a small convex set, so any duals give a lower bound on the
 //! optimum. A solve stops when the objective is within `tol` of that bound, relative to it.
 //!
-//! `plan` chooses from the data's shape. `newton` takes few features in its stride whatever their
+//! `plan` follows the `route` that the data suggests. `newton` takes few features in its stride whatever their
 //! scale, and sees the rows only as `blocks`. `coordinate` goes first where a Newton step is
 //! costly, and hands over if it grinds. `l1` serves the penalty ‖w‖₁. `hosted` runs `newton` alone,
 //! on rows that are elsewhere or that are `similarities` to landmarks.
 
 mod blocks;
-mod columns;
 mod coordinate;
 mod design;
 mod direction;
 mod gram;
-mod hessian;
 mod hosted;
 mod in_memory;
 mod l1;
-mod lasso;
 mod line;
 mod loss;
 mod metric;
@@ -31,6 +28,7 @@ mod newton;
 mod operator;
 mod plan;
 mod referee;
+mod route;
 mod schedule;
 mod settle;
 mod similarities;
@@ -43,6 +41,7 @@ pub(crate) use line::Search;
 pub(crate) use loss::{Band, Loss};
 pub(crate) use metric::Metric;
 pub(crate) use operator::Operator;
-pub(crate) use plan::{MAX_FACTORED, Penalty, Problem, Solution, Solver};
+pub(crate) use plan::{Penalty, Problem, Solution, Solver};
 pub(crate) use referee::{Goal, Outline};
+pub(crate) use route::MAX_FACTORED;
 pub(crate) use similarities::Similarities;

@@ -6,9 +6,11 @@
 //! round's anchors, and σ grows. A squared loss is smooth as it is, and takes one round.
 //!
 //! The duality gap is ½‖gradient‖² plus the rows' slack. Steps close the first and rounds the second.
+//! Next to a huge feature, such as a time in nanoseconds, no step can make the gradient small. There
+//! the gap is that for rows which differ in their last bits.
 
 use super::blocks::{RowBlocks, Sums};
-use super::direction::{Method, System};
+use super::direction::{Method, System, Workspace};
 use super::referee::{Bounds, Referee};
 use super::schedule::Schedule;
 use super::{Loss, Metric, Search, Solution};
@@ -40,7 +42,8 @@ struct Position {
 }
 
 impl Newton<'_> {
-    /// Goes on from `point` until the referee is done, and keeps its choice in `best`.
+    /// Goes on from `point` until the referee is done or the method's budget is spent, and keeps
+    /// the referee's choice in `best`.
     pub fn solve(
         mut self,
         mut point: Vec<f64>,
@@ -51,6 +54,7 @@ impl Newton<'_> {
         let mut position = self.advance(&point, 0.0, referee)?;
         // About twice what the round had left to gain before the last step.
         let mut decrement = f64::INFINITY;
+        let mut workspace = Workspace::default();
         loop {
             let Position { sums, gradient, bounds } = &position;
             let mut needs_round = sums.slack > 0.5 * referee.wanted_gap() * bounds.objective;
@@ -83,8 +87,15 @@ impl Newton<'_> {
             let (gain, damping) =
                 (self.loss.gain(self.schedule.sigma), self.schedule.damping(share));
             let (penalties, metric) = (&self.penalties, self.metric);
-            let system = System { gradient, penalties, metric, gain, damping };
-            let direction = self.method.solve(&system, self.blocks)?;
+            // Only ½‖gradient‖² stands between a smooth loss and its goal.
+            let is_last_round = self.schedule.sigma.is_infinite() && !penalties.contains(&0.0);
+            let enough =
+                if is_last_round { referee.wanted_gap() * position.bounds.objective } else { 0.0 };
+            let system =
+                System { gradient, penalties, metric, gain, damping, curved_share: share, enough };
+            let Some(direction) = self.method.solve(&system, self.blocks, &mut workspace)? else {
+                return Ok(());
+            };
             let slope = dot(gradient, &direction);
             let step = if slope < 0.0 { self.search(&direction, slope)? } else { 0.0 };
             if step > 0.0 {
@@ -103,14 +114,26 @@ impl Newton<'_> {
         let mut gradient = self.penalized(point);
         let squared_norm = dot(&gradient, point);
         add_scaled(&mut gradient, -1.0, &sums.pull);
-        let squared_slope = match self.metric {
-            Some(metric) => metric.whitened_square(&gradient),
-            None => dot(&self.penalized(&gradient), &gradient),
-        };
-        let gap = squared_slope / 2.0 + sums.slack;
         let span = point.len() / self.loss.width();
-        let free = (span - 1..point.len()).step_by(span).filter(|&i| self.penalties[i] == 0.0);
-        let gap = referee.widen(gap, free.map(|i| (gradient[i], point[i])), squared_norm.sqrt());
+        let gap_of = |gradient: &[f64]| {
+            let squared_slope = match self.metric {
+                Some(metric) => metric.whitened_square(gradient),
+                None => dot(&self.penalized(gradient), gradient),
+            };
+            let free = (span - 1..point.len()).step_by(span).filter(|&i| self.penalties[i] == 0.0);
+            let intercepts = free.map(|i| (gradient[i], point[i]));
+            referee.widen(squared_slope / 2.0 + sums.slack, intercepts, squared_norm.sqrt())
+        };
+        let (mut gap, rounding) = (gap_of(&gradient), self.method.rounding(sums.energy));
+        if self.metric.is_none() && !rounding.is_empty() {
+            let (mut rest, mut doubt) = (gradient.clone(), 0.0);
+            for ((slope, weight), error) in rest.iter_mut().zip(point).zip(rounding.iter().cycle())
+            {
+                *slope = (slope.abs() - error).max(0.0);
+                doubt += error * weight.abs();
+            }
+            gap = gap.min(gap_of(&rest) + doubt);
+        }
         let bounds = Bounds { objective: squared_norm / 2.0 + sums.loss, gap };
         Ok(Position { sums, gradient, bounds })
     }

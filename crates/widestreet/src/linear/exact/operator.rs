@@ -10,6 +10,9 @@ use crate::runtime::Job;
 
 /// A sum over rows is split into at most this many parts, each with its own accumulator.
 const MAX_PARTS: usize = 16;
+/// A block has about this much work, and at least and at most these many rows.
+const BLOCK_WORK: f64 = 4e6;
+const BLOCK_ROWS: (usize, usize) = (128, 1024);
 
 /// Rows that each have a cost, and end with a constant. A *point* holds the weights of each
 /// function in turn, each followed by the constant's.
@@ -27,15 +30,19 @@ pub(crate) trait Operator: Sync {
     /// The value of each function of `point` at consecutive rows from `first`.
     fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) -> Result<()>;
 
-    /// Σ factor·x
-    fn combine(&self, terms: &[Term], job: &Job) -> Result<Vec<f64>>;
+    /// Adds Σ factor·x to `sum`.
+    fn add_rows(&self, terms: &[Term], sum: &mut [f64]) -> Result<()>;
 
-    /// The lower triangle of Σ factor·zzᵀ, column by column, where z is a row less its constant
-    /// times `centre`. No factor is negative.
-    fn gram(&self, terms: &[Term], centre: &[f64], job: &Job) -> Result<Vec<f64>>;
+    /// Writes z·√factor for each term, where z is its row less its constant times `centre`.
+    fn gather(&self, terms: &[Term], centre: &[f64], out: &mut [f64]) -> Result<()>;
 
-    /// The rows themselves, which conjugate gradients read one at a time.
-    fn stored(&self) -> Result<&Design<'_>>;
+    /// The rows themselves, if they are stored.
+    fn stored(&self) -> Option<&Design<'_>>;
+
+    /// The rows that one thread takes at a time. Their numbers fit in the first-level cache.
+    fn block_length(&self) -> usize {
+        ((BLOCK_WORK / self.row_work()) as usize).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1)
+    }
 
     fn n_rows(&self) -> usize {
         self.costs().len()
@@ -47,28 +54,32 @@ pub(crate) trait Operator: Sync {
     }
 }
 
-/// Adds up the vectors of this `length` that `add` makes of parts of `items`, each of which is
-/// worth `work`. The parts don't depend on the threads.
-pub(super) fn sum_parts<T: Sync>(
+/// The length of the parts of `count` items, each worth `work`, that add to a sum of this
+/// `length`. It doesn't depend on the threads.
+pub(super) fn part_length(count: usize, length: usize, work: f64) -> usize {
+    // A part must be worth its accumulator.
+    let least = ((1e6 + 200.0 * length as f64) / work).ceil() as usize;
+    count.div_ceil(1 << (count / least).clamp(1, MAX_PARTS).ilog2()).max(1)
+}
+
+/// Lets `add` add parts of `items`, each of which is worth `work`, to `sum`.
+pub(super) fn add_parts<T: Sync>(
     items: &[T],
-    length: usize,
+    sum: &mut [f64],
     work: f64,
     job: &Job,
     add: &Adder<T>,
-) -> Result<Vec<f64>> {
-    // A part must be worth its accumulator.
-    let least = ((1e6 + 200.0 * length as f64) / work).ceil() as usize;
-    let n_parts = 1 << (items.len() / least).clamp(1, MAX_PARTS).ilog2();
-    let parts = items.chunks(items.len().div_ceil(n_parts).max(1));
-    let sums = job.map(parts, work * items.len() as f64, |part| {
-        let mut sum = vec![0.0; length];
-        add(part, &mut sum).map(|()| sum)
+) -> Result<()> {
+    let (length, mut first) = (sum.len(), Some(&mut *sum));
+    let parts = items.chunks(part_length(items.len(), length, work));
+    let parts = parts.map(|part| (part, first.take()));
+    let others = job.map(parts, work * items.len() as f64, |(part, sum)| {
+        let mut own = vec![0.0; if sum.is_some() { 0 } else { length }];
+        add(part, sum.unwrap_or(&mut own))?;
+        Ok(own)
     })?;
-    let total = sums.into_iter().reduce(|mut total, sum| {
-        add_scaled(&mut total, 1.0, &sum);
-        total
-    });
-    Ok(total.unwrap_or_else(|| vec![0.0; length]))
+    others.iter().for_each(|own| add_scaled(sum, 1.0, own));
+    Ok(())
 }
 
 type Adder<'a, T> = dyn Fn(&[T], &mut [f64]) -> Result<()> + Sync + 'a;

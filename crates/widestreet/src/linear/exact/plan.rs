@@ -1,26 +1,17 @@
-//! The choice of solver, from the data's shape alone.
+//! A solve, as one solver after another until the referee is done.
 
-use super::columns::Columns;
 use super::coordinate::Descent;
 use super::direction::Method;
 use super::in_memory::InMemory;
-use super::l1::ProximalNewton;
+use super::l1::{Columns, ProximalNewton, Source};
 use super::newton::Newton;
 use super::referee::Referee;
+use super::route::Route;
 use super::schedule::Schedule;
 use super::{Design, Goal, Loss, Operator, Outline, Search};
-use crate::data::dot;
 use crate::runtime::Job;
 use crate::{Error, Report, Result, Status, Stopping};
 
-/// The most weights whose curvature is formed and factored.
-pub(crate) const MAX_FACTORED: usize = 2048;
-/// Coordinate descent isn't tried with less than this budget, and never gets more than that, in
-/// visits for each row.
-const MIN_VISITS: f64 = 30.0;
-const MAX_VISITS: f64 = 300.0;
-/// Its budget is what Newton's method would take, divided by this.
-const NEWTON_PER_DESCENT: f64 = 5.0;
 /// After coordinate descent, the first σ is at most this many times the one that it used.
 const HANDOVER_SHARPNESS: f64 = 30.0;
 
@@ -51,52 +42,49 @@ pub(crate) struct Solver<'a> {
     penalty: Penalty,
     rule: (Stopping, Goal),
     job: &'a Job<'a>,
-    /// The budget of coordinate descent, if it goes first.
-    visits: Option<f64>,
-    method: Option<Method>,
-    columns: Option<Columns>,
+    route: Route,
+    /// The factored method, unless others go first.
+    factored: Option<Method>,
+    /// For the L1 penalty.
+    source: Source,
 }
 
 impl<'a> Solver<'a> {
     pub fn new(
         design: &'a Design<'a>,
         (loss, penalty): (Loss, Penalty),
-        rule: (Stopping, Goal),
+        (rule, n_problems): ((Stopping, Goal), usize),
         job: &'a Job<'a>,
     ) -> Result<Self> {
-        // What Newton's method would take, in passes over the rows.
-        let size = (loss.width() * design.span()) as f64;
-        let pass = design.row_work() * (design.len() * loss.width()) as f64;
-        let steps = if loss.is_smooth() { 12.0 } else { 50.0 };
-        let outer = design.outer_work() * (design.len() * loss.width()) as f64;
-        let passes = (steps * (pass + size.powi(3)) + 2.0 * outer) / pass;
-        let is_factored = loss.width() * design.span() <= MAX_FACTORED;
-        let visits =
-            if is_factored { MAX_VISITS.min(passes / NEWTON_PER_DESCENT) } else { MAX_VISITS };
-        let visits = (visits >= MIN_VISITS && size > 64.0).then_some(visits);
-
-        let mut solver =
-            Self { design, loss, penalty, rule, job, visits, method: None, columns: None };
-        match (visits, penalty) {
-            (None, _) => solver.method = Some(solver.prepare_method()?),
-            (Some(_), Penalty::L1) => solver.columns = Some(Columns::new(design, job)?),
+        let route = Route::new(design, loss, penalty, n_problems);
+        let mut solver = Self {
+            design,
+            loss,
+            penalty,
+            rule,
+            job,
+            route,
+            factored: None,
+            source: Source::Blocks,
+        };
+        match (route.visits.or(route.products), penalty) {
+            (None, _) => solver.factored = Some(solver.prepare_factoring()?),
+            (Some(_), Penalty::L1) if design.is_sparse() => {
+                solver.source = Source::Columns(Columns::new(design, job)?);
+            }
+            (Some(_), Penalty::L1) => solver.source = Source::DenseRows,
             (Some(_), Penalty::L2) => {}
         }
         Ok(solver)
     }
 
-    fn prepare_method(&self) -> Result<Method> {
-        let (design, terms) = (self.design, self.design.terms());
-        if self.loss.width() * design.span() > MAX_FACTORED {
-            return Ok(Method::ConjugateGradients {
-                diagonal: design.gram_diagonal(&terms, self.job)?,
-            });
-        }
+    fn prepare_factoring(&self) -> Result<Method> {
         let centre = match self.penalty {
-            Penalty::L1 => vec![0.0; design.span() - 1],
-            Penalty::L2 => design.centre(),
+            Penalty::L1 => vec![0.0; self.design.span() - 1],
+            Penalty::L2 => self.design.centre(),
         };
-        Ok(Method::Cholesky { gram: design.gram(&terms, &centre, self.job)?, centre })
+        let rows: &dyn Operator = self.design;
+        Ok(Method::Cholesky { gram: rows.gram(&rows.terms(), &centre, self.job)?, centre })
     }
 
     /// Solves for `targets`, which is this `share` of the job.
@@ -130,49 +118,67 @@ impl<'a> Solver<'a> {
         best: &mut Solution,
         referee: &mut Referee,
     ) -> Result<()> {
-        let design = self.design;
+        let (design, job, cold) = (self.design, self.job, best.point.clone());
+        let mut penalties = vec![1.0; design.span()];
+        penalties[design.span() - 1] = f64::from(!design.has_free_intercept);
+        if self.penalty == Penalty::L1 {
+            let (source, method) = (&self.source, self.factored.as_ref());
+            let blocks = self.blocks(problem, None, method);
+            return ProximalNewton { design, blocks, source, method, penalties, job }.solve(
+                start.map_or(cold, |start| start.point),
+                best,
+                referee,
+            );
+        }
+
         // Coordinate descent can't start from weights, but Newton's method on a smooth loss can.
         let is_warm = start.is_some() && self.loss.is_smooth();
-        let cold = best.point.clone();
         let has_steps = self.rule.0.max_iter != Some(0);
-        if let Some(visits) =
-            self.visits.filter(|_| self.penalty == Penalty::L2 && !is_warm && has_steps)
-        {
-            start = Descent::new(design, problem, self.job).solve(visits, best, referee)?.or(start);
-            if referee.is_done {
-                return Ok(());
-            }
+        if let Some(visits) = self.route.visits.filter(|_| !is_warm && has_steps) {
+            let descent = Descent::new(design, problem, cold.clone(), job);
+            start = descent.solve(visits, best, referee)?.or(start);
         }
-        let schedule = self.schedule(start.as_ref(), outline, spread);
-        let Solution { point, duals } = start.unwrap_or(Solution { point: cold, duals: None });
-        let own_method = match (&self.method, self.penalty) {
-            (None, Penalty::L2) => Some(self.prepare_method()?),
-            _ => None,
-        };
-        let method = self.method.as_ref().or(own_method.as_ref());
-        let mut blocks = InMemory::new(design, problem, duals.as_deref(), self.job);
+        // Without a budget, the steps are factored.
+        for budget in self.route.products.map(Some).into_iter().chain([None]) {
+            if referee.is_done {
+                break;
+            }
+            let method = match (budget, &self.factored) {
+                (Some(budget), _) => {
+                    &Method::ConjugateGradients { total_cost: design.costs.iter().sum(), budget }
+                }
+                (None, Some(shared)) => shared,
+                (None, None) => &self.prepare_factoring()?,
+            };
+            let schedule = self.schedule(start.as_ref(), outline, spread);
+            let (point, duals) = start.map_or((cold.clone(), None), |it| (it.point, it.duals));
+            let blocks = &mut self.blocks(problem, duals.as_deref(), Some(method));
+            let (loss, penalties) = (self.loss, penalties.repeat(self.loss.width()));
+            let search = Search::Sparing;
+            Newton { blocks, method, loss, penalties, metric: None, schedule, search }
+                .solve(point, best, referee)?;
+            start = Some(Solution { point: best.point.clone(), duals: None });
+        }
+        Ok(())
+    }
+
+    fn blocks<'b>(
+        &'b self,
+        problem: Problem<'b>,
+        anchors: Option<&[f64]>,
+        method: Option<&Method>,
+    ) -> InMemory<'b> {
+        let mut blocks = InMemory::new(self.design, problem, anchors, self.job);
         if let Some(Method::Cholesky { gram, .. }) = method {
             blocks.assume_all_curved(gram);
         }
-        let mut penalties = vec![1.0; design.span()];
-        penalties[design.span() - 1] = f64::from(!design.has_free_intercept);
-        let Some(method) = method.filter(|_| self.penalty == Penalty::L2) else {
-            let (columns, job) = (self.columns.as_ref(), self.job);
-            return ProximalNewton { design, blocks, columns, penalties, job }
-                .solve(point, best, referee);
-        };
-        let penalties = penalties.repeat(self.loss.width());
-        let (loss, search) = (self.loss, Search::Sparing);
-        Newton { blocks: &mut blocks, method, loss, penalties, metric: None, schedule, search }
-            .solve(point, best, referee)
+        blocks
     }
 
     fn schedule(&self, start: Option<&Solution>, outline: Outline, spread: f64) -> Schedule {
         let mut schedule = Schedule::new(self.loss, outline, spread, start.is_some());
-        if self.visits.is_some() && start.is_some_and(|start| start.duals.is_some()) {
-            let design = self.design;
-            let curvature = dot(&design.costs, &design.squared_norms) / design.len() as f64;
-            schedule.cap(HANDOVER_SHARPNESS / curvature);
+        if self.route.visits.is_some() && start.is_some_and(|start| start.duals.is_some()) {
+            schedule.cap(HANDOVER_SHARPNESS / self.route.stiffness);
         }
         schedule
     }

@@ -137,6 +137,11 @@ impl<'a> Referee<'a> {
         fixed + rate * (rate + (rate * rate + 2.0 * fixed).sqrt())
     }
 
+    /// How far the weights can move as duals of one sign shed this `imbalance`.
+    pub fn balancing_reach(&self, imbalance: f64) -> f64 {
+        imbalance.abs() * self.radius
+    }
+
     /// The most that a change of this `length` in a point does to the difference of two residuals.
     pub fn largest_effect(&self, length: f64) -> f64 {
         2.0 * length * self.radius.hypot(1.0)

@@ -8,8 +8,10 @@ use super::examples::{Examples, Sides};
 use super::{Iterate, Sgd, SgdFit, SgdState};
 use crate::data::{Rows, Sample};
 use crate::error::{check_count, check_setting};
+use crate::linear::fit::check_weight_count;
+use crate::linear::labelled::Labelled;
+use crate::linear::used::UsedColumns;
 use crate::runtime::Job;
-use crate::svm::Grouped;
 use crate::{ClassWeight, Error, Features, FitOptions, LinearModel, Model, Result, Targets, Task};
 
 /// Everything about a descent other than the data and the settings.
@@ -68,10 +70,19 @@ impl Sgd {
         y: Targets,
         options: &SgdOptions,
     ) -> Result<SgdFit> {
-        let x = x.into();
+        self.fit_features(x.into(), y, options)
+    }
+
+    fn fit_features(&self, x: Features, y: Targets, options: &SgdOptions) -> Result<SgdFit> {
         let mut sample = Sample::new(x, options.fit.rows, options.fit.weights)?;
         let (task, factors) = self.find_task(&mut sample, y, options.state)?;
         self.check(&task)?;
+        check_weight_count(task.n_functions().saturating_mul(x.n_columns()))?;
+        // From a start of zero, the weights of empty columns stay there.
+        let is_cold = options.state.is_none() && options.fit.start.is_none();
+        let (used, narrow) =
+            if is_cold { UsedColumns::narrow(&x) } else { (UsedColumns::all(&x), None) };
+        let x = narrow.as_ref().map_or(x.reborrow(), Features::from);
         let fresh;
         let state = match (options.state, options.fit.start) {
             (Some(state), _) => state,
@@ -93,12 +104,22 @@ impl Sgd {
         }
         state.check(x.n_columns())?;
         let work = x.reading_work(sample.len()) * self.max_epochs.min(self.patience) as f64;
-        Job::run(&options.fit.context, work, |job| {
+        let fit = Job::run(&options.fit.context, work, |job| {
             let mut copy = None;
             let labels = if let Task::Classification(labels) = &task { &labels[..] } else { &[] };
             let examples = Examples::new(Rows::new(&x, &mut copy), &sample, y, labels, job)?;
             self.descend(examples, &factors, state, options, job)
-        })
+        });
+        let mut fit = fit.map_err(|error| used.locate(error))?;
+        if narrow.is_some() {
+            let SgdState { latest, average, .. } = &mut fit.state;
+            for Iterate { weights, .. } in average.iter_mut().chain([latest]) {
+                let functions =
+                    weights.as_slice().expect("they were stacked").chunks(x.n_columns());
+                *weights = used.widen(&Vec::from_iter(functions));
+            }
+        }
+        Ok(fit)
     }
 
     /// The task, and each class's weight. Drops the rows of classes that weigh nothing.
@@ -130,8 +151,8 @@ impl Sgd {
                 (labels.clone(), labels.iter().map(|&label| factor_of(label)).collect())
             }
             _ => {
-                let Grouped { labels, weights, .. } = Grouped::new(sample, y, &self.class_weight)?;
-                (labels, weights)
+                let found = Labelled::new(sample.clone(), y, &self.class_weight)?;
+                (found.labels, found.factors)
             }
         };
         if given.iter().any(|&(_, factor)| factor == 0.0) {

@@ -19,4 +19,5 @@ pub use fit::SgdOptions;
 pub use loss::SgdLoss;
 pub use schedule::Schedule;
 pub use settings::{Penalty, Sgd};
+pub(super) use state::side_by_side;
 pub use state::{Iterate, SgdFit, SgdState};

@@ -44,7 +44,7 @@ pub struct SgdFit {
 impl SgdState {
     /// Zero weights. Learning in batches starts here, since the first may lack some classes.
     pub fn new(task: Task, n_features: usize) -> Result<Self> {
-        let n_functions = count_functions(&task);
+        let n_functions = task.n_functions();
         let count = n_functions.saturating_mul(n_features);
 
         check_weight_count(count)?;
@@ -61,18 +61,12 @@ impl SgdState {
     }
 
     pub(super) fn check(&self, n_features: usize) -> Result<()> {
-        if let Task::Classification(labels) = &self.task {
-            if labels.len() < 2 {
-                return Err(Error::OneClass);
-            }
-            require(labels.is_sorted_by(|a, b| a < b), "its labels are out of order")?;
+        if matches!(&self.task, Task::Classification(labels) if labels.len() < 2) {
+            return Err(Error::OneClass);
         }
         for Iterate { weights, intercepts, .. } in self.average.iter().chain([&self.latest]) {
             check_count("features, as the model was fitted on", weights.ncols(), n_features)?;
-            require(
-                [weights.nrows(), intercepts.len()] == [count_functions(&self.task); 2],
-                "it has the wrong number of weight vectors or intercepts",
-            )?;
+            self.task.check_functions(weights.nrows(), intercepts.len())?;
             let is_finite = |finite, value: &f64| finite & value.is_finite();
             require(
                 intercepts.iter().fold(weights.fold(true, is_finite), is_finite),
@@ -93,6 +87,11 @@ impl From<&LinearModel> for SgdState {
 }
 
 impl SgdFit {
+    /// All reports as one, as [`LinearModel::report`] gives it.
+    pub fn report(&self) -> Report {
+        side_by_side(&self.reports)
+    }
+
     /// The fitted model, which records `sgd` as its settings.
     pub fn into_model(self, sgd: &Sgd) -> Result<LinearModel> {
         let SgdState { task, latest, average } = self.state;
@@ -117,11 +116,10 @@ impl Iterate {
     }
 }
 
-fn count_functions(task: &Task) -> usize {
-    match task {
-        Task::Classification(labels) if labels.len() > 2 => labels.len(),
-        _ => 1,
-    }
+/// The reports of descents as one, with the most epochs of any.
+pub(crate) fn side_by_side(reports: &[Report]) -> Report {
+    let iterations = reports.iter().map(|report| report.iterations).max().unwrap_or(0);
+    Report { iterations, ..reports.iter().copied().fold(Report::EMPTY, Report::and) }
 }
 
 pub(super) fn zeros(count: usize) -> Result<Vec<f64>> {

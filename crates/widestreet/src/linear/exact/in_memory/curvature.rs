@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use fearless_simd::dispatch;
 
 use super::{InMemory, MAX_SHRINKAGE, keep};
-use crate::Result;
 use crate::data::add_scaled;
-use crate::linear::exact::design::Term;
-use crate::linear::exact::operator::{Operator, sum_parts};
+use crate::linear::exact::design::{Design, Term};
+use crate::linear::exact::operator::{Operator, add_parts};
+use crate::{Error, Result};
 
 impl InMemory<'_> {
     /// The rows whose loss is curved, with their costs.
@@ -38,19 +38,23 @@ impl InMemory<'_> {
         let mut marks = vec![0i8; self.design.n_rows()];
         counted.iter().for_each(|&position| marks[position as usize] = -1);
         self.curved.iter().for_each(|&position| marks[position as usize] += 1);
-        let marked =
-            |all: &[u32]| keep(all.iter().map(|&i| (i, marks[i as usize] != 0)), all.len());
+        let marked = |all: &[u32]| {
+            let mut marked = Vec::new();
+            keep(all.iter().map(|&i| (i, marks[i as usize] != 0)), all.len(), &mut marked);
+            marked
+        };
         let (entered, left, n_curved) = (marked(&self.curved), marked(&counted), self.curved.len());
         if entered.len() + left.len() >= n_curved || peak as f64 > MAX_SHRINKAGE * n_curved as f64 {
-            self.curvature = self.design.gram(&self.curved_terms(), centre, self.job)?;
+            let terms = self.curved_terms();
+            self.curvature.clear();
+            self.curvature.resize(self.design.span().pow(2), 0.0);
+            self.design.add_gram((&terms, 1.0), centre, &mut self.curvature, self.job)?;
             self.counted = (self.curved.clone(), n_curved);
             return Ok(());
         }
         for (rows, sign) in [(entered, 1.0), (left, -1.0)] {
-            if !rows.is_empty() {
-                let change = self.design.gram(&self.with_costs(&rows), centre, self.job)?;
-                add_scaled(&mut self.curvature, sign, &change);
-            }
+            let terms = self.with_costs(&rows);
+            self.design.add_gram((&terms, sign), centre, &mut self.curvature, self.job)?;
         }
         self.counted = (self.curved.clone(), peak.max(n_curved));
         Ok(())
@@ -92,40 +96,58 @@ impl InMemory<'_> {
     }
 
     pub(super) fn multiply(&self, vector: &[f64]) -> Result<Vec<f64>> {
-        let (design, span, width) =
-            (self.design.stored()?, self.design.span(), self.problem.loss.width());
+        let (design, span, width) = (self.stored()?, self.design.span(), self.problem.loss.width());
         let work = 2.0 * design.row_work() * width.min(3) as f64;
-        sum_parts(&self.curved, vector.len(), work, self.job, &|positions, sum| {
-            let mut values = vec![(0, 0.0)];
+        let mut image = vec![0.0; vector.len()];
+        add_parts(&self.curved, &mut image, work, self.job, &|positions, sum| {
+            let mut values = Vec::new();
             dispatch!(design.level, _simd => for &position in positions {
-                if width > 1 {
-                    values.clear();
-                    values.extend(self.free_functions(position).map(|class| (class * span, 0.0)));
+                if width == 1 {
+                    let (position, row) = (position as usize, design.row(position as usize));
+                    let value = row.dot(vector) + design.constant * vector[span - 1];
+                    row.add_to(design.costs[position] * value, sum);
+                    sum[span - 1] += design.costs[position] * value * design.constant;
+                    continue;
                 }
+                values.clear();
+                values.extend(self.free_functions(position).map(|class| (class * span, 0.0)));
                 let (position, mut mean) = (position as usize, 0.0);
                 for (start, value) in &mut values {
                     *value = design.dot(position, &vector[*start..]);
                     mean += *value;
                 }
-                mean = if width > 1 { mean / values.len() as f64 } else { 0.0 };
+                mean /= values.len() as f64;
                 for &(start, value) in &values {
                     design.add_to(position, design.costs[position] * (value - mean), &mut sum[start..]);
                 }
             });
             Ok(())
-        })
+        })?;
+        Ok(image)
     }
 
     pub(super) fn diagonal(&self) -> Result<Vec<f64>> {
         let mut by_function = vec![Vec::new(); self.problem.loss.width()];
-        for (position, cost) in self.curved_terms() {
-            let free = self.free_functions(position);
-            let share = 1.0 - 1.0 / free.clone().count() as f64;
-            let cost = if by_function.len() > 1 { share * cost } else { cost };
-            free.for_each(|function| by_function[function].push((position, cost)));
+        match &mut by_function[..] {
+            [terms] => *terms = self.curved_terms(),
+            by_class => {
+                for (position, cost) in self.curved_terms() {
+                    let free = self.free_functions(position);
+                    let share = 1.0 - 1.0 / free.clone().count() as f64;
+                    free.for_each(|class| by_class[class].push((position, share * cost)));
+                }
+            }
         }
-        let design = self.design.stored()?;
-        let diagonals = by_function.iter().map(|terms| design.gram_diagonal(terms, self.job));
-        Ok(diagonals.collect::<Result<Vec<_>>>()?.concat())
+        let mut diagonal = vec![0.0; self.pull.len()];
+        for (terms, sum) in by_function.iter().zip(diagonal.chunks_mut(self.design.span())) {
+            self.stored()?.add_squares(terms, sum, self.job)?;
+        }
+        Ok(diagonal)
+    }
+
+    /// The rows, which conjugate gradients read one at a time.
+    fn stored(&self) -> Result<&Design<'_>> {
+        let refusal = Error::Unsupported("the curvature of kernel values is always factored");
+        self.design.stored().ok_or(refusal)
     }
 }

@@ -2,20 +2,18 @@
 
 mod curvature;
 mod notes;
+mod response;
 
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
 use super::blocks::{RowBlocks, Sums};
-use super::design::Term;
 use super::{Loss, Operator, Problem};
 use crate::Result;
 use crate::data::{add_scaled, dot};
 use crate::runtime::Job;
 
-/// A block's numbers for each row fit in the second-level cache.
-const BLOCK_VALUES: usize = 1024;
 /// The multiply-adds of the kernel tile that take as long as a pass over one row's numbers.
 const VALUE_WORK: f64 = 40.0;
 /// A sum that is kept by its changes is made anew once it has shrunk by this factor.
@@ -28,8 +26,8 @@ pub(crate) struct InMemory<'a> {
     blocks: Vec<Block>,
     sigma: f64,
     pull: Vec<f64>,
-    /// The largest Σ cost·|dual| since `pull` was made anew.
-    peak_mass: f64,
+    /// The largest Σ cost·dual² since `pull` was made anew.
+    peak_energy: f64,
     /// The rows whose loss is curved, in order.
     curved: Vec<u32>,
     curvature: Vec<f64>,
@@ -46,18 +44,6 @@ struct Block {
     changes: Vec<f64>,
 }
 
-/// What one block's duals came to.
-#[derive(Default)]
-struct Response {
-    loss: f64,
-    slack: f64,
-    movement: f64,
-    mass: f64,
-    curved: Vec<u32>,
-    /// For each function, what the rows add to the pull.
-    terms: Vec<Vec<Term>>,
-}
-
 impl<'a> InMemory<'a> {
     /// Without `anchors`, they are zero.
     pub fn new(
@@ -67,7 +53,7 @@ impl<'a> InMemory<'a> {
         job: &'a Job<'a>,
     ) -> Self {
         let (n_rows, width) = (design.n_rows(), problem.loss.width());
-        let length = BLOCK_VALUES.div_ceil(width);
+        let length = design.block_length().div_ceil(width.min(8));
         let blocks = (0..n_rows).step_by(length).map(|start| {
             let rows = start..n_rows.min(start + length);
             let zeros = || vec![0.0; rows.len() * width];
@@ -82,7 +68,7 @@ impl<'a> InMemory<'a> {
             blocks: blocks.collect(),
             sigma: 0.0,
             pull: vec![0.0; width * design.span()],
-            peak_mass: 0.0,
+            peak_energy: 0.0,
             curved: Vec::new(),
             curvature: Vec::new(),
             counted: Default::default(),
@@ -101,42 +87,6 @@ impl<'a> InMemory<'a> {
     fn work(&self, per_value: f64) -> f64 {
         per_value * (self.design.n_rows() * self.problem.loss.width()) as f64
     }
-
-    /// Lets the duals respond. The terms are their changes, unless they start `afresh`.
-    fn respond(&mut self, step: f64, afresh: bool) -> Result<Vec<Response>> {
-        let (design, Problem { loss, targets }, sigma) = (self.design, self.problem, self.sigma);
-        let work = self.work(4.0 * VALUE_WORK);
-        self.job.map(&mut self.blocks, work, |block| {
-            let (targets, costs) =
-                (&targets[block.rows.clone()], &design.costs()[block.rows.clone()]);
-            let mut steps = std::mem::replace(&mut block.duals, vec![0.0; block.anchors.len()]);
-            let (mut losses, mut slacks) = (vec![0.0; costs.len()], vec![0.0; costs.len()]);
-            let Block { residuals, duals, anchors, changes, rows } = block;
-            let (mut response, mut scratch) = (Response::default(), vec![0.0; duals.len()]);
-            dispatch!(design.level(), _simd => {
-                add_scaled(residuals, -step, changes);
-                loss.respond(sigma, targets, anchors, residuals, duals);
-                loss.assess(targets, residuals, duals, &mut losses, &mut slacks);
-                (response.loss, response.slack) = (dot(costs, &losses), dot(costs, &slacks));
-                response.mass = weigh(costs, duals.iter().map(|dual| dual.abs()), &mut scratch);
-                let moves = duals.iter().zip(&*anchors).map(|(dual, anchor)| (dual - anchor).powi(2));
-                response.movement = weigh(costs, moves, &mut scratch);
-                for (old, new) in steps.iter_mut().zip(&*duals) {
-                    *old = if afresh { *new } else { new - *old };
-                }
-            });
-            let (first, width) = (rows.start as u32, loss.width());
-            let by_row = (first..).zip(duals.chunks_exact(width)).zip(targets);
-            response.curved =
-                keep(by_row.map(|((i, a), &y)| (i, loss.is_curved(y, a))), costs.len());
-            for function in 0..width {
-                let by_row = (first..).zip(steps.chunks_exact(width)).zip(costs);
-                let terms = by_row.map(|((i, a), c)| ((i, c * a[function]), a[function] != 0.0));
-                response.terms.push(keep(terms, costs.len()));
-            }
-            Ok(response)
-        })
-    }
 }
 
 impl RowBlocks for InMemory<'_> {
@@ -146,8 +96,8 @@ impl RowBlocks for InMemory<'_> {
         Ok(gram)
     }
 
-    fn gram_diagonal(&self) -> Result<Vec<f64>> {
-        self.design.stored()?.gram_diagonal(&self.design.terms(), self.job)
+    fn total_cost(&self) -> Result<f64> {
+        Ok(self.design.costs().iter().sum())
     }
 
     fn start(&mut self, point: &[f64]) -> Result<()> {
@@ -156,11 +106,8 @@ impl RowBlocks for InMemory<'_> {
         }
         let Problem { loss, targets } = self.problem;
         for block in &mut self.blocks {
-            let rows = block.residuals.chunks_exact_mut(loss.width());
-            for (residuals, &target) in rows.zip(&targets[block.rows.clone()]) {
-                (0..).zip(residuals).for_each(|(j, residual)| *residual = loss.aim(target, j));
-            }
-            add_scaled(&mut block.residuals, -1.0, &block.changes);
+            block.residuals.copy_from_slice(&block.changes);
+            loss.subtract_from_aims(&targets[block.rows.clone()], &mut block.residuals);
         }
         Ok(())
     }
@@ -169,31 +116,17 @@ impl RowBlocks for InMemory<'_> {
         self.sigma = sigma;
         // Every dual of a smooth loss changes, unless it stays zero.
         let mut afresh = self.problem.loss.is_smooth();
-        let mut responses = self.respond(step, afresh)?;
-        let mass: f64 = responses.iter().map(|response| response.mass).sum();
-        if !afresh && self.peak_mass > MAX_SHRINKAGE * mass {
+        let mut sums = self.respond(step, afresh)?;
+        if !afresh && self.peak_energy > MAX_SHRINKAGE * sums.energy {
             afresh = true;
-            responses = self.respond(0.0, afresh)?;
+            sums = self.respond(0.0, afresh)?;
         }
-        if afresh {
-            self.pull.fill(0.0);
-            self.peak_mass = 0.0;
+        self.peak_energy = sums.energy.max(if afresh { 0.0 } else { self.peak_energy });
+        if !afresh {
+            add_scaled(&mut sums.pull, 1.0, &self.pull);
         }
-        self.peak_mass = self.peak_mass.max(mass);
-        for (function, pull) in self.pull.chunks_exact_mut(self.design.span()).enumerate() {
-            let terms: Vec<&[Term]> =
-                responses.iter().map(|one| &one.terms[function][..]).collect();
-            add_scaled(pull, 1.0, &self.design.combine(&terms.concat(), self.job)?);
-        }
-        self.curved.clear();
-        responses.iter().for_each(|response| self.curved.extend(&response.curved));
-        Ok(Sums {
-            loss: responses.iter().map(|response| response.loss).sum(),
-            slack: responses.iter().map(|response| response.slack).sum(),
-            movement: responses.iter().map(|response| response.movement).sum(),
-            pull: self.pull.clone(),
-            curved_share: self.curved.len() as f64 / self.design.n_rows() as f64,
-        })
+        self.pull.copy_from_slice(&sums.pull);
+        Ok(sums)
     }
 
     fn anchor(&mut self) -> Result<()> {
@@ -254,16 +187,21 @@ impl RowBlocks for InMemory<'_> {
     }
 }
 
-/// The items that are marked, of at most `count`. No branch depends on the marks.
-#[inline]
-fn keep<T: Copy + Default>(items: impl Iterator<Item = (T, bool)>, count: usize) -> Vec<T> {
-    let (mut kept, mut length) = (vec![T::default(); count], 0);
+/// Appends the items that are marked, of at most `count`. No branch depends on the marks.
+#[inline(always)]
+fn keep<T: Copy + Default>(
+    items: impl Iterator<Item = (T, bool)>,
+    count: usize,
+    kept: &mut Vec<T>,
+) {
+    let mut length = kept.len();
+    kept.resize(length + count, T::default());
+    let slots = &mut kept[..];
     for (item, is_marked) in items {
-        kept[length] = item;
+        slots[length] = item;
         length += usize::from(is_marked);
     }
     kept.truncate(length);
-    kept
 }
 
 /// The sum of `values`, as many for each row as fill `scratch`, each times its row's cost.

@@ -15,7 +15,7 @@ impl InMemory<'_> {
         let n_values = self.design.n_rows() * self.problem.loss.width();
         notes
             .reserve(5 * n_values + 2 * self.blocks.len() + self.pull.len() + curvature.len() + 64);
-        notes.put(self.sigma).put(self.peak_mass).put(self.counted.1 as f64);
+        notes.put(self.sigma).put(self.peak_energy).put(self.counted.1 as f64);
         notes.put_all(&self.pull).put_all(curvature);
         notes.put_positions(&self.curved).put_positions(counted);
         for Block { residuals, duals, anchors, changes, .. } in &self.blocks {
@@ -25,7 +25,7 @@ impl InMemory<'_> {
 
     /// Goes on from the notes of blocks with the same rows and problem.
     pub fn read_notes(&mut self, notes: &mut Reader) -> Result<()> {
-        [self.sigma, self.peak_mass] = [notes.number()?, notes.number()?];
+        [self.sigma, self.peak_energy] = [notes.number()?, notes.number()?];
         self.counted.1 = notes.count()?;
         (self.pull, self.curvature) = (notes.all()?.to_vec(), notes.all()?.to_vec());
         (self.curved, self.counted.0) = (notes.positions()?, notes.positions()?);

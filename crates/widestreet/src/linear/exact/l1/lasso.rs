@@ -15,6 +15,7 @@ use rand::seq::SliceRandom;
 use super::hessian::Hessian;
 use crate::Result;
 use crate::data::{add_scaled, dot};
+use crate::linear::exact::line;
 use crate::runtime::Job;
 
 /// Added to H's diagonal, relative to it, so that dependent features leave it positive definite.
@@ -22,9 +23,7 @@ const JITTER: f64 = 1e-12;
 const SWEEPS_PER_ROUND: usize = 6;
 /// Rare features are cheap to move and often nearly alike, so they get this many more sweeps each time.
 const LIGHT_SWEEPS: usize = 3;
-/// Conjugate gradients end after this many steps, or once this many weights have reached zero.
 const MAX_CONJUGATE_STEPS: usize = 300;
-const MAX_RESTARTS: u32 = 3;
 
 /// How far a weight is from optimal, given the slope of the smooth part and its penalty.
 #[inline]
@@ -174,57 +173,59 @@ impl<'a> Lasso<'a> {
         worst
     }
 
-    /// Conjugate gradients on the weights that aren't zero. One that reaches zero stays there, and
-    /// the rest start again.
+    /// Conjugate gradients on the weights that aren't zero, as if their signs were fixed. They go
+    /// on until the signs that change cost all that they gain, and a search then finds how far to go.
     fn move_together(&mut self, count: usize, tolerance: f64, job: &Job) -> Result<()> {
         let moves = |&j: &usize| {
             self.diagonal[j] > 0.0 && (self.weight(j) != 0.0 || self.penalties[j] == 0.0)
         };
         let moving: Vec<usize> = (0..count).filter(moves).collect();
-        let mut scales: Vec<f64> = moving.iter().map(|&j| 1.0 / self.curvature(j)).collect();
-        let downhill = |&j: &usize| -self.slope(j) - self.penalties[j].copysign(self.weight(j));
-        let mut residual: Vec<f64> = moving.iter().map(downhill).collect();
-        let (mut search, mut last_size, mut restarts) = (vec![0.0; moving.len()], f64::INFINITY, 0);
+        let each = |of: &dyn Fn(usize) -> f64| Vec::from_iter(moving.iter().map(|&j| of(j)));
+        let (scales, weights) = (each(&|j| 1.0 / self.curvature(j)), each(&|j| self.weight(j)));
+        let (lean, penalties) = (each(&|j| self.lean[j]), each(&|j| self.penalties[j]));
+        let mut residual = each(&|j| -self.slope(j) - self.penalties[j].copysign(self.weight(j)));
+        // The slope that the changed signs add to a `length` of `step`, and their cost.
+        let crossings = |step: &[f64], length: f64| {
+            let all = weights.iter().zip(step).zip(&penalties);
+            let crossed = all.filter(|&((w, step), _)| (w + length * step) * w < 0.0);
+            crossed.fold((0.0, 0.0), |(slope, cost), ((w, step), penalty)| {
+                (
+                    slope + 2.0 * penalty * step.abs(),
+                    cost + 2.0 * penalty * (w + length * step).abs(),
+                )
+            })
+        };
+
+        let (mut step, mut step_image) = (vec![0.0; moving.len()], self.hessian.zero_image());
+        let (mut search, mut last_size, mut gain) = (step.clone(), f64::INFINITY, 0.0);
         for _ in 0..(3 * moving.len()).min(MAX_CONJUGATE_STEPS) {
-            let scaled: Vec<f64> =
-                residual.iter().zip(&scales).map(|(r, scale)| r * scale).collect();
-            let size = dot(&residual, &scaled);
-            let is_met = |(r, &scale): (&f64, &f64)| scale == 0.0 || r.abs() <= tolerance / 2.0;
-            if residual.iter().zip(&scales).all(is_met) || restarts > MAX_RESTARTS {
+            if residual.iter().all(|r| r.abs() <= tolerance / 2.0) || crossings(&step, 1.0).1 > gain
+            {
                 break;
             }
-            search
-                .iter_mut()
-                .zip(scaled)
-                .for_each(|(s, scaled)| *s = scaled + size / last_size * *s);
-            let mut image = self.hessian.zero_image();
+            let scaled = Vec::from_iter(residual.iter().zip(&scales).map(|(r, scale)| r * scale));
+            let size = dot(&residual, &scaled);
+            search.iter_mut().zip(scaled).for_each(|(s, new)| *s = new + size / last_size * *s);
+            let (mut image, tilt) = (self.hessian.zero_image(), dot(&lean, &search));
             moving.iter().zip(&search).for_each(|(&j, &s)| self.hessian.add(j, s, &mut image));
-            let tilt = moving.iter().zip(&search).map(|(&j, s)| self.lean[j] * s).sum();
             let product = |(&j, &s): (&usize, &f64)| self.product(j, s, &image, tilt);
             let product: Vec<f64> = moving.iter().zip(&search).map(product).collect();
-            let (mut length, mut blocker) = (size / dot(&search, &product), None);
+            let length = size / dot(&search, &product);
             if !(length > 0.0 && length.is_finite()) {
                 break;
             }
-            for (index, (&j, &s)) in moving.iter().zip(&search).enumerate() {
-                if self.penalties[j] > 0.0
-                    && s * self.weight(j) < 0.0
-                    && -self.weight(j) / s < length
-                {
-                    (length, blocker) = (-self.weight(j) / s, Some(index));
-                }
-            }
-            moving.iter().zip(&search).for_each(|(&j, s)| self.step[j] += length * s);
-            add_scaled(&mut self.image, length, &image);
-            self.tilt += length * tilt;
+            add_scaled(&mut step, length, &search);
+            add_scaled(&mut step_image, length, &image);
             add_scaled(&mut residual, -length, &product);
-            last_size = size;
-            if let Some(index) = blocker {
-                self.step[moving[index]] = -self.start[moving[index]];
-                (scales[index], last_size, restarts) = (0.0, f64::INFINITY, restarts + 1);
-            }
+            (last_size, gain) = (size, gain + length * size / 2.0);
             job.checkpoint()?;
         }
+
+        let slope = |&length: &f64| 2.0 * gain * (length - 1.0) + crossings(&step, length).0;
+        let length = line::search(-2.0 * gain, |all| Ok(all.iter().map(slope).collect()))?;
+        moving.iter().zip(&step).for_each(|(&j, step)| self.step[j] += length * step);
+        add_scaled(&mut self.image, length, &step_image);
+        self.tilt += length * dot(&lean, &step);
         Ok(())
     }
 }

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Design;
 use crate::Result;
+use crate::linear::exact::Design;
 use crate::runtime::{Buffer, Job};
 
 /// A row's position and its value. Single precision will do, as only the curvature is made of them.
@@ -15,7 +15,7 @@ pub(super) struct Entry {
 }
 
 /// The entries of every feature and of the constant, without zeros.
-pub(super) struct Columns {
+pub(in crate::linear::exact) struct Columns {
     starts: Vec<usize>,
     entries: Buffer<Entry>,
 }
@@ -35,7 +35,7 @@ impl Columns {
     }
 
     /// The `chosen` columns with a factor on each row.
-    pub fn scaled(&self, chosen: &[usize], factors: &[f32]) -> Result<Self> {
+    pub(super) fn scaled(&self, chosen: &[usize], factors: &[f32]) -> Result<Self> {
         let most = chosen.iter().map(|&column| self.get(column).len()).sum();
         let (mut starts, mut entries, mut length) = (vec![0], Buffer::zeroed(most)?, 0);
         let slots = &mut entries[..];
@@ -52,7 +52,7 @@ impl Columns {
     }
 
     #[inline]
-    pub fn get(&self, column: usize) -> &[Entry] {
+    pub(super) fn get(&self, column: usize) -> &[Entry] {
         &self.entries[self.starts[column]..self.starts[column + 1]]
     }
 

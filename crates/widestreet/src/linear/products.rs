@@ -1,0 +1,134 @@
+//! The products of rows with the weights of several functions.
+//!
+//! With few functions, each is a dot product. With more, each is summed in the order of the columns,
+//! many side by side, so its bits depend on neither the batch nor how the weights are stored.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, f64x4, prelude::*};
+use ndarray::ArrayView2;
+
+use crate::Features;
+use crate::data::{Row, Rows, add_scaled};
+
+/// The dense rows that meet the weights at once, and the functions in a vector.
+const ROWS: usize = 4;
+const LANES: usize = 4;
+
+/// The weights in the order in which they are read.
+pub(super) struct Layout<'a> {
+    weights: Cow<'a, [f64]>,
+    n_functions: usize,
+    is_by_feature: bool,
+    /// Whether each sum goes in the order of the columns.
+    is_in_order: bool,
+}
+
+impl<'a> Layout<'a> {
+    /// Copies the weights only where the rows repay it.
+    pub fn new(weights: ArrayView2<'a, f64>, x: &Features) -> Self {
+        let n_functions = weights.nrows();
+        let is_in_order = n_functions >= if x.is_sparse() { 2 } else { LANES };
+        let reads = x.n_rows() * x.row_size() / weights.ncols();
+        let is_by_feature = is_in_order && (weights.t().is_standard_layout() || reads >= ROWS);
+        let wanted = if is_by_feature { weights.reversed_axes() } else { weights };
+        let weights = match wanted.to_slice() {
+            Some(all) => all.into(),
+            None => wanted.as_standard_layout().into_owned().into_raw_vec_and_offset().0.into(),
+        };
+        Self { weights, n_functions, is_by_feature, is_in_order }
+    }
+
+    /// A number of rows that wastes no work.
+    pub fn round_up(&self, n_rows: usize) -> usize {
+        if self.is_by_feature { n_rows.next_multiple_of(ROWS) } else { n_rows }
+    }
+
+    /// Fills `values`, which are zero, for a `run` of the rows.
+    pub fn multiply(&self, x: &Features, run: Range<usize>, values: &mut [f64], level: Level) {
+        if self.is_by_feature && !x.is_sparse() {
+            return self.multiply_tiles(x, run, values, level);
+        }
+        let (copy, view);
+        let (rows, first) = match Rows::in_place(x) {
+            Some(rows) => (rows, run.start),
+            None => {
+                copy = x.select_rows(&Vec::from_iter(run));
+                view = copy.view();
+                (Rows::in_place(&view).expect("a copy is contiguous"), 0)
+            }
+        };
+        let (weights, n_features) = (&self.weights[..], x.n_columns());
+        dispatch!(level, _simd => {
+            for (row, values) in (first..).zip(values.chunks_exact_mut(self.n_functions)) {
+                self.multiply_row(rows.get(row), (weights, n_features), values);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn multiply_row(&self, row: Row, (weights, n_features): (&[f64], usize), values: &mut [f64]) {
+        if self.is_by_feature {
+            let width = values.len();
+            return row.for_each(
+                #[inline(always)]
+                |column, x| add_scaled(values, x, &weights[column * width..][..width]),
+            );
+        }
+        for (function, value) in values.iter_mut().enumerate() {
+            let (w, mut sum) = (&weights[function * n_features..], 0.0);
+            match self.is_in_order {
+                true => row.for_each(|column, x| sum += x * w[column]),
+                false => sum = row.dot(w),
+            }
+            *value = sum;
+        }
+    }
+
+    fn multiply_tiles(&self, x: &Features, run: Range<usize>, values: &mut [f64], level: Level) {
+        let (width, mut scratch) = (self.n_functions, [const { Vec::new() }; ROWS]);
+        for (first, values) in run.clone().step_by(ROWS).zip(values.chunks_mut(ROWS * width)) {
+            let mut rows = [&[][..]; ROWS];
+            for ((slot, row), scratch) in rows.iter_mut().zip(first..).zip(&mut scratch) {
+                *slot = x.dense_row(row.min(run.end - 1), scratch);
+            }
+            // The last vector may overlap the one before.
+            dispatch!(level, simd => for start in (0..width).step_by(2 * LANES) {
+                let starts = [start, start + LANES].map(|start| start.min(width - LANES));
+                match width - start {
+                    ..=LANES => self.meet(simd, rows, [starts[0]], values),
+                    _ => self.meet(simd, rows, starts, values),
+                }
+            });
+        }
+    }
+
+    /// Writes the rows' values of a vector of functions from each of `starts`.
+    #[inline(always)]
+    fn meet<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        rows: [&[f64]; ROWS],
+        starts: [usize; N],
+        values: &mut [f64],
+    ) {
+        let mut sums = [[f64x4::splat(simd, 0.0); N]; ROWS];
+        let [a, b, c, d] = rows;
+        let columns = a.iter().zip(b).zip(c.iter().zip(d));
+        for (((a, b), (c, d)), weights) in columns.zip(self.weights.chunks_exact(self.n_functions))
+        {
+            for (vector, &start) in starts.iter().enumerate() {
+                let w = f64x4::from_slice(simd, &weights[start..][..LANES]);
+                for (sums, &x) in sums.iter_mut().zip([a, b, c, d]) {
+                    sums[vector] += w * x;
+                }
+            }
+        }
+        for (sums, values) in sums.iter().zip(values.chunks_exact_mut(self.n_functions)) {
+            for (sum, start) in sums.iter().zip(starts) {
+                values[start..][..LANES].copy_from_slice(sum.as_slice());
+            }
+        }
+    }
+}
