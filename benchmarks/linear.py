@@ -1,7 +1,7 @@
 """The linear suite: a race to the optimum, and the linear kernel on raw and standardised data."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -10,12 +10,17 @@ import numpy as np
 
 from benchmarks import kkt, memory, race
 from benchmarks.cases import Case
-from benchmarks.linear_peers import PEERS, loss_of, weights_of
+from benchmarks.linear_peers import (
+    OUR_EXCESS,
+    PEER_EXCESS,
+    PEERS,
+    TOLERANCES,
+    Attempt,
+    objective,
+    weights_of,
+)
 from benchmarks.report import duration, markdown
 
-#: How far above the optimum we, and a peer, may end.
-OUR_EXCESS, PEER_EXCESS = 1e-4, 1e-3
-TOLERANCES = (3, 1, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6)
 #: The most that raw features may slow the linear kernel.
 MAX_SLOWDOWN = 3
 
@@ -34,31 +39,6 @@ CASES = [
 KERNEL_CASES = [Case("magic", "magic", 15_000), Case("covtype2", "covtype/2", 45_000)]
 SUITE, KERNEL_SUITE = "linear", "linear-kernel"
 NAMES = [SUITE, *(case.name for case in CASES), KERNEL_SUITE]
-
-
-@dataclass(frozen=True)
-class Attempt:
-    seconds: float
-    #: How far the objective is above the optimum, relative to it.
-    excess: float
-
-    def rank(self):
-        """Those that come close enough by their time, and then the others by how close."""
-        return (0, self.seconds) if self.excess <= PEER_EXCESS else (1, self.excess)
-
-
-def objective(problem, weights):
-    """The penalty plus C times the loss, over all functions. The intercept is penalised."""
-    values, y = problem.x @ weights[:, :-1].T + weights[:, -1], problem.y[:, None]
-    if problem.is_regression:
-        violations = np.maximum(0, abs(y - values) - problem.settings["epsilon"])
-    else:
-        signs = np.where(y == np.unique(y)[-len(weights) :], 1, -1)
-        violations = np.maximum(0, 1 - signs * values)
-    loss = loss_of(problem)
-    penalty = abs(weights).sum() if loss == "l1" else (weights**2).sum() / 2
-    power = 2 if loss in ("squared_hinge", "l1") else 1
-    return penalty + problem.settings.get("C", 1) * (violations**power).sum()
 
 
 def run_ours(problem):
