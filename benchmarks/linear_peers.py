@@ -65,7 +65,7 @@ def objective(problem, weights):
             violations = (values + ~is_own - values[is_own][:, None]).max(axis=1, keepdims=True)
     penalty = abs(weights).sum() if loss == "l1" else (weights**2).sum() / 2
     losses = (violations ** (2 if loss.startswith(("squared", "l1")) else 1)).sum(axis=1)
-    return penalty + problem.settings.get("C", 1) * (problem.row_weights @ losses)
+    return float(penalty + problem.settings.get("C", 1) * (problem.row_weights @ losses))
 
 
 def weights_of(model):

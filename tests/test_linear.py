@@ -200,8 +200,9 @@ def test_the_linear_kernel_on_unscaled_data(kernel_form, linear_form, load, c):
     [(SVC(), LinearSVC(loss="hinge")), (SVR(), LinearSVR(epsilon=0.1))],
     ids=["SVC", "SVR"],
 )
-def test_the_linear_kernel_on_a_few_rows_with_a_timestamp(kernel_form, linear_form, shape):
-    random = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_linear_kernel_on_a_few_rows_with_a_timestamp(kernel_form, linear_form, shape, seed):
+    random = np.random.default_rng(seed)
     x = random.normal(size=shape)
     y = np.sign(x[:, :5].sum(axis=1) + random.normal(size=len(x)))
     x[:, 0] = 1.7e9 + 3e7 * x[:, 0]

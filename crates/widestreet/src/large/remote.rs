@@ -87,17 +87,11 @@ impl Order {
             Self::Start => blocks.start(argument)?,
             Self::Advance => {
                 let &[step, sigma] = argument else { return Err(Error::Garbled) };
-                let Sums { loss, slack, movement, energy, pull, curved_share } =
+                let Sums { loss, slack, movement, energy, scatter, pull, curved_share } =
                     blocks.advance(step, sigma)?;
                 let n_rows = n_rows as f64;
-                sums.extend(&[
-                    loss,
-                    slack,
-                    movement,
-                    energy,
-                    (curved_share * n_rows).round(),
-                    n_rows,
-                ]);
+                sums.extend(&[loss, slack, movement, energy, scatter]);
+                sums.extend(&[(curved_share * n_rows).round(), n_rows]);
                 sums.extend(&pull);
             }
             Self::Anchor => blocks.anchor()?,
@@ -183,6 +177,7 @@ impl RowBlocks for Blocks<'_> {
             slack: answer.number()?,
             movement: answer.number()?,
             energy: answer.number()?,
+            scatter: answer.number()?,
             curved_share: answer.number()? / answer.number()?,
             pull: answer.take(self.n_weights)?.to_vec(),
         };

@@ -3,9 +3,9 @@
 use super::exact::{Band, Goal, Loss, Penalty, Solver};
 use super::fit::{Earlier, check_settings, split, with_design};
 use super::{Intercept, LinearModel, Task, Trainer};
-use crate::data::Sample;
+use crate::data::{Sample, check_values};
 use crate::error::{check_count, check_setting};
-use crate::{Error, Features, FitOptions, Result, Stopping};
+use crate::{Features, FitOptions, Result, Stopping};
 
 /// The settings of a linear support vector regressor, which minimises
 /// ½‖w‖² + C·Σ weight·loss(row).
@@ -85,9 +85,7 @@ impl LinearSvr {
         let loss = Loss::Band(self.checked_band()?);
         check_count("targets, one for each row", x.n_rows(), y.len())?;
         let sample = Sample::new(x, options.rows, options.weights)?;
-        if let Some(&row) = sample.rows.iter().find(|&&row| !y[row].is_finite()) {
-            return Err(Error::Target { row, value: y[row] });
-        }
+        check_values(y, &sample.rows)?;
         // A free intercept takes up an offset, which would otherwise cost the residuals their digits.
         let offset =
             if intercept == Intercept::Free { y[sample.rows[sample.len() / 2]] } else { 0.0 };

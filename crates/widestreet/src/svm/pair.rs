@@ -70,7 +70,7 @@ impl Pair {
     }
 
     /// The size of each class's sum, where it is fixed.
-    fn class_sum(&self) -> Option<f64> {
+    pub fn class_sum(&self) -> Option<f64> {
         match self.margin {
             Margin::C(f64::INFINITY) => Some(1.0),
             Margin::C(_) => None,

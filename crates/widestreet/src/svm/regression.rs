@@ -93,11 +93,9 @@ impl Svr {
         let (sample, targets) = self.sample(x, y, options)?;
         let fit = |route, stopping| {
             let svr = Self { stopping, ..self.clone() };
-            let parts = match (route, self.tube) {
-                (Route::Weights, Tube::Epsilon(epsilon)) => {
-                    svr.fit_weights(epsilon, &sample, &targets, options)?
-                }
-                _ => {
+            let parts = match route {
+                Route::Weights => svr.fit_weights(&sample, &targets, options)?,
+                Route::Kernel => {
                     let stage = Stage { settings: &svr, start: options.start };
                     Self::fit_duals(&[stage], &sample, &targets, options)?.remove(0)
                 }

@@ -1,4 +1,4 @@
-//! Which solver fits the linear kernel with a finite C.
+//! Which solver fits the linear kernel with a finite C or with ν.
 //!
 //! With few rows the kernel solver is the quicker one, but on unscaled data it crawls or stalls.
 //! So it gets a limited number of steps, and the solver for the weights takes over if it fails.
@@ -12,6 +12,8 @@ use crate::{Kernel, Report, Result, Status, Stopping};
 /// fewer than this in all.
 const ROWS_PER_FEATURE: usize = 8;
 const MANY_ROWS: usize = 4000;
+/// ν takes the other solver a dozen solves, so then it goes first only with this many rows too.
+const MANY_ROWS_FOR_NU: usize = 20_000;
 /// Its steps for each row, without and with many features, which make the other solver slow too.
 const STEPS_PER_ROW: [u64; 2] = [200, 2000];
 const MANY_FEATURES: usize = 2048;
@@ -25,7 +27,8 @@ pub(super) enum Route {
     Weights,
 }
 
-/// Fits a sample of `k` classes (2 for regression) by one route, or by one after the other.
+/// Fits a sample of `k` classes (2 for regression) by one route, or by one after the other. With ν,
+/// there is no `c`.
 pub(super) fn fit<M>(
     (kernel, c, stopping): (&Kernel, Option<f64>, Stopping),
     (sample, k): (&Sample, usize),
@@ -35,11 +38,15 @@ pub(super) fn fit<M>(
     let (n_rows, n_features) = (2 * sample.len() / k, sample.features.n_columns());
     let n_weights = n_features.saturating_mul(k * (k - 1) / 2);
     let is_compact = n_weights <= sample.len() * sample.features.row_size();
-    let has_choice = matches!(kernel, Kernel::Linear) && c.is_some_and(f64::is_finite);
+    // A search for ν that is cut short has no feasible model to return.
+    let is_offered = c.map_or(stopping.max_iter.is_none(), f64::is_finite);
+    let has_choice = matches!(kernel, Kernel::Linear) && is_offered;
     if !has_choice || !is_compact && n_weights > MAX_SPARE_WEIGHTS {
         return fit(Route::Kernel, stopping);
     }
-    if is_compact && n_rows >= MANY_ROWS.min(n_features.saturating_mul(ROWS_PER_FEATURE)) {
+    let tall = n_features.saturating_mul(ROWS_PER_FEATURE);
+    let enough = if c.is_some() { tall.min(MANY_ROWS) } else { tall.max(MANY_ROWS_FOR_NU) };
+    if is_compact && n_rows >= enough {
         return fit(Route::Weights, stopping);
     }
 

@@ -90,9 +90,9 @@ impl Svc {
         let c = if let Margin::C(c) = self.margin { Some(c) } else { None };
         let fit = |route, stopping| {
             let svc = Self { stopping, ..self.clone() };
-            match (route, c) {
-                (Route::Weights, Some(c)) => svc.fit_weights(c, &grouped, options),
-                _ => {
+            match route {
+                Route::Weights => svc.fit_weights(&grouped, options),
+                Route::Kernel => {
                     let stage = Stage { settings: &svc, start: options.start };
                     Ok(Self::fit_duals(&[stage], &grouped, options)?.remove(0))
                 }

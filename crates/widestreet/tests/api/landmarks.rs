@@ -120,6 +120,17 @@ fn kernel_values_of_wild_sizes_end_the_solve() {
 }
 
 #[test]
+fn a_class_that_weighs_nothing_has_no_say_in_gamma() {
+    let (mut x, y) = clouds((90, 3), 3);
+    (0..90).filter(|&row| y[row] == y[0]).for_each(|row| x.row_mut(row).fill(50.0));
+    let exact = Svc { class_weight: ClassWeight::Given(vec![(y[0], 0.0)]), ..Svc::default() };
+    let gamma = |svc: Svc| svc.fit(&x, &y).unwrap().machine().gamma();
+    assert!(
+        (gamma(Svc { landmarks: Some(10), ..exact.clone() }) / gamma(exact) - 1.0).abs() < 1e-12
+    );
+}
+
+#[test]
 fn a_rare_class_gives_all_its_rows() {
     let (mut x, mut y) = (clouds((9000, 3), 1).0, vec![0; 9000]);
     for row in [5, 500, 5000] {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use ndarray::{Array1, Array2, Axis, ShapeBuilder};
 use widestreet::*;
 
+use crate::case::Form;
 use crate::data::{Random, to_sparse};
 
 const SVC_LOSSES: [SvcLoss; 4] =
@@ -174,6 +175,54 @@ fn wide_problems_are_solved() {
         let first = problem.x.row(0).to_owned();
         problem.x.row_mut(1).assign(&first);
     });
+}
+
+#[test]
+fn problems_with_a_few_hundred_features_are_solved() {
+    assert_optimal_on(&[(700, 200)], 12, |_, _| {});
+}
+
+#[test]
+fn a_time_in_nanoseconds_is_a_feature_like_any_other() {
+    for number in 0..12 {
+        let mut problem = Problem::new(number, (500, 4), &mut Random::new(number as u64));
+        match &mut problem.trainer {
+            Trainer::Svc(svc) => svc.intercept = Intercept::Free,
+            Trainer::Svr(svr) => svr.intercept = Intercept::Free,
+            Trainer::Sgd(_) => unreachable!(),
+        }
+        // At either scale its weight costs nothing, and the intercept takes up the offset.
+        problem.x.column_mut(0).mapv_inplace(|x| 1e6 * x);
+        let expected = problem.objective_of(&problem.fit());
+        problem.x.column_mut(0).mapv_inplace(|x| 1.7e18 + 1e10 * x);
+        let model = problem.fit();
+        assert_eq!(model.report().status, Status::Converged, "{number}");
+        assert!((problem.objective_of(&model) / expected - 1.0).abs() < 2e-4, "{number}");
+    }
+}
+
+#[test]
+fn values_depend_on_neither_the_batch_nor_the_layout_of_the_weights() {
+    let random = &mut Random::new(0);
+    let (x, context) = (random.clouds((23, 11), 2), Context::default());
+    for n_functions in [1, 3, 4, 7, 8, 10, 21] {
+        let weights = random.clouds((n_functions, 11), 1);
+        let by_feature = weights.t().as_standard_layout().into_owned();
+        let intercepts = Array1::from_shape_fn(n_functions, |_| random.normal());
+        let expected = x.dot(&weights.t()) + &intercepts;
+        for form in [Form::Dense, Form::ColumnMajor, Form::Sparse] {
+            let values = |weights, x: &Array2<f64>| {
+                let planes = Hyperplanes { weights, intercepts: intercepts.as_slice().unwrap() };
+                form.lend(x, |x| planes.values(x, &context)).unwrap()
+            };
+            let all = values(weights.view(), &x);
+            assert!((&all - &expected).iter().all(|error| error.abs() < 1e-12));
+            assert_eq!(values(by_feature.t(), &x), all);
+            for weights in [weights.view(), by_feature.t()] {
+                assert_eq!(values(weights, &x.select(Axis(0), &[5])).row(0), all.row(5));
+            }
+        }
+    }
 }
 
 #[test]

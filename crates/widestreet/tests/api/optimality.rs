@@ -56,6 +56,17 @@ fn every_kernel_in_every_form() {
 }
 
 #[test]
+fn nu_with_the_linear_kernel_on_unscaled_features() {
+    for (seed, formulation) in (0..12).zip([Formulation::NuSvc, Formulation::NuSvr].repeat(6)) {
+        let plain = Case::plain(formulation, seed, (300, 5), 2);
+        let mut case = Case { kernel: Kernel::Linear, nu: 0.53 + seed as f64 / 40.0, ..plain };
+        case.weights.iter_mut().step_by(3).for_each(|weight| *weight = 1.5);
+        case.x *= &ndarray::array![1.0, 10.0, 100.0, 1e3, 1e4];
+        check(&case);
+    }
+}
+
+#[test]
 fn a_large_c_where_single_precision_is_not_enough() {
     for formulation in [Formulation::CSvc, Formulation::EpsilonSvr, Formulation::NuSvr] {
         for (c, shape) in [(1e4, (40, 2)), (1e4, (400, 6)), (1e3, (1500, 8)), (1e4, (900, 110))] {

@@ -145,6 +145,20 @@ fn a_class_that_weighs_nothing_is_as_if_absent() {
 }
 
 #[test]
+fn empty_columns_change_nothing() {
+    let (x, y) = clouds(3);
+    let (narrow, stride) = (to_sparse(&x), 100_003);
+    let columns = narrow.columns().iter().map(|column| stride * (column + 1)).collect();
+    let (starts, values) = (narrow.row_starts().to_vec(), narrow.values().to_vec());
+    let wide = SparseMatrix::new(stride * x.ncols() + 1, starts, columns, values).unwrap();
+    let sgd = Sgd { average_from: Some(1), max_epochs: 3, ..Sgd::default() };
+    let [narrow, wide] = [&narrow, &wide].map(|x| sgd.fit(x, Targets::Classes(&y)).unwrap());
+    let used = Vec::from_iter((1..=x.ncols()).map(|column| stride * column));
+    assert_eq!(wide.weights().select(ndarray::Axis(1), &used), narrow.weights());
+    assert_eq!(wide.weights().iter().filter(|&&w| w != 0.0).count(), narrow.weights().len());
+}
+
+#[test]
 fn one_class_leaves_the_share_nu_outside() {
     let x = Random::new(3).clouds((1000, 4), 1) * 0.1 + 0.5;
     let sgd = Sgd { tol: None, max_epochs: 100, ..Sgd::one_class(0.2) };

@@ -54,6 +54,8 @@ pub(crate) struct Sums {
     pub movement: f64,
     /// Σ ‖dual‖²
     pub energy: f64,
+    /// Σ ‖residual‖², without the costs.
+    pub scatter: f64,
     /// Σ dual·x, the negative of the loss's gradient.
     pub pull: Vec<f64>,
     /// The share of the rows whose loss is curved here.

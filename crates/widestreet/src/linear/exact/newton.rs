@@ -115,6 +115,8 @@ impl Newton<'_> {
         let squared_norm = dot(&gradient, point);
         add_scaled(&mut gradient, -1.0, &sums.pull);
         let span = point.len() / self.loss.width();
+        // Further than the largest residual, all of one function's have one sign.
+        let within = if self.loss.width() == 1 { sums.scatter.sqrt() } else { f64::INFINITY };
         let gap_of = |gradient: &[f64]| {
             let squared_slope = match self.metric {
                 Some(metric) => metric.whitened_square(gradient),
@@ -122,7 +124,11 @@ impl Newton<'_> {
             };
             let free = (span - 1..point.len()).step_by(span).filter(|&i| self.penalties[i] == 0.0);
             let intercepts = free.map(|i| (gradient[i], point[i]));
-            referee.widen(squared_slope / 2.0 + sums.slack, intercepts, squared_norm.sqrt())
+            referee.widen(
+                squared_slope / 2.0 + sums.slack,
+                intercepts,
+                (squared_norm.sqrt(), within),
+            )
         };
         let (mut gap, rounding) = (gap_of(&gradient), self.method.rounding(sums.energy));
         if self.metric.is_none() && !rounding.is_empty() {

@@ -127,11 +127,17 @@ impl<'a> Referee<'a> {
     }
 
     /// Widens a `gap` under the L2 penalty for the imbalance and value of each free intercept. The
-    /// optimal weights are within √(2·gap) of the present ones, whose length is `norm`.
-    pub fn widen(&self, gap: f64, intercepts: impl Iterator<Item = (f64, f64)>, norm: f64) -> f64 {
+    /// optimal weights are within √(2·gap) of the present ones, whose length is `norm`. With those,
+    /// an optimal intercept is known to be `within` this distance.
+    pub fn widen(
+        &self,
+        gap: f64,
+        intercepts: impl Iterator<Item = (f64, f64)>,
+        (norm, within): (f64, f64),
+    ) -> f64 {
         let (mut fixed, mut rate) = (gap.max(0.0), 0.0);
         for (imbalance, intercept) in intercepts {
-            fixed += self.imbalance_cost(imbalance, intercept, norm);
+            fixed += self.imbalance_cost(imbalance, intercept, norm).min(imbalance.abs() * within);
             rate += imbalance.abs() * self.radius;
         }
         fixed + rate * (rate + (rate * rate + 2.0 * fixed).sqrt())

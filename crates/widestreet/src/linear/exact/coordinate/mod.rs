@@ -198,7 +198,7 @@ impl<'a> Descent<'a> {
         // ½‖gradient‖² plus the slack, as in Newton's method.
         let gap = match balanced {
             Some(_) => slack + referee.balancing_reach(self.imbalances[0]).powi(2) / 2.0,
-            None if is_free => referee.widen(slack, slopes, squared_norm.sqrt()),
+            None if is_free => referee.widen(slack, slopes, (squared_norm.sqrt(), f64::INFINITY)),
             None => slack + slopes.map(|(slope, _)| slope * slope / 2.0).sum::<f64>(),
         };
         let bounds = Bounds { objective: squared_norm / 2.0 + dot(&design.costs, &losses), gap };

@@ -71,6 +71,7 @@ impl InMemory<'_> {
             all.sums.slack += sums.slack;
             all.sums.movement += sums.movement;
             all.sums.energy += sums.energy;
+            all.sums.scatter += sums.scatter;
             all
         };
         let Response { sums, .. } = responses.into_iter().reduce(add).unwrap_or_default();
@@ -98,6 +99,7 @@ impl Block {
         loss.assess(targets, residuals, duals, values, slacks);
         sums.loss += dot(costs, values);
         sums.slack += dot(costs, slacks);
+        sums.scatter += dot(residuals, residuals);
         sums.energy += weigh(costs, duals.iter().map(|dual| dual * dual), values);
         let moves = duals.iter().zip(&*anchors).map(|(dual, anchor)| (dual - anchor).powi(2));
         sums.movement += weigh(costs, moves, values);

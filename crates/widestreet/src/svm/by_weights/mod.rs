@@ -1,8 +1,10 @@
-//! The linear kernel with a finite C, solved for its weights by the linear solver. That doesn't
+//! The linear kernel with a finite C or with ν, solved for its weights by the linear solver. That doesn't
 //! mind the features' scales or a large C, and gives the dual coefficients too.
 //!
 //! The KKT conditions are measured with the solver's own weights, and the model keeps those. On
 //! unscaled data, weights summed from the coefficients have lost too many digits.
+
+mod nu;
 
 use ndarray::{Array1, Axis};
 
@@ -10,19 +12,32 @@ use super::calibration::{FOLDS, calibrate};
 use super::classes::{Grouped, pair_index, pairs};
 use super::fit::{Function, assemble};
 use super::pair::Pair;
-use super::{Classifier, FitOptions, Machine, MachineParts, Margin, Model, Sigmoid, Svc, Svr};
+use super::pair_task::is_feasible;
+use super::{
+    Classifier, FitOptions, Machine, MachineParts, Margin, Model, Sigmoid, Svc, Svr, Tube,
+};
 use crate::data::{Rows, Sample};
 use crate::linear::exact::{Band, Design, Goal, Loss, Penalty, Problem, Solution, Solver};
 use crate::runtime::Job;
 use crate::{Intercept, Report, Result, Status, Stopping};
 
 /// What all problems of one fit share.
+#[derive(Clone, Copy)]
 struct Fit<'a> {
     rows: Rows<'a>,
+    /// Unless a classifier's ν sets it.
     c: f64,
     band: Band,
     stopping: Stopping,
     job: &'a Job<'a>,
+}
+
+/// The rows of one problem, with a target and a weight for each. The weight may be zero.
+#[derive(Clone, Copy)]
+struct Posed<'a> {
+    members: &'a [usize],
+    targets: &'a [f64],
+    weights: &'a [f64],
 }
 
 /// One decision function, with a coefficient for each of its rows.
@@ -46,11 +61,9 @@ impl Fit<'_> {
         })
     }
 
-    /// Fits the `members` that have a weight.
     fn solve(
         &self,
-        members: &[usize],
-        (targets, weights): (&[f64], &[f64]),
+        Posed { members, targets, weights }: Posed,
         start: Option<&Plane>,
         share: f64,
     ) -> Result<(Plane, Report)> {
@@ -107,12 +120,11 @@ impl Plane {
 impl Svc {
     pub(super) fn fit_weights(
         &self,
-        c: f64,
         grouped: &Grouped,
         options: &FitOptions,
     ) -> Result<Classifier> {
         let all_pairs = Vec::from_iter(pairs(grouped.labels.len()));
-        Fit::run(&grouped.sample, (c, Band::hinge(false), self.stopping), options, |fit| {
+        Fit::run(&grouped.sample, (1.0, Band::hinge(false), self.stopping), options, |fit| {
             let fitted = fit
                 .job
                 .map_long(&all_pairs, |&classes| self.fit_plane(fit, grouped, classes, options))?;
@@ -131,8 +143,9 @@ impl Svc {
         let (sample, k) = (&grouped.sample, grouped.labels.len());
         let positions = grouped.ranges[first].clone().chain(grouped.ranges[second].clone());
         let members = Vec::from_iter(positions.clone().map(|position| sample.rows[position]));
-        let pair =
-            Pair::new(grouped, (first, second), Margin::C(fit.c), grouped.factors((first, second)));
+        let pair_with = |margin, factors| Pair::new(grouped, (first, second), margin, factors);
+        let factors = grouped.factors((first, second));
+        let mut pair = pair_with(self.margin, factors);
         let signs = Vec::from_iter((0..members.len()).map(|row| pair.sign(row)));
         let start = match options.start {
             Some(Model::Classifier(old)) if old.classes().labels == grouped.labels => {
@@ -145,8 +158,23 @@ impl Svc {
         };
         let n_solves = if self.probability { 1 + FOLDS } else { 1 };
         let share = members.len() as f64 / (n_solves * (k - 1) * sample.len()) as f64;
-        let solve = |pair: &Pair, start| fit.solve(&members, (&signs, &pair.weights), start, share);
-        let (plane, mut report) = solve(&pair, start.as_ref())?;
+        let solve = |pair: &Pair, start| {
+            let posed = Posed { members: &members, targets: &signs, weights: &pair.weights };
+            match (pair.margin, pair.class_sum()) {
+                (Margin::C(c), _) => {
+                    let (plane, report) = Fit { c, ..*fit }.solve(posed, start, share)?;
+                    Ok((plane, report, c))
+                }
+                (Margin::Nu(_), sum) => fit.solve_for_mass(posed, 2.0 * sum.unwrap_or(0.0), share),
+            }
+        };
+        if let Margin::Nu(nu) = self.margin
+            && !is_feasible(nu, grouped.largest_nu((first, second), factors))
+        {
+            let (.., c) = solve(&pair_with(self.margin, [1.0; 2]), None)?;
+            pair.margin = Margin::C(c / (factors[0] * factors[1]).sqrt());
+        }
+        let (plane, mut report, _) = solve(&pair, start.as_ref())?;
 
         let values = |plane: &Plane| -> Vec<f64> {
             members
@@ -155,7 +183,7 @@ impl Svc {
                 .collect()
         };
         let refit = |rest: &Pair| {
-            solve(rest, Some(&plane)).map(|(fold, report)| (values(&fold), report.status))
+            solve(rest, Some(&plane)).map(|(fold, report, _)| (values(&fold), report.status))
         };
         let calibrate =
             || calibrate(&pair, (values(&plane), report.status), refit, options.context.seed);
@@ -170,7 +198,6 @@ impl Svc {
 impl Svr {
     pub(super) fn fit_weights(
         &self,
-        epsilon: f64,
         sample: &Sample,
         targets: &[f64],
         options: &FitOptions,
@@ -187,11 +214,17 @@ impl Svr {
             )?;
             Some(Plane { intercept: plane.intercept - offset, ..plane })
         });
+        let epsilon = if let Tube::Epsilon(epsilon) = self.tube { epsilon } else { 0.0 };
         let band = Band { epsilon, squared: false, one_sided: false };
-        let (mut plane, report) =
-            Fit::run(sample, (self.c, band, self.stopping), options, |fit| {
-                fit.solve(&sample.rows, (&targets, &sample.weights), start.as_ref(), 1.0)
-            })?;
+        let posed = Posed { members: &sample.rows, targets: &targets, weights: &sample.weights };
+        let solve = |fit: &Fit| match self.tube {
+            Tube::Epsilon(_) => fit.solve(posed, start.as_ref(), 1.0),
+            Tube::Nu(nu) => {
+                let mass = nu * sample.weights.iter().sum::<f64>();
+                fit.solve_for_mass(posed, mass, 1.0).map(|(plane, report, _)| (plane, report))
+            }
+        };
+        let (mut plane, report) = Fit::run(sample, (self.c, band, self.stopping), options, solve)?;
         plane.intercept += offset;
         let function = plane.into_function(0..sample.len(), report);
         let (positions, coefficients): (Vec<u32>, Vec<f64>) =
