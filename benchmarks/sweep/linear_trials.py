@@ -128,7 +128,7 @@ class Descend(Trial):
 
     def create(self, library):
         model = getattr(library, self.model)(max_iter=5, tol=None, random_state=0, **self.settings)
-        return model.set_params(n_jobs=-1) if self.model == "SGDClassifier" else model
+        return model.set_params(n_jobs=-1) if self.data.classes > 2 else model
 
     def ours(self, problem, programs):
         model, theirs = self.create(widestreet), self.create(linear_model)
