@@ -149,11 +149,10 @@ impl<'a, T: Real> Descent<'a, T> {
         active: &[u32],
         goal: f64,
     ) -> Result<()> {
-        let Matrices { arena, job, .. } = self.matrices;
         let mut part = state.part(active);
         {
-            let search = &Submatrix::new(scope.search, active.to_vec(), arena, job);
-            let exact = &Submatrix::new(scope.exact, active.to_vec(), arena, job);
+            let search = &Submatrix::new(scope.search, active.to_vec(), self.matrices);
+            let exact = &Submatrix::new(scope.exact, active.to_vec(), self.matrices);
             self.run(Scope { search, exact, is_whole: false }, &mut part, goal)?;
         }
         let (mut others, mut next) = (Vec::with_capacity(state.len() - active.len()), 0);
@@ -191,7 +190,7 @@ impl<'a, T: Real> Descent<'a, T> {
         }
         self.budget.steps += steps;
         self.effort += STEP_COST * steps as f64 * (len + 100) as f64
-            + (len * len + moved * state.len()) as f64 * scope.search.cost().min(30.0);
+            + (len * len + moved * state.len()) as f64 * scope.search.costs().value.min(30.0);
         Ok(())
     }
 
@@ -211,7 +210,7 @@ impl<'a, T: Real> Descent<'a, T> {
         let free = state.free();
         let turns = free.len().div_ceil(newton::MAX_FREE).max(1);
         let free = Vec::from_iter(free.into_iter().skip(round % turns).step_by(turns));
-        let cost = newton::cost(free.len(), scope.exact.cost());
+        let cost = newton::cost(free.len(), scope.exact.costs().value);
         if self.effort >= turns.pow(3) as f64 * self.budget.newton_delay * cost {
             let before = gap(&state.extremes());
             self.solve_free(scope, state, &free, everything)?;

@@ -8,7 +8,7 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt;
 use faer::{Mat, MatMut, MatRef, Par};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
 use super::state::State;
 use crate::Result;
@@ -120,7 +120,7 @@ impl<'a> Path<'a> {
 
     /// Adds the constraint aᵀd = 0, given Ha and the function that multiplies by a.
     fn constrain(&mut self, mut column: Vec<f64>, along: impl Fn(&[f64]) -> f64) {
-        dispatch!(Level::new(), _ => for correction in &self.corrections {
+        dispatch!(self.free.level, _ => for correction in &self.corrections {
             let factor = along(correction);
             column.iter_mut().zip(correction).for_each(|(value, correction)| *value -= factor * correction);
         });

@@ -11,13 +11,13 @@ use super::state::{State, gap};
 use crate::Result;
 use crate::kernel::KernelMatrix;
 use crate::runtime::Buffer;
-use crate::runtime::simd::{Real, Vector};
+use crate::runtime::simd::{Real, Vector, padded_len};
 
 /// A variable's number travels in the low bits of its score, so one `max` finds both.
 const INDEX_BITS: u32 = 10;
 pub(super) const MAX_BLOCK: usize = 1 << INDEX_BITS;
-/// Arrays are padded to whole vectors of every level.
-const PADDING: usize = 16;
+/// The arrays of an [`Smo`] that have an entry for each variable.
+const ARRAYS: usize = 7;
 
 /// Memory for blocks, which grows to the largest so far.
 pub(super) struct Workspace<T> {
@@ -40,24 +40,33 @@ impl<T: Real> Workspace<T> {
         goal: f64,
         max_steps: u64,
     ) -> Result<u64> {
-        let (len, stride) = (block.len(), block.len().next_multiple_of(PADDING));
+        let (len, stride) = (block.len(), padded_len::<T>(block.len()));
         assert!(len <= MAX_BLOCK);
-        if self.kernel.len() < stride * stride {
-            let room = stride.next_multiple_of(4 * PADDING);
-            (self.kernel, self.arrays) = (Buffer::zeroed(room * room)?, Buffer::zeroed(7 * room)?);
-        }
-        let mut rows = Vec::with_capacity(len);
-        for row in self.kernel.chunks_exact_mut(stride).take(len) {
-            row[len..].fill(T::default());
-            rows.push(&mut row[..len]);
-        }
-        matrix.block(variables, variables, &mut rows)?;
-
         let extremes = block.extremes();
         let unit = gap(&extremes);
         if unit <= goal {
             return Ok(0);
         }
+        // Blocks grow a little at a time, unless one is the whole problem.
+        let room = if len == matrix.len() { stride } else { stride.next_multiple_of(64) };
+        if self.arrays.len() < ARRAYS * stride {
+            self.arrays = Buffer::zeroed(ARRAYS * room)?;
+        }
+        let kernel = match matrix.stored().filter(|_| len == matrix.len()) {
+            Some(values) => values,
+            None => {
+                if self.kernel.len() < len * stride {
+                    self.kernel = Buffer::zeroed(room * room)?;
+                }
+                let mut rows = Vec::with_capacity(len);
+                for row in self.kernel.chunks_exact_mut(stride).take(len) {
+                    row[len..].fill(T::default());
+                    rows.push(&mut row[..len]);
+                }
+                matrix.block(variables, variables, &mut rows)?;
+                &self.kernel[..]
+            }
+        };
         let mut arrays = self.arrays.chunks_exact_mut(stride);
         let mut array = |fill| {
             let array = arrays.next().expect("there is room for all");
@@ -65,7 +74,7 @@ impl<T: Real> Workspace<T> {
             array
         };
         let mut smo = Smo {
-            kernel: &self.kernel,
+            kernel,
             gradient: array(T::default()),
             diagonal: array(T::default()),
             numbers: array(T::default()),
@@ -210,14 +219,10 @@ impl<'a, T: Real> Smo<'a, T> {
         let curvature =
             self.diagonal[i].to_f64() + self.diagonal[j].to_f64() - 2.0 * self.row(i)[j].to_f64();
         let slope = (self.gradient[i] - self.gradient[j]).to_f64() * self.unit;
+        let best = slope / curvature.max(self.min_curvature_at(i));
         let State { beta, lower, upper, .. } = self.block;
         let (room_i, room_j) = (upper[i] - beta[i], beta[j] - lower[j]);
-        let amount = (slope
-            / curvature
-                .max(self.min_curvature + 4.0 * T::ROUNDOFF * self.diagonal[i].to_f64().abs()))
-        .max(0.0)
-        .min(room_i)
-        .min(room_j);
+        let amount = best.max(0.0).min(room_i).min(room_j);
         // A variable that comes within rounding of its bound lands on it exactly.
         let reach = amount * (1.0 + 8.0 * f64::EPSILON);
         beta[i] = if room_i <= reach { upper[i] } else { beta[i] + amount };

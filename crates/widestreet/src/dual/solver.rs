@@ -89,7 +89,7 @@ impl<'a> Solver<'a> {
             }
         };
         let merged = merger.problem();
-        let solution = self.matrices.with_submatrix(merger.leaders.clone(), |matrices| {
+        let solution = self.matrices.with_submatrix(&merger.leaders, |matrices| {
             Solver { matrices, budget: self.budget }.refine(&merged, start, &unit)
         })?;
         Ok(merger.expand(&merged, solution))
@@ -190,7 +190,7 @@ impl<'a> Solver<'a> {
         let scope = Scope { search, exact: self.matrices.exact, is_whole: true };
         let mut descent = Descent::new(search, self.matrices, &mut self.budget)?;
         descent.run(scope, state, goal)?;
-        if state.len() <= TINY && descent.halt.is_none() {
+        if self.matrices.wants_optimum && state.len() <= TINY && descent.halt.is_none() {
             descent.polish(scope, state, goal)?;
         }
         Ok(descent.halt)

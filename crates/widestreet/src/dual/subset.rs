@@ -25,7 +25,7 @@ pub(super) fn active_set<T: Real>(
     extremes: &[Extremes],
     round: usize,
 ) -> Option<(Vec<u32>, f64)> {
-    let is_costly = matrix.cost() >= MIN_COST_TO_KEEP;
+    let is_costly = matrix.costs().value >= MIN_COST_TO_KEEP;
     if state.len() < MIN_LEN_FOR_ACTIVE_SET[usize::from(is_costly)] {
         return None;
     }
@@ -53,7 +53,7 @@ pub(super) fn block<T: Real>(
     let free = last.iter().copied().filter(|&i| state.is_free(i as usize));
     let kept = Vec::from_iter(free.take(MAX_KEPT));
     let support = last.iter().filter(|&&i| state.beta[i as usize] != 0.0).count();
-    let worth_the_overhead = (2.0 * matrix.overhead() / matrix.cost()) as usize;
+    let worth_the_overhead = (2.0 * matrix.costs().overhead / matrix.costs().value) as usize;
     let wanted = MIN_NEW.max(support / 2).max(worth_the_overhead).min(BLOCK - kept.len());
     let mut block = select::worst(state, extremes, &kept, wanted);
     block.extend(kept);

@@ -79,11 +79,12 @@ impl RowCache {
         Ok(self.capacity())
     }
 
-    /// Has `compute` fill in those of `rows` that are missing. They must all fit.
+    /// Has `compute` fill in those of `rows` that are missing, which must all fit. It is shown the
+    /// rows that stay, by number.
     pub fn fetch<T: Real>(
         &mut self,
         rows: &[u32],
-        compute: impl FnOnce(&[u32], &mut [&mut [T]]) -> Result<()>,
+        compute: impl FnOnce(&[u32], &[Option<&[T]>], &mut [&mut [T]]) -> Result<()>,
     ) -> Result<()> {
         self.clock += 1;
         let mut missing = Vec::new();
@@ -97,20 +98,21 @@ impl RowCache {
             return Ok(());
         }
         let vacated = self.vacate(missing.len());
-        let mut unclaimed = &vacated[..];
-        let mut out = Vec::with_capacity(missing.len());
-        for (number, slab) in self.slabs.iter_mut().enumerate() {
-            let here = unclaimed.partition_point(|&slot| slot < (number + 1) * self.rows_per_slab);
-            let (mut places, mut next) =
-                (slab.chunks_exact_mut(self.stride), number * self.rows_per_slab);
-            for &slot in &unclaimed[..here] {
-                let place = places.nth(slot - next).expect("the slot lies in this slab");
-                out.push(bytemuck::cast_slice_mut(&mut place[..self.row_bytes]));
-                next = slot + 1;
+        let (mut kept, mut out) = (vec![None; self.slot_of_row.len()], Vec::new());
+        let places = self
+            .slabs
+            .iter_mut()
+            .flat_map(|slab| slab.chunks_exact_mut(self.stride).take(self.rows_per_slab));
+        let mut unclaimed = vacated.iter().peekable();
+        for (number, (place, slot)) in places.zip(&self.slots).enumerate() {
+            let values: &mut [T] = bytemuck::cast_slice_mut(&mut place[..self.row_bytes]);
+            if unclaimed.next_if_eq(&&number).is_some() {
+                out.push(values);
+            } else if slot.row != ABSENT {
+                kept[slot.row as usize] = Some(&*values);
             }
-            unclaimed = &unclaimed[here..];
         }
-        compute(&missing, &mut out)?;
+        compute(&missing, &kept, &mut out)?;
         for (row, slot) in missing.into_iter().zip(vacated) {
             self.slots[slot] = Slot { row, last_used: self.clock };
             self.slot_of_row[row as usize] = slot as u32;

@@ -1,5 +1,6 @@
 //! What the class pairs of one fit share when kernel values are costly: each class's packed points,
 //! and the values between its own members, which every pair that it is in would compute again.
+//! Text stays packed even for a single problem, as one class, since packing it is slow.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -30,8 +31,16 @@ impl<T: Real> Class<T> {
         ranges: &[Range<usize>],
         arena: &Arc<Arena>,
     ) -> Result<Vec<Self>> {
-        if ranges.len() < 3 || matrix.space.cost() < MIN_COST_TO_KEEP {
+        if matrix.space.cost() < MIN_COST_TO_KEEP {
             return Ok(Vec::new());
+        }
+        if ranges.len() < 3 {
+            let members = 0..matrix.extents.len() as u32;
+            let whole = || {
+                let panels = matrix.pack(&Vec::from_iter(members.clone()))?;
+                Ok(Self { members, panels, own_rows: None })
+            };
+            return matrix.space.layout.has_long_tails().then(whole).into_iter().collect();
         }
         // Panels index every tail column, which must not outweigh the class's own entries.
         let layout = &matrix.space.layout;
@@ -50,16 +59,16 @@ impl<T: Real> Class<T> {
         })
     }
 
-    /// The two of `classes` that make up `columns`, if there are such.
-    pub fn pair<'c>(classes: &'c [Self], columns: &[u32]) -> Option<[&'c Self; 2]> {
+    /// The one or two of `classes` that make up `columns`, if there are such.
+    pub fn making_up<'c>(classes: &'c [Self], columns: &[u32]) -> Option<[Option<&'c Self>; 2]> {
         let starting_at = |position: usize| {
             let first = columns.get(position)?;
             Some(&classes[classes.binary_search_by_key(first, |class| class.members.start).ok()?])
         };
         let first = starting_at(0)?;
-        let second = starting_at(first.len())?;
-        let members = first.members.clone().chain(second.members.clone());
-        members.eq(columns.iter().copied()).then_some([first, second])
+        let found = [Some(first), starting_at(first.len())];
+        let members = found.iter().flatten().flat_map(|class| class.members.clone());
+        members.eq(columns.iter().copied()).then_some(found)
     }
 
     pub fn len(&self) -> usize {
@@ -91,7 +100,7 @@ impl<T: Real> Class<T> {
         if let Some(cache) = &mut cache {
             let capacity = cache.grow_for(&own)?;
             for (own, out) in own.chunks(capacity).zip(own_out.chunks_mut(capacity)) {
-                cache.fetch(own, |missing, out| {
+                cache.fetch(own, |missing, _, out| {
                     compute(
                         &Vec::from_iter(missing.iter().map(|row| self.members.start + row)),
                         out,

@@ -8,7 +8,7 @@ use super::formula::Extent;
 use super::panels::Panels;
 use super::points::Source;
 use super::space::Space;
-use super::{KernelMatrix, Reuse, Rounding, tile};
+use super::{Costs, KernelMatrix, Reuse, Rounding, tile};
 use crate::Result;
 use crate::runtime::Job;
 use crate::runtime::simd::Real;
@@ -19,12 +19,14 @@ const MAX_BATCHES: usize = 16;
 const WIDE_BLOCK: usize = 2;
 /// For up to this many targets, packing the sources would cost more than the arithmetic.
 const FEW_TARGETS: usize = 16;
+/// A task that prepares its own points takes few enough to reuse its memory, and keep it in cache.
+const MAX_TASK_BYTES: usize = 1 << 20;
 
 pub(super) struct Computed<'a, T> {
     pub space: &'a Space,
     pub source: Source<'a, T>,
     pub extents: &'a [Extent],
-    /// Empty unless the matrix serves many class pairs.
+    /// The points that stay packed, if any.
     pub classes: &'a [Class<T>],
     pub job: &'a Job<'a>,
 }
@@ -34,12 +36,13 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
         self.extents.len()
     }
 
-    fn cost(&self) -> f64 {
-        self.space.cost()
-    }
-
-    fn overhead(&self) -> f64 {
-        self.space.layout.overhead()
+    fn costs(&self) -> Costs {
+        Costs {
+            value: self.space.cost(),
+            overhead: self.space.layout.overhead(),
+            is_symmetric: true,
+            favours_whole_rows: !self.classes.is_empty(),
+        }
     }
 
     fn diagonal(&self, row: u32) -> f64 {
@@ -51,9 +54,13 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
     }
 
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
-        if let Some([first, second]) = Class::pair(self.classes, columns) {
-            first.fill(self, rows, out.iter_mut().map(|row| &mut row[..first.len()]))?;
-            return second.fill(self, rows, out.iter_mut().map(|row| &mut row[first.len()..]));
+        if let Some(classes) = Class::making_up(self.classes, columns) {
+            let mut start = 0;
+            return classes.into_iter().flatten().try_for_each(|class| {
+                let places = start..start + class.len();
+                start = places.end;
+                class.fill(self, rows, out.iter_mut().map(|row| &mut row[places.clone()]))
+            });
         }
         let at_once = MAX_BATCHES * Panels::<T>::capacity(self.space);
         if columns.len() > WIDE_BLOCK * rows.len() {
@@ -115,13 +122,19 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
 impl<T: Real> Computed<'_, T> {
     /// How many of the streamed points make a task, and the work of all tasks.
     fn division(&self, packed: usize, streamed: usize) -> (usize, f64) {
-        let per_point = packed.next_multiple_of(16) as f64 * self.cost() + self.overhead();
-        (tile::points_per_task(per_point), per_point * streamed as f64)
+        let per_point =
+            packed.next_multiple_of(16) as f64 * self.space.cost() + self.space.layout.overhead();
+        let mut per_task = tile::points_per_task(per_point);
+        if let Source::Data(..) = self.source {
+            let fitting = MAX_TASK_BYTES / (size_of::<T>() * self.space.layout.width.max(1));
+            per_task = per_task.min(fitting.next_multiple_of(tile::ROWS).max(tile::ROWS));
+        }
+        (per_task, per_point * streamed as f64)
     }
 
     pub fn pack(&self, wanted: &[u32]) -> Result<Vec<Panels<T>>> {
         let batches = wanted.chunks(Panels::<T>::capacity(self.space));
-        let work = 100.0 * wanted.len() as f64 * self.cost();
+        let work = 100.0 * wanted.len() as f64 * self.space.cost();
         self.job.map(batches, work, |wanted| Panels::new(self.space, self.source, wanted))
     }
 

@@ -145,7 +145,7 @@ impl<'a> Evaluator<'a> {
             let vectors = self.sums.support_vectors.view();
             let rows = Vec::from_iter(0..vectors.n_rows());
             let Embedding { space, extents, .. } =
-                Embedding::new(formula, &vectors, &rows, simd::level()?, self.job)?;
+                Embedding::<f32>::new(formula, &vectors, &rows, simd::level()?, self.job)?;
             Ok((space, extents))
         };
         get_or_make(&self.packing.space, make).map(Some)

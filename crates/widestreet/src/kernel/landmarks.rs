@@ -41,8 +41,7 @@ impl Landmarks {
             .ok_or(Error::Unsupported("landmarks need a built-in kernel"))?;
         let (len, level) = (points.n_rows(), simd::level()?);
         let (rows, all) = (Vec::from_iter(0..len), Vec::from_iter(0..len as u32));
-        let embedding = Embedding::new(formula, points, &rows, level, job)?;
-        embedding.check_range()?;
+        let embedding = Embedding::<f32>::new(formula, points, &rows, level, job)?.checked()?;
         let (space, source) = (embedding.space, Source::Data(points.reborrow(), &rows));
         let pack = |wanted| Panels::new(&space, source, wanted);
         let batches =

@@ -17,8 +17,8 @@ const TAIL_UPDATE_COST: f64 = 1.0 / (HEAD_DENSITY * HEAD_DENSITY);
 const TAIL_LOOKUP_COST: f64 = 250.0;
 /// The most columns that go to the head because of their magnitude alone.
 const MAX_HUGE_COLUMNS: usize = 64;
-/// The centre is the median of about this many rows.
-const CENTRE_SAMPLE: usize = 31;
+/// The centre is found from this many rows, a power of three.
+const CENTRE_SAMPLE: usize = 27;
 
 pub(super) struct Layout {
     /// The place of each sparse column that occurs: below `width` in the head, and from there on
@@ -92,9 +92,9 @@ impl Layout {
         self.tail_size > 16.0
     }
 
-    /// The multiply-adds that one sum is worth.
-    pub fn cost(&self) -> f64 {
-        self.width as f64 + TAIL_UPDATE_COST * self.tail_overlap
+    /// The multiply-adds that the tails' part of a sum is worth.
+    pub fn tail_cost(&self) -> f64 {
+        TAIL_UPDATE_COST * self.tail_overlap
     }
 
     /// The multiply-adds that looking up one point's tail is worth, however few points it meets.
@@ -122,20 +122,29 @@ impl Layout {
         scratch
     }
 
-    /// A point in the midst of the heads of `rows`. Medians, so that outliers don't drag it away.
+    /// A point in the midst of the heads of `rows`: medians of medians, so that outliers don't drag
+    /// it away, and a column that mostly has one value becomes mostly zero.
     pub fn centre(&self, features: &Features, rows: &[usize]) -> Vec<f64> {
-        let sample = rows.iter().step_by(rows.len().div_ceil(CENTRE_SAMPLE).max(1));
-        let (count, mut scratch) = (sample.len(), Vec::new());
-        if count == 0 {
+        if rows.is_empty() {
             return vec![0.0; self.width];
         }
-        let mut columns = vec![0.0; self.width * count];
-        for (position, &row) in sample.enumerate() {
-            let head = self.split(features, row, &mut scratch, |_, _| {});
-            columns.chunks_exact_mut(count).zip(head).for_each(|(column, &x)| column[position] = x);
-        }
-        let median =
-            |column: &mut [f64]| *column.select_nth_unstable_by(count / 2, f64::total_cmp).1;
-        columns.chunks_exact_mut(count).map(median).collect()
+        let sample: [_; CENTRE_SAMPLE] =
+            std::array::from_fn(|position| rows[position * rows.len() / CENTRE_SAMPLE]);
+        self.median(features, &sample)
+    }
+
+    fn median(&self, features: &Features, rows: &[usize]) -> Vec<f64> {
+        let thirds: [_; 3] =
+            std::array::from_fn(|at| &rows[at * rows.len() / 3..][..rows.len() / 3]);
+        let mut scratch = [(); 3].map(|()| Vec::new());
+        let mut parts = thirds.iter().zip(&mut scratch).map(|(&rows, scratch)| match rows {
+            &[row] => self.split(features, row, scratch, |_, _| {}),
+            _ => {
+                *scratch = self.median(features, rows);
+                scratch
+            }
+        });
+        let [a, b, c] = [(); 3].map(|()| parts.next().expect("there are three"));
+        a.iter().zip(b).zip(c).map(|((&a, &b), &c)| a.min(b).max(a.max(b).min(c))).collect()
     }
 }

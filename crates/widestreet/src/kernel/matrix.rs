@@ -8,11 +8,12 @@ pub(crate) trait KernelMatrix<T: Real> {
     /// The number of rows.
     fn len(&self) -> usize;
 
-    /// The multiply-adds that producing one entry is worth.
-    fn cost(&self) -> f64;
+    fn costs(&self) -> Costs;
 
-    /// The multiply-adds that each row of a block is worth, whatever its length.
-    fn overhead(&self) -> f64;
+    /// All values, if they are at hand: rows that zeros pad to whole cache lines.
+    fn stored(&self) -> Option<&[T]> {
+        None
+    }
 
     /// K(row, row).
     fn diagonal(&self, row: u32) -> f64;
@@ -30,6 +31,19 @@ pub(crate) trait KernelMatrix<T: Real> {
         targets: &[u32],
         reuse: Reuse,
     ) -> Result<Vec<f64>>;
+}
+
+/// What it takes to produce entries.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Costs {
+    /// The multiply-adds that one entry is worth.
+    pub value: f64,
+    /// The multiply-adds that each row of a block is worth, whatever its length.
+    pub overhead: f64,
+    /// Whether K(i, j) has the same bits as K(j, i), so that one can stand for the other.
+    pub is_symmetric: bool,
+    /// Whether the columns are packed already, which makes whole rows cheaper than parts.
+    pub favours_whole_rows: bool,
 }
 
 /// The error of K(i, j) is at most about i's `as_target` times j's `as_source`.

@@ -5,6 +5,7 @@ use fearless_simd::dispatch;
 use super::formula::{Extent, Metric};
 use super::layout::Entry;
 use super::space::Space;
+use super::tile::ROWS;
 use crate::runtime::simd::Real;
 use crate::runtime::{Buffer, Job};
 use crate::{Features, Result};
@@ -66,6 +67,21 @@ impl<T: Real> Points<T> {
         }
         let offsets = extents.iter().map(|extent| T::from_f64(extent.offset)).collect();
         Self { width: space.layout.width, heads, offsets, tail_ends, tails, extents }
+    }
+
+    /// How many head features aren't zero in all of a tile's points, on average over a few tiles.
+    pub fn features_in_use(&self) -> f64 {
+        let len = self.offsets.len();
+        let n_tiles = (len / (16 * ROWS)).min(16);
+        if n_tiles == 0 {
+            return self.width as f64;
+        }
+        let in_use = (0..n_tiles).map(|tile| {
+            let heads: [_; ROWS] =
+                std::array::from_fn(|slot| self.head((tile * len / n_tiles + 3 * slot) as u32));
+            (0..self.width).filter(|&at| heads.iter().any(|head| head[at] != T::default())).count()
+        });
+        in_use.sum::<usize>() as f64 / n_tiles as f64
     }
 
     #[inline]

@@ -19,6 +19,10 @@ const MAX_NARROW_ERROR: f64 = 0.02;
 const MAX_NARROW_SCALE: f64 = 1e15;
 /// The multiply-adds that finishing and using one kernel value is worth.
 const FINISH_COST: f64 = 12.0;
+/// A feature that is picked from a list is worth this many that are taken in turn.
+const LISTED_COST: f64 = 1.15;
+/// Making that list is worth this much for each feature.
+const LISTING_COST: f64 = 0.08;
 
 /// All that is needed to turn rows into points and points into kernel values.
 pub(super) struct Space {
@@ -27,18 +31,19 @@ pub(super) struct Space {
     /// Subtracted from heads where that changes no kernel value, to keep the numbers small.
     centre: Vec<f64>,
     origin: Vec<f64>,
+    /// The multiply-adds that the heads' part of a sum is worth.
+    head_cost: f64,
     pub level: Level,
 }
 
 /// A space, and what it made of the rows that it was built from.
-pub(super) struct Embedding {
+pub(super) struct Embedding<T> {
     pub space: Space,
     pub extents: Vec<Extent>,
-    /// The rows in single precision, if that is accurate enough to be of use.
-    pub narrow: Option<Points<f32>>,
+    pub points: Points<T>,
 }
 
-impl Embedding {
+impl<T: Real> Embedding<T> {
     pub fn new(
         formula: Formula,
         features: &Features,
@@ -56,25 +61,29 @@ impl Embedding {
         } else {
             origin.clone()
         };
-        let mut space = Space { formula, layout, centre, origin, level };
+        let head_cost = layout.width as f64;
+        let mut space = Space { formula, layout, centre, origin, head_cost, level };
 
-        let mut points = Points::<f32>::in_parallel(&space, features, rows, job)?;
+        let mut points = Points::<T>::in_parallel(&space, features, rows, job)?;
         if expands && points.extents.iter().any(|extent| extent.size > huge * huge) {
             space.formula.metric = Metric::Square;
             drop(points);
             points = Points::in_parallel(&space, features, rows, job)?;
         }
         let extents = std::mem::take(&mut points.extents);
-        let narrow = space.suits_f32(&extents).then_some(points);
-        Ok(Self { space, extents, narrow })
+        if matches!(space.formula.metric, Metric::Product | Metric::ExpandedSquare) {
+            let listed = LISTED_COST * points.features_in_use() + LISTING_COST * head_cost;
+            space.head_cost = head_cost.min(listed);
+        }
+        Ok(Self { space, extents, points })
     }
 
     /// Refuses rows whose kernel values would overflow even `f64`.
-    pub fn check_range(&self) -> Result<()> {
+    pub fn checked(self) -> Result<Self> {
         let widest = Extent::widest(&self.extents);
         let Rounding { as_target, as_source } = self.space.rounding::<f64>(widest);
         let finite = (widest.size + as_target + as_source * as_source).is_finite();
-        if finite { Ok(()) } else { Err(Error::Overflow) }
+        if finite { Ok(self) } else { Err(Error::Overflow) }
     }
 }
 
@@ -91,7 +100,12 @@ impl Space {
 
     /// The multiply-adds that one kernel value is worth.
     pub fn cost(&self) -> f64 {
-        self.layout.cost() + FINISH_COST
+        self.head_cost + self.layout.tail_cost() + FINISH_COST
+    }
+
+    /// Whether the tile gains by leaving out the features that are zero in all of its points.
+    pub fn skips_zeros(&self) -> bool {
+        self.head_cost < self.layout.width as f64
     }
 
     pub fn rounding<T: Real>(&self, extent: Extent) -> Rounding {

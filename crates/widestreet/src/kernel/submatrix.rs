@@ -4,20 +4,22 @@
 //! a fresh one. So the memory budget changes the time that a fit takes, and nothing else.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::cache::{MIN_COST_TO_KEEP, RowCache};
-use super::{KernelMatrix, Reuse, Rounding, TINY};
+use super::stored::{LOAD_COST, add_rows, at_targets};
+use super::{Costs, KernelMatrix, Matrices, Reuse, Rounding};
 use crate::Result;
+use crate::runtime::Job;
 use crate::runtime::simd::Real;
-use crate::runtime::{Arena, Job};
 
 /// A matrix is computed whole if that costs no more than the overhead of this many requests.
 const PRELOAD_BLOCKS: f64 = 32.0;
-/// Loading a kept value is worth about this many multiply-adds.
-const LOAD_COST: f64 = 16.0;
+/// Reading down a column of kept rows is worth about this many multiply-adds for each value.
+const MIRROR_COST: f64 = 200.0;
+/// The rows that a thread fills from kept values at a time.
+const ROWS_PER_TASK: usize = 16;
 
 /// The rows and columns of a parent matrix at some indices. Submatrices nest.
 pub(crate) struct Submatrix<'a, T> {
@@ -25,34 +27,73 @@ pub(crate) struct Submatrix<'a, T> {
     indices: Vec<u32>,
     cache: Option<RefCell<RowCache>>,
     job: &'a Job<'a>,
+    level: Level,
 }
 
 impl<'a, T: Real> Submatrix<'a, T> {
-    pub fn new(
-        parent: &'a dyn KernelMatrix<T>,
-        indices: Vec<u32>,
-        arena: &Arc<Arena>,
-        job: &'a Job<'a>,
-    ) -> Self {
-        let keeps = parent.cost() >= MIN_COST_TO_KEEP;
+    /// It works with the memory and threads of `matrices`.
+    pub fn new(parent: &'a dyn KernelMatrix<T>, indices: Vec<u32>, matrices: Matrices<'a>) -> Self {
+        let Matrices { arena, job, level, .. } = matrices;
+        let keeps = parent.costs().value >= MIN_COST_TO_KEEP;
         let cache = keeps.then(|| RefCell::new(RowCache::new::<T>(indices.len(), arena)));
-        Self { parent, indices, cache, job }
+        Self { parent, indices, cache, job, level }
     }
 
-    /// Computes all rows at once, where they are few or each request has a large overhead.
+    /// Computes all rows at once, where each request has a large overhead.
     pub fn preload(&self) -> Result<()> {
-        let worthwhile = self.len() <= TINY
-            || self.len() as f64 * self.cost() <= PRELOAD_BLOCKS * self.overhead();
-        let Some(cache) = self.cache.as_ref().filter(|_| worthwhile) else { return Ok(()) };
-        let (mut cache, mut rows) = (cache.borrow_mut(), Vec::from_iter(0..self.len() as u32));
-        rows.truncate(cache.grow_for(&rows)?);
-        self.fetch(&mut cache, &rows)
+        let Costs { value, overhead, .. } = self.costs();
+        if self.len() as f64 * value > PRELOAD_BLOCKS * overhead {
+            return Ok(());
+        }
+        self.keep_what_fits(&Vec::from_iter(0..self.len() as u32))
+    }
+
+    fn keep_what_fits(&self, rows: &[u32]) -> Result<()> {
+        let Some(mut cache) = self.cache.as_ref().map(RefCell::borrow_mut) else { return Ok(()) };
+        let capacity = cache.grow_for(rows)?;
+        self.fetch(&mut cache, &rows[..rows.len().min(capacity)])
     }
 
     fn fetch(&self, cache: &mut RowCache, rows: &[u32]) -> Result<()> {
-        cache.fetch(rows, |missing, out| {
-            self.parent.block(&self.in_parent(missing), &self.indices, out)
+        let Costs { value, is_symmetric, favours_whole_rows, .. } = self.costs();
+        cache.fetch(rows, |missing, kept, out| {
+            if is_symmetric && !favours_whole_rows && value > MIRROR_COST {
+                let numbers = Vec::from_iter(missing.iter().map(|&row| row as usize));
+                self.fill_around(missing, &self.indices, (kept, &numbers), out)
+            } else {
+                self.parent.block(&self.in_parent(missing), &self.indices, out)
+            }
         })
+    }
+
+    /// Writes the values of `rows` with the parent's `columns`, but computes none for a column
+    /// whose own row is `known`. In such a row, `rows` lie at `places`.
+    fn fill_around(
+        &self,
+        rows: &[u32],
+        columns: &[u32],
+        (known, places): (&[Option<&[T]>], &[usize]),
+        out: &mut [&mut [T]],
+    ) -> Result<()> {
+        let unknown = Vec::from_iter((0..columns.len()).filter(|&at| known[at].is_none()));
+        let wanted = Vec::from_iter(unknown.iter().map(|&at| columns[at]));
+        let mut fronts = Vec::from_iter(out.iter_mut().map(|row| &mut row[..wanted.len()]));
+        self.parent.block(&self.in_parent(rows), &wanted, &mut fronts)?;
+
+        let known = Vec::from_iter((0..).zip(known).filter_map(|(at, row)| Some((at, (*row)?))));
+        let work = 4.0 * LOAD_COST * (rows.len() * columns.len()) as f64;
+        let tasks = out.chunks_mut(ROWS_PER_TASK).zip(places.chunks(ROWS_PER_TASK));
+        self.job.map(tasks.filter(|_| !known.is_empty()), work, |(out, places)| {
+            for out in out.iter_mut() {
+                // From the back, so that no value is overwritten before it has moved.
+                unknown.iter().enumerate().rev().for_each(|(from, &to)| out[to] = out[from]);
+            }
+            for &(column, values) in &known {
+                out.iter_mut().zip(places).for_each(|(out, &place)| out[column] = values[place]);
+            }
+            Ok(())
+        })?;
+        Ok(())
     }
 
     fn in_parent(&self, rows: &[u32]) -> Vec<u32> {
@@ -65,12 +106,8 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
         self.indices.len()
     }
 
-    fn cost(&self) -> f64 {
-        self.parent.cost()
-    }
-
-    fn overhead(&self) -> f64 {
-        self.parent.overhead()
+    fn costs(&self) -> Costs {
+        self.parent.costs()
     }
 
     fn diagonal(&self, row: u32) -> f64 {
@@ -82,6 +119,10 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
     }
 
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        let costs = self.costs();
+        if costs.favours_whole_rows && costs.overhead > 0.0 {
+            self.keep_what_fits(rows)?;
+        }
         let Some(cache) = self.cache.as_ref().map(RefCell::borrow) else {
             return self.parent.block(&self.in_parent(rows), &self.in_parent(columns), out);
         };
@@ -95,7 +136,7 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
             }
         }
         let work = 4.0 * LOAD_COST * (kept.len() * columns.len()) as f64;
-        self.job.map(kept.chunks_mut(16), work, |kept| {
+        self.job.map(kept.chunks_mut(ROWS_PER_TASK), work, |kept| {
             for (_, values, out) in kept {
                 out.iter_mut()
                     .zip(columns)
@@ -106,19 +147,14 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
         if missing.is_empty() {
             return Ok(());
         }
-        let wanted = Vec::from_iter(missing.iter().map(|&at| self.indices[rows[at] as usize]));
-        // Only the tile's values, which all narrow ones are, are sure to be symmetric bit for bit.
-        if !(T::IS_NARROW && rows == columns) {
-            return self.parent.block(&wanted, &self.in_parent(columns), &mut missing_out);
+        let wanted = Vec::from_iter(missing.iter().map(|&at| rows[at]));
+        if !(costs.is_symmetric && rows == columns) {
+            let (wanted, columns) = (self.in_parent(&wanted), self.in_parent(columns));
+            return self.parent.block(&wanted, &columns, &mut missing_out);
         }
-        let mut corner = Vec::from_iter(missing_out.iter_mut().map(|row| &mut row[..wanted.len()]));
-        self.parent.block(&wanted, &wanted, &mut corner)?;
-        for (&row, out) in missing.iter().zip(missing_out) {
-            // From the back, so that no value is overwritten before it has moved.
-            missing.iter().enumerate().rev().for_each(|(from, &to)| out[to] = out[from]);
-            kept.iter().for_each(|(column, _, mirrored)| out[*column] = mirrored[row]);
-        }
-        Ok(())
+        let mut known = vec![None; columns.len()];
+        kept.iter().for_each(|(position, _, filled)| known[*position] = Some(&filled[..]));
+        self.fill_around(&wanted, &self.in_parent(columns), (&known, &missing), &mut missing_out)
     }
 
     fn accumulate(
@@ -128,9 +164,7 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
         targets: &[u32],
         reuse: Reuse,
     ) -> Result<Vec<f64>> {
-        let Some(cache) =
-            self.cache.as_ref().filter(|_| reuse == Reuse::Likely || self.len() <= TINY)
-        else {
+        let Some(cache) = self.cache.as_ref().filter(|_| reuse == Reuse::Likely) else {
             return self.parent.accumulate(
                 &self.in_parent(sources),
                 weights,
@@ -144,44 +178,8 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
         for (sources, weights) in sources.chunks(capacity).zip(weights.chunks(capacity)) {
             self.fetch(&mut cache, sources)?;
             let rows: Vec<&[T]> = sources.iter().filter_map(|&source| cache.row(source)).collect();
-            add_rows(&rows, weights, &mut sums, self.job)?;
+            add_rows(&rows, weights, &mut sums, self.level, self.job)?;
         }
-        Ok(targets.iter().map(|&target| sums[target as usize]).collect())
-    }
-}
-
-/// Adds weighted rows to `sums` strictly in order, so that it doesn't matter how they are batched.
-fn add_rows<T: Real>(rows: &[&[T]], weights: &[f64], sums: &mut [f64], job: &Job) -> Result<()> {
-    const COLUMNS_PER_TASK: usize = 2048;
-    let work = LOAD_COST * (rows.len() * sums.len()) as f64;
-    job.map(sums.chunks_mut(COLUMNS_PER_TASK).enumerate(), work, |(task, sums)| {
-        let first = task * COLUMNS_PER_TASK;
-        let ((fours, last_rows), (four_weights, last_weights)) =
-            (rows.as_chunks::<4>(), weights.as_chunks::<4>());
-        dispatch!(Level::new(), _ => {
-            for (rows, weights) in fours.iter().zip(four_weights) {
-                add_together(rows, weights, first, sums);
-            }
-            for (&row, &weight) in last_rows.iter().zip(last_weights) {
-                add_together(&[row], &[weight], first, sums);
-            }
-        });
-        Ok(())
-    })?;
-    Ok(())
-}
-
-#[inline(always)]
-fn add_together<T: Real, const N: usize>(
-    rows: &[&[T]; N],
-    weights: &[f64; N],
-    first: usize,
-    sums: &mut [f64],
-) {
-    let rows = rows.map(|row| &row[first..][..sums.len()]);
-    for column in 0..sums.len() {
-        for row in 0..N {
-            sums[column] += weights[row] * rows[row][column].to_f64();
-        }
+        Ok(at_targets(sums, targets))
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 
-use super::{CustomKernel, KernelMatrix, Reuse, Rounding};
+use super::{Costs, CustomKernel, KernelMatrix, Reuse, Rounding};
 use crate::runtime::Job;
 use crate::runtime::simd::Real;
 use crate::{Error, Features, Result};
@@ -141,12 +141,9 @@ impl KernelMatrix<f64> for Supplied<'_> {
         self.rows.len()
     }
 
-    fn cost(&self) -> f64 {
-        if self.function.is_some() { FUNCTION_COST } else { TABLE_COST }
-    }
-
-    fn overhead(&self) -> f64 {
-        0.0
+    fn costs(&self) -> Costs {
+        let value = if self.function.is_some() { FUNCTION_COST } else { TABLE_COST };
+        Costs { value, ..Costs::default() }
     }
 
     fn diagonal(&self, row: u32) -> f64 {
@@ -160,7 +157,7 @@ impl KernelMatrix<f64> for Supplied<'_> {
     }
 
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [f64]]) -> Result<()> {
-        let work = (rows.len() * columns.len()) as f64 * self.cost();
+        let work = (rows.len() * columns.len()) as f64 * self.costs().value;
         let (columns, per_task) = (self.data_rows(columns), self.rows_per_task());
         let tasks = rows.chunks(per_task).zip(out.chunks_mut(per_task));
         self.job.map(tasks, work, |(rows, out)| self.fill(rows, &columns, out))?;
@@ -174,7 +171,7 @@ impl KernelMatrix<f64> for Supplied<'_> {
         targets: &[u32],
         _: Reuse,
     ) -> Result<Vec<f64>> {
-        let work = (sources.len() * targets.len()) as f64 * self.cost();
+        let work = (sources.len() * targets.len()) as f64 * self.costs().value;
         let sums = self.job.map(targets.chunks(TARGETS_PER_TASK), work, |targets| {
             let (mut sums, targets) = (vec![0.0; targets.len()], self.data_rows(targets));
             let per_task = self.rows_per_task();

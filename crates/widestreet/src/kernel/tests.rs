@@ -81,9 +81,9 @@ fn check(kernel: &Kernel, x: &Array2<f64>, features: Features, (name, level): (&
         format!("{kernel:?} on {name}, {} columns, sparse {}", x.ncols(), features.is_sparse());
     Job::run(&Context::default(), 0.0, |job| {
         let formula = Formula::new(kernel, gamma).unwrap();
-        let embedding = Embedding::new(formula, &features, &rows, level, job).unwrap();
-        let Embedding { space, extents, narrow } = &embedding;
-        let source = Source::Stored(narrow.as_ref().expect("the data suits f32"));
+        let embedding = Embedding::<f32>::new(formula, &features, &rows, level, job).unwrap();
+        let Embedding { space, extents, points } = &embedding;
+        let source = Source::Stored(points);
         assert_matches(&Computed { space, source, extents, classes: &[], job }, &truth, &case);
         let source = Source::<f64>::Data(features.reborrow(), &rows);
         assert_matches(&Computed { space, source, extents, classes: &[], job }, &truth, &case);
@@ -93,7 +93,7 @@ fn check(kernel: &Kernel, x: &Array2<f64>, features: Features, (name, level): (&
 #[test]
 fn every_level_computes_every_kernel_within_its_error_bound() {
     let mut random = fastrand::Rng::with_seed(1);
-    for columns in [1, 7, 70] {
+    for columns in [1, 7, 70, 1030] {
         // Later columns are mostly zero, so that the sparse form has a tail.
         let x = Array2::from_shape_fn((ROWS as usize, columns), |(_, column)| {
             if random.usize(..=column / 2) == 0 { 2.0 * random.f64() } else { 0.0 }

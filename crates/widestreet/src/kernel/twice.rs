@@ -1,6 +1,6 @@
 //! The matrix of a problem with two variables for each row, as regression has.
 
-use super::{KernelMatrix, Matrices, Reuse, Rounding};
+use super::{Costs, KernelMatrix, Matrices, Reuse, Rounding};
 use crate::Result;
 use crate::runtime::simd::Real;
 
@@ -47,12 +47,8 @@ impl<T: Real> KernelMatrix<T> for Twice<'_, T> {
         2 * self.0.len()
     }
 
-    fn cost(&self) -> f64 {
-        self.0.cost()
-    }
-
-    fn overhead(&self) -> f64 {
-        self.0.overhead()
+    fn costs(&self) -> Costs {
+        self.0.costs()
     }
 
     fn diagonal(&self, variable: u32) -> f64 {

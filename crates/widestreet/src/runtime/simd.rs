@@ -110,6 +110,11 @@ pub(crate) fn load<T: Real, S: Simd, const N: usize>(simd: S, values: &[T]) -> [
     vectors
 }
 
+/// `len` rounded up to whole cache lines of `T`, which are whole vectors at every level.
+pub(crate) fn padded_len<T>(len: usize) -> usize {
+    len.next_multiple_of(64 / size_of::<T>())
+}
+
 /// The number of `T` in a vector at `level`.
 pub(crate) fn lanes<T: Real>(level: Level) -> usize {
     fn of<T: Real, S: Simd>(_: S) -> usize {

@@ -114,8 +114,8 @@ impl FitOptions<'_> {
                     assemble(kernel, gram.gamma, sample, &positions, coefficients, &[function])?;
                 Ok((parts, extra))
             };
-            let everything = (0..sample.len() as u32).collect();
-            gram.with_submatrix(everything, solve)?.into_iter().map(assemble).collect()
+            let everything = Vec::from_iter(0..sample.len() as u32);
+            gram.with_submatrix(&everything, None, solve)?.into_iter().map(assemble).collect()
         })
     }
 }

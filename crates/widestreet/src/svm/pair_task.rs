@@ -25,7 +25,7 @@ impl PairTask<'_> {
         let (ranges, (first, second)) = (&self.grouped.ranges, self.classes);
         let members = ranges[first].clone().chain(ranges[second].clone());
         let positions = Vec::from_iter(members.map(|position| position as u32));
-        gram.with_submatrix(positions.clone(), |matrices| {
+        gram.with_submatrix(&positions, Some([first, second]), |matrices| {
             let (mut fitted, mut last) = (Vec::new(), None);
             for &Stage { settings, start } in stages {
                 let coefficients = self.coefficients_of(start, &positions);
@@ -65,8 +65,8 @@ impl PairTask<'_> {
         let pair_with = |margin, factors| Pair::new(grouped, classes, margin, factors);
         let factors = grouped.factors(classes);
         let share = if svc.probability { share / (1 + calibration::FOLDS) as f64 } else { share };
-        let solver = || Solver::new(matrices, svc.stopping, share);
-        let solve = |pair: &Pair| pair.solve(solver(), start(pair));
+        let solver = |matrices| Solver::new(matrices, svc.stopping, share);
+        let solve = |pair: &Pair| pair.solve(solver(matrices), start(pair));
         let margin = match svc.margin {
             Margin::Nu(nu) if !is_feasible(nu, grouped.largest_nu(classes, factors)) => {
                 let c = solve(&pair_with(svc.margin, [1.0; 2]))?.scale.abs();
@@ -76,8 +76,10 @@ impl PairTask<'_> {
         };
         let pair = pair_with(margin, factors);
         let mut street = solve(&pair)?;
-        let refit =
-            |rest: &Pair| Ok(rest.solve(solver(), Start::Solution(&street.solution))?.outcome());
+        let refit = |rest: &Pair| {
+            let solver = solver(Matrices { wants_optimum: false, ..matrices });
+            Ok(rest.solve(solver, Start::Solution(&street.solution))?.outcome())
+        };
         let calibrate = || calibration::calibrate(&pair, street.outcome(), refit, seed);
         let (sigmoid, late) = svc.probability.then(calibrate).transpose()?.unzip();
         if late == Some(true) {
