@@ -1,6 +1,7 @@
 //! Bounds on the rounding errors of a gradient, and the gap that they leave certain.
 
-use super::state::{Extremes, State, drift_of, gap};
+use super::problem::PerGroup;
+use super::state::{Extremes, State, drift_of, gap, nonzero};
 use super::{Problem, Report, Solution, Status};
 use crate::kernel::{KernelMatrix, Reuse};
 use crate::runtime::simd::Real;
@@ -39,7 +40,7 @@ impl Attempt<'_> {
         let width = self.tol.max(gap(&extremes) / GOAL_SHARE);
         loop {
             doubtful.iter().for_each(|&i| settled[i as usize] = true);
-            for (group, extremes) in self.state.groups().zip(&extremes) {
+            for (group, extremes) in self.state.groups().zip(extremes.iter()) {
                 // Where all variables can move one way only, the extreme itself is the multiplier.
                 let width =
                     if (extremes.rising - extremes.falling).is_finite() { width } else { 0.0 };
@@ -87,8 +88,8 @@ impl Attempt<'_> {
 
     /// Computes entries of the gradient afresh. Returns the largest ratio of an error to its bound.
     pub fn recompute(&mut self, exact: &dyn KernelMatrix<f64>, targets: &[u32]) -> Result<f64> {
-        let support = (0..).zip(self.state.beta.iter().copied()).filter(|&(_, beta)| beta != 0.0);
-        let (sources, weights): (Vec<u32>, Vec<f64>) = support.unzip();
+        let beta = self.state.beta.iter().copied();
+        let (sources, weights) = nonzero((0..beta.len() as u32).zip(beta));
         let sums = exact.accumulate(&sources, &weights, targets, Reuse::Unlikely)?;
         let root_drift = drift_of(exact, &sources, &weights).sqrt();
         let mut worst = 0.0f64;
@@ -123,7 +124,7 @@ impl Attempt<'_> {
         };
         let groups =
             self.state.groups().filter_map(|group| group.map(|i| self.worst_case(i)).reduce(wider));
-        gap(&groups.collect::<Vec<_>>())
+        gap(&groups.collect::<PerGroup<_>>())
     }
 
     pub fn finish(self, status: Status, iterations: u64) -> Solution {

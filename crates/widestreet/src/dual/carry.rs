@@ -22,7 +22,6 @@ impl Solution {
             beta: self.beta.iter().map(|beta| growth * beta).collect(),
             gradient: variables.clone().map(gradient).collect(),
             errors: variables.map(|i| growth * (self.errors[i] + rounding(i))).collect(),
-            multipliers: self.multipliers.clone(),
             ..*self
         }
     }

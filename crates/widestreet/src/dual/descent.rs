@@ -16,6 +16,12 @@ use crate::runtime::simd::Real;
 /// A settled active set is solved until its gap has fallen by this factor, and a block by this one.
 const SETTLED_REDUCTION: f64 = 500.0;
 const BLOCK_REDUCTION: f64 = 30.0;
+/// A block that is the whole problem goes further, as nothing outside it can undo its work.
+const WHOLE_REDUCTION: f64 = 1000.0;
+/// A block may take this many steps, and `STEPS_PER_VARIABLE` more for each variable.
+const STEPS_PER_BLOCK: u64 = 200;
+/// The rounding of a typical row is the median of this many.
+const ROUNDING_SAMPLE: usize = 15;
 /// SMO is grinding once it has taken this many steps for each variable.
 const STEPS_PER_VARIABLE: u64 = 8;
 /// A level gives up if it hasn't progressed in this many steps, and as many more as this for each
@@ -75,10 +81,10 @@ impl<'a, T: Real> Descent<'a, T> {
         matrices: Matrices<'a>,
         budget: &'a mut Budget,
     ) -> Result<Self> {
-        let sample = (0..search.len() as u32).step_by(search.len().div_ceil(15));
-        let mut sample: Vec<_> = sample.map(|row| search.rounding(row)).collect();
+        let mut sample: [_; ROUNDING_SAMPLE] =
+            std::array::from_fn(|at| search.rounding((at * search.len() / ROUNDING_SAMPLE) as u32));
         sample.sort_unstable_by(|a, b| a.as_target.total_cmp(&b.as_target));
-        let rounding = sample[sample.len() / 2];
+        let rounding = sample[ROUNDING_SAMPLE / 2];
         Ok(Self {
             matrices,
             budget,
@@ -179,9 +185,10 @@ impl<'a, T: Real> Descent<'a, T> {
         let mut variables = variables.to_vec();
         variables.sort_unstable();
         let (len, mut block) = (variables.len(), state.part(&variables));
-        let reduction = if len == state.len() { 1000.0 } else { BLOCK_REDUCTION };
+        let reduction = if len == state.len() { WHOLE_REDUCTION } else { BLOCK_REDUCTION };
         let goal = (0.9 * goal).max(gap / reduction);
-        let max_steps = self.budget.steps_left().min(STEPS_PER_VARIABLE * len as u64 + 200);
+        let max_steps =
+            self.budget.steps_left().min(STEPS_PER_VARIABLE * len as u64 + STEPS_PER_BLOCK);
         let steps = self.workspace.solve(scope.search, &variables, &mut block, goal, max_steps)?;
         let step = Move { variables: &variables, values: &block.beta };
         let moved = state.apply(scope.search, step, everything, Reuse::Likely)?;

@@ -58,7 +58,6 @@ impl<'a> Merger<'a> {
             beta: self.add_up(&solution.beta),
             gradient: self.pick(&solution.gradient),
             errors: self.pick(&solution.errors),
-            multipliers: solution.multipliers.clone(),
             ..*solution
         }
     }

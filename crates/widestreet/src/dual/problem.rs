@@ -1,6 +1,6 @@
 //! The data of one quadratic program.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 /// All of the program but K. Zero lies within every variable's bounds.
 #[derive(Clone)]
@@ -18,6 +18,30 @@ pub(crate) struct Problem {
 /// The groups that aren't empty.
 pub(super) fn groups(split: usize, len: usize) -> impl Iterator<Item = Range<usize>> + Clone {
     [0..split, split..len].into_iter().filter(|group| !group.is_empty())
+}
+
+/// A value for each of the one or two groups.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PerGroup<T> {
+    values: [T; 2],
+    len: usize,
+}
+
+impl<T: Default> FromIterator<T> for PerGroup<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        values.into_iter().fold(Self::default(), |mut all, value| {
+            all.values[all.len] = value;
+            Self { len: all.len + 1, ..all }
+        })
+    }
+}
+
+impl<T> Deref for PerGroup<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.values[..self.len]
+    }
 }
 
 impl Problem {

@@ -5,12 +5,14 @@ use std::sync::LazyLock;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::state::{Extremes, State, load, set_bits};
+use super::state::{Extremes, State, load_padded, set_bits};
 
 /// A variable that comes within this share of the gap of violating may be drawn too.
 const NEAR_SHARE: f64 = 0.04;
 /// Luck repeats after this many variables: a prime, so that it doesn't follow a pattern in the data.
 const PERIOD: usize = 1021;
+/// Each round starts this much further along.
+const LUCK_STRIDE: usize = 389;
 /// Variables are scored this many at a time, with one bit of a mask for each.
 const RUN: usize = 64;
 
@@ -54,7 +56,7 @@ pub(super) fn sample(
         Ranking {
             levels: [multiplier - near, multiplier + near],
             least: f64::NEG_INFINITY,
-            luck: Some(round * 389),
+            luck: Some(round * LUCK_STRIDE),
         }
     });
     let mut chosen = choose(state, rankings, &kept, wanted);
@@ -119,7 +121,7 @@ fn scan<S: Simd>(
                     (start - first, [up - ranking.levels[0], -down + ranking.levels[1]]);
                 for (end, mut scores) in scores.into_iter().enumerate() {
                     if let Some(luck) = luck {
-                        scores = scores.max(scores * load(simd, &luck[at..]));
+                        scores = scores.max(scores * load_padded(simd, &luck[at..]));
                     }
                     scores.store_slice(&mut run[end][at..][..S::f64s::LEN]);
                     passed[end] |= scores.simd_gt(thresholds[end]).to_bitmask() << at;

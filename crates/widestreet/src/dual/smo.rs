@@ -84,7 +84,7 @@ impl<T: Real> Workspace<T> {
             unit,
             block,
         };
-        for (group, extremes) in smo.block.groups().zip(extremes) {
+        for (group, extremes) in smo.block.groups().zip(extremes.iter()) {
             group.for_each(|i| smo.admit(i, extremes.middle()));
         }
         Ok(dispatch!(smo.block.level, simd => smo.run(simd, goal / unit, max_steps)))

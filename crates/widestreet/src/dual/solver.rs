@@ -10,6 +10,7 @@ use super::attempt::{Attempt, GOAL_SHARE};
 use super::budget::Budget;
 use super::descent::{Descent, Scope};
 use super::merge::Merger;
+use super::problem::PerGroup;
 use super::state::{Move, State};
 use super::{Problem, Report, Status, Stopping};
 use crate::kernel::{KernelMatrix, Matrices, Reuse, TINY};
@@ -38,7 +39,7 @@ pub(crate) struct Solution {
     /// A bound on the error of each entry of the gradient.
     pub(super) errors: Vec<f64>,
     /// The gradient that the free variables of each group share.
-    pub multipliers: Vec<f64>,
+    pub multipliers: PerGroup<f64>,
     /// βᵀKβ
     pub squared_norm: f64,
     pub report: Report,
@@ -118,15 +119,15 @@ impl<'a> Solver<'a> {
     }
 
     fn solve_to(&mut self, problem: &Problem, start: Origin, tol: f64) -> Result<Solution> {
-        let zeros = vec![0.0; problem.len()];
+        let zeros = || vec![0.0; problem.len()];
         let (mut point, beta, gradient, errors) = match start {
-            Origin::Point(point) => (point, zeros.clone(), problem.linear.clone(), zeros),
+            Origin::Point(point) => (point, zeros(), problem.linear.clone(), zeros()),
             Origin::Solution(old) => {
                 (old.beta.clone(), old.beta.clone(), old.gradient.clone(), old.errors.clone())
             }
         };
         problem.make_feasible(&mut point, &gradient);
-        let Problem { lower, upper, split, .. } = problem.clone();
+        let (lower, upper, split) = (problem.lower.clone(), problem.upper.clone(), problem.split);
         let state =
             State { beta, gradient, drift: 0.0, lower, upper, split, level: self.matrices.level };
         let mut attempt = Attempt { problem, state, errors, tol };

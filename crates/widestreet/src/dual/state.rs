@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::problem::groups;
+use super::problem::{PerGroup, groups};
 use crate::kernel::{KernelMatrix, Reuse};
 use crate::runtime::simd::Real;
 use crate::{Error, Result};
@@ -23,7 +23,7 @@ pub(super) struct State {
 }
 
 /// The extremes of a group's gradient. It is optimal when `rising` ≤ `falling`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Extremes {
     /// The largest among the variables that can rise, or −∞.
     pub rising: f64,
@@ -79,7 +79,7 @@ impl State {
     }
 
     pub fn free(&self) -> Vec<u32> {
-        let mut free = Vec::new();
+        let mut free = Vec::with_capacity(self.len().min(128));
         dispatch!(self.level, simd => self.collect_free(simd, &mut free));
         free
     }
@@ -118,7 +118,7 @@ impl State {
             _ => 0.0,
         };
         let step = self.len().div_ceil(1000);
-        let groups = self.groups().zip(multipliers);
+        let groups = self.groups().zip(multipliers.iter().copied());
         let sums = groups
             .map(|(group, level)| group.step_by(step).map(|i| violation(i, level)).sum::<f64>());
         sums.sum::<f64>() * step as f64 / self.len() as f64
@@ -126,7 +126,7 @@ impl State {
 
     /// The gradient that the `free` variables of each group would share at an optimum: their mean,
     /// or the middle of the extremes if there are none.
-    pub fn multipliers(&self, free: &[u32], extremes: &[Extremes]) -> Vec<f64> {
+    pub fn multipliers(&self, free: &[u32], extremes: &[Extremes]) -> PerGroup<f64> {
         let multiplier = |(group, extremes): (Range<usize>, &Extremes)| {
             let free = free.iter().map(|&i| i as usize).filter(|i| group.contains(i));
             match free.fold((0.0, 0u32), |(sum, count), i| (sum + self.gradient[i], count + 1)) {
@@ -168,17 +168,18 @@ impl State {
             &self.upper[range.clone()],
         ];
         for at in (0..beta.len()).step_by(lanes) {
-            let (beta, gradient) = (load(simd, &beta[at..]), load(simd, &gradient[at..]));
+            let (beta, gradient) =
+                (load_padded(simd, &beta[at..]), load_padded(simd, &gradient[at..]));
             visit(
                 range.start + at,
-                beta.simd_lt(load(simd, &upper[at..])).select(gradient, -infinity),
-                beta.simd_gt(load(simd, &lower[at..])).select(gradient, infinity),
+                beta.simd_lt(load_padded(simd, &upper[at..])).select(gradient, -infinity),
+                beta.simd_gt(load_padded(simd, &lower[at..])).select(gradient, infinity),
             );
         }
     }
 
     /// The extremes of each group.
-    pub fn extremes(&self) -> Vec<Extremes> {
+    pub fn extremes(&self) -> PerGroup<Extremes> {
         self.groups()
             .map(|group| dispatch!(self.level, simd => self.extremes_in(simd, group)))
             .collect()
@@ -213,8 +214,7 @@ impl State {
             .iter()
             .zip(step.values)
             .map(|(&i, value)| (i, value - self.beta[i as usize]));
-        let (sources, changes): (Vec<u32>, Vec<f64>) =
-            changes.filter(|&(_, change)| change != 0.0).unzip();
+        let (sources, changes) = nonzero(changes);
         if sources.is_empty() {
             return Ok(0);
         }
@@ -233,6 +233,13 @@ impl State {
         }
         Ok(sources.len())
     }
+}
+
+/// The variables whose value isn't zero, and those values.
+pub(super) fn nonzero(all: impl ExactSizeIterator<Item = (u32, f64)>) -> (Vec<u32>, Vec<f64>) {
+    let mut kept = (Vec::with_capacity(all.len()), Vec::with_capacity(all.len()));
+    kept.extend(all.filter(|&(_, value)| value != 0.0));
+    kept
 }
 
 /// The drift that summing these sources with these weights adds.
@@ -265,11 +272,10 @@ pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 
 /// The first values, padded with zeros.
 #[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, values: &[f64]) -> S::f64s {
+pub(super) fn load_padded<S: Simd>(simd: S, values: &[f64]) -> S::f64s {
     if let Some(values) = values.get(..S::f64s::LEN) {
         return S::f64s::from_slice(simd, values);
     }
-    let mut padded = [0.0; 8];
-    padded[..values.len()].copy_from_slice(values);
+    let padded: [f64; 8] = std::array::from_fn(|lane| values.get(lane).copied().unwrap_or(0.0));
     S::f64s::from_slice(simd, &padded[..S::f64s::LEN])
 }

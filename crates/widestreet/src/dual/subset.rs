@@ -7,14 +7,14 @@ use crate::runtime::simd::Real;
 
 /// Smaller problems go straight to blocks. With costly kernel values the limit is higher, since a
 /// row of an active set is computed again for the whole problem.
-const MIN_LEN_FOR_ACTIVE_SET: [usize; 2] = [2000, 4000];
+const MIN_LEN_FOR_ACTIVE_SET: [usize; 2] = [2000, 8000];
 /// An active set has at least this many variables besides the free ones, or a sixth of all if
 /// that is fewer and kernel values are cheap.
 const MIN_DRAWN: usize = 1500;
 /// The kernel values of a block this size stay in the processor's cache.
-const BLOCK: usize = 512;
+const BLOCK: usize = 768;
 /// The most of a block that goes to the last block's free variables.
-const MAX_KEPT: usize = 384;
+const MAX_KEPT: usize = 576;
 const MIN_NEW: usize = 48;
 
 /// The variables to work on next, in order, unless they would be most of the problem anyway, and

@@ -63,7 +63,9 @@ impl<T: Real> KernelMatrix<T> for Computed<'_, T> {
             });
         }
         let at_once = MAX_BATCHES * Panels::<T>::capacity(self.space);
-        if columns.len() > WIDE_BLOCK * rows.len() {
+        // Packing a column costs as much as transposing its values with this many rows.
+        let break_even = self.space.layout.width as f64 + self.space.layout.overhead();
+        if columns.len() > WIDE_BLOCK * rows.len() && (rows.len() as f64) < break_even {
             let mut parts = rows.chunks(at_once).zip(out.chunks_mut(at_once));
             return parts.try_for_each(|(rows, out)| self.wide_block(rows, columns, out));
         }

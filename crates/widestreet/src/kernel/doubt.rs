@@ -33,7 +33,7 @@ pub(super) fn reach(sums: &Sums, space: &Space, extents: &[Extent]) -> Vec<f64> 
     let sources: Vec<(f64, f64)> = extents.iter().map(describe).collect();
 
     let mut totals = vec![[0.0; 3]; sums.n_outputs];
-    for term in &sums.terms {
+    for term in sums.terms.list() {
         let [signed, sizes, squares] = &mut totals[term.output];
         for (weight, (source, copies)) in term.weights.iter().zip(&sources[term.start..]) {
             *signed += weight * source;

@@ -8,7 +8,7 @@ use super::expansion::{Expansion, Term};
 use super::formula::{Extent, Formula};
 use super::points::{Points, Source};
 use super::space::{Embedding, Space};
-use super::{CustomKernel, Kernel, doubt, supplied, tile};
+use super::{Kernel, doubt, supplied, tile};
 use crate::runtime::Job;
 use crate::runtime::simd::{self, Real};
 use crate::{Error, Features, Matrix, Result};
@@ -19,8 +19,19 @@ pub(crate) struct Sums<'a> {
     pub gamma: f64,
     /// For a precomputed kernel, the one column holds which column of the data to read.
     pub support_vectors: &'a Matrix,
-    pub terms: Vec<Term<'a>>,
+    pub terms: &'a dyn Terms,
     pub n_outputs: usize,
+}
+
+/// Only the first prediction of a built-in kernel needs the terms, of which there may be millions.
+pub(crate) trait Terms: Sync {
+    fn list(&self) -> Vec<Term<'_>>;
+}
+
+impl Terms for Vec<Term<'_>> {
+    fn list(&self) -> Vec<Term<'_>> {
+        self.clone()
+    }
 }
 
 /// The support vectors of one `Sums`, packed when first needed and kept.
@@ -65,7 +76,7 @@ impl Sums<'_> {
     /// The multiply-adds that one row is worth, roughly.
     pub fn work_per_row(&self) -> f64 {
         let vectors = self.support_vectors.view();
-        ((vectors.n_rows() + 16) * (vectors.row_size() + 12) + 200 * self.terms.len()) as f64
+        ((vectors.n_rows() + 16) * (vectors.row_size() + 12) + 400 * self.n_outputs) as f64
     }
 
     /// How many rows to evaluate at a time.
@@ -124,17 +135,13 @@ impl<'a> Evaluator<'a> {
             let extents = Points::<f64>::new(space, &self.x, rows)?.extents;
             return Ok(extents.into_iter().map(|extent| space.formula.diagonal(extent)).collect());
         }
-        match self.function() {
+        match self.sums.kernel.function() {
             Some(function) => supplied::call_on_diagonal(function, &self.x, rows, self.job),
             None => Ok(rows
                 .iter()
                 .map(|&row| supplied::entry(&self.x, row, self.x.n_columns() - 1))
                 .collect()),
         }
-    }
-
-    fn function(&self) -> Option<&'a dyn CustomKernel> {
-        if let Kernel::Custom(function) = self.sums.kernel { Some(&**function) } else { None }
     }
 
     fn space(&self) -> Result<Option<&'a (Space, Vec<Extent>)>> {
@@ -153,7 +160,7 @@ impl<'a> Evaluator<'a> {
 
     fn narrow(&self, space: &Space, extents: &[Extent]) -> Result<Option<&'a Narrow>> {
         let make = || {
-            let weights = self.sums.terms.iter().flat_map(|term| term.weights);
+            let weights = self.sums.terms.list().into_iter().flat_map(|term| term.weights);
             let largest = weights.fold(0.0, |largest, weight| weight.abs().max(largest));
             if !(space.suits_f32(extents) && (1e-12..1e12).contains(&largest)) {
                 return Ok(None);
@@ -174,7 +181,7 @@ impl<'a> Evaluator<'a> {
             space,
             Source::Data(vectors.reborrow(), &rows),
             &all,
-            &self.sums.terms,
+            &self.sums.terms.list(),
             self.sums.n_outputs,
             self.job,
         )
@@ -208,13 +215,14 @@ impl<'a> Evaluator<'a> {
     fn sum_supplied(&self, rows: &[usize]) -> Result<Vec<f64>> {
         let (vectors, n_outputs) = (self.sums.support_vectors.view(), self.sums.n_outputs);
         let mut values = vec![0.0; rows.len() * n_outputs];
+        let terms = self.sums.terms.list();
         let mut reduce = |position: usize, kernel: ArrayView1<f64>| {
-            for Term { start, weights, output } in &self.sums.terms {
+            for Term { start, weights, output } in &terms {
                 let kernel = kernel.slice_axis(Axis(0), (*start..start + weights.len()).into());
                 values[position * n_outputs + output] += kernel.dot(&ArrayView1::from(weights));
             }
         };
-        if let Some(function) = self.function() {
+        if let Some(function) = self.sums.kernel.function() {
             rows.iter().try_for_each(|&row| self.x.check_row_is_finite(row))?;
             if vectors.n_rows() > 0 {
                 let table = supplied::call(function, self.x.select_rows(rows).view(), vectors)?;
@@ -223,7 +231,7 @@ impl<'a> Evaluator<'a> {
         } else {
             let column = |vector| supplied::entry(&vectors, vector, 0) as usize;
             let columns = Vec::from_iter((0..vectors.n_rows()).map(column));
-            let mut kernel = vec![0.0; columns.len()];
+            let mut kernel = vec![0.0f64; columns.len()];
             for (position, &row) in rows.iter().enumerate() {
                 self.x.check_row_is_finite(row)?;
                 supplied::read(&self.x, row, &columns, &mut kernel);

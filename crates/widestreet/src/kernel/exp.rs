@@ -6,20 +6,16 @@ use fearless_simd::prelude::*;
 
 use crate::runtime::simd::{Real, Vector, load};
 
-/// Computes exp(rate·x) for x ≤ 0, within a few roundings. Positive x, which only rounding
-/// produces, counts as 0.
+/// Computes exp(rate·x) within a few roundings, for x that is not positive but by rounding.
 #[derive(Clone, Copy)]
 pub(super) struct Decay<T> {
     /// The rate for powers of two.
     rate: T,
-    lowest: T,
 }
 
 impl<T: Real> Decay<T> {
     pub fn new(rate: f64) -> Self {
-        let rate = rate * LOG2_E;
-        let lowest = (T::MIN_EXPONENT / rate).max(-T::HUGE.to_f64());
-        Self { rate: T::from_f64(rate), lowest: T::from_f64(lowest) }
+        Self { rate: T::from_f64(rate * LOG2_E) }
     }
 
     /// Replaces whole groups of `N` vectors, and returns the rest.
@@ -44,9 +40,10 @@ impl<T: Real> Decay<T> {
             Vector::<T, S>::splat(simd, T::from_f64((3u64 << (T::MANTISSA_BITS - 1)) as f64));
         let (mut whole, mut fraction) = (x, x);
         for n in 0..N {
-            let x = x[n].max(self.lowest).min(T::from(0u8));
-            whole[n] = x.mul_add(self.rate, rounder);
-            fraction[n] = x.mul_add(self.rate, rounder - whole[n]);
+            // The multipliers are the bottleneck, so the adders do what they can.
+            let exponent = (x[n] * self.rate).max(T::from_f64(T::MIN_EXPONENT));
+            whole[n] = exponent + rounder;
+            fraction[n] = exponent + (rounder - whole[n]);
         }
         let mut series = [Vector::<T, S>::splat(simd, T::from_f64(T::EXP2_SERIES[0])); N];
         for &coefficient in &T::EXP2_SERIES[1..] {

@@ -145,6 +145,10 @@ impl Kernel {
         kernel
     }
 
+    pub(super) fn function(&self) -> Option<&dyn CustomKernel> {
+        if let Self::Custom(function) = self { Some(&**function) } else { None }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(Gamma::Value(gamma)) = self.gamma() {
             check_setting(

@@ -138,7 +138,7 @@ impl<'a> Gram<'a> {
         job: &'a Job<'a>,
     ) -> Result<Self> {
         let (features, rows, level) = (&sample.features, &sample.rows, simd::level()?);
-        let variance = sample.checked_variance(job)?;
+        let (mean, variance) = sample.checked_moments(job)?;
         if let Kernel::Precomputed = kernel {
             let what = "columns in the precomputed kernel matrix, which must be square";
             check_count(what, features.n_rows(), features.n_columns())?;
@@ -147,14 +147,14 @@ impl<'a> Gram<'a> {
         rows.iter().try_for_each(|&row| kernel.check_domain(features, row))?;
 
         let arena = Arc::new(Arena::new(context.cache_bytes, rows.len() * size_of::<f64>()));
-        let entries = match (Formula::new(kernel, gamma), kernel) {
-            (Some(formula), _) => {
+        let entries = match Formula::new(kernel, gamma) {
+            Some(formula) => {
                 Entries::BuiltIn(Box::new(BuiltIn::new(formula, sample, classes, &arena, job)?))
             }
-            (None, Kernel::Custom(function)) => {
-                Entries::Supplied(Supplied::new(Some(&**function), features, rows, job)?)
+            None => {
+                let size = mean.hypot(variance.sqrt());
+                Entries::Supplied(Supplied::new(kernel.function(), features, rows, size, job)?)
             }
-            (None, _) => Entries::Supplied(Supplied::new(None, features, rows, job)?),
         };
         let is_large = rows.len() >= MIN_ROWS_TO_MERGE && matches!(entries, Entries::BuiltIn(_));
         let originals = if is_large { sample.originals(job)? } else { Vec::new() };
@@ -171,7 +171,8 @@ impl<'a> Gram<'a> {
     ) -> Result<R> {
         match &self.entries {
             Entries::Supplied(supplied) => {
-                self.matrices(None, supplied).with_submatrix(positions, task)
+                let narrow = supplied.suits_f32().then_some(supplied as _);
+                self.matrices(narrow, supplied).with_submatrix(positions, task)
             }
             Entries::BuiltIn(built_in) if positions.len() <= TINY => {
                 let stored = built_in.stored(positions, pair)?;

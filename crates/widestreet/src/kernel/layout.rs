@@ -3,8 +3,9 @@
 //! The *head* is a dense block that the SIMD tile multiplies. The *tail* holds the rare columns
 //! of sparse data, which meet through an inverted index. Dense data is all head.
 
-use rustc_hash::FxHashMap;
+use std::num::NonZeroU32;
 
+use super::column_map::ColumnMap;
 use crate::runtime::Job;
 use crate::{Features, Result};
 
@@ -17,13 +18,14 @@ const TAIL_UPDATE_COST: f64 = 1.0 / (HEAD_DENSITY * HEAD_DENSITY);
 const TAIL_LOOKUP_COST: f64 = 250.0;
 /// The most columns that go to the head because of their magnitude alone.
 const MAX_HUGE_COLUMNS: usize = 64;
-/// The centre is found from this many rows, a power of three.
-const CENTRE_SAMPLE: usize = 27;
+/// The centre is found from a power of three of the rows: the second if they are over `FEW_ROWS`.
+const CENTRE_SAMPLE: [usize; 2] = [9, 27];
+const FEW_ROWS: usize = 200;
 
 pub(super) struct Layout {
-    /// The place of each sparse column that occurs: below `width` in the head, and from there on
-    /// in the tail. `None` if each column is its own place.
-    places: Option<FxHashMap<usize, u32>>,
+    /// The place of each sparse column that occurs, from 1: up to `width` in the head, and after
+    /// that in the tail. `None` if each column is its own place.
+    places: Option<ColumnMap<Option<NonZeroU32>>>,
     /// The number of head columns.
     pub width: usize,
     pub tail_width: usize,
@@ -54,18 +56,18 @@ impl Layout {
         if !features.is_sparse() {
             return Ok(layout);
         }
-        let mut census = FxHashMap::<usize, (u32, f32)>::default();
+        let (n_columns, n_values) = (features.n_columns(), rows.len() * features.row_size());
+        let mut census = ColumnMap::<(u32, f32)>::new(n_columns, n_values);
         for (position, &row) in rows.iter().enumerate() {
             if position % 256 == 0 {
                 job.checkpoint()?;
             }
             features.for_each_nonzero(row, |column, value| {
-                let (count, largest) = census.entry(column).or_default();
+                let (count, largest) = census.entry(column);
                 (*count, *largest) = (*count + 1, largest.max(value.abs() as f32));
             });
         }
-        let mut columns: Vec<_> = census.into_iter().collect();
-        columns.sort_unstable_by_key(|&(column, _)| column);
+        let columns = census.into_entries();
 
         job.checkpoint()?;
         let density = |count: u32| f64::from(count) / rows.len() as f64;
@@ -82,8 +84,11 @@ impl Layout {
             layout.tail_size += density(count);
             layout.tail_overlap += density(count).powi(2);
         }
-        layout.places =
-            Some(head.iter().chain(&tail).map(|&(column, _)| column).zip(0..).collect());
+        let mut places = ColumnMap::new(n_columns, n_values);
+        for (&(column, _), place) in head.iter().chain(&tail).zip(1..) {
+            *places.entry(column) = NonZeroU32::new(place);
+        }
+        layout.places = Some(places);
         Ok(layout)
     }
 
@@ -115,9 +120,11 @@ impl Layout {
         let Some(places) = &self.places else { return features.dense_row(row, scratch) };
         scratch.clear();
         scratch.resize(self.width, 0.0);
-        features.for_each_nonzero(row, |column, value| match places.get(&column) {
-            Some(&place) if (place as usize) < self.width => scratch[place as usize] = value,
-            place => rest(place.map(|place| place - self.width as u32), value),
+        features.for_each_nonzero(row, |column, value| {
+            match places.get(column).map(|place| place.get() - 1) {
+                Some(place) if (place as usize) < self.width => scratch[place as usize] = value,
+                place => rest(place.map(|place| place - self.width as u32), value),
+            }
         });
         scratch
     }
@@ -128,8 +135,8 @@ impl Layout {
         if rows.is_empty() {
             return vec![0.0; self.width];
         }
-        let sample: [_; CENTRE_SAMPLE] =
-            std::array::from_fn(|position| rows[position * rows.len() / CENTRE_SAMPLE]);
+        let count = CENTRE_SAMPLE[usize::from(rows.len() > FEW_ROWS)];
+        let sample = Vec::from_iter((0..count).map(|at| rows[at * rows.len() / count]));
         self.median(features, &sample)
     }
 

@@ -6,6 +6,7 @@
 
 mod cache;
 mod classes;
+mod column_map;
 mod computed;
 mod doubt;
 mod evaluator;
@@ -30,7 +31,7 @@ mod tile;
 mod twice;
 
 pub(crate) use cache::MIN_COST_TO_KEEP;
-pub(crate) use evaluator::{Evaluator, Packing, Sums};
+pub(crate) use evaluator::{Evaluator, Packing, Sums, Terms};
 pub(crate) use expansion::Term;
 pub use function::{CustomKernel, Gamma, Kernel};
 pub(crate) use gram::Gram;

@@ -60,6 +60,7 @@ impl<T: Real> Points<T> {
     fn from_runs(space: &Space, heads: Buffer<T>, runs: Vec<Run<T>>) -> Self {
         let mut runs = runs.into_iter();
         let Run { mut tail_ends, mut tails, mut extents } = runs.next().unwrap_or_default();
+        tails.reserve(runs.as_slice().iter().map(|run| run.tails.len()).sum());
         for run in runs {
             tail_ends.extend(run.tail_ends.iter().map(|end| tails.len() + end));
             tails.extend(run.tails);
@@ -70,18 +71,15 @@ impl<T: Real> Points<T> {
     }
 
     /// How many head features aren't zero in all of a tile's points, on average over a few tiles.
-    pub fn features_in_use(&self) -> f64 {
+    pub fn features_in_use(&self) -> Option<f64> {
         let len = self.offsets.len();
         let n_tiles = (len / (16 * ROWS)).min(16);
-        if n_tiles == 0 {
-            return self.width as f64;
-        }
         let in_use = (0..n_tiles).map(|tile| {
             let heads: [_; ROWS] =
                 std::array::from_fn(|slot| self.head((tile * len / n_tiles + 3 * slot) as u32));
             (0..self.width).filter(|&at| heads.iter().any(|head| head[at] != T::default())).count()
         });
-        in_use.sum::<usize>() as f64 / n_tiles as f64
+        (n_tiles > 0).then(|| in_use.sum::<usize>() as f64 / n_tiles as f64)
     }
 
     #[inline]
@@ -105,6 +103,9 @@ impl<T: Real> Run<T> {
     fn fill(space: &Space, features: &Features, rows: &[usize], heads: &mut [T]) -> Self {
         let (layout, metric, centre) = (&space.layout, space.formula.metric, space.centre::<T>());
         let mut run = Self { extents: Vec::with_capacity(rows.len()), ..Self::default() };
+        if layout.tail_width > 0 {
+            run.tails.reserve(rows.len() * features.row_size());
+        }
         let mut scratch = Vec::new();
         for (position, &row) in rows.iter().enumerate() {
             let mut extent = Extent::default();

@@ -20,9 +20,11 @@ const MAX_NARROW_SCALE: f64 = 1e15;
 /// The multiply-adds that finishing and using one kernel value is worth.
 const FINISH_COST: f64 = 12.0;
 /// A feature that is picked from a list is worth this many that are taken in turn.
-const LISTED_COST: f64 = 1.15;
-/// Making that list is worth this much for each feature.
-const LISTING_COST: f64 = 0.08;
+const LISTED_COST: f64 = 1.3;
+/// Making that list is worth this much for each feature of a point, whatever the point then meets.
+const LISTING_COST: f64 = 12.0;
+/// About as many points as are packed together.
+const USUAL_LANES: usize = 256;
 
 /// All that is needed to turn rows into points and points into kernel values.
 pub(super) struct Space {
@@ -31,8 +33,9 @@ pub(super) struct Space {
     /// Subtracted from heads where that changes no kernel value, to keep the numbers small.
     centre: Vec<f64>,
     origin: Vec<f64>,
-    /// The multiply-adds that the heads' part of a sum is worth.
-    head_cost: f64,
+    /// The head features that aren't zero in all the points of a tile, on average, if the others
+    /// add nothing to the sums.
+    features_in_use: Option<f64>,
     pub level: Level,
 }
 
@@ -61,8 +64,7 @@ impl<T: Real> Embedding<T> {
         } else {
             origin.clone()
         };
-        let head_cost = layout.width as f64;
-        let mut space = Space { formula, layout, centre, origin, head_cost, level };
+        let mut space = Space { formula, layout, centre, origin, features_in_use: None, level };
 
         let mut points = Points::<T>::in_parallel(&space, features, rows, job)?;
         if expands && points.extents.iter().any(|extent| extent.size > huge * huge) {
@@ -72,8 +74,7 @@ impl<T: Real> Embedding<T> {
         }
         let extents = std::mem::take(&mut points.extents);
         if matches!(space.formula.metric, Metric::Product | Metric::ExpandedSquare) {
-            let listed = LISTED_COST * points.features_in_use() + LISTING_COST * head_cost;
-            space.head_cost = head_cost.min(listed);
+            space.features_in_use = points.features_in_use();
         }
         Ok(Self { space, extents, points })
     }
@@ -100,12 +101,18 @@ impl Space {
 
     /// The multiply-adds that one kernel value is worth.
     pub fn cost(&self) -> f64 {
-        self.head_cost + self.layout.tail_cost() + FINISH_COST
+        let heads = self.listed_cost(USUAL_LANES).min(self.layout.width as f64);
+        heads + self.layout.tail_cost() + FINISH_COST
     }
 
-    /// Whether the tile gains by leaving out the features that are zero in all of its points.
-    pub fn skips_zeros(&self) -> bool {
-        self.head_cost < self.layout.width as f64
+    /// Whether a tile that meets this many points gains by leaving out the features that are zero.
+    pub fn skips_zeros(&self, lanes: usize) -> bool {
+        self.listed_cost(lanes) < self.layout.width as f64
+    }
+
+    fn listed_cost(&self, lanes: usize) -> f64 {
+        let listing = LISTING_COST * self.layout.width as f64 / lanes as f64;
+        self.features_in_use.map_or(f64::INFINITY, |count| LISTED_COST * count + listing)
     }
 
     pub fn rounding<T: Real>(&self, extent: Extent) -> Rounding {
@@ -116,8 +123,12 @@ impl Space {
     pub fn suits_f32(&self, extents: &[Extent]) -> bool {
         let widest = Extent::widest(extents);
         let Rounding { as_target, as_source } = self.rounding::<f32>(widest);
-        let moderate = |scale: f64| (1.0 / MAX_NARROW_SCALE..MAX_NARROW_SCALE).contains(&scale);
-        [widest.size, self.formula.rate(), as_source * as_source].into_iter().all(moderate)
+        [widest.size, self.formula.rate(), as_source * as_source].into_iter().all(is_moderate)
             && as_target < MAX_NARROW_ERROR * as_source
     }
+}
+
+/// Whether numbers of this scale are far from overflow and underflow in `f32`.
+pub(super) fn is_moderate(scale: f64) -> bool {
+    (1.0 / MAX_NARROW_SCALE..MAX_NARROW_SCALE).contains(&scale)
 }

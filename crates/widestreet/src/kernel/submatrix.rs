@@ -16,8 +16,9 @@ use crate::runtime::simd::Real;
 
 /// A matrix is computed whole if that costs no more than the overhead of this many requests.
 const PRELOAD_BLOCKS: f64 = 32.0;
-/// Reading down a column of kept rows is worth about this many multiply-adds for each value.
-const MIRROR_COST: f64 = 200.0;
+/// Reading down a column of kept rows misses the cache for each value, which pays only if a value
+/// costs more multiply-adds than this.
+const MIRROR_COST: f64 = 900.0;
 /// The rows that a thread fills from kept values at a time.
 const ROWS_PER_TASK: usize = 16;
 

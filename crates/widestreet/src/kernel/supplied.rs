@@ -1,7 +1,8 @@
 //! Kernel matrices whose values the caller supplies: as a table, or through a function.
 
-use ndarray::{Array2, ArrayView1, ArrayViewMut1};
+use ndarray::{Array2, ArrayView1};
 
+use super::space::is_moderate;
 use super::{Costs, CustomKernel, KernelMatrix, Reuse, Rounding};
 use crate::runtime::Job;
 use crate::runtime::simd::Real;
@@ -20,6 +21,8 @@ pub(super) struct Supplied<'a> {
     features: Features<'a>,
     rows: &'a [usize],
     diagonal: Vec<f64>,
+    /// The root mean square of a table's values.
+    typical: f64,
     job: &'a Job<'a>,
 }
 
@@ -62,13 +65,20 @@ impl<'a> Supplied<'a> {
         function: Option<&'a dyn CustomKernel>,
         features: &'a Features,
         rows: &'a [usize],
+        root_mean_square: f64,
         job: &'a Job<'a>,
     ) -> Result<Self> {
         let diagonal = match function {
             Some(function) => call_on_diagonal(function, features, rows, job)?,
             None => rows.iter().map(|&row| entry(features, row, row)).collect(),
         };
-        Ok(Self { function, features: features.reborrow(), rows, diagonal, job })
+        let typical = if function.is_some() { 0.0 } else { root_mean_square };
+        Ok(Self { function, features: features.reborrow(), rows, diagonal, typical, job })
+    }
+
+    /// Whether to search in `f32`. A function isn't asked for the same values twice.
+    pub fn suits_f32(&self) -> bool {
+        is_moderate(self.typical)
     }
 
     fn data_rows(&self, positions: &[u32]) -> Vec<usize> {
@@ -76,7 +86,7 @@ impl<'a> Supplied<'a> {
     }
 
     /// Writes K(rows\[i\], columns\[j\]) to `out[i][j]`, on one thread.
-    fn fill(&self, rows: &[u32], columns: &[usize], out: &mut [&mut [f64]]) -> Result<()> {
+    fn fill<T: Real>(&self, rows: &[u32], columns: &[usize], out: &mut [&mut [T]]) -> Result<()> {
         let rows = self.data_rows(rows);
         let Some(function) = self.function else {
             rows.iter().zip(out).for_each(|(&row, out)| read(&self.features, row, columns, out));
@@ -88,10 +98,15 @@ impl<'a> Supplied<'a> {
             self.job.checkpoint()?;
             let values = call(function, left.view(), self.features.select_rows(columns).view())?;
             for (out, values) in out.iter_mut().zip(values.outer_iter()) {
-                ArrayViewMut1::from(&mut out[number * per_call..][..columns.len()]).assign(&values);
+                let pairs = out[number * per_call..].iter_mut().zip(values);
+                pairs.for_each(|(out, &value)| *out = T::from_f64(value));
             }
         }
         Ok(())
+    }
+
+    fn cost(&self) -> f64 {
+        if self.function.is_some() { FUNCTION_COST } else { TABLE_COST }
     }
 
     /// How many rows to produce at a time. A function is better asked for many.
@@ -101,12 +116,12 @@ impl<'a> Supplied<'a> {
 }
 
 /// Copies the given columns of a row of a table.
-pub(super) fn read(table: &Features, row: usize, columns: &[usize], out: &mut [f64]) {
-    fn gather<T: Real>(row: ArrayView1<T>, columns: &[usize], out: &mut [f64]) {
+pub(super) fn read<T: Real>(table: &Features, row: usize, columns: &[usize], out: &mut [T]) {
+    fn gather<F: Real, T: Real>(row: ArrayView1<F>, columns: &[usize], out: &mut [T]) {
         let pairs = out.iter_mut().zip(columns);
         match row.as_slice() {
-            Some(row) => pairs.for_each(|(out, &column)| *out = row[column].to_f64()),
-            None => pairs.for_each(|(out, &column)| *out = row[column].to_f64()),
+            Some(row) => pairs.for_each(|(out, &column)| *out = T::from_f64(row[column].to_f64())),
+            None => pairs.for_each(|(out, &column)| *out = T::from_f64(row[column].to_f64())),
         }
     }
     match table {
@@ -128,7 +143,7 @@ pub(super) fn read(table: &Features, row: usize, columns: &[usize], out: &mut [f
 }
 
 pub(super) fn entry(table: &Features, row: usize, column: usize) -> f64 {
-    let mut value = [0.0];
+    let mut value = [0.0f64];
     read(table, row, &[column], &mut value);
     value[0]
 }
@@ -136,14 +151,13 @@ pub(super) fn entry(table: &Features, row: usize, column: usize) -> f64 {
 /// The targets of a sum are shared out among threads in runs of this many.
 const TARGETS_PER_TASK: usize = 1024;
 
-impl KernelMatrix<f64> for Supplied<'_> {
+impl<T: Real> KernelMatrix<T> for Supplied<'_> {
     fn len(&self) -> usize {
         self.rows.len()
     }
 
     fn costs(&self) -> Costs {
-        let value = if self.function.is_some() { FUNCTION_COST } else { TABLE_COST };
-        Costs { value, ..Costs::default() }
+        Costs { value: self.cost(), ..Costs::default() }
     }
 
     fn diagonal(&self, row: u32) -> f64 {
@@ -151,13 +165,14 @@ impl KernelMatrix<f64> for Supplied<'_> {
     }
 
     fn rounding(&self, row: u32) -> Rounding {
-        // The values are exact by definition, and a kernel's are at most √(K(x, x)·K(z, z)).
-        let reach = self.diagonal[row as usize].abs().sqrt();
-        Rounding { as_target: 8.0 * f64::ROUNDOFF * reach, as_source: reach }
+        // A kernel's values are at most √(K(x, x)·K(z, z)), but a table need not be a kernel's.
+        let reach = self.diagonal[row as usize].abs().max(self.typical).sqrt();
+        let roundings = if T::IS_NARROW { 3.0 } else { 8.0 };
+        Rounding { as_target: roundings * T::ROUNDOFF * reach, as_source: reach }
     }
 
-    fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [f64]]) -> Result<()> {
-        let work = (rows.len() * columns.len()) as f64 * self.costs().value;
+    fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        let work = (rows.len() * columns.len()) as f64 * self.cost();
         let (columns, per_task) = (self.data_rows(columns), self.rows_per_task());
         let tasks = rows.chunks(per_task).zip(out.chunks_mut(per_task));
         self.job.map(tasks, work, |(rows, out)| self.fill(rows, &columns, out))?;
@@ -171,11 +186,11 @@ impl KernelMatrix<f64> for Supplied<'_> {
         targets: &[u32],
         _: Reuse,
     ) -> Result<Vec<f64>> {
-        let work = (sources.len() * targets.len()) as f64 * self.costs().value;
+        let work = (sources.len() * targets.len()) as f64 * self.cost();
         let sums = self.job.map(targets.chunks(TARGETS_PER_TASK), work, |targets| {
             let (mut sums, targets) = (vec![0.0; targets.len()], self.data_rows(targets));
             let per_task = self.rows_per_task();
-            let mut values = vec![0.0; per_task.min(sources.len()) * targets.len()];
+            let mut values = vec![0.0f64; per_task.min(sources.len()) * targets.len()];
             for (sources, weights) in sources.chunks(per_task).zip(weights.chunks(per_task)) {
                 let mut rows = Vec::from_iter(values.chunks_mut(targets.len()));
                 self.fill(sources, &targets, &mut rows)?;

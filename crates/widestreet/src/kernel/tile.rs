@@ -69,7 +69,7 @@ fn evaluate<T: Real>(
         };
     }
     match metric {
-        _ if space.skips_zeros() => sum_heads_by!(Metric::Product, true),
+        _ if space.skips_zeros(panels.lanes()) => sum_heads_by!(Metric::Product, true),
         Metric::Product | Metric::ExpandedSquare => sum_heads_by!(Metric::Product, false),
         Metric::Square => sum_heads_by!(Metric::Square, false),
         Metric::Absolute => sum_heads_by!(Metric::Absolute, false),

@@ -85,7 +85,11 @@ impl SimilarityFeatures {
             kernel: &Kernel::Rbf { gamma: Gamma::Value(self.gamma) },
             gamma: self.gamma,
             support_vectors: &self.landmarks,
-            terms: (0..count).map(|at| Term { start: at, weights: &[1.0], output: at }).collect(),
+            terms: &Vec::from_iter((0..count).map(|at| Term {
+                start: at,
+                weights: &[1.0],
+                output: at,
+            })),
             n_outputs: count,
         };
         let (rows, packing) = (Vec::from_iter(0..x.n_rows()), Packing::default());

@@ -58,12 +58,12 @@ impl Function {
         intercept: f64,
         report: Report,
     ) -> Self {
-        Self {
-            terms: coefficients.into_iter().filter(|&(_, value)| value != 0.0).collect(),
-            intercept,
-            report,
-            weights: None,
+        let mut terms = Vec::from_iter(coefficients);
+        terms.retain(|&(_, value)| value != 0.0);
+        if terms.capacity() > 2 * terms.len() {
+            terms.shrink_to_fit();
         }
+        Self { terms, intercept, report, weights: None }
     }
 }
 

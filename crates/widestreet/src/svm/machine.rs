@@ -8,7 +8,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::classes::{pair_index, ranges};
 use crate::error::require;
-use crate::kernel::{Packing, Term};
+use crate::kernel::{Packing, Term, Terms};
 use crate::{Kernel, Matrix, Report, Result};
 
 /// The numbers that make up a [`Machine`], for storing and restoring it.
@@ -210,8 +210,10 @@ impl Machine {
         !matches!(self.kernel, Kernel::Precomputed)
             || self.support_vectors().view().n_columns() == 2
     }
+}
 
-    pub(super) fn terms(&self) -> Vec<Term<'_>> {
+impl Terms for Machine {
+    fn list(&self) -> Vec<Term<'_>> {
         let all = self.parts.coefficients.as_slice().expect("`new` made it row-major");
         let (k, n_support) = (self.classes.len(), self.support().len());
         if k <= 2 {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ndarray::Array2;
 
 use super::Machine;
+use crate::kernel::Terms;
 use crate::{Features, Hyperplanes, Kernel, Matrix, SparseMatrix};
 
 impl Machine {
@@ -63,7 +64,7 @@ impl Machine {
     /// Visits the function, the column and the value of each coefficient times a feature.
     fn for_each_product(&self, add: &mut dyn FnMut(usize, usize, f64)) {
         let vectors = self.support_vectors().view();
-        for term in self.terms() {
+        for term in self.list() {
             for (row, &weight) in
                 (term.start..).zip(term.weights).filter(|&(_, &weight)| weight != 0.0)
             {

@@ -21,7 +21,7 @@ impl Machine {
             kernel: &self.kernel,
             gamma: self.gamma(),
             support_vectors: self.support_vectors(),
-            terms: self.terms(),
+            terms: self,
             n_outputs: self.intercepts().len(),
         };
         let (rows, work) = (Vec::from_iter(0..x.n_rows()), sums.work_per_row() * x.n_rows() as f64);

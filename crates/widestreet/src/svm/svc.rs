@@ -182,6 +182,8 @@ impl Svc {
             .map(|(position, _)| position)
             .collect();
         let k = grouped.labels.len();
+        let mut columns = vec![0; supports.len()];
+        (0..).zip(&positions).for_each(|(column, &position)| columns[position as usize] = column);
         let mut coefficients = Array2::zeros((k - 1, positions.len()));
         for ((first, second), function) in pairs(k).zip(functions) {
             for &(position, coefficient) in &function.terms {
@@ -190,8 +192,7 @@ impl Svc {
                 } else {
                     first
                 };
-                coefficients[(row, positions.partition_point(|&other| other < position))] =
-                    coefficient;
+                coefficients[(row, columns[position as usize])] = coefficient;
             }
         }
         let count = |range: &std::ops::Range<usize>| {
