@@ -7,7 +7,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import guide, linear, memory, race, reference, report
+from benchmarks import guide, linear, memory, peak, race, reference, report
 from benchmarks.cases import SKLEARN, SUITES
 from benchmarks.contenders import OURS, OURS_AVX2
 
@@ -55,15 +55,16 @@ def measure(case, arguments):
     if SKLEARN in peers:
         reference.remember(problem, peers[SKLEARN].predictions)
     agreement = min(reference.agreement(problem, run.predictions) for run in ours.values())
-    peak = race.isolated(memory.measure, problem) if arguments.memory else None
+    used = race.isolated(memory.measure, problem) if arguments.memory else None
 
-    outcome = report.Outcome(case, ours, peers, agreement, peak)
+    outcome = report.Outcome(case, ours, peers, agreement, used)
     log(case.name, f"KKT {outcome.violation:.2f} tol, agreement {agreement:.2%}")
     return outcome
 
 
 def main():
     arguments = parse_arguments()
+    print(f"The peak rate is {peak.rate() / 1e9:.0f} billion multiply-adds a second.\n")
     failures = []
     for suite, cases in SUITES.items():
         chosen = [case for case in cases if {suite, case.name} & set(arguments.only)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks import kkt
+from benchmarks import kkt, peak
 from benchmarks.contenders import CONTENDERS, OURS, OURS_AVX2
 
 #: A call is repeated until it has used this many seconds or this many runs; the best run counts.
@@ -20,7 +20,9 @@ class Run:
     predict: float
     predictions: np.ndarray
     #: Our KKT violation, as a multiple of `tol`. Peers' answers are taken on trust.
-    violation: float | None
+    violation: float | None = None
+    #: The multiply-adds that our model calls for, in "fit" and in "predict".
+    arithmetic: dict | None = None
 
 
 def isolated(function, *arguments):
@@ -44,7 +46,9 @@ def run(name, problem):
     contender = CONTENDERS[name](problem)
     fit, _ = best_time(contender.fit)
     predict, predictions = best_time(contender.predict)
-    violation = None
-    if name in (OURS, OURS_AVX2):
-        violation = kkt.violation(problem, contender.model) / contender.model.tol
-    return Run(fit, predict, predictions, violation)
+    if name not in (OURS, OURS_AVX2):
+        return Run(fit, predict, predictions)
+    model = contender.model
+    violation = kkt.violation(problem, model) / model.tol
+    arithmetic = {"fit": peak.of_fit(problem, model), "predict": peak.of_prediction(problem, model)}
+    return Run(fit, predict, predictions, violation, arithmetic)

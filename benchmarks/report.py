@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+from benchmarks import peak
 from benchmarks.cases import Case
 from benchmarks.contenders import OURS, OURS_AVX2
 from benchmarks.memory import Memory
@@ -69,9 +70,12 @@ def cells(outcome):
             seconds, name = outcome.fastest_peer(stage)
             row[f"Fastest peer's {stage}"] = f"{duration(seconds)} {name}"
     row |= {title: f"{ratio:.1f}×" for title, ratio in speed_ups(outcome).items()}
+    ours = outcome.ours[OURS]
+    shares = (peak.share(work, getattr(ours, stage)) for stage, work in ours.arithmetic.items())
+    row["Share of peak, fit / predict"] = " / ".join(shares)
     row |= {"KKT / tol": f"{outcome.violation:.2f}", "Agreement": f"{outcome.agreement:.2%}"}
     if outcome.memory:
-        row["Peak / bound, MB"] = f"{outcome.memory.peak_mb:.0f} / {outcome.memory.bound_mb:.0f}"
+        row["Memory / bound, MB"] = f"{outcome.memory.peak_mb:.0f} / {outcome.memory.bound_mb:.0f}"
     return row
 
 

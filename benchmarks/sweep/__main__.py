@@ -8,9 +8,11 @@ import pickle
 import sys
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from operator import methodcaller
 from pathlib import Path
 from statistics import median
 
+from benchmarks import peak
 from benchmarks.reference import CACHE
 from benchmarks.report import duration, markdown
 from benchmarks.sweep.cases import SUITES
@@ -27,6 +29,7 @@ class Line:
     interface: str
     seconds: float
     peer: Peer
+    arithmetic: float | None
 
     @property
     def ratio(self):
@@ -43,6 +46,7 @@ class Line:
             "Time": duration(self.seconds),
             "Fastest peer": f"{over}{duration(self.peer.through(self.interface))} {self.peer.name}",
             "Speed-up": f"{over}{self.ratio:.1f}×",
+            "Share of peak": peak.share(self.arithmetic, self.seconds) if self.arithmetic else "",
         }
 
 
@@ -69,10 +73,10 @@ def race(trial, arguments, programs):
         peers = trial.race_peers(problem, programs, ours)
         CACHE.mkdir(parents=True, exist_ok=True)
         kept.write_bytes(pickle.dumps(peers))
-    lines = [
-        Line(trial, interface, seconds, min(peers, key=lambda peer: peer.through(interface)))
-        for interface, seconds in ours.seconds.items()
-    ]
+    lines = []
+    for interface, seconds in ours.seconds.items():
+        fastest = min(peers, key=methodcaller("through", interface))
+        lines.append(Line(trial, interface, seconds, fastest, ours.arithmetic))
     for cells in map(Line.cells, lines):
         text = "{Trial:26} {Through:8} {Time:>8} {Speed-up:>11}   {Fastest peer}".format_map(cells)
         print(text, *ours.faults, sep="   ", file=sys.stderr, flush=True)
@@ -85,6 +89,7 @@ def main():
     if not all(program.exists() for program in built):
         sys.exit("Build the programs first: cargo build --release --workspace --bins --examples")
     programs = Programs(*built, arguments.libsvm, arguments.liblinear)
+    print(f"The peak rate is {peak.rate() / 1e9:.0f} billion multiply-adds a second.\n")
     lines, failures = [], []
     for suite, trials in SUITES.items():
         for trial in trials:

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from joblib.externals.loky import get_reusable_executor
 from sklearn import svm
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from sklearn.model_selection import GridSearchCV
 
 import widestreet
-from benchmarks import kkt
+from benchmarks import kkt, peak
 from benchmarks.cases import INTELEX_F32, INTELEX_F64, LIBSVM, SKLEARN
 from benchmarks.contenders import CONTENDERS, OURS, FellBackError
 from benchmarks.reference import share_alike
@@ -26,6 +26,8 @@ from benchmarks.sweep.trial import PYTHON, RUST, Ours, Peer, Trial, best_time
 
 #: scikit-learn takes too long to check the predictions of more rows than this.
 CHECKED_ROWS = 2000
+#: The kernels that scikit-learn takes only as functions.
+AS_FUNCTIONS = ("laplacian", "chi2")
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,16 @@ class Fit(Trial):
     def describe(self):
         return super().describe() + ", one thread" * self.has_one_thread
 
+    @property
+    def kernel(self):
+        return self.settings.get("kernel", "rbf")
+
     def problem(self, seed):
         problem = super().problem(seed)
-        if self.settings.get("kernel") == "precomputed":
+        if self.kernel == "precomputed":
             x, x_test = problem.x, problem.x_test
             return replace(problem, x=rbf_kernel(x), x_test=rbf_kernel(x_test, x))
-        return problem
+        return replace(problem, x=abs(problem.x)) if self.kernel == "chi2" else problem
 
     def contender(self, name, problem):
         if self.has_one_thread:
@@ -50,6 +56,9 @@ class Fit(Trial):
             os.environ["OMP_NUM_THREADS"] = "1"
         # A library's first call loads code and starts threads, which isn't the job.
         CONTENDERS[name](Trial("warm-up", Data(50)).problem(0)).fit()
+        if name != OURS and self.kernel in AS_FUNCTIONS:
+            function = partial(pairwise_kernels, metric=self.kernel, gamma=problem.gamma)
+            problem = replace(problem, settings=problem.settings | {"kernel": function})
         return CONTENDERS[name](problem)
 
     def ours(self, problem, programs):
@@ -58,13 +67,13 @@ class Fit(Trial):
         model = contender.model
         seconds[RUST] = rust.best_time("fit", model, problem, programs)
         violation = kkt.violation(problem, model) / model.tol
-        is_exact = violation <= MAX_VIOLATION
-        return Ours(seconds, [] if is_exact else [f"the KKT violation is {violation:.2f} tol"])
+        faults = [] if violation <= MAX_VIOLATION else [f"the KKT violation is {violation:.2f} tol"]
+        return Ours(seconds, faults, peak.of_fit(problem, model))
 
     def peer_names(self):
-        kernel = self.settings.get("kernel", "rbf")
-        has_intelex = kernel != "precomputed" and self.model != "OneClassSVM"
-        has_libsvm = kernel != "precomputed" and not self.has_weights
+        is_built_in = self.kernel not in ("precomputed", *AS_FUNCTIONS)
+        has_intelex = is_built_in and self.model != "OneClassSVM"
+        has_libsvm = is_built_in and not self.has_weights
         return [INTELEX_F32, INTELEX_F64] * has_intelex + [LIBSVM] * has_libsvm + [SKLEARN]
 
     def peer(self, name, problem, programs, limit):
@@ -95,7 +104,7 @@ class Predict(Fit):
         seconds = {PYTHON: best_time(partial(contender.predict, self.method))[0]}
         if self.method == "predict":
             seconds[RUST] = rust.best_time("predict", model, problem, programs)
-        return Ours(seconds, disagreement(model, problem))
+        return Ours(seconds, disagreement(model, problem), peak.of_prediction(problem, model))
 
     def peer_names(self):
         return [name for name in super().peer_names() if self.method == "predict" or name != LIBSVM]

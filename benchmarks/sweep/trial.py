@@ -15,8 +15,9 @@ from benchmarks.sweep.data import Data
 PYTHON, RUST, COMMAND = "Python", "Rust", "command"
 #: A call is repeated until it has used this many seconds or this many runs; the best run counts.
 REPEAT_SECONDS, REPEAT_RUNS = 0.25, 300
-#: A peer is stopped at this multiple of our time, but never sooner than after these seconds.
-PATIENCE, LEAST_WAIT = 12, 0.5
+#: A peer may take this multiple of our time, or the first of these seconds if that is longer. After
+#: the second, it is stopped at the smaller multiple.
+PATIENCE, LEAST_PATIENCE, WAITS = 12, 4, (0.5, 2)
 LIBRARIES = ["widestreet._classifiers", "sklearn.svm", "sklearnex.svm", "libsvm.svm"]
 
 
@@ -36,6 +37,8 @@ class Ours:
 
     seconds: dict[str, float]
     faults: list[str] = field(default_factory=list)
+    #: The multiply-adds that a kernel model calls for.
+    arithmetic: float | None = None
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,10 @@ class Trial:
 
     def race_peers(self, problem, programs, ours):
         """Each peer has only as long as the fastest so far took."""
-        peers, limit = [], PATIENCE * max(ours.seconds.values())
+        peers, slowest = [], max(ours.seconds.values())
+        limit = min(PATIENCE * slowest, max(LEAST_PATIENCE * slowest, WAITS[1]))
         for name in self.peer_names():
-            wait = max(limit, LEAST_WAIT)
+            wait = max(limit, WAITS[0])
             try:
                 peer = isolated(self.peer, name, problem, programs, wait)
             except TimeoutError:

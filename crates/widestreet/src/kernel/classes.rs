@@ -42,11 +42,7 @@ impl<T: Real> Class<T> {
             };
             return matrix.space.layout.has_long_tails().then(whole).into_iter().collect();
         }
-        // Panels index every tail column, which must not outweigh the class's own entries.
-        let layout = &matrix.space.layout;
-        let least = MIN_MEMBERS
-            .max(layout.tail_width / (2 * (layout.width + layout.tail_size as usize) + 1));
-        let ranges = ranges.iter().filter(|range| range.len() >= least);
+        let ranges = ranges.iter().filter(|range| range.len() >= MIN_MEMBERS);
         let bytes = |range: &Range<usize>| range.len().pow(2) * size_of::<T>() + arena.slab_bytes();
         let needed = ranges.clone().map(bytes).sum::<usize>() as f64;
         let keeps = arena.budget_covers((needed / MAX_BUDGET_SHARE) as usize);

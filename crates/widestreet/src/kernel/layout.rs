@@ -35,7 +35,7 @@ pub(super) struct Layout {
     pub tail_overlap: f64,
 }
 
-/// An entry of a point's tail, or of a tail column's list of points.
+/// An entry of a point's tail.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry<T> {
     pub index: u32,

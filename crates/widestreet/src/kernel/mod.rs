@@ -21,6 +21,7 @@ mod matrices;
 mod matrix;
 mod panels;
 mod points;
+mod postings;
 mod space;
 mod stored;
 mod submatrix;

@@ -1,7 +1,7 @@
 //! Points packed feature by feature, so that one vector holds a feature of many points.
 
-use super::layout::Entry;
 use super::points::{Points, Source};
+use super::postings::Postings;
 use super::space::Space;
 use crate::Result;
 use crate::runtime::Buffer;
@@ -31,9 +31,7 @@ pub(super) struct Panels<T> {
     pub heads: Buffer<T>,
     /// One for each lane.
     pub offsets: Buffer<T>,
-    /// For each tail column, the lanes that have it: `postings[starts[c]..starts[c + 1]]`.
-    pub posting_starts: Vec<u32>,
-    pub postings: Vec<Entry<T>>,
+    pub postings: Postings<T>,
 }
 
 impl<T: Real> Panels<T> {
@@ -73,8 +71,8 @@ impl<T: Real> Panels<T> {
         for (lane, offset) in offsets.iter_mut().enumerate() {
             *offset = points.offsets[point_in(lane) as usize];
         }
-        let (posting_starts, postings) = invert_tails(space.layout.tail_width, points, wanted);
-        Ok(Self { heads, offsets, posting_starts, postings })
+        let postings = Postings::new(space.layout.tail_width, points, wanted);
+        Ok(Self { heads, offsets, postings })
     }
 
     /// The number of points, rounded up to whole vectors.
@@ -96,34 +94,4 @@ fn transpose<'a, T: Real, const N: usize>(
             lanes[first..][..N].copy_from_slice(&heads.map(|head| head[feature]));
         }
     }
-}
-
-/// Sorts the tails' entries by column, by counting.
-fn invert_tails<T: Real>(
-    columns: usize,
-    points: &Points<T>,
-    wanted: &[u32],
-) -> (Vec<u32>, Vec<Entry<T>>) {
-    if columns == 0 {
-        return Default::default();
-    }
-    let mut starts = vec![0; columns + 1];
-    for entry in wanted.iter().flat_map(|&point| points.tail(point)) {
-        starts[entry.index as usize] += 1;
-    }
-    let mut total = 0;
-    for start in &mut starts {
-        total += *start;
-        *start = total;
-    }
-    // Each column's mark now stands at its end, and moves to its start as the column fills.
-    let mut postings = vec![Entry::default(); total as usize];
-    for (lane, &point) in wanted.iter().enumerate().rev() {
-        for entry in points.tail(point) {
-            let start = &mut starts[entry.index as usize];
-            *start -= 1;
-            postings[*start as usize] = Entry { index: lane as u32, value: entry.value };
-        }
-    }
-    (starts, postings)
 }

@@ -45,7 +45,7 @@ impl<'a> Stored<'a> {
     pub fn compute(parent: &Computed<f64>, indices: &[u32], job: &'a Job<'a>) -> Result<Self> {
         let mut stored = Self::zeros(roundings(parent, indices), parent.space.level, job)?;
         let work = indices.len().pow(2) as f64 * parent.space.cost();
-        // Packing text is slow, however few the points.
+        // Looking up a tail costs the same however few the points that it meets.
         let strip = if parent.space.layout.has_long_tails() { indices.len() } else { STRIP };
         let starts = (0..indices.len()).step_by(strip);
         let strips = job.map(starts.clone(), work, |start| {

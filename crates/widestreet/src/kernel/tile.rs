@@ -77,7 +77,9 @@ fn evaluate<T: Real>(
     }
     let out = &mut out[..rows.len() * panels.lanes()];
     if !panels.postings.is_empty() {
-        add_tails(metric, points, rows, panels, out);
+        for (&row, sums) in rows.iter().zip(out.chunks_exact_mut(panels.lanes())) {
+            panels.postings.add_overlaps(metric, points.tail(row), sums);
+        }
     }
     dispatch!(space.level, simd => space.formula.finish.apply(simd, out));
 }
@@ -230,23 +232,6 @@ impl<T: Real> Tile<'_, T> {
             let x = self.heads[row][..self.heads[0].len()][feature];
             for v in 0..V {
                 sums[row][v] = metric.add::<T, S>(sums[row][v], x, z[v]);
-            }
-        }
-    }
-}
-
-fn add_tails<T: Real>(
-    metric: Metric,
-    points: &Points<T>,
-    rows: &[u32],
-    panels: &Panels<T>,
-    out: &mut [T],
-) {
-    for (&row, sums) in rows.iter().zip(out.chunks_exact_mut(panels.lanes())) {
-        for entry in points.tail(row) {
-            let starts = &panels.posting_starts[entry.index as usize..][..2];
-            for posting in &panels.postings[starts[0] as usize..starts[1] as usize] {
-                sums[posting.index as usize] += metric.overlap(entry.value, posting.value);
             }
         }
     }

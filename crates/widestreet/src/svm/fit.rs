@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 
 use super::{MachineParts, Model};
 use crate::data::Sample;
@@ -65,6 +65,18 @@ impl Function {
         }
         Self { terms, intercept, report, weights: None }
     }
+
+    /// The machine that has only this function.
+    pub fn into_parts(
+        self,
+        kernel: (&Kernel, f64),
+        sample: &Sample,
+        job: &Job,
+    ) -> Result<MachineParts> {
+        let (positions, coefficients): (Vec<u32>, Vec<f64>) = self.terms.iter().copied().unzip();
+        let coefficients = Array1::from(coefficients).insert_axis(Axis(0));
+        assemble(kernel, sample, &positions, coefficients, &[self], job)
+    }
 }
 
 pub(super) fn check_nu(nu: f64) -> Result<()> {
@@ -105,14 +117,9 @@ impl FitOptions<'_> {
         sample: &Sample,
         solve: impl FnOnce(Matrices) -> Result<Vec<(Function, R)>> + Send,
     ) -> Result<Vec<(MachineParts, R)>> {
-        self.run(kernel, sample, &[], |gram, _| {
+        self.run(kernel, sample, &[], |gram, job| {
             let assemble = |(function, extra): (Function, R)| {
-                let (positions, coefficients): (Vec<u32>, Vec<f64>) =
-                    function.terms.iter().copied().unzip();
-                let coefficients = Array1::from(coefficients).insert_axis(Axis(0));
-                let parts =
-                    assemble(kernel, gram.gamma, sample, &positions, coefficients, &[function])?;
-                Ok((parts, extra))
+                Ok((function.into_parts((kernel, gram.gamma), sample, job)?, extra))
             };
             let everything = Vec::from_iter(0..sample.len() as u32);
             gram.with_submatrix(&everything, None, solve)?.into_iter().map(assemble).collect()
@@ -131,12 +138,12 @@ pub(super) fn starting_coefficients(start: Option<&Model>, sample: &Sample) -> V
 
 /// The machine whose support vectors are at these `positions` of the sample.
 pub(super) fn assemble(
-    kernel: &Kernel,
-    gamma: f64,
+    (kernel, gamma): (&Kernel, f64),
     sample: &Sample,
     positions: &[u32],
     coefficients: Array2<f64>,
     functions: &[Function],
+    job: &Job,
 ) -> Result<MachineParts> {
     let intercepts: Vec<f64> = functions.iter().map(|function| function.intercept).collect();
     if !coefficients.iter().chain(&intercepts).all(|value| value.is_finite()) {
@@ -148,7 +155,7 @@ pub(super) fn assemble(
         Kernel::Precomputed => {
             Matrix::Dense(Array2::from_shape_fn((support.len(), 1), |(row, _)| support[row] as f64))
         }
-        _ => sample.features.select_rows(&support),
+        _ => copy_rows(&sample.features, &support, job)?,
     };
     let reports = functions.iter().map(|function| function.report).collect();
     let n_features = sample.features.n_columns();
@@ -166,4 +173,21 @@ pub(super) fn assemble(
         reports,
         weights,
     })
+}
+
+/// [`Features::select_rows`] on all threads, since touching new memory is slow.
+fn copy_rows(x: &Features, rows: &[usize], job: &Job) -> Result<Matrix> {
+    if x.is_sparse() {
+        return Ok(x.select_rows(rows));
+    }
+    let mut copy = Array2::zeros((rows.len(), x.n_columns()));
+    let runs = rows.chunks(x.run_length()).zip(copy.axis_chunks_iter_mut(Axis(0), x.run_length()));
+    job.map(runs, x.reading_work(rows.len()), |(rows, mut run)| {
+        let mut scratch = Vec::new();
+        for (&row, mut out) in rows.iter().zip(run.outer_iter_mut()) {
+            out.assign(&ArrayView1::from(x.dense_row(row, &mut scratch)));
+        }
+        Ok(())
+    })?;
+    Ok(Matrix::Dense(copy))
 }

@@ -9,6 +9,7 @@ use super::route::{self, Route};
 use super::{Classes, Classifier, FitOptions, Model, Sigmoid};
 use crate::error::{check_count, check_setting};
 use crate::large::Local;
+use crate::runtime::Job;
 use crate::{ClassWeight, Error, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector classifier. More than two classes are told apart one against
@@ -144,7 +145,7 @@ impl Svc {
                 let (functions, sigmoids): (Vec<_>, Vec<_>) =
                     fitted.iter_mut().filter_map(|(_, stages)| stages.next()).unzip();
                 let sigmoids = sigmoids.into_iter().collect();
-                stage.settings.combine(gram.gamma, grouped, &functions, sigmoids)
+                stage.settings.combine(gram.gamma, grouped, &functions, sigmoids, job)
             };
             stages.iter().map(combine).collect()
         })
@@ -171,6 +172,7 @@ impl Svc {
         grouped: &Grouped,
         functions: &[Function],
         sigmoids: Option<Vec<Sigmoid>>,
+        job: &Job,
     ) -> Result<Classifier> {
         let mut supports = vec![false; grouped.sample.len()];
         for &(position, _) in functions.iter().flat_map(|function| &function.terms) {
@@ -206,8 +208,14 @@ impl Svc {
             sigmoids,
             libsvm_order: None,
         };
-        let parts =
-            assemble(&self.kernel, gamma, &grouped.sample, &positions, coefficients, functions)?;
+        let parts = assemble(
+            (&self.kernel, gamma),
+            &grouped.sample,
+            &positions,
+            coefficients,
+            functions,
+            job,
+        )?;
         Ok(Classifier::new(self.clone(), classes, parts))
     }
 }

@@ -6,11 +6,9 @@
 
 mod nu;
 
-use ndarray::{Array1, Axis};
-
 use super::calibration::{FOLDS, calibrate};
 use super::classes::{Grouped, pair_index, pairs};
-use super::fit::{Function, assemble};
+use super::fit::Function;
 use super::pair::Pair;
 use super::pair_task::is_feasible;
 use super::{
@@ -129,7 +127,7 @@ impl Svc {
                 .job
                 .map_long(&all_pairs, |&classes| self.fit_plane(fit, grouped, classes, options))?;
             let (functions, sigmoids): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
-            self.combine(0.0, grouped, &functions, sigmoids.into_iter().collect())
+            self.combine(0.0, grouped, &functions, sigmoids.into_iter().collect(), fit.job)
         })
     }
 
@@ -217,19 +215,18 @@ impl Svr {
         let epsilon = if let Tube::Epsilon(epsilon) = self.tube { epsilon } else { 0.0 };
         let band = Band { epsilon, squared: false, one_sided: false };
         let posed = Posed { members: &sample.rows, targets: &targets, weights: &sample.weights };
-        let solve = |fit: &Fit| match self.tube {
-            Tube::Epsilon(_) => fit.solve(posed, start.as_ref(), 1.0),
-            Tube::Nu(nu) => {
-                let mass = nu * sample.weights.iter().sum::<f64>();
-                fit.solve_for_mass(posed, mass, 1.0).map(|(plane, report, _)| (plane, report))
-            }
-        };
-        let (mut plane, report) = Fit::run(sample, (self.c, band, self.stopping), options, solve)?;
-        plane.intercept += offset;
-        let function = plane.into_function(0..sample.len(), report);
-        let (positions, coefficients): (Vec<u32>, Vec<f64>) =
-            function.terms.iter().copied().unzip();
-        let coefficients = Array1::from(coefficients).insert_axis(Axis(0));
-        assemble(&self.kernel, 0.0, sample, &positions, coefficients, &[function])
+        Fit::run(sample, (self.c, band, self.stopping), options, |fit| {
+            let (mut plane, report) = match self.tube {
+                Tube::Epsilon(_) => fit.solve(posed, start.as_ref(), 1.0)?,
+                Tube::Nu(nu) => {
+                    let mass = nu * sample.weights.iter().sum::<f64>();
+                    let (plane, report, _) = fit.solve_for_mass(posed, mass, 1.0)?;
+                    (plane, report)
+                }
+            };
+            plane.intercept += offset;
+            let function = plane.into_function(0..sample.len(), report);
+            function.into_parts((&self.kernel, 0.0), sample, fit.job)
+        })
     }
 }
