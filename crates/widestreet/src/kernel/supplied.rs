@@ -136,7 +136,7 @@ pub(super) fn read<T: Real>(table: &Features, row: usize, columns: &[usize], out
             table.for_each_nonzero(row, |column, value| entries.push((column, value)));
             for (out, column) in out.iter_mut().zip(columns) {
                 let found = entries.binary_search_by_key(column, |entry| entry.0);
-                *out = found.map_or(0.0, |position| entries[position].1);
+                *out = T::from_f64(found.map_or(0.0, |position| entries[position].1));
             }
         }
     }
