@@ -6,6 +6,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline};
+use widestreet_io::model::{Encoded, from_bytes};
 
 use crate::arrays::{BorrowedMatrix, export_indices, export_matrix, export_weights};
 use crate::error::format_error_to_python;
@@ -63,14 +64,12 @@ impl Model {
     /// Opens the bytes of a model file.
     #[new]
     fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| widestreet_io::model::from_bytes(bytes))
-            .map(Self)
-            .map_err(format_error_to_python)
+        py.detach(|| from_bytes(bytes)).map(Self).map_err(format_error_to_python)
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = widestreet_io::model::to_bytes(&self.0).map_err(format_error_to_python)?;
-        Ok(PyBytes::new(py, &bytes))
+        let file = Encoded::new(&self.0).map_err(format_error_to_python)?;
+        PyBytes::new_with(py, file.len(), |mut bytes| Ok(file.write_to(&mut bytes)?))
     }
 
     fn predict(&self, py: Python<'_>, x: BorrowedMatrix<'_>, n_jobs: Option<i64>) -> Prediction {
