@@ -44,7 +44,7 @@ def check_features(estimator: Any, X: Any) -> Any:
 def check_fitted_features(estimator: Any, X: Any) -> Any:
     """Like `check_features`, and ``X`` must have the columns that `estimator` was fitted on."""
     if not _has_same_names(estimator, X):
-        validate_data(estimator, X, reset=False, skip_check_array=True, ensure_2d=False)
+        _check_names(estimator, X)
     features = check_features(estimator, X)
     if features.shape[1] != estimator.n_features_in_:
         assert_all_finite(features, input_name="X")
@@ -145,6 +145,14 @@ def _has_same_names(estimator: Any, X: Any) -> bool:
     if names is None:
         return feature_names(X) is None
     return is_frame(X) and _column_list(X) == list(names)
+
+
+def _check_names(estimator: Any, X: Any) -> None:
+    validate_data(estimator, X, reset=False, skip_check_array=True, ensure_2d=False)
+    # An old scikit-learn doesn't see the names of a recent polars frame.
+    fitted, found = getattr(estimator, "feature_names_in_", None), feature_names(X)
+    if fitted is not None and found is not None and not np.array_equal(fitted, found):
+        raise ValueError("The feature names should match those of the fit, in the same order")
 
 
 def _native_type(array: NDArray[Any], usable: tuple[np.dtype[Any], ...], otherwise: Any) -> Any:
