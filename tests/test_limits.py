@@ -18,7 +18,7 @@ import widestreet as ws
 )
 def test_a_class_for_each_row_is_refused(classifier):
     x = np.random.default_rng(0).normal(size=(50_000, 2))
-    with pytest.raises(ValueError, match="[45]0000 classes, and the limit is 2000"):
+    with pytest.raises(ValueError, match=r"[45]0000 classes, and the limit is 2000"):
         classifier.fit(x, np.arange(len(x)))
 
 

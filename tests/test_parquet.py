@@ -110,7 +110,9 @@ def test_split_writes_parquet_as_csv_if_the_names_say_so(frame, from_csv, tmp_pa
 
 def test_a_small_file_that_unpacks_hugely_is_refused(tmp_path):
     cells = pa.chunked_array([pa.array(["x" * 2**20])] * 100)
-    pq.write_table(pa.table({"a": cells}), tmp_path / "data", compression="zstd", use_dictionary=False)
+    pq.write_table(
+        pa.table({"a": cells}), tmp_path / "data", compression="zstd", use_dictionary=False
+    )
     assert "unpacks to more than 500 times" in run("train", tmp_path / "data", code=1)[1]
 
 
