@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+use tempfile::{Builder, NamedTempFile};
 
 /// Fills the file at `path` by `write`. Whatever happens, it is the old file or the whole new one.
 ///
@@ -19,16 +20,30 @@ pub fn replace(
         write(&mut buffered)?;
         buffered.flush()
     };
-    let Some(mut file) = open_replacement(path)? else { return fill(&mut File::create(path)?) };
-    fill(&mut file)?;
-    file.commit()
+    match open_draft(path)? {
+        Draft::Replacement(mut file) => fill(&mut file).and_then(|()| file.commit()),
+        Draft::New(mut file, path) => {
+            fill(file.as_file_mut())?;
+            Ok(file.persist(path).map(drop)?)
+        }
+        Draft::Device => fill(&mut File::create(path)?),
+    }
 }
 
-/// The file that is to take the place of `path`, or none if that is a device or a pipe.
-pub(crate) fn open_replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
+/// Where the content goes until it is whole. Dropping it leaves nothing behind.
+pub(crate) enum Draft {
+    /// It is synced before it takes the old file's place, so that a power cut leaves one of them.
+    Replacement(AtomicWriteFile),
+    /// It has nothing to lose, and syncing takes longer than a small fit.
+    New(NamedTempFile, PathBuf),
+    /// A device or a pipe, which gets it as it comes.
+    Device,
+}
+
+pub(crate) fn open_draft(path: &Path) -> io::Result<Draft> {
     match fs::metadata(path) {
         Ok(old) if old.is_dir() => return Err(ErrorKind::IsADirectory.into()),
-        Ok(old) if !old.is_file() => return Ok(None),
+        Ok(old) if !old.is_file() => return Ok(Draft::Device),
         // Renaming over a file needs no permission to write to it.
         Ok(old) if old.permissions().readonly() => {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
@@ -39,7 +54,13 @@ pub(crate) fn open_replacement(path: &Path) -> io::Result<Option<AtomicWriteFile
     }
     // Unlike `canonicalize`, this also follows a link whose target doesn't exist yet.
     if let Ok(target) = fs::read_link(path) {
-        return open_replacement(&path.with_file_name(target));
+        return open_draft(&path.with_file_name(target));
     }
-    AtomicWriteFile::open(path).map(Some)
+    if path.exists() {
+        return AtomicWriteFile::open(path).map(Draft::Replacement);
+    }
+    let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::NotFound)?;
+    // The library's own way to make the file would keep others from reading it.
+    let file = Builder::new().make_in(folder, |path| File::create_new(path))?;
+    Ok(Draft::New(file, folder.join(name)))
 }

@@ -11,7 +11,7 @@ use super::decode::read_own;
 use super::error::{FileError, Result};
 use super::{Encoded, from_bytes};
 use crate::foreign;
-use crate::replace::{open_replacement, replace};
+use crate::replace::{open_draft, replace};
 
 /// Opens the model file at `path`, which may also be LIBSVM's or LIBLINEAR's.
 pub fn load(path: &Path) -> Result<Pipeline, FileError> {
@@ -30,8 +30,7 @@ pub fn save(pipeline: &Pipeline, path: &Path) -> Result<(), FileError> {
 
 /// Fails if [`save`] couldn't write to `path`, so that no fit is wasted. It changes nothing.
 pub fn check_writable(path: &Path) -> Result<(), FileError> {
-    let checked =
-        open_replacement(path).and_then(|file| file.map_or(Ok(()), |file| file.discard()));
+    let checked = open_draft(path).map(drop);
     checked.map_err(|cause| FileError {
         action: "save",
         path: path.to_owned(),

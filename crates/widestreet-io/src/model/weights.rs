@@ -1,10 +1,10 @@
 //! A linear model's weights, a row for each feature. Hashed features leave most rows zero, and then
 //! only the others are stored.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 use widestreet::MAX_WEIGHTS;
 
-use super::container::{Reader, Values, Writer};
+use super::container::{Reader, Values, Writer, in_order};
 use super::error::{Error, Result};
 
 const WEIGHTS: &str = "weights";
@@ -17,17 +17,17 @@ pub(super) fn write_weights<'a>(
     file: &mut Writer<'a>,
     weights: ArrayView2<'a, f64>,
 ) -> Option<usize> {
-    let (by_feature, (n_functions, n_features)) = (weights.reversed_axes(), weights.dim());
+    let (n_functions, n_features) = weights.dim();
+    let all = in_order(weights.reversed_axes());
     // By its bits, −0 counts as used, and so comes back.
-    let is_used = |row: ArrayView1<f64>| row.iter().any(|weight| weight.to_bits() != 0);
-    let used =
-        by_feature.outer_iter().enumerate().filter_map(|(at, row)| is_used(row).then_some(at));
-    let used = Vec::from_iter(used.take(n_features / SPARSE_ENOUGH));
-    if used.len() == n_features / SPARSE_ENOUGH || weights.len() > MAX_WEIGHTS {
-        file.matrix(WEIGHTS, by_feature);
+    let is_used = |row: &[f64]| row.iter().any(|weight| weight.to_bits() != 0);
+    let rows = all.chunks_exact(n_functions).enumerate().filter(|(_, row)| is_used(row));
+    let used = Vec::from_iter(rows.map(|(at, _)| at).take(n_features / SPARSE_ENOUGH));
+    if used.len() == n_features / SPARSE_ENOUGH || all.len() > MAX_WEIGHTS {
+        file.array(WEIGHTS, vec![n_features, n_functions], Values::Reals(all));
         return None;
     }
-    let values = used.iter().flat_map(|&at| by_feature.index_axis_move(Axis(0), at)).copied();
+    let values = used.iter().flat_map(|&at| &all[at * n_functions..][..n_functions]).copied();
     file.array(WEIGHTS, vec![used.len(), n_functions], Values::Reals(values.collect()));
     file.vector(FEATURES, used.into_iter());
     Some(n_features)

@@ -60,6 +60,16 @@ mod unix {
     }
 
     #[test]
+    fn a_new_file_has_the_usual_permissions_and_may_have_the_longest_name() {
+        let folder = tempdir().unwrap();
+        let (plain, path) = (folder.path().join("plain"), folder.path().join("m".repeat(255)));
+        fs::write(&plain, "").unwrap();
+        save(&full_pipeline(), &path).unwrap();
+        let [found, usual] = [path, plain].map(|it| fs::metadata(it).unwrap().permissions());
+        assert_eq!(found, usual);
+    }
+
+    #[test]
     fn a_link_is_followed_whether_or_not_its_target_exists() {
         let folder = tempdir().unwrap();
         let link = folder.path().join("latest");

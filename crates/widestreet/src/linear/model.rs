@@ -104,7 +104,8 @@ impl LinearModel {
             weights if weights.is_standard_layout() => weights,
             weights => weights.as_standard_layout().into_owned(),
         };
-        let is_finite = by_feature.iter().chain(&intercepts).all(|value| value.is_finite());
+        let is_finite = by_feature.fold(true, |all, weight| all & weight.is_finite())
+            && intercepts.iter().all(|intercept| intercept.is_finite());
         require(is_finite, "a weight or intercept is not finite")?;
         let weights = Arc::new(by_feature.reversed_axes());
         Ok(Self { trainer, task, weights, intercepts, reports })

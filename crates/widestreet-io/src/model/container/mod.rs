@@ -12,7 +12,7 @@ use safetensors::Dtype;
 
 pub(super) use read::{Reader, SIGNATURE_END, check_signature};
 pub use write::Encoded;
-pub(super) use write::Writer;
+pub(super) use write::{Writer, in_order};
 
 /// The only metadata entry. Several would be written in a random order.
 const HEADER_KEY: &str = "widestreet";

@@ -38,8 +38,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn matrix(&mut self, name: &str, matrix: ArrayView2<'a, f64>) {
-        let values = matrix.to_slice().map_or_else(|| matrix.iter().copied().collect(), Cow::from);
-        self.array(name, matrix.shape().to_vec(), Values::Reals(values));
+        self.array(name, matrix.shape().to_vec(), Values::Reals(in_order(matrix)));
     }
 
     pub fn array(&mut self, name: &str, shape: Vec<usize>, values: Values<'a>) {
@@ -95,6 +94,11 @@ impl Encoded<'_> {
         }
         output.write_all(&checksum.finalize().to_le_bytes())
     }
+}
+
+/// The values row after row, borrowed if they lie so.
+pub(in crate::model) fn in_order(matrix: ArrayView2<'_, f64>) -> Cow<'_, [f64]> {
+    matrix.to_slice().map_or_else(|| matrix.iter().copied().collect(), Cow::from)
 }
 
 fn write_values<T: Copy>(
