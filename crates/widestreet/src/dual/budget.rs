@@ -14,6 +14,8 @@ pub(super) struct Budget {
     done: f64,
     widest_gap: f64,
     most_violation: f64,
+    /// The share of the support vectors that seem to have been found.
+    found: f64,
 }
 
 impl Budget {
@@ -26,6 +28,7 @@ impl Budget {
             done: 0.0,
             widest_gap: 0.0,
             most_violation: 0.0,
+            found: 0.0,
         }
     }
 
@@ -42,14 +45,17 @@ impl Budget {
             .or(late.then_some(Status::TimeLimit))
     }
 
-    /// The mean violation falls while the support vectors are being found. After that, the gap
-    /// falls at a steady rate on a logarithmic scale.
-    pub fn show_progress(&mut self, gap: f64, violation: f64, job: &Job) {
-        self.widest_gap = self.widest_gap.max(gap);
+    /// The mean violation of all variables falls while the support vectors are being found.
+    pub fn note_violation(&mut self, violation: f64) {
         self.most_violation = self.most_violation.max(violation);
-        let found = 1.0 - (violation / self.most_violation.max(f64::MIN_POSITIVE)).sqrt();
+        self.found = 1.0 - (violation / self.most_violation.max(f64::MIN_POSITIVE)).sqrt();
+    }
+
+    /// After that, the gap falls at a steady rate on a logarithmic scale.
+    pub fn show_progress(&mut self, gap: f64, job: &Job) {
+        self.widest_gap = self.widest_gap.max(gap);
         let closed = (self.widest_gap / gap).ln() / (self.widest_gap / self.stopping.tol).ln();
-        self.mark_done(0.6 * found + 0.4 * closed, job);
+        self.mark_done(self.found * (0.6 + 0.35 * closed), job);
     }
 
     pub fn mark_done(&mut self, done: f64, job: &Job) {

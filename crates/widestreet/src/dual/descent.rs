@@ -104,8 +104,11 @@ impl<'a, T: Real> Descent<'a, T> {
             let gap = gap(&extremes);
             let goal = if scope.is_whole { self.allow_for_noise(state, goal) } else { goal };
             let goal = goal.max(self.resolution(state, &extremes));
-            if scope.is_whole && (active_goal > 0.0 || round % 32 == 31) {
-                self.budget.show_progress(gap, state.mean_violation(&extremes), self.matrices.job);
+            if active_goal > 0.0 || round % 32 == 31 {
+                if scope.is_whole {
+                    self.budget.note_violation(state.mean_violation(&extremes));
+                }
+                self.budget.show_progress(gap, self.matrices.job);
             }
             if gap <= goal {
                 break;

@@ -97,6 +97,8 @@ impl RowCache {
         if missing.is_empty() {
             return Ok(());
         }
+        missing.sort_unstable();
+        missing.dedup();
         let vacated = self.vacate(missing.len());
         let (mut kept, mut out) = (vec![None; self.slot_of_row.len()], Vec::new());
         let places = self

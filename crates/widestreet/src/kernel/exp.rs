@@ -6,16 +6,16 @@ use fearless_simd::prelude::*;
 
 use crate::runtime::simd::{Real, Vector, load};
 
-/// Computes exp(rate·x) within a few roundings, for x that is not positive but by rounding.
+/// Computes exp(−rate·|x|), within a few roundings. A kernel's x is positive only by rounding.
 #[derive(Clone, Copy)]
 pub(super) struct Decay<T> {
-    /// The rate for powers of two.
+    /// The rate for powers of two, negated.
     rate: T,
 }
 
 impl<T: Real> Decay<T> {
     pub fn new(rate: f64) -> Self {
-        Self { rate: T::from_f64(rate * LOG2_E) }
+        Self { rate: T::from_f64(-(rate * LOG2_E).min(T::HUGE.to_f64())) }
     }
 
     /// Replaces whole groups of `N` vectors, and returns the rest.
@@ -41,7 +41,7 @@ impl<T: Real> Decay<T> {
         let (mut whole, mut fraction) = (x, x);
         for n in 0..N {
             // The multipliers are the bottleneck, so the adders do what they can.
-            let exponent = (x[n] * self.rate).max(T::from_f64(T::MIN_EXPONENT));
+            let exponent = (x[n].abs() * self.rate).max(T::from_f64(T::MIN_EXPONENT));
             whole[n] = exponent + rounder;
             fraction[n] = exponent + (rounder - whole[n]);
         }
@@ -62,7 +62,7 @@ impl<T: Real> Decay<T> {
 /// tanh(x), with an absolute error of a few roundings.
 #[inline(always)]
 pub(super) fn tanh<T: Real, S: Simd>(simd: S, x: Vector<T, S>) -> Vector<T, S> {
-    let [decayed] = Decay::<T>::new(2.0).at(simd, [-x.abs()]);
+    let [decayed] = Decay::<T>::new(2.0).at(simd, [x]);
     let one = Vector::<T, S>::splat(simd, T::from(1u8));
     ((one - decayed) / (one + decayed)).copysign(x)
 }

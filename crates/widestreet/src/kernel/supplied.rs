@@ -21,7 +21,7 @@ pub(super) struct Supplied<'a> {
     features: Features<'a>,
     rows: &'a [usize],
     diagonal: Vec<f64>,
-    /// The root mean square of a table's values.
+    /// The root mean square of a table's values, if `f32` can hold them, or else zero.
     typical: f64,
     job: &'a Job<'a>,
 }
@@ -72,13 +72,14 @@ impl<'a> Supplied<'a> {
             Some(function) => call_on_diagonal(function, features, rows, job)?,
             None => rows.iter().map(|&row| entry(features, row, row)).collect(),
         };
-        let typical = if function.is_some() { 0.0 } else { root_mean_square };
+        let is_known = function.is_none() && is_moderate(root_mean_square);
+        let typical = if is_known { root_mean_square } else { 0.0 };
         Ok(Self { function, features: features.reborrow(), rows, diagonal, typical, job })
     }
 
     /// Whether to search in `f32`. A function isn't asked for the same values twice.
     pub fn suits_f32(&self) -> bool {
-        is_moderate(self.typical)
+        self.typical > 0.0
     }
 
     fn data_rows(&self, positions: &[u32]) -> Vec<usize> {

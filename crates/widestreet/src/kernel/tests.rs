@@ -72,21 +72,18 @@ fn assert_matches<T: Real>(matrix: &dyn KernelMatrix<T>, truth: &Array2<f64>, ca
     assert!((matrix.diagonal(3) - true_value(3, 3)).abs() <= bound(3, 3), "{case}: the diagonal");
 }
 
-fn check(kernel: &Kernel, x: &Array2<f64>, features: Features, (name, level): (&str, Level)) {
-    let (gamma, rows) = (1.0 / x.ncols() as f64, Vec::from_iter(0..x.nrows()));
-    let truth = Array2::from_shape_fn((x.nrows(), x.nrows()), |(i, j)| {
-        textbook(kernel, gamma, x.row(i), x.row(j))
-    });
-    let case =
-        format!("{kernel:?} on {name}, {} columns, sparse {}", x.ncols(), features.is_sparse());
+fn check(kernel: &Kernel, truth: &Array2<f64>, features: Features, (name, level): (&str, Level)) {
+    let (columns, rows) = (features.n_columns(), Vec::from_iter(0..features.n_rows()));
+    let gamma = 1.0 / columns as f64;
+    let case = format!("{kernel:?} on {name}, {columns} columns, sparse {}", features.is_sparse());
     Job::run(&Context::default(), 0.0, |job| {
         let formula = Formula::new(kernel, gamma).unwrap();
         let embedding = Embedding::<f32>::new(formula, &features, &rows, level, job).unwrap();
         let Embedding { space, extents, points } = &embedding;
         let source = Source::Stored(points);
-        assert_matches(&Computed { space, source, extents, classes: &[], job }, &truth, &case);
+        assert_matches(&Computed { space, source, extents, classes: &[], job }, truth, &case);
         let source = Source::<f64>::Data(features.reborrow(), &rows);
-        assert_matches(&Computed { space, source, extents, classes: &[], job }, &truth, &case);
+        assert_matches(&Computed { space, source, extents, classes: &[], job }, truth, &case);
     });
 }
 
@@ -94,7 +91,7 @@ fn check(kernel: &Kernel, x: &Array2<f64>, features: Features, (name, level): (&
 fn every_level_computes_every_kernel_within_its_error_bound() {
     let mut random = fastrand::Rng::with_seed(1);
     for columns in [1, 7, 70, 1030] {
-        // Later columns are mostly zero, so that the sparse form has a tail.
+        // Later columns are mostly zero, so that the tile skips them and the sparse form has a tail.
         let x = Array2::from_shape_fn((ROWS as usize, columns), |(_, column)| {
             if random.usize(..=column / 2) == 0 { 2.0 * random.f64() } else { 0.0 }
         });
@@ -103,9 +100,12 @@ fn every_level_computes_every_kernel_within_its_error_bound() {
             sparse.push_row(|push| Features::from(&x).for_each_nonzero(row, push));
         }
         for kernel in &kernels() {
+            let truth = Array2::from_shape_fn((x.nrows(), x.nrows()), |(i, j)| {
+                textbook(kernel, 1.0 / columns as f64, x.row(i), x.row(j))
+            });
             for level in levels() {
-                check(kernel, &x, (&x).into(), level);
-                check(kernel, &x, (&sparse).into(), level);
+                check(kernel, &truth, (&x).into(), level);
+                check(kernel, &truth, (&sparse).into(), level);
             }
         }
     }

@@ -63,6 +63,16 @@ fn every_kernel_dense_and_sparse() {
 }
 
 #[test]
+fn text_and_rows_that_are_mirrored() {
+    for formulation in [Formulation::CSvc, Formulation::EpsilonSvr] {
+        let mut case = Case::plain(formulation, 7, (450, 1100), 2);
+        assert_same_in_every_context(&case);
+        case.x.mapv_inplace(|value| if value.abs() > 2.2 { value } else { 0.0 });
+        assert_same_in_every_context(&Case { form: Form::Sparse, ..case });
+    }
+}
+
+#[test]
 fn several_classes_with_calibration() {
     for shape in [(1500, 5), (1000, 110)] {
         assert_same_in_every_context(&Case {

@@ -41,6 +41,18 @@ fn large_problems_with_many_features() {
 }
 
 #[test]
+fn very_wide_rows_and_text_in_few_and_many_classes() {
+    for (formulation, n_classes) in
+        [(Formulation::CSvc, 2), (Formulation::CSvc, 30), (Formulation::EpsilonSvr, 2)]
+    {
+        let mut case = Case::plain(formulation, 6, (300, 1100), n_classes);
+        check(&case);
+        case.x.mapv_inplace(|value| if value.abs() > 2.2 { value } else { 0.0 });
+        check(&Case { form: Form::Sparse, ..case });
+    }
+}
+
+#[test]
 fn every_kernel_in_every_form() {
     for formulation in FORMULATIONS {
         for kernel in builtin_kernels(Gamma::Scale) {
