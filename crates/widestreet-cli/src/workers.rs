@@ -1,5 +1,6 @@
 //! The threads that do the work, and the progress bar that watches them.
 
+use std::error::Error;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
@@ -22,7 +23,7 @@ pub struct WorkerArgs {
     threads: Option<NonZeroUsize>,
 }
 
-/// Without a limit there is no pool of its own: rayon's starts only if some work is worth sharing.
+/// Without a limit it is rayon's global pool, so that small work stays on the calling thread.
 pub struct Workers(Option<ThreadPool>);
 
 impl WorkerArgs {
@@ -31,7 +32,16 @@ impl WorkerArgs {
             let threads = std::thread::available_parallelism().map_or(1, |all| all.min(most).get());
             ThreadPoolBuilder::new().num_threads(threads).build()
         };
-        self.threads.map(build).transpose().map(Workers).context("can't start the threads")
+        let pool = match self.threads {
+            Some(most) => build(most).map(Some),
+            // Left to start when first used, it would panic if it couldn't. An error without a
+            // source says that it is running already.
+            None => match ThreadPoolBuilder::new().build_global() {
+                Err(error) if error.source().is_some() => Err(error),
+                _ => Ok(None),
+            },
+        };
+        pool.map(Workers).context("can't start the threads")
     }
 }
 
