@@ -75,7 +75,8 @@ pub use estimator::{Estimator, Predictions, Setting};
 pub use kernel::{CustomKernel, Gamma, Kernel};
 pub use large::{Answer, Partition, Partitions, Question};
 pub use linear::{
-    Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, SvcLoss, SvrLoss, Task, Trainer,
+    Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, MAX_WEIGHTS, SvcLoss, SvrLoss, Task,
+    Trainer,
 };
 pub use linear::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
 pub use pipeline::{
@@ -83,8 +84,8 @@ pub use pipeline::{
     Recipe, Schema,
 };
 pub use prepare::{
-    ColumnCode, ColumnScale, Encoding, MAX_WEIGHTS, PolynomialFeatures, Preparation, Prepared,
-    Preprocessor, Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
+    ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Preparation, Prepared, Preprocessor,
+    Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use svm::{

@@ -17,7 +17,7 @@ pub(crate) use classes::{check_class_count, first_largest};
 pub use features::{Features, Matrix};
 pub(crate) use lots::{lot, scramble};
 pub(crate) use message::{Message, Reader};
-pub(crate) use row::{Row, Rows, add_scaled, dot};
+pub(crate) use row::{Row, Rows, add_scaled, dot, dot_by_columns};
 pub(crate) use sample::{Sample, checked_rows};
 pub use sparse::{Indices, SparseMatrix, SparseView, Values};
 pub use table::{Cells, Column, Table};

@@ -285,6 +285,26 @@ pub(crate) fn dot<A: Copy + Into<f64>, B: Copy + Into<f64>>(a: &[A], b: &[B]) ->
     (halves[0] + halves[2]) + (halves[1] + halves[3]) + rest
 }
 
+/// Writes the [`dot`] of each row with `w`, bit for bit, given the rows' `columns`.
+#[inline(always)]
+pub(crate) fn dot_by_columns<'a, T: Copy + Into<f64> + 'a>(
+    columns: impl Iterator<Item = &'a [T]>,
+    w: &[f64],
+    dots: &mut [f64],
+) {
+    let (length, n_chained) = (dots.len(), w.len() - w.len() % CHAINS);
+    let mut sums = vec![0.0; (CHAINS + 1) * length];
+    for (index, (column, &weight)) in columns.zip(w).enumerate() {
+        let chain = if index < n_chained { index % CHAINS } else { CHAINS };
+        add_scaled(&mut sums[chain * length..], weight, column);
+    }
+    let chains: [&[f64]; CHAINS + 1] = std::array::from_fn(|at| &sums[at * length..][..length]);
+    for (row, dot) in dots.iter_mut().enumerate() {
+        let half = |chain: usize| chains[chain][row] + chains[chain + 4][row];
+        *dot = (half(0) + half(2)) + (half(1) + half(3)) + chains[CHAINS][row];
+    }
+}
+
 /// sum += scale·x over the length of `x`.
 #[inline(always)]
 pub(crate) fn add_scaled<T: Copy + Into<f64>>(sum: &mut [f64], scale: f64, x: &[T]) {

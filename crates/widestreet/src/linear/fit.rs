@@ -8,6 +8,10 @@ use crate::error::check_setting;
 use crate::runtime::Job;
 use crate::{Features, FitOptions, Model, Report, Result, Stopping};
 
+/// The most weights that a linear model may have, counting features times functions. They take a
+/// gigabyte.
+pub const MAX_WEIGHTS: usize = 1 << 27;
+
 pub(crate) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) -> Result<()> {
     let check_positive = |name, value: f64| {
         check_setting(name, value, value > 0.0 && value.is_finite(), "positive and finite")
@@ -22,8 +26,8 @@ pub(crate) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) 
 /// Refuses more weights than make a gigabyte, of which a fit holds a few copies.
 pub(crate) fn check_weight_count(count: usize) -> Result<()> {
     match count {
-        ..=crate::MAX_WEIGHTS => Ok(()),
-        found => Err(crate::Error::TooManyWeights { found, limit: crate::MAX_WEIGHTS }),
+        ..=MAX_WEIGHTS => Ok(()),
+        found => Err(crate::Error::TooManyWeights { found, limit: MAX_WEIGHTS }),
     }
 }
 

@@ -13,6 +13,7 @@ mod svr;
 mod used;
 
 pub(crate) use contest::{Contest, Functions};
+pub use fit::MAX_WEIGHTS;
 pub(crate) use fit::{check_settings, check_weight_count};
 pub use hyperplanes::Hyperplanes;
 pub use model::{Intercept, LinearModel, Task, Trainer};

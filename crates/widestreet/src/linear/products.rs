@@ -10,7 +10,7 @@ use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 use ndarray::ArrayView2;
 
 use crate::Features;
-use crate::data::{Row, Rows, add_scaled};
+use crate::data::{Row, Rows, add_scaled, dot_by_columns};
 
 /// The dense rows that meet the weights at once, and the functions in a vector.
 const ROWS: usize = 4;
@@ -50,6 +50,17 @@ impl<'a> Layout<'a> {
         if self.is_by_feature && !x.is_sparse() {
             return self.multiply_tiles(x, run, values, level);
         }
+        let is_by_columns =
+            |strides: &[isize]| !self.is_in_order && strides[0] == 1 && strides[1] > 1;
+        match x {
+            Features::F32(x) if is_by_columns(x.strides()) => {
+                return self.multiply_columns(x.view(), run, values, level);
+            }
+            Features::F64(x) if is_by_columns(x.strides()) => {
+                return self.multiply_columns(x.view(), run, values, level);
+            }
+            _ => {}
+        }
         let (copy, view);
         let (rows, first) = match Rows::in_place(x) {
             Some(rows) => (rows, run.start),
@@ -60,15 +71,21 @@ impl<'a> Layout<'a> {
             }
         };
         let (weights, n_features) = (&self.weights[..], x.n_columns());
-        dispatch!(level, _simd => {
+        dispatch!(level, simd => {
             for (row, values) in (first..).zip(values.chunks_exact_mut(self.n_functions)) {
-                self.multiply_row(rows.get(row), (weights, n_features), values);
+                self.multiply_row(simd, rows.get(row), (weights, n_features), values);
             }
         });
     }
 
     #[inline(always)]
-    fn multiply_row(&self, row: Row, (weights, n_features): (&[f64], usize), values: &mut [f64]) {
+    fn multiply_row<S: Simd>(
+        &self,
+        simd: S,
+        row: Row,
+        (weights, n_features): (&[f64], usize),
+        values: &mut [f64],
+    ) {
         if self.is_by_feature {
             let width = values.len();
             return row.for_each(
@@ -78,11 +95,40 @@ impl<'a> Layout<'a> {
         }
         for (function, value) in values.iter_mut().enumerate() {
             let (w, mut sum) = (&weights[function * n_features..], 0.0);
-            match self.is_in_order {
-                true => row.for_each(|column, x| sum += x * w[column]),
-                false => sum = row.dot(w),
+            match (self.is_in_order, row.columns) {
+                (false, _) => sum = row.dot(w),
+                (true, Some(_)) => row.for_each(|column, x| sum += x * w[column]),
+                // It rounds as a tile does.
+                (true, None) => {
+                    let mut lanes = f64x4::splat(simd, 0.0);
+                    row.for_each(
+                        #[inline(always)]
+                        |column, x| {
+                            lanes =
+                                f64x4::splat(simd, w[column]).mul_add(f64x4::splat(simd, x), lanes);
+                        },
+                    );
+                    sum = lanes.as_slice()[0];
+                }
             }
             *value = sum;
+        }
+    }
+
+    /// For column-major rows, as a data frame has them.
+    fn multiply_columns<T: Copy + Into<f64>>(
+        &self,
+        x: ArrayView2<T>,
+        run: Range<usize>,
+        values: &mut [f64],
+        level: Level,
+    ) {
+        let mut dots = vec![0.0; run.len()];
+        for (function, w) in self.weights.chunks_exact(x.ncols()).enumerate() {
+            let column = |at| &x.column(at).to_slice().expect("its stride is 1")[run.clone()];
+            dispatch!(level, _simd => dot_by_columns((0..w.len()).map(column), w, &mut dots));
+            let slots = values[function..].iter_mut().step_by(self.n_functions);
+            slots.zip(&dots).for_each(|(value, dot)| *value = *dot);
         }
     }
 
@@ -121,7 +167,7 @@ impl<'a> Layout<'a> {
             for (vector, &start) in starts.iter().enumerate() {
                 let w = f64x4::from_slice(simd, &weights[start..][..LANES]);
                 for (sums, &x) in sums.iter_mut().zip([a, b, c, d]) {
-                    sums[vector] += w * x;
+                    sums[vector] = w.mul_add(f64x4::splat(simd, x), sums[vector]);
                 }
             }
         }

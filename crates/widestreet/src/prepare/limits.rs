@@ -2,10 +2,6 @@
 
 use crate::{Error, Result, available_memory};
 
-/// The most weights that a linear model may have, counting features times functions. They take a
-/// gigabyte.
-pub const MAX_WEIGHTS: usize = 1 << 27;
-
 const MAX_FEATURES: usize = 1_000_000;
 const MAX_VALUES: usize = 1_000_000_000;
 

@@ -21,7 +21,6 @@ pub use batches::Visitor;
 pub use encode::Unseen;
 pub(crate) use encode::encode;
 pub use encoding::{ColumnCode, Encoding};
-pub use limits::MAX_WEIGHTS;
 pub use polynomial::PolynomialFeatures;
 pub use preprocessor::{Prepared, Preprocessor};
 pub use scaling::{ColumnScale, Scaling};

@@ -183,8 +183,19 @@ fn problems_with_a_few_hundred_features_are_solved() {
 }
 
 #[test]
+fn few_rows_with_many_features_alike_are_solved() {
+    assert_optimal_on(&[(30, 600), (130, 300)], 18, |problem, random| {
+        let hidden = problem.x.select(Axis(1), &[0, 1, 2]);
+        problem.x = 0.3 * &problem.x + hidden.dot(&random.clouds((3, problem.x.ncols()), 1));
+        let first = problem.x.row(0).to_owned();
+        problem.x.row_mut(1).assign(&first);
+        problem.x.row_mut(2).fill(0.0);
+    });
+}
+
+#[test]
 fn a_time_in_nanoseconds_is_a_feature_like_any_other() {
-    for number in (0..12).filter(|number| number % 6 != 3) {
+    for number in 0..12 {
         let mut problem = Problem::new(number, (500, 4), &mut Random::new(number as u64));
         match &mut problem.trainer {
             Trainer::Svc(svc) => svc.intercept = Intercept::Free,

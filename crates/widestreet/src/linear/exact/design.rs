@@ -78,6 +78,14 @@ impl<'a> Design<'a> {
         })
     }
 
+    pub(super) fn intercept(&self) -> Intercept {
+        match self.constant {
+            _ if self.has_free_intercept => Intercept::Free,
+            0.0 => Intercept::None,
+            scaling => Intercept::Penalized { scaling },
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.members.len()
     }

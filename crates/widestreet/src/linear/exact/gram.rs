@@ -78,7 +78,7 @@ impl dyn Operator + '_ {
 }
 
 /// Adds the lower triangle of sign·zzᵀ to its columns from `first`, as many as `strip` holds.
-fn add_strip(strip: &mut [f64], first: usize, sign: f64, z: MatRef<f64>) {
+pub(super) fn add_strip(strip: &mut [f64], first: usize, sign: f64, z: MatRef<f64>) {
     use triangular::BlockStructure::{Rectangular as Full, TriangularLower as Lower};
     let (span, width) = (z.nrows(), strip.len() / z.nrows());
     let strip = MatMut::from_column_major_slice_mut(strip, span, width);

@@ -2,6 +2,8 @@
 //!
 //! The methods take consecutive rows, with [`width`](Loss::width) residuals and duals for each.
 
+use crate::data::add_scaled;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Loss {
     /// One function.
@@ -96,6 +98,15 @@ impl Loss {
                 values.chunks_exact_mut(k).zip(targets).for_each(|(v, &y)| v[y as usize] += 1.0);
             }
         }
+    }
+
+    /// Takes from a point what all classes' weights have in common. The loss doesn't see it, so the
+    /// optimum has none, and along it a Newton step would be all rounding.
+    pub fn centre(self, point: &mut [f64]) {
+        let Self::Classes(k) = self else { return };
+        let mut mean = vec![0.0; point.len() / k];
+        point.chunks_exact(mean.len()).for_each(|w| add_scaled(&mut mean, 1.0 / k as f64, w));
+        point.chunks_exact_mut(mean.len()).for_each(|w| add_scaled(w, -1.0, &mean));
     }
 
     /// The derivative of a free dual by its residual in [`respond`](Self::respond).
@@ -195,7 +206,10 @@ impl Loss {
 /// for the others: all drop by one shift, but for those that then stay at their bounds.
 fn project(duals: &mut [f64], class: usize) {
     let bound = |j: usize| f64::from(j == class);
-    let (mut shift, mut n_free) = (f64::INFINITY, duals.len() + 1);
+    let lower = |least: f64, (j, dual): (usize, &f64)| clip(dual - bound(j), f64::MIN, least);
+    let least = duals.iter().enumerate().fold(f64::MAX, lower);
+    // No dual ends more than 1 below its bound. Starting just above that settles most of them.
+    let (mut shift, mut n_free) = (least + 1.0 + 1e-9 * (1.0 + least.abs()), duals.len() + 1);
     loop {
         let (mut sum, mut count) = (0.0, 0);
         for (j, &dual) in duals.iter().enumerate() {
@@ -207,12 +221,14 @@ fn project(duals: &mut [f64], class: usize) {
             break;
         }
         (shift, n_free) = (sum / count as f64, count);
+        if count == 1 {
+            break;
+        }
     }
     if n_free > 1 {
         return (0..).zip(duals).for_each(|(j, dual)| *dual = bound(j).min(*dual - shift));
     }
     // A corner is set exactly, whatever the size of the wishes.
-    let depth = |j: &usize| duals[*j] - bound(*j);
-    let free = (0..duals.len()).min_by(|i, j| depth(i).total_cmp(&depth(j)));
+    let free = (0..duals.len()).find(|&j| duals[j] - bound(j) <= least);
     (0..).zip(duals).for_each(|(j, dual)| *dual = bound(j) - f64::from(Some(j) == free));
 }

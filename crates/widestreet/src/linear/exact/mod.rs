@@ -10,7 +10,8 @@
 //!
 //! `plan` follows the `route` that the data suggests. `newton` takes few features in its stride whatever their
 //! scale, and sees the rows only as `blocks`. `coordinate` goes first where a Newton step is
-//! costly, and hands over if it grinds. `l1` serves the penalty ‖w‖₁. `hosted` runs `newton` alone,
+//! costly, and hands over if it grinds. Few long rows are solved in their `subspace`.
+//! `l1` serves the penalty ‖w‖₁. `hosted` runs `newton` alone,
 //! on rows that are elsewhere or that are `similarities` to landmarks.
 
 mod blocks;
@@ -32,6 +33,7 @@ mod route;
 mod schedule;
 mod settle;
 mod similarities;
+mod subspace;
 
 pub(crate) use blocks::{RowBlocks, Sums};
 pub(crate) use design::{Design, check_cost};

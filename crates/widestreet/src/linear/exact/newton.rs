@@ -50,6 +50,7 @@ impl Newton<'_> {
         best: &mut Solution,
         referee: &mut Referee,
     ) -> Result<()> {
+        self.loss.centre(&mut point);
         self.blocks.start(&point)?;
         let mut position = self.advance(&point, 0.0, referee)?;
         // About twice what the round had left to gain before the last step.
@@ -70,7 +71,7 @@ impl Newton<'_> {
             }
             if referee.judge(*bounds, violation)? {
                 best.point.clone_from(&point);
-                best.duals = referee.wanted_violation().map(|_| self.blocks.duals()).transpose()?;
+                best.duals = referee.wants_duals().then(|| self.blocks.duals()).transpose()?;
             }
             if referee.is_done {
                 return Ok(());
@@ -93,9 +94,11 @@ impl Newton<'_> {
                 if is_last_round { referee.wanted_gap() * position.bounds.objective } else { 0.0 };
             let system =
                 System { gradient, penalties, metric, gain, damping, curved_share: share, enough };
-            let Some(direction) = self.method.solve(&system, self.blocks, &mut workspace)? else {
+            let Some(mut direction) = self.method.solve(&system, self.blocks, &mut workspace)?
+            else {
                 return Ok(());
             };
+            self.loss.centre(&mut direction);
             let slope = dot(gradient, &direction);
             let step = if slope < 0.0 { self.search(&direction, slope)? } else { 0.0 };
             if step > 0.0 {

@@ -8,6 +8,7 @@ use super::newton::Newton;
 use super::referee::Referee;
 use super::route::Route;
 use super::schedule::Schedule;
+use super::subspace::Subspace;
 use super::{Design, Goal, Loss, Operator, Outline, Search};
 use crate::runtime::Job;
 use crate::{Error, Report, Result, Status, Stopping};
@@ -31,7 +32,7 @@ pub(crate) struct Problem<'a> {
 /// Where a solve starts or ends.
 pub(crate) struct Solution {
     pub point: Vec<f64>,
-    /// In units of each row's cost. They are returned with [`Goal::Kkt`].
+    /// In units of each row's cost. They are returned unless the goal is the gap alone.
     pub duals: Option<Vec<f64>>,
 }
 
@@ -45,6 +46,8 @@ pub(crate) struct Solver<'a> {
     route: Route,
     /// The factored method, unless others go first.
     factored: Option<Method>,
+    /// The rows' subspace, if that goes first.
+    subspace: Option<Subspace>,
     /// For the L1 penalty.
     source: Source,
 }
@@ -56,7 +59,8 @@ impl<'a> Solver<'a> {
         (rule, n_problems): ((Stopping, Goal), usize),
         job: &'a Job<'a>,
     ) -> Result<Self> {
-        let route = Route::new(design, loss, penalty, n_problems);
+        let runs_to_a_gap = rule.1 == Goal::RelativeGap && rule.0.max_iter.is_none();
+        let route = Route::new(design, loss, penalty, n_problems, runs_to_a_gap);
         let mut solver = Self {
             design,
             loss,
@@ -65,9 +69,13 @@ impl<'a> Solver<'a> {
             job,
             route,
             factored: None,
+            subspace: None,
             source: Source::Blocks,
         };
         match (route.visits.or(route.products), penalty) {
+            _ if route.has_subspace && route.visits.is_none() => {
+                solver.subspace = Subspace::new(design, job)?;
+            }
             (None, _) => solver.factored = Some(solver.prepare_factoring()?),
             (Some(_), Penalty::L1) if design.is_sparse() => {
                 solver.source = Source::Columns(Columns::new(design, job)?);
@@ -119,11 +127,9 @@ impl<'a> Solver<'a> {
         referee: &mut Referee,
     ) -> Result<()> {
         let (design, job, cold) = (self.design, self.job, best.point.clone());
-        let mut penalties = vec![1.0; design.span()];
-        penalties[design.span() - 1] = f64::from(!design.has_free_intercept);
         if self.penalty == Penalty::L1 {
             let (source, method) = (&self.source, self.factored.as_ref());
-            let blocks = self.blocks(problem, None, method);
+            let (blocks, penalties) = (self.blocks(problem, None, method), self.penalties());
             return ProximalNewton { design, blocks, source, method, penalties, job }.solve(
                 start.map_or(cold, |start| start.point),
                 best,
@@ -138,6 +144,12 @@ impl<'a> Solver<'a> {
             let descent = Descent::new(design, problem, cold.clone(), job);
             start = descent.solve(visits, best, referee)?.or(start);
         }
+        if self.route.has_subspace && !referee.is_done {
+            self.try_subspace(problem, outline, best, referee)?;
+            if referee.report().gap < 1.0 {
+                start = Some(Solution { point: best.point.clone(), duals: None });
+            }
+        }
         // Without a budget, the steps are factored.
         for budget in self.route.products.map(Some).into_iter().chain([None]) {
             if referee.is_done {
@@ -151,15 +163,54 @@ impl<'a> Solver<'a> {
                 (None, None) => &self.prepare_factoring()?,
             };
             let schedule = self.schedule(start.as_ref(), outline, spread);
-            let (point, duals) = start.map_or((cold.clone(), None), |it| (it.point, it.duals));
-            let blocks = &mut self.blocks(problem, duals.as_deref(), Some(method));
-            let (loss, penalties) = (self.loss, penalties.repeat(self.loss.width()));
-            let search = Search::Sparing;
-            Newton { blocks, method, loss, penalties, metric: None, schedule, search }
-                .solve(point, best, referee)?;
+            let from = start.unwrap_or(Solution { point: cold.clone(), duals: None });
+            self.run_newton(problem, (method, schedule), from, best, referee)?;
             start = Some(Solution { point: best.point.clone(), duals: None });
         }
         Ok(())
+    }
+
+    /// Has the referee judge the subspace's solution on the rows themselves.
+    fn try_subspace(
+        &self,
+        problem: Problem,
+        outline: Outline,
+        best: &mut Solution,
+        referee: &mut Referee,
+    ) -> Result<()> {
+        let own = self.route.visits.map(|_| Subspace::new(self.design, self.job)).transpose()?;
+        let Some(subspace) = own.as_ref().unwrap_or(&self.subspace) else { return Ok(()) };
+        let (candidate, steps) = subspace.solve(self.design, problem, self.rule.0, self.job)?;
+        (0..steps).for_each(|_| referee.count_step(f64::INFINITY));
+        // With next to no σ the duals stay as they are, and with no budget no step follows.
+        let mut schedule = Schedule::new(self.loss, outline, 1.0, true);
+        schedule.cap(1e-200);
+        let method = &Method::ConjugateGradients { total_cost: 0.0, budget: 0.0 };
+        self.run_newton(problem, (method, schedule), candidate, best, referee)
+    }
+
+    fn run_newton(
+        &self,
+        problem: Problem,
+        (method, schedule): (&Method, Schedule),
+        start: Solution,
+        best: &mut Solution,
+        referee: &mut Referee,
+    ) -> Result<()> {
+        let blocks = &mut self.blocks(problem, start.duals.as_deref(), Some(method));
+        let (loss, penalties, search) = (self.loss, self.penalties(), Search::Sparing);
+        Newton { blocks, method, loss, penalties, metric: None, schedule, search }.solve(
+            start.point,
+            best,
+            referee,
+        )
+    }
+
+    /// The factor on each weight's penalty: 1, or 0 for a free intercept.
+    fn penalties(&self) -> Vec<f64> {
+        let mut penalties = vec![1.0; self.design.span()];
+        penalties[self.design.span() - 1] = f64::from(!self.design.has_free_intercept);
+        penalties.repeat(self.loss.width())
     }
 
     fn blocks<'b>(

@@ -14,6 +14,9 @@ const MAX_EXTRA_STEPS: u64 = 30;
 const GAP_PER_VIOLATION: f64 = 1e-3;
 /// A solve has stalled once this many steps have gained next to nothing since the gap last shrank.
 const PATIENCE: u32 = 500;
+/// Or once this many have lowered neither the gap nor the objective by much, whatever they claim.
+const MAX_VAIN_STEPS: u64 = 2000;
+const REAL_GAIN: f64 = 1e-9;
 /// Such shares of the objective, and how many steps each counts as. The smaller is all rounding.
 const IDLE_GAINS: [(f64, u32); 2] = [(1e-20, 20), (1e-13, 1)];
 
@@ -22,6 +25,8 @@ const IDLE_GAINS: [(f64, u32); 2] = [(1e-20, 20), (1e-13, 1)];
 pub(crate) enum Goal {
     /// The duality gap, relative to the lower bound.
     RelativeGap,
+    /// The same, for a caller who wants the duals too.
+    GapWithDuals,
     /// The violation of the KKT conditions, as in the kernel solver.
     Kkt,
 }
@@ -77,6 +82,8 @@ pub(super) struct Referee<'a> {
     objective: f64,
     least_gap: f64,
     idle_steps: u32,
+    /// The step at which the gap or the objective last fell by much, and the objective then.
+    last_gain: (u64, f64),
     /// When the tolerance was first met.
     met_at: Option<u64>,
     report: Report,
@@ -109,6 +116,7 @@ impl<'a> Referee<'a> {
             objective: 0.0,
             least_gap: f64::INFINITY,
             idle_steps: 0,
+            last_gain: (0, f64::INFINITY),
             met_at: None,
             report: Report {
                 status: Status::Stalled,
@@ -160,7 +168,7 @@ impl<'a> Referee<'a> {
 
     fn enough_gap(&self) -> f64 {
         match self.goal {
-            Goal::RelativeGap => self.stopping.tol,
+            Goal::RelativeGap | Goal::GapWithDuals => self.stopping.tol,
             Goal::Kkt => (GAP_PER_VIOLATION * self.stopping.tol).max(self.stopping.tol.min(1e-10)),
         }
     }
@@ -170,6 +178,10 @@ impl<'a> Referee<'a> {
         (self.goal == Goal::Kkt).then_some(self.stopping.tol)
     }
 
+    pub fn wants_duals(&self) -> bool {
+        self.goal != Goal::RelativeGap
+    }
+
     /// Judges the solver's next point, and tells whether it is now the one to return.
     pub fn judge(&mut self, bounds: Bounds, violation: f64) -> Result<bool> {
         if !bounds.objective.is_finite() {
@@ -177,13 +189,13 @@ impl<'a> Referee<'a> {
         }
         let relative = bounds.relative_gap();
         let (objective, gap) = match self.goal {
-            Goal::RelativeGap => (bounds.objective, relative),
+            Goal::RelativeGap | Goal::GapWithDuals => (bounds.objective, relative),
             Goal::Kkt => (bounds.gap.min(bounds.objective) - bounds.objective, violation.max(0.0)),
         };
         let meets = relative <= self.enough_gap() && gap <= self.stopping.tol;
         let is_best = match (self.met_at, self.goal) {
             (Some(_), _) => meets && gap <= self.report.gap,
-            (None, Goal::RelativeGap) => {
+            (None, Goal::RelativeGap | Goal::GapWithDuals) => {
                 meets || objective <= self.report.objective * (1.0 + 1e-12)
             }
             (None, Goal::Kkt) => true,
@@ -195,7 +207,11 @@ impl<'a> Referee<'a> {
             self.met_at.get_or_insert(self.steps);
         }
         self.objective = bounds.objective;
-        if bounds.gap < 0.9 * self.least_gap {
+        let has_shrunk = bounds.gap < 0.9 * self.least_gap;
+        if has_shrunk || bounds.objective < (1.0 - REAL_GAIN) * self.last_gain.1 {
+            self.last_gain = (self.steps, bounds.objective.min(self.last_gain.1));
+        }
+        if has_shrunk {
             (self.least_gap, self.idle_steps) = (bounds.gap, 0);
         }
         self.show_progress(relative.ln() / self.enough_gap().min(0.5).ln());
@@ -210,7 +226,7 @@ impl<'a> Referee<'a> {
             self.stop(Status::IterationLimit);
         } else if self.is_out_of_time() {
             self.stop(Status::TimeLimit);
-        } else if self.idle_steps > PATIENCE {
+        } else if self.idle_steps > PATIENCE || self.steps > self.last_gain.0 + MAX_VAIN_STEPS {
             self.stop(Status::Stalled);
         }
         Ok(is_best)

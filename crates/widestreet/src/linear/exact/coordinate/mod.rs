@@ -121,7 +121,7 @@ impl<'a> Descent<'a> {
             let (point, bounds, violation) = self.check(referee)?;
             if referee.judge(bounds, violation)? {
                 best.point.clone_from(&point);
-                best.duals = referee.wanted_violation().map(|_| self.duals.clone());
+                best.duals = referee.wants_duals().then(|| self.duals.clone());
             }
             // At the pace of the latter half so far, would twice the budget do?
             let distance = (bounds.gap / bounds.objective / referee.wanted_gap()).ln();
@@ -181,9 +181,9 @@ impl<'a> Descent<'a> {
             Ok(())
         })?;
 
-        // The bound may come from any duals, but the KKT conditions are about these.
+        // The bound may come from any duals, unless these are wanted.
         let is_free = design.has_free_intercept;
-        let balanced = (is_free && referee.wanted_violation().is_none()).then(|| self.balanced());
+        let balanced = (is_free && !referee.wants_duals()).then(|| self.balanced());
         let balanced = balanced.flatten();
         let (mut losses, mut slacks) = (vec![0.0; design.len()], vec![0.0; design.len()]);
         let duals = balanced.as_ref().unwrap_or(&self.duals);
