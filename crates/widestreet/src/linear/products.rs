@@ -1,7 +1,8 @@
 //! The products of rows with the weights of several functions.
 //!
 //! With few functions, each is a dot product. With more, each is summed in the order of the columns,
-//! many side by side, so its bits depend on neither the batch nor how the weights are stored.
+//! many side by side, so its bits depend on neither the batch nor how the weights are stored. No
+//! multiply-add is fused, so classes that all but tie are told apart as LIBLINEAR does.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -71,21 +72,15 @@ impl<'a> Layout<'a> {
             }
         };
         let (weights, n_features) = (&self.weights[..], x.n_columns());
-        dispatch!(level, simd => {
+        dispatch!(level, _simd => {
             for (row, values) in (first..).zip(values.chunks_exact_mut(self.n_functions)) {
-                self.multiply_row(simd, rows.get(row), (weights, n_features), values);
+                self.multiply_row(rows.get(row), (weights, n_features), values);
             }
         });
     }
 
     #[inline(always)]
-    fn multiply_row<S: Simd>(
-        &self,
-        simd: S,
-        row: Row,
-        (weights, n_features): (&[f64], usize),
-        values: &mut [f64],
-    ) {
+    fn multiply_row(&self, row: Row, (weights, n_features): (&[f64], usize), values: &mut [f64]) {
         if self.is_by_feature {
             let width = values.len();
             return row.for_each(
@@ -95,21 +90,9 @@ impl<'a> Layout<'a> {
         }
         for (function, value) in values.iter_mut().enumerate() {
             let (w, mut sum) = (&weights[function * n_features..], 0.0);
-            match (self.is_in_order, row.columns) {
-                (false, _) => sum = row.dot(w),
-                (true, Some(_)) => row.for_each(|column, x| sum += x * w[column]),
-                // It rounds as a tile does.
-                (true, None) => {
-                    let mut lanes = f64x4::splat(simd, 0.0);
-                    row.for_each(
-                        #[inline(always)]
-                        |column, x| {
-                            lanes =
-                                f64x4::splat(simd, w[column]).mul_add(f64x4::splat(simd, x), lanes);
-                        },
-                    );
-                    sum = lanes.as_slice()[0];
-                }
+            match self.is_in_order {
+                true => row.for_each(|column, x| sum += x * w[column]),
+                false => sum = row.dot(w),
             }
             *value = sum;
         }
@@ -167,7 +150,7 @@ impl<'a> Layout<'a> {
             for (vector, &start) in starts.iter().enumerate() {
                 let w = f64x4::from_slice(simd, &weights[start..][..LANES]);
                 for (sums, &x) in sums.iter_mut().zip([a, b, c, d]) {
-                    sums[vector] = w.mul_add(f64x4::splat(simd, x), sums[vector]);
+                    sums[vector] += w * x;
                 }
             }
         }
