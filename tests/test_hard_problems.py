@@ -153,3 +153,11 @@ def test_the_reported_objective_is_that_of_the_coefficients_at_a_large_c():
     beta = model.dual_coef_[0]
     objective = np.sum((beta @ model.support_vectors_) ** 2) / 2 - abs(beta).sum()
     assert model.report_.objective == pytest.approx(objective, rel=1e-6)
+
+
+def test_nu_with_the_linear_kernel_does_not_depend_on_the_unit_of_many_rows():
+    y = np.arange(20_000) % 2
+    x = np.random.default_rng(0).normal(size=(len(y), 3)) + 1.5 * y[:, None]
+    plain, tiny = (NuSVC(kernel="linear").fit(unit * x, y) for unit in (1, 1e-30))
+    assert_allclose(1e-30 * tiny.coef_, plain.coef_, rtol=5e-3)
+    assert_allclose(tiny.intercept_, plain.intercept_, rtol=5e-3)

@@ -120,7 +120,9 @@ impl Search<'_> {
             (0..members.len()).map(|i| weights[i] / total * value(i)).sum::<f64>()
         };
         let (first, most) = if self.is_street() {
-            (1.0, self.mass * mean(&|i| self.fit.rows.get(members[i]).squared_norm()))
+            let most = self.mass * mean(&|i| self.fit.rows.get(members[i]).squared_norm());
+            // From far above, a blend's level would overstate its street, and so its tolerance.
+            (most.min(1.0), most)
         } else {
             let spread = mean(&|i| targets[i].abs());
             (spread / 2.0, spread)
