@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
 use tempfile::{Builder, NamedTempFile};
@@ -58,6 +58,9 @@ pub(crate) fn open_draft(path: &Path) -> io::Result<Draft> {
     }
     if path.exists() {
         return AtomicWriteFile::open(path).map(Draft::Replacement);
+    }
+    if path.to_string_lossy().ends_with(is_separator) {
+        return Err(ErrorKind::IsADirectory.into());
     }
     let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::NotFound)?;
     // The library's own way to make the file would keep others from reading it.

@@ -32,7 +32,7 @@ fn errors_name_the_file_and_the_cause() {
     );
     assert_eq!(load(&path).unwrap_err().to_string(), expected);
 
-    for path in [folder.path().join("missing/model"), folder.path().to_owned()] {
+    for path in ["missing/model", "missing/", "."].map(|name| folder.path().join(name)) {
         let message = save(&full_pipeline(), &path).unwrap_err().to_string();
         assert!(message.starts_with(&format!("can't save {}: ", path.display())), "{message}");
     }
