@@ -118,7 +118,9 @@ def test_score(names, spoil):
             with pytest.raises(type(error)):
                 model.score(x, y, weights)
         else:
-            assert model.score(x, y, weights) == pytest.approx(expected, rel=1e-13, nan_ok=True)
+            score = model.score(x, y, weights)
+            assert score == pytest.approx(expected, rel=1e-13, nan_ok=True)
+            assert type(score) is float
 
 
 def test_r2_of_one_row_is_undefined():

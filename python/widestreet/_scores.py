@@ -28,7 +28,7 @@ def accuracy(y: Any, predicted: NDArray[Any], sample_weight: Any) -> float:
     actual, weights = _like(predicted, y), _like(predicted, sample_weight)
     if actual is not None and (kind := _label_kind(actual)) and kind == _label_kind(predicted):
         if sample_weight is None:
-            return np.count_nonzero(actual == predicted) / len(actual)
+            return int(np.count_nonzero(actual == predicted)) / len(actual)
         if weights is not None and _are_weights(weights):
             return float(np.average(actual == predicted, weights=weights))
     from sklearn.metrics import accuracy_score
