@@ -116,7 +116,7 @@ def climb(fit, problem, optimum, limit, report):
         signal.setitimer(signal.ITIMER_REAL, 0)
         excess = objective(problem, read()) / optimum - 1
         if excess <= PEER_EXCESS:
-            return report(Attempt(min(seconds, timeit.timeit(partial(fit, tol), number=1)), excess))
+            return report(Attempt(min(seconds, best_time(partial(fit, tol))[0]), excess))
         report(Attempt(seconds, excess))
 
 
