@@ -1,6 +1,6 @@
 """Generates rows of any shape. Each seed gives other data of the same kind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +24,8 @@ class Data:
     spread: float = 1
     #: If given, the rows are sparse: the TF-IDF of documents of this many words.
     words: int | None = None
+    #: If given, the rows are sparse: this many columns of categories, one-hot.
+    categorical: int | None = None
     dtype: type = np.float64
     #: Whether the columns keep scales and offsets from 1 to 1,000, unstandardised.
     raw: bool = False
@@ -33,6 +35,7 @@ class Data:
         notes = {
             f"{self.rows:,} × {self.features:,}": True,
             "sparse": self.words,
+            "one-hot": self.categorical,
             "f32": self.dtype == np.float32,
             "raw": self.raw,
             f"{self.classes} classes": self.classes > 2,
@@ -48,7 +51,8 @@ class Data:
         counts = np.ceil(self.rows * shares / shares.sum()).astype(int)
         labels = random.permutation(np.repeat(np.arange(self.classes), counts))[: self.rows]
         labels = np.append(labels, random.choice(labels, self.test_rows))
-        x, hidden = (self.documents if self.words else self.clusters)(labels, random)
+        draw = self.documents if self.words else self.one_hot if self.categorical else self.clusters
+        x, hidden = draw(labels, random)
         y = labels
         if is_regression:
             waves = np.sin(hidden @ random.normal(size=(hidden.shape[1], 3)) / 3).sum(axis=1)
@@ -70,15 +74,27 @@ class Data:
             x = (x + 3) * 10 ** random.uniform(0, 3, self.features)
         return x, hidden
 
+    def one_hot(self, labels, random):
+        x, hidden = replace(self, features=self.categorical).clusters(labels, random)
+        levels = self.features // self.categorical
+        columns = x.argsort(axis=0).argsort(axis=0) * levels // len(x)
+        columns += levels * np.arange(self.categorical)
+        return count_columns(columns, self.features), hidden
+
     def documents(self, labels, random):
         shape = (len(labels), self.words)
         ranks = (self.features ** random.random(shape)).astype(int) - 1  # Zipf's law.
         topics = random.integers(self.features, size=self.classes)[labels, None]
         is_on_topic = random.random(shape) < ON_TOPIC * self.spread
-        words = ((ranks + topics * is_on_topic) % self.features).astype(np.int32)
-        starts = np.arange(0, words.size + 1, self.words, dtype=np.int32)
-        shape = (len(labels), self.features)
-        counts = sparse.csr_matrix((np.ones(words.size), words.ravel(), starts), shape)
-        counts.sum_duplicates()
+        counts = count_columns((ranks + topics * is_on_topic) % self.features, self.features)
         x = TfidfTransformer(sublinear_tf=True).fit_transform(counts).sorted_indices()
         return x, scale(x @ random.normal(size=(self.features, HIDDEN)))
+
+
+def count_columns(columns, width):
+    """The sparse matrix that counts how often each row of `columns` names each column."""
+    starts = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32)
+    entries = (np.ones(columns.size), columns.ravel().astype(np.int32), starts)
+    counts = sparse.csr_matrix(entries, (len(columns), width))
+    counts.sum_duplicates()
+    return counts

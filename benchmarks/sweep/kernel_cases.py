@@ -41,6 +41,7 @@ TRIALS = [
     Fit("sparse-narrow", Data(8000, 300, words=20)),
     Fit("sparse-classes", Data(4000, 30_000, 20, words=100), settings={"C": 10}),
     Fit("sparse-classes-100", Data(1500, 30_000, 100, words=50)),
+    Fit("one-hot", Data(8000, 100, categorical=10)),
     Fit("weights", USUAL, has_weights=True),
     Fit("probability", Data(5000), settings=PROBABILITY),
     Fit("probability-small", Data(150, 4, 3), settings=PROBABILITY),
