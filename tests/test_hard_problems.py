@@ -161,3 +161,13 @@ def test_nu_with_the_linear_kernel_does_not_depend_on_the_unit_of_many_rows():
     plain, tiny = (NuSVC(kernel="linear").fit(unit * x, y) for unit in (1, 1e-30))
     assert_allclose(1e-30 * tiny.coef_, plain.coef_, rtol=5e-3)
     assert_allclose(tiny.intercept_, plain.intercept_, rtol=5e-3)
+
+
+def test_one_huge_row_does_not_blur_a_precomputed_kernel():
+    y = np.arange(600) % 2
+    x = np.random.default_rng(0).normal(size=(len(y), 10)) + 0.5 * y[:, None]
+    x[5] *= 1e8
+    table, settings = x @ x.T, {"kernel": "precomputed"}
+    model = SVC(**settings).fit(table, y)
+    assert model.report_.status == "converged"
+    assert kkt.violation(Problem("SVC", settings, table, y, None), model) <= model.tol

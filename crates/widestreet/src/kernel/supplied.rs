@@ -167,8 +167,9 @@ impl<T: Real> KernelMatrix<T> for Supplied<'_> {
 
     fn rounding(&self, row: u32) -> Rounding {
         // A kernel's values are at most √(K(x, x)·K(z, z)), but a table need not be a kernel's.
-        let reach = self.diagonal[row as usize].abs().max(self.typical).sqrt();
-        let roundings = if T::IS_NARROW { 3.0 } else { 8.0 };
+        // One huge row inflates the typical value, so that has no say in the last word.
+        let (roundings, least) = if T::IS_NARROW { (3.0, self.typical) } else { (8.0, 0.0) };
+        let reach = self.diagonal[row as usize].abs().max(least).sqrt();
         Rounding { as_target: roundings * T::ROUNDOFF * reach, as_source: reach }
     }
 
