@@ -109,3 +109,11 @@ def test_cache_size_bounds_the_memory():
     x, y = noise(5000, features=128)  # Its kernel matrix takes 100 MB in f32.
     used = race.isolated(memory.measure, Problem("SVC", {"C": 1}, x, y, x[:1]), 16)
     assert used.peak_mb <= used.bound_mb < 45
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_a_tiny_pair_of_classes_takes_little_memory():
+    k, model = 300, SVC(n_jobs=1)
+    x, y = noise(k, features=2)[0], np.arange(k)
+    model.fit(x[:9], y[:9])
+    assert peak_growth(lambda: model.fit(x, y)) < 600 * k * (k - 1) / 2

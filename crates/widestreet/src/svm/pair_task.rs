@@ -26,7 +26,7 @@ impl PairTask<'_> {
         let members = ranges[first].clone().chain(ranges[second].clone());
         let positions = Vec::from_iter(members.map(|position| position as u32));
         gram.with_submatrix(&positions, Some([first, second]), |matrices| {
-            let (mut fitted, mut last) = (Vec::new(), None);
+            let (mut fitted, mut last) = (Vec::with_capacity(stages.len()), None);
             for &Stage { settings, start } in stages {
                 let coefficients = self.coefficients_of(start, &positions);
                 let start = |pair: &Pair| match (start, &last) {
