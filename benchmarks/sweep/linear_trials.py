@@ -60,7 +60,7 @@ class Solve(Trial):
         seconds = our_fits(model, problem, programs)
         status = model.report_.status
         faults = [] if status == "converged" else [f"the fit ended as {status}"]
-        return Solved(seconds, faults, objective(problem, weights_of(model)))
+        return Solved(seconds, faults, objective=objective(problem, weights_of(model)))
 
     def race_peers(self, problem, programs, ours):
         attempts, limit = [], max(PATIENCE * max(ours.seconds.values()), LEAST_WAIT)
