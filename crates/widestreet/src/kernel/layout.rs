@@ -10,10 +10,10 @@ use crate::runtime::Job;
 use crate::{Features, Result};
 
 /// A tail column costs one scalar update for each pair of rows that both have it, and a head
-/// column a small part of one for every pair. They break even at about this density.
-const HEAD_DENSITY: f64 = 0.125;
+/// column a multiply-add for every pair in a tile that has it. They break even at about this density.
+const HEAD_DENSITY: f64 = 0.08;
 /// Multiply-adds of the tile that take as long as one update of the tail.
-const TAIL_UPDATE_COST: f64 = 1.0 / (HEAD_DENSITY * HEAD_DENSITY);
+const TAIL_UPDATE_COST: f64 = 64.0;
 /// The same for finding a tail column's points, which mispredicts a branch or misses the cache.
 const TAIL_LOOKUP_COST: f64 = 250.0;
 /// The most columns that go to the head because of their magnitude alone.

@@ -9,8 +9,8 @@ use crate::foreign::header::{push, push_line};
 use crate::foreign::planes::Planes;
 use crate::foreign::{Exact, Rule, check_finite, check_fits_int};
 
-/// How many support vectors one thread writes at a time.
-const VECTORS_PER_TASK: usize = 256;
+/// About how many numbers one thread writes at a time.
+const NUMBERS_PER_TASK: usize = 4096;
 
 impl LibsvmModel {
     /// The content of the file, written on the current rayon pool. Every number reads back exactly.
@@ -63,10 +63,15 @@ impl LibsvmModel {
             }
             text
         };
-        // A small model isn't worth starting the threads for.
-        match positions.len() <= VECTORS_PER_TASK {
+        let mut per_vector = listing.coefficients.nrows();
+        if !positions.is_empty() {
+            machine.support_vectors().view().for_each_nonzero(0, |_, _| per_vector += 1);
+        }
+        let per_task = NUMBERS_PER_TASK.div_ceil(per_vector.max(1));
+        // A small model isn't worth waking the threads for.
+        match positions.len() <= per_task {
             true => text.push_str(&lines(&positions)),
-            false => text.par_extend(positions.par_chunks(VECTORS_PER_TASK).map(lines)),
+            false => text.par_extend(positions.par_chunks(per_task).map(lines)),
         }
         self.keep_width(&mut text, machine, is_precomputed);
         Ok(text)
