@@ -19,7 +19,7 @@ from benchmarks.sweep.cases import SUITES
 from benchmarks.sweep.trial import Peer, Programs, Trial, isolated
 
 RELEASE = Path(__file__).parents[2] / "target" / "release"
-#: The aim: no line is slower than its peer, and this share of them is this many times as fast.
+#: The aim: no trial is slower than its peer, and this share of them is this many times as fast.
 GOOD_SHARE, GOOD_RATIO = 0.9, 3
 
 
@@ -101,14 +101,15 @@ def main():
         sys.exit("No trial has such a name.")
 
     lines.sort(key=lambda line: line.ratio)
-    ratios = [line.ratio for line in lines]
-    n_slower, n_good = sum(it < 1 for it in ratios), sum(it >= GOOD_RATIO for it in ratios)
     print(markdown([line.cells() for line in lines]))
+    # A trial counts once, by its worst interface.
+    ratios = {line.trial.name: line.ratio for line in reversed(lines)}.values()
+    n_slower, n_good = sum(it < 1 for it in ratios), sum(it >= GOOD_RATIO for it in ratios)
     print(
-        f"\nOf {len(lines)} lines, {n_slower} are slower than the fastest peer and {n_good} are at"
-        f" least {GOOD_RATIO} times as fast. The median speed-up is {median(ratios):.1f}×."
+        f"\nOf {len(ratios)} trials, {n_slower} are slower than the fastest peer and {n_good} are"
+        f" at least {GOOD_RATIO} times as fast. The median speed-up is {median(ratios):.1f}×."
     )
-    if n_slower or n_good < GOOD_SHARE * len(lines):
+    if n_slower or n_good < GOOD_SHARE * len(ratios):
         failures.append("the speed-ups fall short of the aim")
     if failures:
         sys.exit("\n".join(["Failed checks:", *failures]))

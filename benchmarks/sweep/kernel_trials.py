@@ -26,6 +26,8 @@ from benchmarks.sweep.trial import PYTHON, RUST, Ours, Peer, Trial, best_time
 
 #: scikit-learn takes too long to check the predictions of more rows than this.
 CHECKED_ROWS = 2000
+#: How far our answers may lie from scikit-learn's. It calibrates on other folds.
+TOLERANCES = {"decision_function": 0.01, "predict_proba": 0.1}
 #: The kernels that scikit-learn takes only as functions.
 AS_FUNCTIONS = ("laplacian", "chi2")
 
@@ -104,7 +106,9 @@ class Predict(Fit):
         seconds = {PYTHON: best_time(partial(contender.predict, self.method))[0]}
         if self.method == "predict":
             seconds[RUST] = rust.best_time("predict", model, problem, programs)
-        return Ours(seconds, disagreement(model, problem), peak.of_prediction(problem, model))
+        return Ours(
+            seconds, disagreement(model, problem, self.method), peak.of_prediction(problem, model)
+        )
 
     def peer_names(self):
         return [name for name in super().peer_names() if self.method == "predict" or name != LIBSVM]
@@ -115,17 +119,14 @@ class Predict(Fit):
         return Peer(name, seconds, conversion=contender.conversion("predict"))
 
 
-def disagreement(model, problem):
-    # With probabilities we predict the likeliest class and scikit-learn doesn't, so ours refits.
-    settings = (
-        problem.settings | {"probability": False} if "probability" in problem.settings else {}
-    )
-    if settings:
-        model = getattr(widestreet, problem.model)(**settings).fit(problem.x, problem.y)
-    theirs = getattr(svm, problem.model)(**(settings or problem.settings)).fit(problem.x, problem.y)
-    x = problem.x_test[:CHECKED_ROWS]
-    share = share_alike(problem, model.predict(x), theirs.predict(x))
-    return [] if share >= MIN_AGREEMENT else [f"only {share:.2%} of predictions agree"]
+def disagreement(model, problem, method="predict"):
+    theirs = getattr(svm, problem.model)(**problem.settings).fit(problem.x, problem.y)
+    ours, theirs = (getattr(it, method)(problem.x_test[:CHECKED_ROWS]) for it in (model, theirs))
+    if method == "predict":
+        share = share_alike(problem, ours, theirs)
+    else:
+        share = np.mean(abs(ours - theirs) <= TOLERANCES[method])
+    return [] if share >= MIN_AGREEMENT else [f"only {share:.2%} of the answers agree"]
 
 
 @dataclass(frozen=True)
