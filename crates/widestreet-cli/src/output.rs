@@ -61,7 +61,8 @@ pub fn write(path: Option<&Path>, fill: impl FnOnce(&mut dyn Write) -> Result<()
         })
     };
     // Replacing the file that standard output goes to would lose what it has already.
-    let outcome = match path.filter(|&path| path != STANDARD_OUTPUT) {
+    let standard = Path::new(STANDARD_OUTPUT);
+    let outcome = match path.filter(|&path| path != standard && !is_same_file(path, standard)) {
         Some(path) => widestreet_io::replace(path, fill)
             .with_context(|| format!("can't write {}", path.display())),
         None => console::print(fill),

@@ -157,10 +157,12 @@ mod every_command {
 
     #[test]
     fn standard_output_by_name_keeps_what_it_has() {
-        let folder = folder();
-        shell(&folder, "", "svm-predict rows kernel /dev/stdout >> other");
-        let text = String::from_utf8(folder.read("other")).unwrap();
-        assert!(text.starts_with("old0\n1\n2\n") && text.contains("Accuracy"), "{text}");
+        for name in ["/dev/stdout", "/dev/fd/1", "other"] {
+            let folder = folder();
+            shell(&folder, "", &format!("svm-predict rows kernel {name} >> other"));
+            let text = String::from_utf8(folder.read("other")).unwrap();
+            assert!(text.starts_with("old0\n1\n2\n") && text.contains("Accuracy"), "{text}");
+        }
     }
 
     #[test]
