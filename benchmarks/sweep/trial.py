@@ -1,7 +1,9 @@
 """A trial is one job that we and our peers are timed on. Its result has a line per interface."""
 
 import multiprocessing
+import os
 import signal
+import sys
 import time
 import warnings
 from dataclasses import dataclass, field
@@ -131,4 +133,5 @@ def isolated(function, *arguments):
 
 def send_result(sender, function, arguments):
     warnings.simplefilter("ignore")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Some peers print, and the table goes there.
     sender.send(function(*arguments))
