@@ -9,26 +9,11 @@ use std::path::Path;
 use std::time::Instant;
 
 use ndarray::ArrayView2;
-use widestreet::{
-    Estimator, Features, FitOptions, Indices, Model, SparseView, Targets, TaskKind, Trainer, Values,
-};
+use widestreet::{Features, FitOptions, Indices, SparseView, Targets, TaskKind, Values};
 
 fn array<T: bytemuck::Pod>(folder: &Path, name: &str) -> Option<Vec<T>> {
     let bytes = std::fs::read(folder.join(name)).ok()?;
     Some(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
-}
-
-fn settings_of(model: &Model) -> Estimator {
-    match model {
-        Model::Classifier(model) => Estimator::Svc(model.settings().clone()),
-        Model::Regressor(model) => Estimator::Svr(model.settings().clone()),
-        Model::NoveltyDetector(model) => Estimator::OneClass(model.settings().clone()),
-        Model::Linear(linear) => match linear.trainer().clone() {
-            Trainer::Svc(svc) => Estimator::LinearSvc(svc),
-            Trainer::Svr(svr) => Estimator::LinearSvr(svr),
-            Trainer::Sgd(sgd) => Estimator::Sgd(sgd, model.task()),
-        },
-    }
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -58,7 +43,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let options = FitOptions { weights: weights.as_deref(), ..FitOptions::default() };
 
-    let (settings, mut times) = (settings_of(model), Vec::new());
+    let (settings, mut times) = (model.estimator(), Vec::new());
     while times.iter().sum::<f64>() < seconds && times.len() < runs {
         let started = Instant::now();
         match job.as_str() {
