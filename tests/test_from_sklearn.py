@@ -38,6 +38,8 @@ MODELS = [
 METHODS = ["decision_function", "score_samples", "predict_proba"]
 
 
+# scikit-learn 1.6 gives Crammer and Singer's solver an arbitrary `n_iter_`, and may warn of it.
+@pytest.mark.filterwarnings("ignore:Liblinear failed to converge")
 @pytest.mark.parametrize(("classes", "layout"), [(2, np.asarray), (4, sparse.csr_array)])
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 def test_a_converted_model_predicts_the_same(model, classes, layout, tmp_path):

@@ -120,6 +120,8 @@ def test_the_optimum_is_clarabels(model, intercept, rows, features, scales, c):
     assert ours / theirs - 1 <= model.report_.gap + 1e-9
 
 
+# scikit-learn 1.6 gives Crammer and Singer's solver an arbitrary `n_iter_`, and may warn of it.
+@pytest.mark.filterwarnings("ignore:Liblinear failed to converge")
 @pytest.mark.parametrize("class_weight", [None, "balanced", {0: 3, 2: 0.5}], ids=str)
 @pytest.mark.parametrize("form", list(FORMS)[:4])
 def test_several_weighted_classes_are_sklearns(form, class_weight):
