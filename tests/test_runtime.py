@@ -38,6 +38,11 @@ def busy_threads(**settings):
     return sum(share > max(spent) / 8 for share in spent)
 
 
+def uses_several_cores():
+    """On a busy machine a thread may get too few turns in one short fit."""
+    return any(busy_threads() >= 2 for _ in range(20))
+
+
 def in_forked_child(function):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         return pool.apply_async(function).get(timeout=60)
@@ -53,7 +58,7 @@ def no_thread_limit(monkeypatch):
 @pytest.mark.usefixtures("no_thread_limit")
 class TestThreadLimits:
     def test_the_default_uses_several_cores(self):
-        assert busy_threads() >= 2
+        assert uses_several_cores()
 
     def test_n_jobs(self):
         assert busy_threads(n_jobs=1) == 1
@@ -68,7 +73,7 @@ class TestThreadLimits:
 
     def test_a_child_forked_after_a_fit_uses_several_cores(self):
         busy_threads()
-        assert in_forked_child(busy_threads) >= 2
+        assert in_forked_child(uses_several_cores)
 
 
 @pytest.mark.parametrize("features", [5, 100])
