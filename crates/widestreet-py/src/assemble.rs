@@ -61,6 +61,7 @@ pub fn kernel_model(
                 weights,
                 sigmoids: sigmoids.map(|all| all.into_iter().map(sigmoid).collect()),
                 libsvm_order: Some((0..k).collect()),
+                answers_likeliest: false,
             };
             Classifier::from_parts(svc, classes, parts).map(widestreet::Model::from)
         }

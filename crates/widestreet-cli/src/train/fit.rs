@@ -62,9 +62,8 @@ impl Problem<'_> {
 
     /// Adds what the file and the flags say to what was learned.
     pub fn name(&self, mut parts: PipelineParts) -> Result<Pipeline> {
-        // Two classes and probabilities leave no tied votes.
-        let model = &parts.model;
-        let has_ties = model.labels().is_some_and(|it| it.len() > 2) && !model.has_probabilities();
+        // Two classes leave no tied votes.
+        let has_ties = parts.model.labels().is_some_and(|it| it.len() > 2);
         parts.rule = match self.flags.threshold {
             _ if self.flags.break_ties && has_ties => DecisionRule::BreakTies,
             Some(Threshold::Value(value)) => DecisionRule::Threshold(value),

@@ -96,6 +96,7 @@ impl Planes {
                     sigmoids: None,
                     // A tie goes to the later class of a pair, and in a linear model to the first.
                     libsvm_order: Some((0..k).rev().collect()),
+                    answers_likeliest: false,
                 };
                 Classifier::from_parts(Svc { kernel, ..Svc::default() }, classes, parts)?.into()
             }

@@ -75,12 +75,20 @@ fn read_model(
         read_machine(file, machine.ok_or_else(|| Error::damaged("it has no machine"))?)
     };
     Ok(match model {
-        header::Model::Classifier { settings, labels, calibrated, libsvm_order } => {
+        header::Model::Classifier {
+            settings,
+            labels,
+            calibrated,
+            libsvm_order,
+            answers_likeliest,
+        } => {
             let classes = Classes {
                 labels,
                 support_counts: file.vector("classes.support_counts")?,
                 weights: file.vector("classes.weights")?,
                 sigmoids: calibrated.then(|| read_sigmoids(file)).transpose()?,
+                answers_likeliest: answers_likeliest
+                    .unwrap_or(calibrated && libsvm_order.is_none()),
                 libsvm_order,
             };
             Classifier::from_parts(settings.decode(), classes, parts(file)?)?.into()

@@ -76,6 +76,7 @@ fn write_model<'a>(file: &mut Writer<'a>, model: &'a Model) -> Result<header::Mo
                 labels: classes.labels.clone(),
                 calibrated: classes.sigmoids.is_some(),
                 libsvm_order: classes.libsvm_order.clone(),
+                answers_likeliest: Some(classes.answers_likeliest),
             }
         }
         Model::Regressor(regressor) => {

@@ -92,6 +92,9 @@ pub(super) enum Model {
         calibrated: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         libsvm_order: Option<Vec<usize>>,
+        /// Version 1 lacks it: there every calibrated model without a `libsvm_order` does.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        answers_likeliest: Option<bool>,
     },
     Regressor {
         settings: Svr,

@@ -35,4 +35,4 @@ pub use error::{Error, FileError};
 pub use file::{check_writable, load, save};
 
 /// The version of the format that is written, and the newest that is read.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;

@@ -96,8 +96,14 @@ impl Fit<'_> {
             }
         }
         let (labels, support_counts) = (plan.survey.labels(), plan.drawn.counts.clone());
-        let classes =
-            Classes { labels, support_counts, weights, sigmoids: None, libsvm_order: None };
+        let classes = Classes {
+            labels,
+            support_counts,
+            weights,
+            sigmoids: None,
+            libsvm_order: None,
+            answers_likeliest: false,
+        };
         Classifier::from_parts(svc.clone(), classes, plan.assemble(coefficients, &functions))
             .map_err(|_| Error::Overflow)
     }

@@ -35,7 +35,7 @@ impl DecisionRule {
             Self::Plain => Ok(()),
             Self::BreakTies => {
                 let votes = matches!(model, Model::Classifier(it) if it.classes().labels.len() > 2
-                    && (!model.has_probabilities() || it.classes().libsvm_order.is_some()));
+                    && !it.classes().answers_likeliest);
                 require(votes, "it breaks ties, but has no votes")
             }
             Self::Threshold(value) => {

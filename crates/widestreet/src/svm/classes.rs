@@ -21,9 +21,12 @@ pub struct Classes {
     /// In a calibrated classifier, one for each *pair* of classes.
     pub sigmoids: Option<Vec<Sigmoid>>,
     /// In a model that came from LIBSVM or scikit-learn, the classes' positions in the order in
-    /// which it listed them. It then predicts as it did there: by votes even if it is calibrated,
-    /// with ties to the first in this order, and with probabilities coupled to LIBSVM's tolerance.
+    /// which it listed them. It then predicts as it did there: with tied votes going to the first
+    /// in this order, and with probabilities coupled to LIBSVM's tolerance.
     pub libsvm_order: Option<Vec<usize>>,
+    /// Whether it answers the likeliest class, and not the one with most votes. Only calibrated
+    /// models from files of format version 1 do.
+    pub answers_likeliest: bool,
 }
 
 impl Classes {
@@ -41,6 +44,7 @@ impl Classes {
             sigmoids.len() == k * (k - 1) / 2
                 && sigmoids.iter().all(|s| s.slope.is_finite() && s.offset.is_finite())
         };
+        require(!self.answers_likeliest || self.sigmoids.is_some(), "it has no likeliest class")?;
         require(self.sigmoids.as_ref().is_none_or(sound), "its calibration is invalid")
     }
 }

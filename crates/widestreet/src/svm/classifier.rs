@@ -49,8 +49,8 @@ impl Classifier {
         &self.machine
     }
 
-    /// The label of each row: the class that wins most pairs, the first of them in a tie. A
-    /// calibrated classifier gives the likeliest class instead. See also [`Classes::libsvm_order`].
+    /// The label of each row: the class that wins most pairs, the first of them in a tie.
+    /// Calibration doesn't change it, so it need not be the likeliest class.
     pub fn predict<'x>(&self, x: impl Into<Features<'x>>) -> Result<Vec<i64>> {
         self.predict_with(x, &Context::default())
     }
@@ -124,7 +124,7 @@ impl Classifier {
                 elect(&values, (scale, &reach), order.len()).map(|class| labels[order[class]])
             });
         }
-        if self.classes.sigmoids.is_some() {
+        if self.classes.answers_likeliest {
             let probabilities = self.probabilities_with(x, context)?;
             return Ok(probabilities
                 .outer_iter()

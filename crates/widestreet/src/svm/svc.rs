@@ -207,6 +207,7 @@ impl Svc {
             weights: grouped.weights.clone(),
             sigmoids,
             libsvm_order: None,
+            answers_likeliest: false,
         };
         let parts = assemble(
             (&self.kernel, gamma),

@@ -109,21 +109,16 @@ fn labels_follow_the_signs_of_the_decision_values() {
 }
 
 #[test]
-fn probabilities_sum_to_one_and_pick_the_label() {
+fn probabilities_sum_to_one_and_change_no_label() {
     for n_classes in [2, 4] {
-        let case =
-            Case { probability: true, ..Case::plain(Formulation::CSvc, 1, (200, 4), n_classes) };
+        let plain = || Case::plain(Formulation::CSvc, 1, (200, 4), n_classes);
+        let case = Case { probability: true, ..plain() };
         let Model::Classifier(classifier) = case.fit() else { unreachable!() };
-        let probabilities = classifier.probabilities(&case.x).unwrap();
-        for (row, label) in
-            probabilities.rows().into_iter().zip(classifier.predict(&case.x).unwrap())
-        {
-            let chosen = row[classifier.classes().labels.binary_search(&label).unwrap()];
-            assert!(
-                (row.sum() - 1.0).abs() < 1e-12 && row.iter().all(|p| (0.0..=chosen).contains(p)),
-                "{row}"
-            );
+        for row in classifier.probabilities(&case.x).unwrap().rows() {
+            assert!((row.sum() - 1.0).abs() < 1e-12 && row.iter().all(|&p| p >= 0.0), "{row}");
         }
+        let Model::Classifier(uncalibrated) = plain().fit() else { unreachable!() };
+        assert_eq!(classifier.predict(&case.x).unwrap(), uncalibrated.predict(&case.x).unwrap());
     }
 }
 

@@ -160,6 +160,7 @@ fn read_classifier(
         weights: vec![1.0; k],
         sigmoids: sorted.sigmoids.as_ref().map(|all| all.iter().map(sigmoid).collect()),
         libsvm_order: Some(sorting_order(&Vec::from_iter(order.iter().map(|&it| it as i64)))),
+        answers_likeliest: false,
     };
     sorted.coefficients.iter_mut().chain(&mut sorted.rho).for_each(|it| *it = negate(*it));
     let parts = vectors.parts(&settings.kernel, sorted);
