@@ -1,42 +1,29 @@
-//! Kernel functions, and everything that evaluates them.
+//! Kernel functions, and everything that evaluates them. Each part uses only those above it.
 //!
-//! A `Space` turns rows of data into `Points`. Some points are packed into `Panels`, and the
-//! `tile` streams other points past them. An `Expansion` reduces those kernel values against
-//! coefficients; it serves training and prediction alike. Solvers see only a `KernelMatrix`.
+//! | Part | Job |
+//! |---|---|
+//! | `function/` | What each kernel is: name, parameters, domain and formula |
+//! | `backend.rs` | The interface that computes rectangles of kernel values: pack, block, apply |
+//! | `cpu/` | Its SIMD implementation |
+//! | `device.rs` | The choice of implementation |
+//! | `training/` | The square matrices that a solver sees, and their row cache |
+//! | `prediction/` | New rows against support vectors or landmarks |
+//!
+//! The tuned constants are in `tuning.rs`, and a back end's own in its folder.
 
-mod cache;
-mod classes;
-mod column_map;
-mod computed;
-mod doubt;
-mod evaluator;
-mod exp;
-mod expansion;
-mod formula;
+mod backend;
+mod cpu;
+mod device;
 mod function;
-mod gram;
-mod landmarks;
-mod layout;
-mod matrices;
-mod matrix;
-mod panels;
-mod points;
-mod postings;
-mod space;
-mod stored;
-mod submatrix;
-mod supplied;
+mod prediction;
 #[cfg(test)]
 mod tests;
-mod tile;
-mod twice;
+mod training;
+mod tuning;
 
-pub(crate) use cache::MIN_COST_TO_KEEP;
-pub(crate) use evaluator::{Evaluator, Packing, Sums, Terms};
-pub(crate) use expansion::Term;
+pub(crate) use backend::{Rounding, WeightRun as Term};
 pub use function::{CustomKernel, Gamma, Kernel};
-pub(crate) use gram::Gram;
-pub(crate) use landmarks::{Landmarks, Patch};
-pub(crate) use matrices::{Matrices, TINY};
-pub(crate) use matrix::{Costs, KernelMatrix, Reuse, Rounding};
-pub(crate) use submatrix::Submatrix;
+pub(crate) use prediction::{Evaluator, Landmarks, Packing};
+pub(crate) use prediction::{Expansion as Sums, LandmarkPatch as Patch, WeightRuns as Terms};
+pub(crate) use training::{Gram, KernelMatrix, Matrices, Reuse, Submatrix};
+pub(crate) use tuning::{MIN_COST_TO_KEEP, TINY};

@@ -1,29 +1,24 @@
 //! Every SIMD level that this processor has, against the kernels' textbook formulas.
 
-use fearless_simd::{Level, dispatch};
-use ndarray::{Array2, ArrayView1};
+use fearless_simd::Level;
+use ndarray::{Array2, ArrayView1, array};
 
-use super::computed::Computed;
-use super::formula::{Finish, Formula};
-use super::points::Source;
-use super::space::Embedding;
-use super::{Gamma, Kernel, KernelMatrix, Reuse};
-use crate::runtime::Job;
+use super::backend::Embedding;
+use super::cpu::Cpu;
+use super::device::PointSource;
+use super::function::{Gamma, Kernel};
+use super::training::computed::ComputedMatrix;
+use super::training::{KernelMatrix, Reuse};
+use crate::data::{Features, SparseMatrix};
 use crate::runtime::simd::{Real, levels};
-use crate::{Context, Features, SparseMatrix};
+use crate::runtime::{Context, Job};
 
 const ROWS: u32 = 150;
 
-fn kernels() -> [Kernel; 6] {
-    let gamma = Gamma::Scale;
-    [
-        Kernel::Linear,
-        Kernel::Polynomial { gamma, coef0: 0.5, degree: 5 },
-        Kernel::Sigmoid { gamma, coef0: -0.5 },
-        Kernel::Rbf { gamma },
-        Kernel::Laplacian { gamma },
-        Kernel::ChiSquared { gamma },
-    ]
+fn kernels() -> Vec<Kernel> {
+    let built_in = Kernel::all().into_iter().filter(Kernel::is_built_in);
+    let coef0 = |kernel: &Kernel| if kernel.degree().is_some() { 0.5 } else { -0.5 };
+    built_in.map(|kernel| kernel.with_degree(5).with_coef0(coef0(&kernel))).collect()
 }
 
 fn textbook(kernel: &Kernel, gamma: f64, x: ArrayView1<f64>, z: ArrayView1<f64>) -> f64 {
@@ -72,18 +67,18 @@ fn assert_matches<T: Real>(matrix: &dyn KernelMatrix<T>, truth: &Array2<f64>, ca
     assert!((matrix.diagonal(3) - true_value(3, 3)).abs() <= bound(3, 3), "{case}: the diagonal");
 }
 
-fn check(kernel: &Kernel, truth: &Array2<f64>, features: Features, (name, level): (&str, Level)) {
+fn check(kernel: &Kernel, truth: &Array2<f64>, features: Features, name: &str, level: Level) {
     let (columns, rows) = (features.n_columns(), Vec::from_iter(0..features.n_rows()));
     let gamma = 1.0 / columns as f64;
     let case = format!("{kernel:?} on {name}, {columns} columns, sparse {}", features.is_sparse());
     Job::run(&Context::default(), 0.0, |job| {
-        let formula = Formula::new(kernel, gamma).unwrap();
-        let embedding = Embedding::<f32>::new(formula, &features, &rows, level, job).unwrap();
-        let Embedding { space, extents, points } = &embedding;
-        let source = Source::Stored(points);
-        assert_matches(&Computed { space, source, extents, classes: &[], job }, truth, &case);
-        let source = Source::<f64>::Data(features.reborrow(), &rows);
-        assert_matches(&Computed { space, source, extents, classes: &[], job }, truth, &case);
+        let formula = kernel.formula(gamma).unwrap();
+        let embedding = Cpu::embed_at::<f32>(level, formula, &features, &rows, job).unwrap();
+        let Embedding { backend, points, extents } = &embedding;
+        let source = PointSource::Prepared(points);
+        assert_matches(&ComputedMatrix::new(backend, source, extents, job), truth, &case);
+        let source = PointSource::<f64>::Raw(features.reborrow(), &rows);
+        assert_matches(&ComputedMatrix::new(backend, source, extents, job), truth, &case);
     });
 }
 
@@ -103,28 +98,48 @@ fn every_level_computes_every_kernel_within_its_error_bound() {
             let truth = Array2::from_shape_fn((x.nrows(), x.nrows()), |(i, j)| {
                 textbook(kernel, 1.0 / columns as f64, x.row(i), x.row(j))
             });
-            for level in levels() {
-                check(kernel, &truth, (&x).into(), level);
-                check(kernel, &truth, (&sparse).into(), level);
+            for (name, level) in levels() {
+                check(kernel, &truth, (&x).into(), name, level);
+                check(kernel, &truth, (&sparse).into(), name, level);
             }
         }
     }
 }
 
-fn worst_exp_error<T: Real>(level: Level) -> f64 {
-    let arguments = Vec::from_iter((0..16_016).map(|i| T::from_f64(f64::from(-i) / 997.0)));
-    let mut values = arguments.clone();
-    // With this rate the function is 2ˣ, so that no rounding of the argument is counted.
-    let finish = Finish::Exp { rate: std::f64::consts::LN_2 };
-    dispatch!(level, simd => finish.apply(simd, &mut values));
-    let errors = arguments.iter().zip(values).map(|(x, y)| y.to_f64() / x.to_f64().exp2() - 1.0);
-    errors.fold(0.0, |worst, error| error.abs().max(worst)) / T::ROUNDOFF
+#[test]
+fn a_kernel_is_rebuilt_from_its_name_and_parameters() {
+    for kernel in kernels().iter().map(|kernel| kernel.with_gamma(0.25)) {
+        let default = Kernel::from_name(kernel.name()).unwrap();
+        let rebuilt = default
+            .with_gamma(kernel.gamma().unwrap_or(Gamma::Auto))
+            .with_degree(kernel.degree().unwrap_or(9))
+            .with_coef0(kernel.coef0().unwrap_or(9.0));
+        assert_eq!(rebuilt, kernel);
+        assert_eq!(kernel.gamma(), default.gamma().and(Some(Gamma::Value(0.25))));
+    }
+    assert_eq!(Kernel::all()[0], Kernel::default());
+    assert_eq!(Kernel::from_name("custom"), None);
 }
 
 #[test]
-fn the_exponential_is_within_a_few_roundings() {
-    for (name, level) in levels() {
-        let errors = [worst_exp_error::<f32>(level), worst_exp_error::<f64>(level)];
-        assert!(errors.iter().all(|&roundings| roundings <= 5.0), "{name}: {errors:?}");
+fn the_stated_properties_are_those_of_the_textbook_formulas() {
+    let (x, z) = (array![0.3, 1.1, 0.4, 0.7], array![0.9, 0.2, 0.0, 0.0]);
+    let is_close = |a: f64, b: f64| (a - b).abs() < 1e-12;
+    for kernel in &kernels() {
+        let value = textbook(kernel, 0.5, x.view(), z.view());
+        let shifted = textbook(kernel, 0.5, (&x + 1.0).view(), (&z + 1.0).view());
+        assert_eq!(is_close(shifted, value), kernel.is_shift_invariant(), "{kernel:?}");
+
+        let stretched = textbook(kernel, 0.5, (&x * 2.0).view(), (&z / 2.0).view());
+        assert_eq!(is_close(stretched, value), kernel.is_dot_product(), "{kernel:?}");
+
+        let merged = array![x[0], x[1], kernel.merge_features(x[2], x[3]), 0.0];
+        assert!(is_close(textbook(kernel, 0.5, merged.view(), z.view()), value), "{kernel:?}");
+
+        let in_units = |unit: f64| {
+            let gamma = kernel.scale_gamma(4, unit * unit).unwrap();
+            textbook(kernel, gamma, (&x * unit).view(), (&z * unit).view())
+        };
+        assert_eq!(is_close(in_units(1.0), in_units(10.0)), kernel.gamma().is_some(), "{kernel:?}");
     }
 }

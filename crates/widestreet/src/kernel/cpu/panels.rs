@@ -1,20 +1,11 @@
 //! Points packed feature by feature, so that one vector holds a feature of many points.
 
-use super::points::{Points, Source};
+use super::points::Points;
 use super::postings::Postings;
-use super::space::Space;
-use crate::Result;
+use super::setup::Cpu;
+use crate::error::Result;
 use crate::runtime::Buffer;
 use crate::runtime::simd::{self, Real};
-
-/// Heads of one `Panels` should stay in the second-level cache while other points stream past.
-const HEAD_BYTES: usize = 320 << 10;
-/// Few enough that their kernel values stay in the first-level cache.
-const MAX_POINTS: usize = 512;
-/// Looking up a tail column costs the same however many points are listed there, so take more.
-const MAX_POINTS_WITH_TAILS: usize = 2048;
-/// A multiple of every level's widest panel.
-const POINT_MULTIPLE: usize = 64;
 
 /// The vectors in the next panel, when `left` lanes remain. The widest panel leaves registers for
 /// all of the tile's sums: AVX-512 and NEON have 32 registers, and the other levels 16.
@@ -25,33 +16,21 @@ pub(super) fn panel_vectors<T>(left: usize, lanes: usize) -> usize {
 }
 
 /// A cache-sized batch of points.
-pub(super) struct Panels<T> {
+pub(in crate::kernel) struct Panels<T> {
     /// Panels, the widest first. Each holds its points' first feature, then their second, and so
     /// on. Lanes past the last point repeat it.
-    pub heads: Buffer<T>,
+    pub(super) heads: Buffer<T>,
     /// One for each lane.
-    pub offsets: Buffer<T>,
-    pub postings: Postings<T>,
+    pub(super) offsets: Buffer<T>,
+    pub(super) postings: Postings<T>,
+    pub(super) n_points: usize,
 }
 
 impl<T: Real> Panels<T> {
-    /// How many points to pack together.
-    pub fn capacity(space: &Space) -> usize {
-        if space.layout.has_long_tails() {
-            return MAX_POINTS_WITH_TAILS;
-        }
-        let fitting = HEAD_BYTES / (space.layout.width.max(1) * size_of::<T>());
-        (fitting / POINT_MULTIPLE * POINT_MULTIPLE).clamp(POINT_MULTIPLE, MAX_POINTS)
-    }
-
     /// Packs the `wanted` points, of which there is at least one.
-    pub fn new(space: &Space, source: Source<T>, wanted: &[u32]) -> Result<Self> {
-        source.with(space, wanted, |points, wanted| Self::pack(space, points, wanted))
-    }
-
-    fn pack(space: &Space, points: &Points<T>, wanted: &[u32]) -> Result<Self> {
-        let lanes = simd::lanes::<T>(space.level);
-        let (padded, width) = (wanted.len().next_multiple_of(lanes), space.layout.width);
+    pub(super) fn new(cpu: &Cpu, points: &Points<T>, wanted: &[u32]) -> Result<Self> {
+        let lanes = simd::lanes::<T>(cpu.level);
+        let (padded, width) = (wanted.len().next_multiple_of(lanes), cpu.layout.width);
         let point_in = |lane: usize| wanted[lane.min(wanted.len() - 1)];
 
         let mut heads = Buffer::zeroed(padded * width)?;
@@ -71,12 +50,12 @@ impl<T: Real> Panels<T> {
         for (lane, offset) in offsets.iter_mut().enumerate() {
             *offset = points.offsets[point_in(lane) as usize];
         }
-        let postings = Postings::new(space.layout.tail_width, points, wanted);
-        Ok(Self { heads, offsets, postings })
+        let postings = Postings::new(cpu.layout.tail_width, points, wanted);
+        Ok(Self { heads, offsets, postings, n_points: wanted.len() })
     }
 
     /// The number of points, rounded up to whole vectors.
-    pub fn lanes(&self) -> usize {
+    pub(super) fn lanes(&self) -> usize {
         self.offsets.len()
     }
 }

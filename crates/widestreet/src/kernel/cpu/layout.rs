@@ -6,23 +6,13 @@
 use std::num::NonZeroU32;
 
 use super::column_map::ColumnMap;
+use super::tuning::{CENTRE_SAMPLE, HEAD_DENSITY, LONG_TAIL, MAX_HUGE_COLUMNS, TINY_CENTRE_SAMPLE};
+use crate::data::Features;
+use crate::error::Result;
+use crate::kernel::tuning::TINY;
 use crate::runtime::Job;
-use crate::{Features, Result};
 
-/// A tail column costs one scalar update for each pair of rows that both have it, and a head
-/// column a multiply-add for every pair in a tile that has it. They break even at about this density.
-const HEAD_DENSITY: f64 = 0.08;
-/// Multiply-adds of the tile that take as long as one update of the tail.
-const TAIL_UPDATE_COST: f64 = 64.0;
-/// The same for finding a tail column's points, which mispredicts a branch or misses the cache.
-const TAIL_LOOKUP_COST: f64 = 250.0;
-/// The most columns that go to the head because of their magnitude alone.
-const MAX_HUGE_COLUMNS: usize = 64;
-/// The centre is found from a power of three of the rows: the second if they are over `FEW_ROWS`.
-const CENTRE_SAMPLE: [usize; 2] = [9, 27];
-const FEW_ROWS: usize = 200;
-
-pub(super) struct Layout {
+pub(super) struct ColumnLayout {
     /// The place of each sparse column that occurs, from 1: up to `width` in the head, and after
     /// that in the tail. `None` if each column is its own place.
     places: Option<ColumnMap<Option<NonZeroU32>>>,
@@ -37,12 +27,12 @@ pub(super) struct Layout {
 
 /// An entry of a point's tail.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Entry<T> {
+pub(super) struct TailEntry<T> {
     pub index: u32,
     pub value: T,
 }
 
-impl Layout {
+impl ColumnLayout {
     /// The layout for `rows`. A sparse column with a value beyond `huge` goes to the head, where
     /// differences can be taken without cancellation.
     pub fn new(features: &Features, rows: &[usize], huge: f64, job: &Job) -> Result<Self> {
@@ -94,17 +84,7 @@ impl Layout {
 
     /// Whether rows are mostly tail, as those of text are.
     pub fn has_long_tails(&self) -> bool {
-        self.tail_size > 16.0
-    }
-
-    /// The multiply-adds that the tails' part of a sum is worth.
-    pub fn tail_cost(&self) -> f64 {
-        TAIL_UPDATE_COST * self.tail_overlap
-    }
-
-    /// The multiply-adds that looking up one point's tail is worth, however few points it meets.
-    pub fn overhead(&self) -> f64 {
-        TAIL_LOOKUP_COST * self.tail_size
+        self.tail_size > LONG_TAIL
     }
 
     /// Returns the head of `row`, and passes each other value to `rest` with its tail column, or
@@ -135,7 +115,7 @@ impl Layout {
         if rows.is_empty() {
             return vec![0.0; self.width];
         }
-        let count = CENTRE_SAMPLE[usize::from(rows.len() > FEW_ROWS)];
+        let count = if rows.len() > TINY { CENTRE_SAMPLE } else { TINY_CENTRE_SAMPLE };
         let sample = Vec::from_iter((0..count).map(|at| rows[at * rows.len() / count]));
         self.median(features, &sample)
     }

@@ -2,47 +2,52 @@
 
 use fearless_simd::dispatch;
 
-use super::formula::{Extent, Metric};
-use super::layout::Entry;
-use super::space::Space;
-use super::tile::ROWS;
+use super::layout::TailEntry;
+use super::setup::Cpu;
+use super::tuning::TILE_ROWS;
+use crate::data::Features;
+use crate::error::Result;
+use crate::kernel::backend::Extent;
+use crate::kernel::function::Summand;
 use crate::runtime::simd::Real;
 use crate::runtime::{Buffer, Job};
-use crate::{Features, Result};
 
-pub(super) struct Points<T> {
+pub(in crate::kernel) struct Points<T> {
     width: usize,
     /// Row-major.
-    pub heads: Buffer<T>,
-    pub offsets: Vec<T>,
+    pub(super) heads: Buffer<T>,
+    pub(super) offsets: Vec<T>,
     /// Empty if the layout has no tail.
     tail_ends: Vec<usize>,
-    tails: Vec<Entry<T>>,
-    pub extents: Vec<Extent>,
+    tails: Vec<TailEntry<T>>,
 }
 
 /// All of a run of points but their heads.
 #[derive(Default)]
-struct Run<T> {
+struct PointRun<T> {
     tail_ends: Vec<usize>,
-    tails: Vec<Entry<T>>,
+    tails: Vec<TailEntry<T>>,
     extents: Vec<Extent>,
 }
 
 impl<T: Real> Points<T> {
-    pub fn new(space: &Space, features: &Features, rows: &[usize]) -> Result<Self> {
-        let mut heads = Buffer::zeroed(rows.len() * space.layout.width)?;
-        let run = Run::new(space, features, rows, &mut heads);
-        Ok(Self::from_runs(space, heads, vec![run]))
+    pub(super) fn new(
+        cpu: &Cpu,
+        features: &Features,
+        rows: &[usize],
+    ) -> Result<(Self, Vec<Extent>)> {
+        let mut heads = Buffer::zeroed(rows.len() * cpu.layout.width)?;
+        let run = PointRun::new(cpu, features, rows, &mut heads);
+        Ok(Self::from_runs(cpu, heads, vec![run]))
     }
 
-    pub fn in_parallel(
-        space: &Space,
+    pub(super) fn in_parallel(
+        cpu: &Cpu,
         features: &Features,
         rows: &[usize],
         job: &Job,
-    ) -> Result<Self> {
-        let width = space.layout.width;
+    ) -> Result<(Self, Vec<Extent>)> {
+        let width = cpu.layout.width;
         let mut heads = Buffer::zeroed(rows.len() * width)?;
         let mut unfilled = &mut heads[..];
         let runs = rows.chunks(features.run_length()).map(|rows| {
@@ -53,13 +58,13 @@ impl<T: Real> Points<T> {
         });
         let work = features.reading_work(rows.len());
         let runs =
-            job.map(runs, work, |(rows, heads)| Ok(Run::new(space, features, rows, heads)))?;
-        Ok(Self::from_runs(space, heads, runs))
+            job.map(runs, work, |(rows, heads)| Ok(PointRun::new(cpu, features, rows, heads)))?;
+        Ok(Self::from_runs(cpu, heads, runs))
     }
 
-    fn from_runs(space: &Space, heads: Buffer<T>, runs: Vec<Run<T>>) -> Self {
+    fn from_runs(cpu: &Cpu, heads: Buffer<T>, runs: Vec<PointRun<T>>) -> (Self, Vec<Extent>) {
         let mut runs = runs.into_iter();
-        let Run { mut tail_ends, mut tails, mut extents } = runs.next().unwrap_or_default();
+        let PointRun { mut tail_ends, mut tails, mut extents } = runs.next().unwrap_or_default();
         tails.reserve(runs.as_slice().iter().map(|run| run.tails.len()).sum());
         for run in runs {
             tail_ends.extend(run.tail_ends.iter().map(|end| tails.len() + end));
@@ -67,15 +72,15 @@ impl<T: Real> Points<T> {
             extents.extend(run.extents);
         }
         let offsets = extents.iter().map(|extent| T::from_f64(extent.offset)).collect();
-        Self { width: space.layout.width, heads, offsets, tail_ends, tails, extents }
+        (Self { width: cpu.layout.width, heads, offsets, tail_ends, tails }, extents)
     }
 
     /// How many head features aren't zero in all of a tile's points, on average over a few tiles.
-    pub fn features_in_use(&self) -> Option<f64> {
+    pub(super) fn features_in_use(&self) -> Option<f64> {
         let len = self.offsets.len();
-        let n_tiles = (len / (16 * ROWS)).min(16);
+        let n_tiles = (len / (16 * TILE_ROWS)).min(16);
         let in_use = (0..n_tiles).map(|tile| {
-            let heads: [_; ROWS] =
+            let heads: [_; TILE_ROWS] =
                 std::array::from_fn(|slot| self.head((tile * len / n_tiles + 3 * slot) as u32));
             (0..self.width).filter(|&at| heads.iter().any(|head| head[at] != T::default())).count()
         });
@@ -83,25 +88,25 @@ impl<T: Real> Points<T> {
     }
 
     #[inline]
-    pub fn head(&self, point: u32) -> &[T] {
+    pub(super) fn head(&self, point: u32) -> &[T] {
         &self.heads[point as usize * self.width..][..self.width]
     }
 
     #[inline]
-    pub fn tail(&self, point: u32) -> &[Entry<T>] {
+    pub(super) fn tail(&self, point: u32) -> &[TailEntry<T>] {
         let start = point.checked_sub(1).map_or(0, |before| self.tail_ends[before as usize]);
         &self.tails[start..self.tail_ends[point as usize]]
     }
 }
 
-impl<T: Real> Run<T> {
-    fn new(space: &Space, features: &Features, rows: &[usize], heads: &mut [T]) -> Self {
-        dispatch!(space.level, _ => Self::fill(space, features, rows, heads))
+impl<T: Real> PointRun<T> {
+    fn new(cpu: &Cpu, features: &Features, rows: &[usize], heads: &mut [T]) -> Self {
+        dispatch!(cpu.level, _ => Self::fill(cpu, features, rows, heads))
     }
 
     #[inline(always)]
-    fn fill(space: &Space, features: &Features, rows: &[usize], heads: &mut [T]) -> Self {
-        let (layout, metric, centre) = (&space.layout, space.formula.metric, space.centre::<T>());
+    fn fill(cpu: &Cpu, features: &Features, rows: &[usize], heads: &mut [T]) -> Self {
+        let (layout, summand, centre) = (&cpu.layout, cpu.formula.summand, cpu.centre::<T>());
         let mut run = Self { extents: Vec::with_capacity(rows.len()), ..Self::default() };
         if layout.tail_width > 0 {
             run.tails.reserve(rows.len() * features.row_size());
@@ -110,14 +115,15 @@ impl<T: Real> Run<T> {
         for (position, &row) in rows.iter().enumerate() {
             let mut extent = Extent::default();
             let head = layout.split(features, row, &mut scratch, |column, value| {
-                extent.size += value * value;
-                extent.offset += metric.alone(value);
-                run.tails.extend(column.map(|index| Entry { index, value: T::from_f64(value) }));
+                extent.squared_norm += value * value;
+                extent.offset += summand.alone(value);
+                run.tails
+                    .extend(column.map(|index| TailEntry { index, value: T::from_f64(value) }));
             });
             let head_size =
                 centre_into(&mut heads[position * layout.width..][..layout.width], head, centre);
-            extent.size += head_size;
-            if metric == Metric::ExpandedSquare {
+            extent.squared_norm += head_size;
+            if summand == Summand::ExpandedSquare {
                 extent.offset -= 0.5 * head_size;
             }
             run.extents.push(extent);
@@ -151,34 +157,4 @@ fn centre_into<T: Real>(out: &mut [T], values: &[f64], centre: &[f64]) -> f64 {
         size += write(out, value, centre);
     }
     size
-}
-
-/// Where numbered points come from.
-#[derive(Clone, Copy)]
-pub(super) enum Source<'a, T> {
-    /// They were all prepared beforehand.
-    Stored(&'a Points<T>),
-    /// They are prepared from these rows when asked for, so that the data is never copied whole.
-    Data(Features<'a>, &'a [usize]),
-}
-
-impl<T: Real> Source<'_, T> {
-    /// Calls `task` with points, and with where the `wanted` ones are among them.
-    pub fn with<R>(
-        &self,
-        space: &Space,
-        wanted: &[u32],
-        task: impl FnOnce(&Points<T>, &[u32]) -> Result<R>,
-    ) -> Result<R> {
-        match *self {
-            Self::Stored(points) => task(points, wanted),
-            Self::Data(features, rows) => {
-                let rows: Vec<usize> = wanted.iter().map(|&point| rows[point as usize]).collect();
-                task(
-                    &Points::new(space, &features, &rows)?,
-                    &Vec::from_iter(0..wanted.len() as u32),
-                )
-            }
-        }
-    }
 }

@@ -5,52 +5,51 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use super::classes::Class;
-use super::computed::Computed;
-use super::formula::{Extent, Formula};
-use super::points::{Points, Source};
-use super::space::{Embedding, Space};
-use super::stored::Stored;
-use super::supplied::Supplied;
-use super::{Kernel, KernelMatrix, Matrices, TINY};
-use crate::data::Sample;
-use crate::error::check_count;
+use super::classes::SharedClass;
+use super::computed::ComputedMatrix;
+use super::matrices::Matrices;
+use super::matrix::KernelMatrix;
+use super::stored::StoredMatrix;
+use super::supplied::SuppliedMatrix;
+use crate::data::{Features, Sample};
+use crate::error::{Result, check_count};
+use crate::kernel::backend::{Backend, Embedding, Extent};
+use crate::kernel::device::{Device, DevicePoints, PointSource};
+use crate::kernel::function::{Formula, Kernel};
+use crate::kernel::tuning::{MIN_ROWS_TO_MERGE, TINY};
 use crate::runtime::{Arena, Context, Job, simd};
-use crate::{Features, Result};
-
-/// On fewer rows, looking for copies would be a noticeable part of a fit.
-const MIN_ROWS_TO_MERGE: usize = 8192;
 
 pub(crate) struct Gram<'a> {
     /// The kernel's γ on this sample.
     pub gamma: f64,
     len: usize,
-    entries: Entries<'a>,
+    entries: GramEntries<'a>,
     originals: Vec<u32>,
     arena: Arc<Arena>,
     job: &'a Job<'a>,
     level: Level,
 }
 
-enum Entries<'a> {
+enum GramEntries<'a> {
     BuiltIn(Box<BuiltIn<'a>>),
-    Supplied(Supplied<'a>),
+    Supplied(SuppliedMatrix<'a>),
 }
 
 /// A sample made ready for a built-in kernel.
 struct BuiltIn<'a> {
     features: Features<'a>,
     rows: &'a [usize],
-    space: Space,
+    backend: Device,
     extents: Vec<Extent>,
-    /// The points in `f32`, if that is of use…
-    narrow: Option<Points<f32>>,
-    /// …and in `f64`, if preparing them again for each use would be slow.
-    wide: Option<Points<f64>>,
-    classes: Vec<Class<f32>>,
+    /// `None` if `f32` is of no use.
+    points_f32: Option<DevicePoints<f32>>,
+    /// `None` if preparing them again for each use is quick enough.
+    points_f64: Option<DevicePoints<f64>>,
+    classes: Vec<SharedClass<f32>>,
     /// The values within each class that is in a tiny pair, which its pairs share.
-    within: Vec<Option<Stored<'a>>>,
+    within: Vec<Option<StoredMatrix<'a>>>,
     job: &'a Job<'a>,
+    level: Level,
 }
 
 impl<'a> BuiltIn<'a> {
@@ -59,70 +58,76 @@ impl<'a> BuiltIn<'a> {
         sample: &'a Sample,
         classes: &[Range<usize>],
         arena: &Arc<Arena>,
+        level: Level,
         job: &'a Job<'a>,
     ) -> Result<Self> {
-        let (features, rows, level) =
-            (sample.features.reborrow(), &sample.rows[..], simd::level()?);
+        let (features, rows) = (sample.features.reborrow(), &sample.rows[..]);
         let mut sizes = Vec::from_iter(classes.iter().map(Range::len));
         sizes.sort_unstable();
         let largest_problem =
             sizes.last_chunk().map_or(rows.len(), |[second, first]| first + second);
-        let (space, extents, narrow, wide) = if largest_problem <= TINY {
-            let Embedding { space, extents, points } =
-                Embedding::new(formula, &features, rows, level, job)?.checked()?;
-            (space, extents, None, Some(points))
+        let (backend, extents, points_f32, points_f64) = if largest_problem <= TINY {
+            let Embedding { backend, points, extents } =
+                Device::embed::<f64>(formula, &features, rows, job)?.checked()?;
+            (backend, extents, None, Some(points))
         } else {
-            let Embedding { space, extents, points } =
-                Embedding::new(formula, &features, rows, level, job)?.checked()?;
-            let narrow = space.suits_f32(&extents).then_some(points);
-            let prepare = || Points::in_parallel(&space, &features, rows, job);
-            let wide = space.layout.has_long_tails().then(prepare).transpose()?;
-            (space, extents, narrow, wide)
+            let Embedding { backend, points, extents } =
+                Device::embed::<f32>(formula, &features, rows, job)?.checked()?;
+            let points_f32 = backend.suits_f32(&extents).then_some(points);
+            let prepare = || backend.prepare(&features, rows, Some(job)).map(|(points, _)| points);
+            let points_f64 = backend.cost_model().is_text_like.then(prepare).transpose()?;
+            (backend, extents, points_f32, points_f64)
         };
-        let (shared, within) = Default::default();
-        let mut this =
-            Self { features, rows, space, extents, narrow, wide, classes: shared, within, job };
-        if let Some(narrow) = this.narrow() {
-            this.classes = Class::all(&narrow, classes, arena)?;
-        }
+        let shared = match points_f32.as_ref().map(PointSource::Prepared) {
+            Some(source) => SharedClass::all(&backend, source, rows.len(), classes, arena, job)?,
+            None => Vec::new(),
+        };
+        let mut this = Self {
+            features,
+            rows,
+            backend,
+            extents,
+            points_f32,
+            points_f64,
+            classes: shared,
+            within: Vec::new(),
+            job,
+            level,
+        };
         if classes.len() > 2 {
-            let exact = this.exact();
-            let work = (rows.len() * sizes[0].min(TINY)) as f64 * this.space.cost();
+            let matrix = this.in_f64();
+            let work = (rows.len() * sizes[0].min(TINY)) as f64 * matrix.costs().value;
             this.within = job.map(classes, work, |class| {
                 let members = || Vec::from_iter(class.start as u32..class.end as u32);
-                let compute = || Stored::compute(&exact, &members(), job);
+                let compute = || StoredMatrix::compute(&matrix, &members(), level, job);
                 (class.len() + sizes[0] <= TINY).then(compute).transpose()
             })?;
         }
         Ok(this)
     }
 
-    fn narrow(&self) -> Option<Computed<'_, f32>> {
-        let Self { space, extents, classes, job, .. } = self;
-        Some(Computed {
-            space,
-            source: Source::Stored(self.narrow.as_ref()?),
-            extents,
-            classes,
-            job,
-        })
+    fn in_f32(&self) -> Option<ComputedMatrix<'_, f32>> {
+        let source = PointSource::Prepared(self.points_f32.as_ref()?);
+        Some(
+            ComputedMatrix::new(&self.backend, source, &self.extents, self.job)
+                .with_classes(&self.classes),
+        )
     }
 
-    fn exact(&self) -> Computed<'_, f64> {
-        let Self { space, extents, job, .. } = self;
-        let data = Source::Data(self.features.reborrow(), self.rows);
-        let source = self.wide.as_ref().map_or(data, Source::Stored);
-        Computed { space, source, extents, classes: &[], job }
+    fn in_f64(&self) -> ComputedMatrix<'_, f64> {
+        let raw = PointSource::Raw(self.features.reborrow(), self.rows);
+        let source = self.points_f64.as_ref().map_or(raw, PointSource::Prepared);
+        ComputedMatrix::new(&self.backend, source, &self.extents, self.job)
     }
 
     /// The matrix of a tiny problem, which is perhaps a `pair` of classes.
-    fn stored(&self, positions: &[u32], pair: Option<[usize; 2]>) -> Result<Stored<'a>> {
+    fn stored(&self, positions: &[u32], pair: Option<[usize; 2]>) -> Result<StoredMatrix<'a>> {
         let within = |class: usize| self.within.get(class)?.as_ref();
         match pair.map(|pair| pair.map(within)) {
             Some([Some(first), Some(second)]) => {
-                Stored::join(&self.exact(), positions, [first, second])
+                StoredMatrix::join(&self.in_f64(), positions, [first, second])
             }
-            _ => Stored::compute(&self.exact(), positions, self.job),
+            _ => StoredMatrix::compute(&self.in_f64(), positions, self.level, self.job),
         }
     }
 }
@@ -147,16 +152,23 @@ impl<'a> Gram<'a> {
         rows.iter().try_for_each(|&row| kernel.check_domain(features, row))?;
 
         let arena = Arc::new(Arena::new(context.cache_bytes, rows.len() * size_of::<f64>()));
-        let entries = match Formula::new(kernel, gamma) {
-            Some(formula) => {
-                Entries::BuiltIn(Box::new(BuiltIn::new(formula, sample, classes, &arena, job)?))
-            }
+        let entries = match kernel.formula(gamma) {
+            Some(formula) => GramEntries::BuiltIn(Box::new(BuiltIn::new(
+                formula, sample, classes, &arena, level, job,
+            )?)),
             None => {
                 let size = mean.hypot(variance.sqrt());
-                Entries::Supplied(Supplied::new(kernel.function(), features, rows, size, job)?)
+                GramEntries::Supplied(SuppliedMatrix::new(
+                    kernel.custom(),
+                    features,
+                    rows,
+                    size,
+                    job,
+                )?)
             }
         };
-        let is_large = rows.len() >= MIN_ROWS_TO_MERGE && matches!(entries, Entries::BuiltIn(_));
+        let is_large =
+            rows.len() >= MIN_ROWS_TO_MERGE && matches!(entries, GramEntries::BuiltIn(_));
         let originals = if is_large { sample.originals(job)? } else { Vec::new() };
         Ok(Self { gamma, len: rows.len(), entries, originals, arena, job, level })
     }
@@ -170,16 +182,16 @@ impl<'a> Gram<'a> {
         task: impl FnOnce(Matrices) -> Result<R>,
     ) -> Result<R> {
         match &self.entries {
-            Entries::Supplied(supplied) => {
+            GramEntries::Supplied(supplied) => {
                 let narrow = supplied.suits_f32().then_some(supplied as _);
                 self.matrices(narrow, supplied).with_submatrix(positions, task)
             }
-            Entries::BuiltIn(built_in) if positions.len() <= TINY => {
+            GramEntries::BuiltIn(built_in) if positions.len() <= TINY => {
                 let stored = built_in.stored(positions, pair)?;
                 task(self.matrices(None, &stored).with_stored(&stored))
             }
-            Entries::BuiltIn(built_in) => {
-                let (narrow, exact) = (built_in.narrow(), built_in.exact());
+            GramEntries::BuiltIn(built_in) => {
+                let (narrow, exact) = (built_in.in_f32(), built_in.in_f64());
                 let narrow = narrow.as_ref().map(|narrow| narrow as _);
                 self.matrices(narrow, &exact).with_submatrix(positions, task)
             }

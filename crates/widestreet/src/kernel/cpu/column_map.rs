@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-/// A table is used if it has at most this many columns for each value that the data stores.
-const COLUMNS_PER_VALUE: usize = 8;
+use super::tuning::COLUMNS_PER_VALUE;
 
 /// Columns that were never set have the default value.
 pub(super) enum ColumnMap<V> {

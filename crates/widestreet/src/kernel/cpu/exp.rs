@@ -32,7 +32,7 @@ impl<T: Real> Decay<T> {
         groups.into_remainder()
     }
 
-    /// One vector's steps each wait for the last, so `N` vectors take them side by side.
+    /// Each step depends on the one before, so `N` vectors are interleaved to hide the latency.
     #[inline(always)]
     pub fn at<S: Simd, const N: usize>(self, simd: S, x: [Vector<T, S>; N]) -> [Vector<T, S>; N] {
         // Adding this rounds to a whole number, and leaves that in the lowest bits.
@@ -65,4 +65,34 @@ pub(super) fn tanh<T: Real, S: Simd>(simd: S, x: Vector<T, S>) -> Vector<T, S> {
     let [decayed] = Decay::<T>::new(2.0).at(simd, [x]);
     let one = Vector::<T, S>::splat(simd, T::from(1u8));
     ((one - decayed) / (one + decayed)).copysign(x)
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+    use crate::runtime::simd::levels;
+
+    fn worst_exp_error<T: Real>(level: Level) -> f64 {
+        let arguments = Vec::from_iter((0..16_016).map(|i| T::from_f64(f64::from(-i) / 997.0)));
+        let mut values = arguments.clone();
+        // With this rate the function is 2ˣ, so that no rounding of the argument is counted.
+        let decay = Decay::<T>::new(std::f64::consts::LN_2);
+        dispatch!(level, simd => {
+            let rest = decay.apply::<_, 4>(simd, &mut values);
+            decay.apply::<_, 1>(simd, rest);
+        });
+        let errors =
+            arguments.iter().zip(values).map(|(x, y)| y.to_f64() / x.to_f64().exp2() - 1.0);
+        errors.fold(0.0, |worst, error| error.abs().max(worst)) / T::ROUNDOFF
+    }
+
+    #[test]
+    fn the_exponential_is_within_a_few_roundings() {
+        for (name, level) in levels() {
+            let errors = [worst_exp_error::<f32>(level), worst_exp_error::<f64>(level)];
+            assert!(errors.iter().all(|&roundings| roundings <= 5.0), "{name}: {errors:?}");
+        }
+    }
 }

@@ -9,85 +9,73 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::formula::Metric;
 use super::panels::{Panels, panel_vectors};
 use super::points::Points;
-use super::space::Space;
-use crate::Result;
+use super::setup::Cpu;
+use super::tuning::{FEATURES_AT_ONCE, PATCH_BYTES, TILE_ROWS};
+use crate::error::Result;
+use crate::kernel::function::Summand;
 use crate::runtime::Buffer;
 use crate::runtime::simd::{Real, Vector, load};
 
-/// The points that meet a panel at once. Their sums, their features and the panel's must fit in
-/// registers together, in whatever order the compiler loads them.
-pub(super) const ROWS: usize = 4;
-/// Kernel values are handed on in batches of about this size.
-const BATCH_BYTES: usize = 16 << 10;
-/// Features are taken this many at a time, so that the panels' part stays in the cache.
-const FEATURES_AT_ONCE: usize = 1024;
-
-/// How many points one thread should take at a time, if each is worth `work` multiply-adds.
-pub(super) fn points_per_task(work: f64) -> usize {
-    const TASK_WORK: f64 = 2e6;
-    ROWS * ((TASK_WORK / work) as usize / ROWS).clamp(24, 768)
-}
-
-/// Computes the kernel values of `rows` with `panels`. Each batch goes to `consume` with the
+/// Computes the kernel values of `rows` with `panels`. Each patch goes to `consume` with the
 /// position of its first row, as rows of `panels.lanes()` values. The last is filled up to a whole
 /// tile with rows that mean nothing.
 pub(super) fn stream<T: Real>(
-    space: &Space,
+    cpu: &Cpu,
     points: &Points<T>,
     rows: &[u32],
     panels: &Panels<T>,
     mut consume: impl FnMut(usize, &[T]),
 ) -> Result<()> {
-    let batch = ROWS * (BATCH_BYTES / (ROWS * panels.lanes() * size_of::<T>())).max(1);
+    let patch = TILE_ROWS * (PATCH_BYTES / (TILE_ROWS * panels.lanes() * size_of::<T>())).max(1);
     let mut scratch =
-        Buffer::zeroed(batch.min(rows.len().next_multiple_of(ROWS)) * panels.lanes())?;
-    for (number, rows) in rows.chunks(batch).enumerate() {
-        evaluate(space, points, rows, panels, &mut scratch);
-        consume(number * batch, &scratch[..rows.len().next_multiple_of(ROWS) * panels.lanes()]);
+        Buffer::zeroed(patch.min(rows.len().next_multiple_of(TILE_ROWS)) * panels.lanes())?;
+    for (number, rows) in rows.chunks(patch).enumerate() {
+        evaluate(cpu, points, rows, panels, &mut scratch);
+        let len = rows.len().next_multiple_of(TILE_ROWS) * panels.lanes();
+        consume(number * patch, &scratch[..len]);
     }
     Ok(())
 }
 
 /// `out` has room for the rows rounded up to whole tiles.
 fn evaluate<T: Real>(
-    space: &Space,
+    cpu: &Cpu,
     points: &Points<T>,
     rows: &[u32],
     panels: &Panels<T>,
     out: &mut [T],
 ) {
-    let metric = space.formula.metric;
-    // Each arm names its metric, so that it is a constant in the innermost loop.
+    let summand = cpu.formula.summand;
+    // Each arm names its summand, so that it is a constant in the innermost loop.
     macro_rules! sum_heads_by {
-        ($metric:expr, $skips:literal) => {
-            dispatch!(space.level, simd => {
-                sum_heads::<_, _, $skips>(simd, $metric, points, rows, panels, out)
+        ($summand:expr, $skips:literal) => {
+            dispatch!(cpu.level, simd => {
+                sum_heads::<_, _, $skips>(simd, $summand, points, rows, panels, out)
             })
         };
     }
-    match metric {
-        _ if space.skips_zeros(panels.lanes()) => sum_heads_by!(Metric::Product, true),
-        Metric::Product | Metric::ExpandedSquare => sum_heads_by!(Metric::Product, false),
-        Metric::Square => sum_heads_by!(Metric::Square, false),
-        Metric::Absolute => sum_heads_by!(Metric::Absolute, false),
-        Metric::ChiSquared => sum_heads_by!(Metric::ChiSquared, false),
+    match summand {
+        _ if cpu.skips_zeros(panels.lanes()) => sum_heads_by!(Summand::Product, true),
+        Summand::Product | Summand::ExpandedSquare => sum_heads_by!(Summand::Product, false),
+        Summand::Square => sum_heads_by!(Summand::Square, false),
+        Summand::Absolute => sum_heads_by!(Summand::Absolute, false),
+        Summand::ChiSquared => sum_heads_by!(Summand::ChiSquared, false),
     }
     let out = &mut out[..rows.len() * panels.lanes()];
     if !panels.postings.is_empty() {
         for (&row, sums) in rows.iter().zip(out.chunks_exact_mut(panels.lanes())) {
-            panels.postings.add_overlaps(metric, points.tail(row), sums);
+            panels.postings.add_overlaps(summand, points.tail(row), sums);
         }
     }
-    dispatch!(space.level, simd => space.formula.finish.apply(simd, out));
+    dispatch!(cpu.level, simd => cpu.formula.finish(simd, out));
 }
 
 #[inline(always)]
 fn sum_heads<T: Real, S: Simd, const SKIPS_ZEROS: bool>(
     simd: S,
-    metric: Metric,
+    summand: Summand,
     points: &Points<T>,
     rows: &[u32],
     panels: &Panels<T>,
@@ -100,15 +88,15 @@ fn sum_heads<T: Real, S: Simd, const SKIPS_ZEROS: bool>(
 
     for first in (0..width.max(1)).step_by(FEATURES_AT_ONCE) {
         let count = FEATURES_AT_ONCE.min(width - first);
-        for (rows, out) in rows.chunks(ROWS).zip(out.chunks_exact_mut(ROWS * stride)) {
+        for (rows, out) in rows.chunks(TILE_ROWS).zip(out.chunks_exact_mut(TILE_ROWS * stride)) {
             let mut tile = Tile {
-                heads: [&[]; ROWS],
-                offsets: [T::default(); ROWS],
+                heads: [&[]; TILE_ROWS],
+                offsets: [T::default(); TILE_ROWS],
                 in_use: None,
                 is_first: first == 0,
                 is_last: first + count == width,
             };
-            for slot in 0..ROWS {
+            for slot in 0..TILE_ROWS {
                 let row = rows[slot.min(rows.len() - 1)] as usize;
                 (tile.heads[slot], tile.offsets[slot]) =
                     (&heads[row * width + first..][..count], points.offsets[row]);
@@ -122,9 +110,9 @@ fn sum_heads<T: Real, S: Simd, const SKIPS_ZEROS: bool>(
                 let panel = &packed[start * width + first * vectors * lanes..];
                 let (offsets, out) = (&packed_offsets[start..], &mut out[start..]);
                 match vectors {
-                    4 => tile.meet::<S, 4>(simd, metric, panel, offsets, out, stride),
-                    2 => tile.meet::<S, 2>(simd, metric, panel, offsets, out, stride),
-                    _ => tile.meet::<S, 1>(simd, metric, panel, offsets, out, stride),
+                    4 => tile.meet::<S, 4>(simd, summand, panel, offsets, out, stride),
+                    2 => tile.meet::<S, 2>(simd, summand, panel, offsets, out, stride),
+                    _ => tile.meet::<S, 1>(simd, summand, panel, offsets, out, stride),
                 }
                 start += vectors * lanes;
             }
@@ -136,7 +124,7 @@ fn sum_heads<T: Real, S: Simd, const SKIPS_ZEROS: bool>(
 #[inline(always)]
 fn list_in_use<'l, T: Real, S: Simd>(
     simd: S,
-    heads: [&[T]; ROWS],
+    heads: [&[T]; TILE_ROWS],
     list: &'l mut [u16; FEATURES_AT_ONCE],
 ) -> &'l [u16] {
     let (lanes, width) = (Vector::<T, S>::LEN, heads[0].len());
@@ -161,8 +149,8 @@ fn list_in_use<'l, T: Real, S: Simd>(
 
 /// Some consecutive features of a few points.
 struct Tile<'a, T> {
-    heads: [&'a [T]; ROWS],
-    offsets: [T; ROWS],
+    heads: [&'a [T]; TILE_ROWS],
+    offsets: [T; TILE_ROWS],
     /// The features to visit, if not all.
     in_use: Option<&'a [u16]>,
     /// Whether they are the points' first features, and whether their last.
@@ -177,7 +165,7 @@ impl<T: Real> Tile<'_, T> {
     fn meet<S: Simd, const V: usize>(
         &self,
         simd: S,
-        metric: Metric,
+        summand: Summand,
         panel: &[T],
         offsets: &[T],
         out: &mut [T],
@@ -185,31 +173,31 @@ impl<T: Real> Tile<'_, T> {
     ) {
         let (lanes, width) = (Vector::<T, S>::LEN, self.heads[0].len());
         let (span, panel) = (V * lanes, &panel[..width * V * lanes]);
-        let mut sums = [[Vector::<T, S>::splat(simd, T::default()); V]; ROWS];
+        let mut sums = [[Vector::<T, S>::splat(simd, T::default()); V]; TILE_ROWS];
         if !self.is_first {
-            for row in 0..ROWS {
+            for row in 0..TILE_ROWS {
                 sums[row] = load::<T, S, V>(simd, &out[row * stride..][..span]);
             }
         }
         if let Some(features) = self.in_use {
             for feature in features.iter().map(|&feature| usize::from(feature)) {
                 let packed = &panel[feature * span..feature * span + span];
-                self.add::<S, V>(simd, metric, feature, packed, &mut sums);
+                self.add::<S, V>(simd, summand, feature, packed, &mut sums);
             }
         } else {
             for (feature, packed) in (0..width).zip(panel.chunks_exact(span)) {
-                self.add::<S, V>(simd, metric, feature, packed, &mut sums);
+                self.add::<S, V>(simd, summand, feature, packed, &mut sums);
             }
         }
         if self.is_last {
             let offsets = load::<T, S, V>(simd, &offsets[..span]);
-            for row in 0..ROWS {
+            for row in 0..TILE_ROWS {
                 for v in 0..V {
                     sums[row][v] += offsets[v] + self.offsets[row];
                 }
             }
         }
-        for row in 0..ROWS {
+        for row in 0..TILE_ROWS {
             let out = &mut out[row * stride..][..span];
             for v in 0..V {
                 sums[row][v].store_slice(&mut out[v * lanes..][..lanes]);
@@ -222,16 +210,16 @@ impl<T: Real> Tile<'_, T> {
     fn add<S: Simd, const V: usize>(
         &self,
         simd: S,
-        metric: Metric,
+        summand: Summand,
         feature: usize,
         packed: &[T],
-        sums: &mut [[Vector<T, S>; V]; ROWS],
+        sums: &mut [[Vector<T, S>; V]; TILE_ROWS],
     ) {
         let z = load::<T, S, V>(simd, packed);
-        for row in 0..ROWS {
+        for row in 0..TILE_ROWS {
             let x = self.heads[row][..self.heads[0].len()][feature];
             for v in 0..V {
-                sums[row][v] = metric.add::<T, S>(sums[row][v], x, z[v]);
+                sums[row][v] = summand.add::<T, S>(sums[row][v], x, z[v]);
             }
         }
     }

@@ -1,26 +1,28 @@
 //! The matrix of a problem with two variables for each row, as regression has.
 
-use super::{Costs, KernelMatrix, Matrices, Reuse, Rounding};
-use crate::Result;
+use super::matrices::Matrices;
+use super::matrix::{Costs, KernelMatrix, Reuse};
+use crate::error::Result;
+use crate::kernel::backend::Rounding;
 use crate::runtime::simd::Real;
 
 /// \[K K; K K\], at the cost of K.
-struct Twice<'a, T>(&'a dyn KernelMatrix<T>);
+struct RegressionMatrix<'a, T>(&'a dyn KernelMatrix<T>);
 
 impl Matrices<'_> {
     /// Calls `task` with matrices in which variable `len + i` has the same row as variable `i`.
     pub fn twice<R>(self, task: impl FnOnce(Matrices) -> R) -> R {
-        let narrow = self.narrow.map(Twice);
+        let narrow = self.narrow.map(RegressionMatrix);
         task(Matrices {
             narrow: narrow.as_ref().map(|narrow| narrow as _),
-            exact: &Twice(self.exact),
+            exact: &RegressionMatrix(self.exact),
             originals: &self.originals.repeat(2),
             ..self
         })
     }
 }
 
-impl<T: Real> Twice<'_, T> {
+impl<T: Real> RegressionMatrix<'_, T> {
     fn rows(&self, variables: &[u32]) -> Vec<u32> {
         let len = self.0.len() as u32;
         variables.iter().map(|&variable| variable.checked_sub(len).unwrap_or(variable)).collect()
@@ -42,7 +44,7 @@ impl<T: Real> Twice<'_, T> {
     }
 }
 
-impl<T: Real> KernelMatrix<T> for Twice<'_, T> {
+impl<T: Real> KernelMatrix<T> for RegressionMatrix<'_, T> {
     fn len(&self) -> usize {
         2 * self.0.len()
     }

@@ -7,20 +7,17 @@ use std::cell::RefCell;
 
 use fearless_simd::Level;
 
-use super::cache::{MIN_COST_TO_KEEP, RowCache};
-use super::stored::{LOAD_COST, add_rows, at_targets};
-use super::{Costs, KernelMatrix, Matrices, Reuse, Rounding};
-use crate::Result;
+use super::cache::RowCache;
+use super::matrices::Matrices;
+use super::matrix::{Costs, KernelMatrix, Reuse};
+use super::stored::{add_rows, at_targets};
+use crate::error::Result;
+use crate::kernel::backend::Rounding;
+use crate::kernel::tuning::{
+    COPIED_ROWS_PER_TASK, LOAD_COST, MIN_COST_TO_KEEP, MIN_COST_TO_MIRROR, PRELOAD_REQUESTS,
+};
 use crate::runtime::Job;
 use crate::runtime::simd::Real;
-
-/// A matrix is computed whole if that costs no more than the overhead of this many requests.
-const PRELOAD_BLOCKS: f64 = 32.0;
-/// Reading down a column of kept rows misses the cache for each value, which pays only if a value
-/// costs more multiply-adds than this.
-const MIRROR_COST: f64 = 900.0;
-/// The rows that a thread fills from kept values at a time.
-const ROWS_PER_TASK: usize = 16;
 
 /// The rows and columns of a parent matrix at some indices. Submatrices nest.
 pub(crate) struct Submatrix<'a, T> {
@@ -43,7 +40,7 @@ impl<'a, T: Real> Submatrix<'a, T> {
     /// Computes all rows at once, where each request has a large overhead.
     pub fn preload(&self) -> Result<()> {
         let Costs { value, overhead, .. } = self.costs();
-        if self.len() as f64 * value > PRELOAD_BLOCKS * overhead {
+        if self.len() as f64 * value > PRELOAD_REQUESTS * overhead {
             return Ok(());
         }
         self.keep_what_fits(&Vec::from_iter(0..self.len() as u32))
@@ -58,9 +55,9 @@ impl<'a, T: Real> Submatrix<'a, T> {
     fn fetch(&self, cache: &mut RowCache, rows: &[u32]) -> Result<()> {
         let Costs { value, is_symmetric, favours_whole_rows, .. } = self.costs();
         cache.fetch(rows, |missing, kept, out| {
-            if is_symmetric && !favours_whole_rows && value > MIRROR_COST {
+            if is_symmetric && !favours_whole_rows && value > MIN_COST_TO_MIRROR {
                 let numbers = Vec::from_iter(missing.iter().map(|&row| row as usize));
-                self.fill_around(missing, &self.indices, (kept, &numbers), out)
+                self.fill_around(missing, &self.indices, kept, &numbers, out)
             } else {
                 self.parent.block(&self.in_parent(missing), &self.indices, out)
             }
@@ -73,7 +70,8 @@ impl<'a, T: Real> Submatrix<'a, T> {
         &self,
         rows: &[u32],
         columns: &[u32],
-        (known, places): (&[Option<&[T]>], &[usize]),
+        known: &[Option<&[T]>],
+        places: &[usize],
         out: &mut [&mut [T]],
     ) -> Result<()> {
         let unknown = Vec::from_iter((0..columns.len()).filter(|&at| known[at].is_none()));
@@ -83,7 +81,7 @@ impl<'a, T: Real> Submatrix<'a, T> {
 
         let known = Vec::from_iter((0..).zip(known).filter_map(|(at, row)| Some((at, (*row)?))));
         let work = 4.0 * LOAD_COST * (rows.len() * columns.len()) as f64;
-        let tasks = out.chunks_mut(ROWS_PER_TASK).zip(places.chunks(ROWS_PER_TASK));
+        let tasks = out.chunks_mut(COPIED_ROWS_PER_TASK).zip(places.chunks(COPIED_ROWS_PER_TASK));
         self.job.map(tasks.filter(|_| !known.is_empty()), work, |(out, places)| {
             for out in out.iter_mut() {
                 // From the back, so that no value is overwritten before it has moved.
@@ -137,7 +135,7 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
             }
         }
         let work = 4.0 * LOAD_COST * (kept.len() * columns.len()) as f64;
-        self.job.map(kept.chunks_mut(ROWS_PER_TASK), work, |kept| {
+        self.job.map(kept.chunks_mut(COPIED_ROWS_PER_TASK), work, |kept| {
             for (_, values, out) in kept {
                 out.iter_mut()
                     .zip(columns)
@@ -155,7 +153,7 @@ impl<T: Real> KernelMatrix<T> for Submatrix<'_, T> {
         }
         let mut known = vec![None; columns.len()];
         kept.iter().for_each(|(position, _, filled)| known[*position] = Some(&filled[..]));
-        self.fill_around(&wanted, &self.in_parent(columns), (&known, &missing), &mut missing_out)
+        self.fill_around(&wanted, &self.in_parent(columns), &known, &missing, &mut missing_out)
     }
 
     fn accumulate(

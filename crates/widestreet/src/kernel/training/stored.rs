@@ -2,26 +2,22 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::computed::Computed;
-use super::panels::Panels;
-use super::{Costs, KernelMatrix, Reuse, Rounding, tile};
-use crate::Result;
+use super::computed::ComputedMatrix;
+use super::matrix::{Costs, KernelMatrix, Reuse};
+use crate::error::Result;
+use crate::kernel::backend::{Backend, Rounding};
+use crate::kernel::tuning::{LOAD_COST, STRIP_COLUMNS, SUMMED_COLUMNS_PER_TASK};
 use crate::runtime::simd::{Real, padded_len};
 use crate::runtime::{Buffer, Job};
 
-/// Loading a kept value is worth about this many multiply-adds.
-pub(super) const LOAD_COST: f64 = 16.0;
-/// The half of a matrix below its diagonal is computed this many columns at a time.
-const STRIP: usize = 32;
-
-pub(super) struct Stored<'a> {
+pub(super) struct StoredMatrix<'a> {
     values: Buffer<f64>,
     roundings: Vec<Rounding>,
     level: Level,
     job: &'a Job<'a>,
 }
 
-impl<'a> Stored<'a> {
+impl<'a> StoredMatrix<'a> {
     fn zeros(roundings: Vec<Rounding>, level: Level, job: &'a Job<'a>) -> Result<Self> {
         let values = Buffer::zeroed(roundings.len() * padded_len::<f64>(roundings.len()))?;
         Ok(Self { values, roundings, level, job })
@@ -42,11 +38,17 @@ impl<'a> Stored<'a> {
     }
 
     /// The same for a built-in kernel, of which half is enough.
-    pub fn compute(parent: &Computed<f64>, indices: &[u32], job: &'a Job<'a>) -> Result<Self> {
-        let mut stored = Self::zeros(roundings(parent, indices), parent.space.level, job)?;
-        let work = indices.len().pow(2) as f64 * parent.space.cost();
-        // Looking up a tail costs the same however few the points that it meets.
-        let strip = if parent.space.layout.has_long_tails() { indices.len() } else { STRIP };
+    pub fn compute(
+        parent: &ComputedMatrix<f64>,
+        indices: &[u32],
+        level: Level,
+        job: &'a Job<'a>,
+    ) -> Result<Self> {
+        let mut stored = Self::zeros(roundings(parent, indices), level, job)?;
+        let costs = parent.backend.cost_model();
+        let work = indices.len().pow(2) as f64 * costs.value;
+        // A row of text costs the same however few the points that it meets.
+        let strip = if costs.is_text_like { indices.len() } else { STRIP_COLUMNS };
         let starts = (0..indices.len()).step_by(strip);
         let strips = job.map(starts.clone(), work, |start| {
             let rest = &indices[start..];
@@ -57,7 +59,7 @@ impl<'a> Stored<'a> {
     }
 
     /// The matrix of two sets of points, which follow each other in `indices`, from their own.
-    pub fn join(parent: &Computed<f64>, indices: &[u32], parts: [&Self; 2]) -> Result<Self> {
+    pub fn join(parent: &ComputedMatrix<f64>, indices: &[u32], parts: [&Self; 2]) -> Result<Self> {
         let [first, second] = parts;
         let roundings = [&first.roundings[..], &second.roundings[..]].concat();
         let mut stored = Self::zeros(roundings, first.level, first.job)?;
@@ -76,8 +78,7 @@ impl<'a> Stored<'a> {
     /// Writes a rectangle at this corner, and its mirror image.
     fn place(&mut self, rectangle: &Rectangle, first_row: usize, first_column: usize) {
         let (stride, all) = (padded_len::<f64>(self.len()), &mut self.values[..]);
-        for (row, values) in (first_row..).zip(rectangle.values.chunks_exact(rectangle.stride)) {
-            let values = &values[..rectangle.n_columns];
+        for (row, values) in (first_row..).zip(rectangle.values.chunks_exact(rectangle.n_columns)) {
             all[row * stride + first_column..][..values.len()].copy_from_slice(values);
             let mirrored = all[first_column * stride..].chunks_exact_mut(stride);
             mirrored.zip(values).for_each(|(mirrored, &value)| mirrored[row] = value);
@@ -97,24 +98,18 @@ fn roundings(matrix: &dyn KernelMatrix<f64>, indices: &[u32]) -> Vec<Rounding> {
 struct Rectangle {
     values: Vec<f64>,
     n_columns: usize,
-    stride: usize,
 }
 
 impl Rectangle {
-    fn new(matrix: &Computed<f64>, rows: &[u32], columns: &[u32]) -> Result<Self> {
-        let Computed { space, source, .. } = *matrix;
-        let panels = Panels::new(space, source, columns)?;
-        let stride = panels.lanes();
-        let mut values = Vec::with_capacity(rows.len().next_multiple_of(tile::ROWS) * stride);
-        source.with(space, rows, |points, rows| {
-            tile::stream(space, points, rows, &panels, |_, batch| values.extend(batch))
-        })?;
-        values.truncate(rows.len() * stride);
-        Ok(Self { values, n_columns: columns.len(), stride })
+    fn new(matrix: &ComputedMatrix<f64>, rows: &[u32], columns: &[u32]) -> Result<Self> {
+        let (mut values, n_columns) = (vec![0.0; rows.len() * columns.len()], columns.len());
+        matrix
+            .visit(rows, &matrix.pack(columns)?, |patch| patch.copy_to(&mut values, n_columns))?;
+        Ok(Self { values, n_columns })
     }
 }
 
-impl KernelMatrix<f64> for Stored<'_> {
+impl KernelMatrix<f64> for StoredMatrix<'_> {
     fn len(&self) -> usize {
         self.roundings.len()
     }
@@ -173,10 +168,9 @@ pub(super) fn add_rows<T: Real>(
     level: Level,
     job: &Job,
 ) -> Result<()> {
-    const COLUMNS_PER_TASK: usize = 2048;
     let work = LOAD_COST * (rows.len() * sums.len()) as f64;
-    job.map(sums.chunks_mut(COLUMNS_PER_TASK).enumerate(), work, |(task, sums)| {
-        let first = task * COLUMNS_PER_TASK;
+    job.map(sums.chunks_mut(SUMMED_COLUMNS_PER_TASK).enumerate(), work, |(task, sums)| {
+        let first = task * SUMMED_COLUMNS_PER_TASK;
         let ((fours, last_rows), (four_weights, last_weights)) =
             (rows.as_chunks::<4>(), weights.as_chunks::<4>());
         dispatch!(level, _ => {

@@ -4,22 +4,21 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use super::stored::Stored;
-use super::{KernelMatrix, Submatrix};
-use crate::Result;
+use super::matrix::KernelMatrix;
+use super::stored::StoredMatrix;
+use super::submatrix::Submatrix;
+use crate::error::Result;
+use crate::kernel::tuning::TINY;
 use crate::runtime::{Arena, Job};
-
-/// Problems of up to this many rows are solved in `f64` alone, from their whole matrix.
-pub(crate) const TINY: usize = 200;
 
 /// One kernel matrix in two precisions, and what a solver needs to work on it.
 #[derive(Clone, Copy)]
 pub(crate) struct Matrices<'a> {
-    /// For searching; `None` where single precision is of no use.
+    /// In `f32`, for the search; `None` where that is too inaccurate.
     pub narrow: Option<&'a dyn KernelMatrix<f32>>,
-    /// For the last word.
+    /// In `f64`, for verifying the solution.
     pub exact: &'a dyn KernelMatrix<f64>,
-    /// A number for each row that its copies share; empty if they weren't looked for.
+    /// A number for each row that its duplicates share; empty if they weren't looked for.
     pub originals: &'a [u32],
     /// Whether a solve should go on from the tolerance to the optimum itself, as a tiny fit can.
     pub wants_optimum: bool,
@@ -36,7 +35,7 @@ impl Matrices<'_> {
         task: impl FnOnce(Matrices) -> Result<R>,
     ) -> Result<R> {
         if positions.len() <= TINY {
-            let stored = Stored::copy(self.exact, positions, self.level, self.job)?;
+            let stored = StoredMatrix::copy(self.exact, positions, self.level, self.job)?;
             return task(self.with_stored(&stored));
         }
         let originals = positions.iter().map_while(|&i| self.originals.get(i as usize).copied());
@@ -48,7 +47,7 @@ impl Matrices<'_> {
         task(Matrices { narrow, exact, originals, ..self })
     }
 
-    pub(super) fn with_stored<'s>(self, exact: &'s Stored) -> Matrices<'s>
+    pub(super) fn with_stored<'s>(self, exact: &'s StoredMatrix) -> Matrices<'s>
     where
         Self: 's,
     {

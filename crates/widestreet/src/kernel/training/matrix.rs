@@ -1,6 +1,7 @@
 //! All that a solver knows of the kernel.
 
-use crate::Result;
+use crate::error::Result;
+use crate::kernel::backend::Rounding;
 use crate::runtime::simd::Real;
 
 /// A symmetric matrix K whose entries are produced on demand, in precision `T`.
@@ -44,13 +45,6 @@ pub(crate) struct Costs {
     pub is_symmetric: bool,
     /// Whether the columns are packed already, which makes whole rows cheaper than parts.
     pub favours_whole_rows: bool,
-}
-
-/// The error of K(i, j) is at most about i's `as_target` times j's `as_source`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Rounding {
-    pub as_target: f64,
-    pub as_source: f64,
 }
 
 /// Whether the same sources will be asked for again, which makes their rows worth keeping.

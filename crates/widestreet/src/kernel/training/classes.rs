@@ -5,54 +5,51 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::cache::{MIN_COST_TO_KEEP, RowCache};
-use super::computed::Computed;
-use super::panels::Panels;
-use crate::Result;
-use crate::runtime::Arena;
+use super::cache::RowCache;
+use crate::error::Result;
+use crate::kernel::backend::Backend;
+use crate::kernel::device::{Device, Packed, PointSource};
+use crate::kernel::tuning::{
+    MAX_CLASS_BUDGET_SHARE, MIN_COST_TO_KEEP, MIN_SHARED_CLASS, PACKING_WORK,
+};
 use crate::runtime::simd::Real;
+use crate::runtime::{Arena, Job};
 
-/// A smaller class has too little to share.
-const MIN_MEMBERS: usize = 128;
-/// The values within classes are kept if they need at most this share of the memory budget.
-const MAX_BUDGET_SHARE: f64 = 0.25;
-
-/// Consecutive points.
-pub(super) struct Class<T> {
+/// The consecutive points of one class.
+pub(super) struct SharedClass<T: Real> {
     members: Range<u32>,
-    panels: Vec<Panels<T>>,
+    pub packed: Packed<T>,
     own_rows: Option<Mutex<RowCache>>,
 }
 
-impl<T: Real> Class<T> {
-    /// Those of the classes in `ranges` that are worth sharing, in order.
+impl<T: Real> SharedClass<T> {
+    /// Those of the classes in `ranges` that are worth sharing, in order, among `n_points` points.
     pub fn all(
-        matrix: &Computed<T>,
+        backend: &Device,
+        source: PointSource<T>,
+        n_points: usize,
         ranges: &[Range<usize>],
         arena: &Arc<Arena>,
+        job: &Job,
     ) -> Result<Vec<Self>> {
-        if matrix.space.cost() < MIN_COST_TO_KEEP {
+        let costs = backend.cost_model();
+        if costs.value < MIN_COST_TO_KEEP {
             return Ok(Vec::new());
         }
+        let new = |range: &Range<usize>, keeps: bool| {
+            let members = range.start as u32..range.end as u32;
+            let packed = backend.pack(&source.select(&Vec::from_iter(members.clone())), job)?;
+            let own_rows = keeps.then(|| Mutex::new(RowCache::new::<T>(range.len(), arena)));
+            Ok(Self { members, packed, own_rows })
+        };
         if ranges.len() < 3 {
-            let members = 0..matrix.extents.len() as u32;
-            let whole = || {
-                let panels = matrix.pack(&Vec::from_iter(members.clone()))?;
-                Ok(Self { members, panels, own_rows: None })
-            };
-            return matrix.space.layout.has_long_tails().then(whole).into_iter().collect();
+            return costs.is_text_like.then(|| new(&(0..n_points), false)).into_iter().collect();
         }
-        let ranges = ranges.iter().filter(|range| range.len() >= MIN_MEMBERS);
+        let ranges = ranges.iter().filter(|range| range.len() >= MIN_SHARED_CLASS);
         let bytes = |range: &Range<usize>| range.len().pow(2) * size_of::<T>() + arena.slab_bytes();
         let needed = ranges.clone().map(bytes).sum::<usize>() as f64;
-        let keeps = arena.budget_covers((needed / MAX_BUDGET_SHARE) as usize);
-
-        let work = 100.0 * matrix.extents.len() as f64 * matrix.space.cost();
-        matrix.job.map(ranges, work, |range| {
-            let members = range.start as u32..range.end as u32;
-            let own_rows = keeps.then(|| Mutex::new(RowCache::new::<T>(range.len(), arena)));
-            Ok(Self { panels: matrix.pack(&Vec::from_iter(members.clone()))?, members, own_rows })
-        })
+        let keeps = arena.budget_covers((needed / MAX_CLASS_BUDGET_SHARE) as usize);
+        job.map(ranges, PACKING_WORK * n_points as f64 * costs.value, |range| new(range, keeps))
     }
 
     /// The one or two of `classes` that make up `columns`, if there are such.
@@ -71,12 +68,13 @@ impl<T: Real> Class<T> {
         self.members.len()
     }
 
-    /// Writes the kernel values of each of `rows` with this class to its slice of `out`.
+    /// Writes the kernel values of each of `rows` with this class to its slice of `out`, and
+    /// has `compute` do so for the rows that aren't kept.
     pub fn fill<'o>(
         &self,
-        matrix: &Computed<T>,
         rows: &[u32],
         out: impl Iterator<Item = &'o mut [T]>,
+        compute: impl Fn(&[u32], &mut [&mut [T]]) -> Result<()>,
     ) -> Result<()> {
         // Waiting for another pair could deadlock the pool, and a fresh value has the same bits.
         let mut cache = self.own_rows.as_ref().and_then(|cache| cache.try_lock().ok());
@@ -90,9 +88,6 @@ impl<T: Real> Class<T> {
                 others_out.push(out);
             }
         }
-        let compute = |rows: &[u32], out: &mut [&mut [T]]| {
-            matrix.fill_from_panels(rows, &self.panels, 0..self.len(), out)
-        };
         if let Some(cache) = &mut cache {
             let capacity = cache.grow_for(&own)?;
             for (own, out) in own.chunks(capacity).zip(own_out.chunks_mut(capacity)) {

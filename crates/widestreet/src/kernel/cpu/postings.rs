@@ -1,12 +1,10 @@
 //! The tails of packed points as an inverted index: for each column, the lanes that have it.
 
-use super::formula::Metric;
-use super::layout::Entry;
+use super::layout::TailEntry;
 use super::points::Points;
+use super::tuning::BUCKETS_PER_ENTRY;
+use crate::kernel::function::Summand;
 use crate::runtime::simd::Real;
-
-/// Few points get a short table, in which columns share buckets, but few buckets are in use.
-const BUCKETS_PER_ENTRY: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Postings<T> {
@@ -44,7 +42,7 @@ impl<T: Real> Postings<T> {
         // Each bucket's mark now stands at its end, and moves to its start as the bucket fills.
         let mut list = vec![Posting::default(); total];
         for (lane, tail) in tails.enumerate().rev() {
-            for &Entry { index, value } in tail {
+            for &TailEntry { index, value } in tail {
                 let (bucket, tag) = split(index, bits);
                 starts[bucket] -= 1;
                 list[starts[bucket] as usize] = Posting { lane: lane as u16, tag, value };
@@ -59,13 +57,13 @@ impl<T: Real> Postings<T> {
 
     /// Adds to each lane's sum what its tail has in common with `tail`.
     #[inline]
-    pub fn add_overlaps(&self, metric: Metric, tail: &[Entry<T>], sums: &mut [T]) {
+    pub fn add_overlaps(&self, summand: Summand, tail: &[TailEntry<T>], sums: &mut [T]) {
         for entry in tail {
             let (bucket, tag) = split(entry.index, self.bits);
             let ends = &self.starts[bucket..][..2];
             for posting in &self.list[ends[0] as usize..ends[1] as usize] {
                 if posting.tag == tag {
-                    sums[usize::from(posting.lane)] += metric.overlap(entry.value, posting.value);
+                    sums[usize::from(posting.lane)] += summand.overlap(entry.value, posting.value);
                 }
             }
         }

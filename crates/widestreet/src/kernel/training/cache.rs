@@ -2,15 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::Result;
+use crate::error::Result;
+use crate::kernel::tuning::WORKING_ROWS;
 use crate::runtime::simd::Real;
 use crate::runtime::{Arena, Buffer};
 
-/// Below this many multiply-adds, computing a value again is faster than storing it and loading it
-/// from main memory.
-pub(crate) const MIN_COST_TO_KEEP: f64 = 76.0;
-/// Rows of working space, for when the arena has nothing to lend.
-const WORKING_ROWS: usize = 16;
 const ABSENT: u32 = u32::MAX;
 
 /// Rows of a square matrix in slots; the least recently used gives way.
@@ -22,7 +18,7 @@ pub(super) struct RowCache {
     rows_per_slab: usize,
     slabs: Vec<Buffer<u8>>,
     /// Whether the one slab is working space instead of the arena's.
-    unfunded: bool,
+    is_over_budget: bool,
     slot_of_row: Vec<u32>,
     slots: Vec<Slot>,
     clock: u64,
@@ -44,7 +40,7 @@ impl RowCache {
             stride,
             rows_per_slab: arena.slab_bytes() / stride,
             slabs: Vec::new(),
-            unfunded: false,
+            is_over_budget: false,
             slot_of_row: vec![ABSENT; len],
             slots: Vec::new(),
             clock: 0,
@@ -66,12 +62,12 @@ impl RowCache {
     /// Makes room for `rows` as far as the budget allows, and returns how many rows fit.
     pub fn grow_for(&mut self, rows: &[u32]) -> Result<usize> {
         let missing = rows.iter().filter(|&&row| self.slot_of_row[row as usize] == ABSENT).count();
-        while !self.unfunded && self.capacity() < (self.slots.len() + missing).max(1) {
+        while !self.is_over_budget && self.capacity() < (self.slots.len() + missing).max(1) {
             match self.arena.lend(self.slabs.len()) {
                 Some(slab) => self.slabs.push(slab),
                 None if self.slabs.is_empty() => {
                     self.slabs.push(Buffer::zeroed(WORKING_ROWS * self.stride)?);
-                    (self.unfunded, self.rows_per_slab) = (true, WORKING_ROWS);
+                    (self.is_over_budget, self.rows_per_slab) = (true, WORKING_ROWS);
                 }
                 None => break,
             }
@@ -145,7 +141,7 @@ impl RowCache {
 
 impl Drop for RowCache {
     fn drop(&mut self) {
-        if !self.unfunded {
+        if !self.is_over_budget {
             self.slabs.drain(..).for_each(|slab| self.arena.take_back(slab));
         }
     }

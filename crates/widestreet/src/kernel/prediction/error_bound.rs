@@ -1,0 +1,59 @@
+//! The error bound of a sum of kernel values in `f32`: a factor for the row times one for the sum.
+
+use rustc_hash::FxHashMap;
+
+use crate::kernel::backend::{Backend, Extent, WeightRun};
+use crate::kernel::device::Device;
+use crate::kernel::function::{Formula, Outer, Summand};
+use crate::kernel::tuning::{ERROR_SAFETY, MIN_VALUE_SPREAD};
+
+/// The error that a row brings to each term, relative to the term's magnitude: that of the kernel
+/// value, and that of adding it.
+pub(super) fn row_factor(backend: &Device, extent: Extent) -> f64 {
+    let rounding = backend.rounding::<f32>(extent);
+    rounding.as_target + backend.summation_error::<f32>() * rounding.as_source
+}
+
+/// The combined magnitude of the terms of each sum, whose support vectors have these `extents`.
+pub(super) fn sum_factors(
+    backend: &Device,
+    extents: &[Extent],
+    runs: &[WeightRun],
+    n_outputs: usize,
+) -> Vec<f64> {
+    // Duplicates of a vector have the same error, so theirs aren't independent.
+    let mut copies = FxHashMap::<u64, f64>::default();
+    for extent in extents {
+        *copies.entry(extent.squared_norm.to_bits()).or_default() += 1.0;
+    }
+    let describe = |&extent: &Extent| {
+        (backend.rounding::<f32>(extent).as_source, copies[&extent.squared_norm.to_bits()])
+    };
+    let vectors: Vec<(f64, f64)> = extents.iter().map(describe).collect();
+
+    let mut totals = vec![[0.0; 3]; n_outputs];
+    for run in runs {
+        let [signed, sizes, squares] = &mut totals[run.output];
+        for (weight, (magnitude, copies)) in run.weights.iter().zip(&vectors[run.start..]) {
+            *signed += weight * magnitude;
+            *sizes += weight.abs() * magnitude;
+            *squares += copies * (weight * magnitude).powi(2);
+        }
+    }
+    let independent = values_vary(backend, extents);
+    // The row's own error scales all terms together, which the signed sum stands for.
+    let combine = |[signed, sizes, squares]: [f64; 3]| {
+        if independent { sizes.min(signed.abs() + ERROR_SAFETY * squares.sqrt()) } else { sizes }
+    };
+    totals.into_iter().map(combine).collect()
+}
+
+/// Whether most support vectors are known to lie far enough apart to round independently.
+fn values_vary(backend: &Device, extents: &[Extent]) -> bool {
+    let Formula { outer: Outer::Exp, rate, summand: Summand::ExpandedSquare } = backend.formula()
+    else {
+        return false;
+    };
+    let far_out = extents.iter().filter(|extent| rate * extent.squared_norm >= MIN_VALUE_SPREAD);
+    10 * far_out.count() >= 9 * extents.len()
+}

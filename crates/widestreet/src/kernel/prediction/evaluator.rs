@@ -1,0 +1,248 @@
+//! Expansion of kernel values between new rows and a model's support vectors.
+
+use std::sync::OnceLock;
+
+use ndarray::{ArrayView1, Axis};
+
+use super::error_bound;
+use crate::data::{Features, Matrix};
+use crate::error::{Error, Result};
+use crate::kernel::backend::{Backend, Embedding, Extent, Operand, WeightRun};
+use crate::kernel::device::{Device, Packed, PackedWeights};
+use crate::kernel::function::{Kernel, precomputed};
+use crate::kernel::tuning::{F32_WEIGHTS, MAX_OUTPUTS_PER_TASK};
+use crate::runtime::Job;
+use crate::runtime::simd::Real;
+
+/// The kernel expansions f(x) = Σⱼ wⱼ K(x, zⱼ) of a model's outputs, which share their vectors z.
+pub(crate) struct Expansion<'a> {
+    pub kernel: &'a Kernel,
+    pub gamma: f64,
+    /// For a precomputed kernel, the one column holds which column of the data to read.
+    pub support_vectors: &'a Matrix,
+    pub terms: &'a dyn WeightRuns,
+    pub n_outputs: usize,
+}
+
+/// Only the first prediction of a built-in kernel needs the runs, of which there may be millions.
+pub(crate) trait WeightRuns: Sync {
+    fn list(&self) -> Vec<WeightRun<'_>>;
+}
+
+impl WeightRuns for Vec<WeightRun<'_>> {
+    fn list(&self) -> Vec<WeightRun<'_>> {
+        self.clone()
+    }
+}
+
+/// The support vectors of one `Expansion`, packed when first needed and kept.
+#[derive(Default)]
+pub(crate) struct Packing {
+    setup: OnceLock<VectorSetup>,
+    in_f64: OnceLock<PackedExpansion<f64>>,
+    /// With each sum's factor in the error bound; `None` if `f32` is of no use.
+    in_f32: OnceLock<Option<(PackedExpansion<f32>, Vec<f64>)>>,
+}
+
+/// The back end, set up for the support vectors.
+struct VectorSetup {
+    backend: Device,
+    extents: Vec<Extent>,
+}
+
+struct PackedExpansion<T: Real> {
+    vectors: Packed<T>,
+    weights: PackedWeights<T>,
+}
+
+/// Evaluates sums for runs of rows, on any thread. A row's result doesn't depend on its run.
+pub(crate) struct Evaluator<'a> {
+    expansion: &'a Expansion<'a>,
+    packing: &'a Packing,
+    x: Features<'a>,
+    job: &'a Job<'a>,
+}
+
+/// Expansion in `f32`. The error bound of each is its row's `scale` times its output's `reach`.
+pub(crate) struct Estimates<'a> {
+    pub values: Vec<f64>,
+    pub scales: Vec<f64>,
+    pub reach: &'a [f64],
+}
+
+/// Unlike `OnceLock::get_or_init`, this holds no lock that a forked child could inherit.
+fn get_or_make<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    let value = make()?;
+    Ok(cell.get_or_init(|| value))
+}
+
+impl Expansion<'_> {
+    /// The multiply-adds that one row is worth, roughly.
+    pub fn work_per_row(&self) -> f64 {
+        let vectors = self.support_vectors.view();
+        ((vectors.n_rows() + 16) * (vectors.row_size() + 12) + 400 * self.n_outputs) as f64
+    }
+
+    /// How many rows to evaluate at a time.
+    pub fn rows_per_task(&self) -> usize {
+        Device::rows_per_task(self.work_per_row())
+            .min(MAX_OUTPUTS_PER_TASK.div_ceil(self.n_outputs))
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(
+        expansion: &'a Expansion,
+        packing: &'a Packing,
+        x: &'a Features,
+        job: &'a Job,
+    ) -> Self {
+        Self { expansion, packing, x: x.reborrow(), job }
+    }
+
+    /// Packs the support vectors now, for [`estimate`](Self::estimate) if `quick`, so that threads
+    /// don't each do it.
+    pub fn prepare(&self, quick: bool) -> Result<()> {
+        if let Some(setup) = self.setup()?
+            && !(quick && self.in_f32(setup)?.is_some())
+        {
+            self.in_f64(setup)?;
+        }
+        Ok(())
+    }
+
+    /// The sums for each of `rows` in turn, accurate to `f64`.
+    pub fn exact(&self, rows: &[usize]) -> Result<Vec<f64>> {
+        let values = match self.setup()? {
+            Some(setup) => self.apply(&setup.backend, self.in_f64(setup)?, rows)?.0,
+            None => self.sum_supplied(rows)?,
+        };
+        match values.iter().position(|value| !value.is_finite()) {
+            Some(position) => {
+                Err(Error::PredictionOverflow { row: rows[position / self.expansion.n_outputs] })
+            }
+            None => Ok(values),
+        }
+    }
+
+    /// The sums in `f32`, where the kernel allows it.
+    pub fn estimate(&self, rows: &[usize]) -> Result<Option<Estimates<'a>>> {
+        let Some(setup @ VectorSetup { backend, .. }) = self.setup()? else { return Ok(None) };
+        let Some((packed, reach)) = self.in_f32(setup)? else { return Ok(None) };
+        let (values, extents) = self.apply(backend, packed, rows)?;
+        let scales = extents.iter().map(|&extent| error_bound::row_factor(backend, extent));
+        Ok(Some(Estimates { values, scales: scales.collect(), reach }))
+    }
+
+    /// K(x, x) for each of `rows`. A precomputed kernel has it in its last column.
+    pub fn diagonal(&self, rows: &[usize]) -> Result<Vec<f64>> {
+        if let Some(VectorSetup { backend, .. }) = self.setup()? {
+            let (_, extents) = backend.prepare::<f64>(&self.x, rows, None)?;
+            return Ok(extents.into_iter().map(|extent| backend.diagonal(extent)).collect());
+        }
+        if let Some(function) = self.expansion.kernel.custom() {
+            return function.diagonal(&self.x, rows, self.job);
+        }
+        let last = self.x.n_columns() - 1;
+        Ok(rows.iter().map(|&row| precomputed::entry(&self.x, row, last)).collect())
+    }
+
+    /// `None` if the caller supplies the kernel's values.
+    fn setup(&self) -> Result<Option<&'a VectorSetup>> {
+        let Some(formula) = self.expansion.kernel.formula(self.expansion.gamma) else {
+            return Ok(None);
+        };
+        let make = || {
+            let vectors = self.expansion.support_vectors.view();
+            let rows = Vec::from_iter(0..vectors.n_rows());
+            let Embedding { backend, extents, .. } =
+                Device::embed::<f32>(formula, &vectors, &rows, self.job)?;
+            Ok(VectorSetup { backend, extents })
+        };
+        get_or_make(&self.packing.setup, make).map(Some)
+    }
+
+    fn in_f64(&self, setup: &VectorSetup) -> Result<&'a PackedExpansion<f64>> {
+        get_or_make(&self.packing.in_f64, || {
+            self.pack(&setup.backend, &self.expansion.terms.list())
+        })
+    }
+
+    fn in_f32(&self, setup: &VectorSetup) -> Result<&'a Option<(PackedExpansion<f32>, Vec<f64>)>> {
+        let VectorSetup { backend, extents } = setup;
+        get_or_make(&self.packing.in_f32, || {
+            let runs = self.expansion.terms.list();
+            let weights = runs.iter().flat_map(|run| run.weights);
+            let largest = weights.fold(0.0, |largest, weight| weight.abs().max(largest));
+            if !(backend.suits_f32(extents) && F32_WEIGHTS.contains(&largest)) {
+                return Ok(None);
+            }
+            let factors =
+                error_bound::sum_factors(backend, extents, &runs, self.expansion.n_outputs);
+            Ok(Some((self.pack(backend, &runs)?, factors)))
+        })
+    }
+
+    fn pack<T: Real>(&self, backend: &Device, runs: &[WeightRun]) -> Result<PackedExpansion<T>> {
+        let vectors = self.expansion.support_vectors.view();
+        let all = Operand::Raw(vectors.reborrow(), (0..vectors.n_rows()).collect());
+        let vectors = backend.pack(&all, self.job)?;
+        let weights = backend.pack_weights(&vectors, runs, self.expansion.n_outputs, self.job)?;
+        Ok(PackedExpansion { vectors, weights })
+    }
+
+    /// The sums for each of `rows` in turn, and the rows' extents.
+    fn apply<T: Real>(
+        &self,
+        backend: &Device,
+        packed: &PackedExpansion<T>,
+        rows: &[usize],
+    ) -> Result<(Vec<f64>, Vec<Extent>)> {
+        let (points, extents) = backend.prepare::<T>(&self.x, rows, None)?;
+        for (&row, extent) in rows.iter().zip(&extents) {
+            self.expansion.kernel.check_domain(&self.x, row)?;
+            if !extent.squared_norm.is_finite() {
+                self.x.check_row_is_finite(row)?;
+                return Err(Error::PredictionOverflow { row });
+            }
+        }
+        let mut values = vec![0.0; rows.len() * self.expansion.n_outputs];
+        let all = Vec::from_iter(0..rows.len() as u32);
+        let a = Operand::Prepared(&points, &all);
+        backend.apply(&a, &packed.vectors, &packed.weights, &mut values, self.job)?;
+        Ok((values, extents))
+    }
+
+    fn sum_supplied(&self, rows: &[usize]) -> Result<Vec<f64>> {
+        let (vectors, n_outputs) =
+            (self.expansion.support_vectors.view(), self.expansion.n_outputs);
+        let mut values = vec![0.0; rows.len() * n_outputs];
+        let terms = self.expansion.terms.list();
+        let mut reduce = |position: usize, kernel: ArrayView1<f64>| {
+            for WeightRun { start, weights, output } in &terms {
+                let kernel = kernel.slice_axis(Axis(0), (*start..start + weights.len()).into());
+                values[position * n_outputs + output] += kernel.dot(&ArrayView1::from(weights));
+            }
+        };
+        if let Some(function) = self.expansion.kernel.custom() {
+            rows.iter().try_for_each(|&row| self.x.check_row_is_finite(row))?;
+            if vectors.n_rows() > 0 {
+                let table = function.checked_block(self.x.select_rows(rows).view(), vectors)?;
+                table.outer_iter().enumerate().for_each(|(row, kernel)| reduce(row, kernel));
+            }
+        } else {
+            let column = |vector| precomputed::entry(&vectors, vector, 0) as usize;
+            let columns = Vec::from_iter((0..vectors.n_rows()).map(column));
+            let mut kernel = vec![0.0f64; columns.len()];
+            for (position, &row) in rows.iter().enumerate() {
+                self.x.check_row_is_finite(row)?;
+                precomputed::read(&self.x, row, &columns, &mut kernel);
+                reduce(position, ArrayView1::from(&kernel));
+            }
+        }
+        Ok(values)
+    }
+}
