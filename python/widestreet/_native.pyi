@@ -128,6 +128,17 @@ def answer(
     notes: _Floats,
     n_jobs: int | None,
 ) -> tuple[_Floats, _Floats, _Floats | None]: ...
+def axis_range(values: list[float]) -> tuple[float, float]: ...
+def held_values(
+    numbers: _Floats, text: list[tuple[int, list[str | None]]]
+) -> list[float | str | None]: ...
+def choose_axes(
+    numbers: _Floats,
+    text: list[tuple[int, list[str | None]]],
+    n_axes: int,
+    scores: Callable[[list[int], _Floats], _Floats],
+    n_changed: Callable[[list[int], _Floats, list[int]], int],
+) -> list[int] | None: ...
 def l1_min_c(params: dict[str, Any], x: Matrix, y: _Integers) -> float: ...
 def linear_model(
     formulation: str,

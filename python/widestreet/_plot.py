@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter
 from sklearn.base import is_classifier, is_regressor
 
+from . import _native
 from ._plot_subject import MOST_CIRCLES, Subject
 
 if TYPE_CHECKING:
@@ -67,11 +68,11 @@ def plot_street(
     is_regression = is_regressor(subject.estimator)
     if is_regression and subject.y is None:
         raise ValueError("plot_street needs y for a regression")
-    free = subject.choose_columns(columns, 1 if is_regression else 2)
+    axes = subject.choose_axes(columns, 1 if is_regression else 2)
     if ax is None:
         ax = pyplot.subplots(layout="constrained")[1]
-    ax.set_xlabel(subject.columns.names[free[0]], parse_math=False)
-    keys = (_draw_tube if is_regression else _draw_regions)(ax, subject, free)
+    ax.set_xlabel(subject.columns.names[axes[0]], parse_math=False)
+    keys = (_draw_tube if is_regression else _draw_regions)(ax, subject, axes)
 
     # The labels come afterwards, since matplotlib leaves out those that start with an underscore.
     handles, labels = zip(*keys, strict=True)
@@ -79,26 +80,26 @@ def plot_street(
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
         text.set_parse_math(False)
-    if notes := textwrap.fill(" ".join(subject.notes(free)), 80):
+    if notes := textwrap.fill(" ".join(subject.notes(axes)), 80):
         style: dict[str, Any] = {"fontsize": "small", "color": _GREY, "parse_math": False}
         ax.annotate(notes, (0.5, -0.5), xycoords=ax.xaxis.label, ha="center", va="top", **style)
     return ax
 
 
-def _draw_regions(ax: "Axes", subject: Subject, free: list[int]) -> list[tuple[Any, str]]:
+def _draw_regions(ax: "Axes", subject: Subject, axes: list[int]) -> list[tuple[Any, str]]:
     names, classes = subject.shown_classes()
-    xs = subject.columns.numbers[free[0]]
-    if len(free) == 2:
-        ys = subject.columns.numbers[free[1]]
+    xs = subject.columns.numbers[axes[0]]
+    if len(axes) == 2:
+        ys = subject.columns.numbers[axes[1]]
         y_ends = _ends(ys)
-        ax.set_ylabel(subject.columns.names[free[1]], parse_math=False)
+        ax.set_ylabel(subject.columns.names[axes[1]], parse_math=False)
     else:
         # With one column each class has a lane, over which its rows are spread.
         ys = classes + np.random.default_rng(0).uniform(-0.25, 0.25, len(classes))
         y_ends = (-0.5, len(names) - 0.5)
         ax.set_yticks(range(len(names)), names, parse_math=False)
     grid = np.meshgrid(np.linspace(*_ends(xs), _GRID[0]), np.linspace(*y_ends, _GRID[1]))
-    lines = _paint_regions(ax, subject, free, grid)
+    lines = _paint_regions(ax, subject, axes, grid)
 
     keys = []
     for (number, name), colour, symbol in zip(enumerate(names), cycle(_COLOURS), cycle(_SYMBOLS)):
@@ -109,12 +110,12 @@ def _draw_regions(ax: "Axes", subject: Subject, free: list[int]) -> list[tuple[A
 
 
 def _paint_regions(
-    ax: "Axes", subject: Subject, free: list[int], grid: Sequence[NDArray[np.float64]]
+    ax: "Axes", subject: Subject, axes: list[int], grid: Sequence[NDArray[np.float64]]
 ) -> list[tuple[Any, str]]:
     from matplotlib.lines import Line2D
 
     def at_grid(method: Any) -> NDArray[Any]:
-        return subject.in_slice(method, free, [axis.ravel() for axis in grid]).reshape(
+        return subject.in_slice(method, axes, [axis.ravel() for axis in grid]).reshape(
             grid[0].shape
         )
 
@@ -153,10 +154,10 @@ def _paint_regions(
     return keys
 
 
-def _draw_tube(ax: "Axes", subject: Subject, free: list[int]) -> list[tuple[Any, str]]:
-    xs, ys = subject.columns.numbers[free[0]], np.asarray(subject.y, dtype=np.float64)
+def _draw_tube(ax: "Axes", subject: Subject, axes: list[int]) -> list[tuple[Any, str]]:
+    xs, ys = subject.columns.numbers[axes[0]], np.asarray(subject.y, dtype=np.float64)
     steps = np.linspace(*_ends(xs), 480)
-    curve = subject.in_slice(subject.model.predict, free, [steps])
+    curve = subject.in_slice(subject.model.predict, axes, [steps])
     keys: list[tuple[Any, str]] = [(ax.plot(steps, curve, zorder=4, **_BOUNDARY)[0], "prediction")]
     if (edges := subject.tube_around(curve)) is not None:
         keys.append(
@@ -196,6 +197,4 @@ def _area(n_points: int) -> float:
 
 
 def _ends(values: NDArray[Any]) -> tuple[float, float]:
-    low, high = np.nanmin(values), np.nanmax(values)
-    padding = 0.06 * (high - low) or max(0.06 * abs(low), 0.5)
-    return low - padding, high + padding
+    return _native.axis_range(values.tolist())

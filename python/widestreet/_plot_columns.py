@@ -1,6 +1,5 @@
 """The columns of an array or a data frame, and made-up rows in the same form."""
 
-from collections import Counter
 from collections.abc import Container
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from . import _native
 from ._features import is_frame
 
 MOST_COLUMNS = 5000
@@ -21,8 +21,10 @@ class Columns:
     names : list of str
     numbers : dict
         For the position of each numeric column, its cells as floats; NaN is missing.
-    typical : list
-        Each column's median or commonest value.
+    table : tuple
+        The numbers and the text, as the library takes them.
+    held : list
+        Each column's median or mode, at which a slice holds it.
     """
 
     def __init__(self, X: Any, categorical: Container[int]) -> None:
@@ -44,15 +46,24 @@ class Columns:
             for position, column in enumerate(cells)
             if is_numeric[position] and position not in categorical
         }
-        self.typical = [
-            _median(self.numbers[position]) if position in self.numbers else _commonest(column)
+        if not self.numbers:
+            raise ValueError("X has no numeric column to draw over")
+        # A category may be any object, so the library gets a spelling of it.
+        text = {
+            position: [None if is_missing(cell) else repr(cell) for cell in column.tolist()]
             for position, column in enumerate(cells)
+            if position not in self.numbers
+        }
+        self.table = (np.column_stack(list(self.numbers.values())), list(text.items()))
+        self.held = [
+            value if isinstance(value, float) else cells[at].tolist()[text[at].index(value)]
+            for at, value in enumerate(_native.held_values(*self.table))
         ]
 
-    def rows_with(self, free: dict[int, NDArray[np.float64]]) -> Any:
-        """Typical rows, but for the `free` columns."""
-        n_rows = len(next(iter(free.values())))
-        cells = [free.get(at, np.full(n_rows, value)) for at, value in enumerate(self.typical)]
+    def rows_with(self, axes: dict[int, NDArray[np.float64]]) -> Any:
+        """Rows of the slice that have these cells in the columns of its `axes`."""
+        n_rows = len(next(iter(axes.values())))
+        cells = [axes.get(at, np.full(n_rows, value)) for at, value in enumerate(self.held)]
         if is_frame(self._like):
             return type(self._like)(dict(zip(self._like.columns, cells, strict=True)))
         is_mixed = len(self.numbers) < len(cells)
@@ -81,14 +92,3 @@ def is_missing(cell: Any) -> bool:
 def _is_numeric(dtype: Any) -> bool:
     # The first is a polars type; those of NumPy and pandas have a kind.
     return bool(dtype.is_numeric() if hasattr(dtype, "is_numeric") else dtype.kind in "iuf")
-
-
-def _median(values: NDArray[np.float64]) -> float:
-    """A value that occurs, since a column of 0 and 1 or of codes has none between them."""
-    present = np.sort(values[~np.isnan(values)])
-    return float(present[len(present) // 2]) if len(present) else np.nan
-
-
-def _commonest(cells: NDArray[Any]) -> Any:
-    present = (cell for cell in cells.tolist() if not is_missing(cell))
-    return next((cell for cell, _ in Counter(present).most_common(1)), cells[0])

@@ -1,10 +1,6 @@
-"""What `plot_street` needs to know of a model and its rows.
-
-The command's plots choose their columns in the same way, but this must serve any pipeline.
-"""
+"""What `plot_street` needs to know of a model and its rows."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -15,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from . import _native
 from ._base import NativeEstimator
 from ._columns import ColumnEncoder
 from ._features import is_frame
@@ -27,12 +24,7 @@ MOST_CIRCLES = 300
 _STREET_LOSSES = ("hinge", "squared_hinge", "modified_huber")
 _TUBE_LOSSES = ("huber", "epsilon_insensitive", "squared_epsilon_insensitive")
 #: A solver leaves the rows on an edge about this far to either side of it.
-_SLACK = 1e-3
-_MOST_CANDIDATES = 100
-_FINALISTS = 6
-_TRIAL_ROWS = 200
-#: A column with fewer values in the middle four fifths of its rows makes a poor axis.
-_ENOUGH_VALUES = 6
+_MARGIN_TOLERANCE = 1e-3
 _BATCH_VALUES = 1 << 22
 
 
@@ -91,73 +83,52 @@ class Subject:
         if getattr(inner, "kernel", None) == "precomputed" and not self._steps:
             raise ValueError("a precomputed kernel has no features to draw over")
 
-    def choose_columns(self, chosen: Sequence[int | str] | None, wanted: int) -> list[int]:
+    def choose_axes(self, chosen: Sequence[int | str] | None, wanted: int) -> list[int]:
         """The positions of `wanted` numeric columns, or of all if there are fewer."""
-        numbers = self.columns.numbers
         if chosen is not None:
-            free = [self.columns.position(column) for column in chosen]
-            if len(free) != wanted or len(set(free)) != wanted:
+            axes = [self.columns.position(column) for column in chosen]
+            if len(axes) != wanted or len(set(axes)) != wanted:
                 raise ValueError(f"columns must name {wanted} different columns, but is {chosen}")
-            return free
-        if not numbers:
-            raise ValueError("X has no numeric column to draw over")
-        if len(numbers) <= wanted:
-            return list(numbers)
-        if len(numbers) > _MOST_CANDIDATES:
+            return axes
+        decide = getattr(self.model, "decision_function", self.model.predict)
+
+        def scores(axes: list[int], points: NDArray[np.float64]) -> NDArray[np.float64]:
+            values = self.in_slice(decide, axes, list(points.T))
+            return values.astype(np.float64).reshape(len(points), -1)
+
+        def n_changed(axes: list[int], points: NDArray[np.float64], rows: list[int]) -> int:
+            predicted = self.in_slice(self.model.predict, axes, list(points.T))
+            return int(np.sum(predicted != self._predicted[rows]))
+
+        best = _native.choose_axes(*self.columns.table, wanted, scores, n_changed)
+        if best is None:
             raise ValueError("X has too many columns to try them all; choose with columns=")
-
-        return self._most_telling(wanted)
-
-    def _most_telling(self, wanted: int) -> list[int]:
-        """Of the columns that move the scores most, those whose slice changes fewest answers."""
-        numbers = self.columns.numbers
-        rows = np.arange(len(self._rows))[:: -(-len(self._rows) // _TRIAL_ROWS)]
-        score = getattr(self.model, "decision_function", self.model.predict)
-
-        def promise(column: int) -> tuple[int, float]:
-            scores = self.in_slice(score, [column], [numbers[column][rows]])
-            spread = np.abs(scores - scores.mean(axis=0)).sum()
-            values = np.sort(numbers[column][~np.isnan(numbers[column])])
-            middle = values[len(values) // 10 : len(values) - len(values) // 10]
-            return len(np.unique(middle)[:_ENOUGH_VALUES]), spread
-
-        def agreement(free: tuple[int, ...]) -> Any:
-            cut = self.in_slice(self.model.predict, list(free), [numbers[it][rows] for it in free])
-            return np.sum(cut == self._predicted[rows])
-
-        promises = {column: promise(column) for column in numbers}
-        ranked = sorted(numbers, key=promises.__getitem__, reverse=True)
-        # A column that hardly matters changes few answers only by leaving the majority alone.
-        bar = (promises[ranked[1]][0], promises[ranked[1]][1] / 2)
-        ranked = [column for column in ranked if promises[column] >= bar]
-        if wanted == 1:
-            return ranked[:1]
-        return sorted(max(combinations(ranked[:_FINALISTS], 2), key=agreement))
+        return best
 
     def in_slice(
-        self, method: Callable[[Any], Any], free: list[int], cells: Sequence[NDArray[np.float64]]
+        self, method: Callable[[Any], Any], axes: list[int], cells: Sequence[NDArray[np.float64]]
     ) -> NDArray[Any]:
-        """What `method` gives for typical rows whose `free` columns have these `cells`."""
+        """What `method` gives for the rows of the slice whose `axes` have these `cells`."""
         if getattr(self.estimator, "kernel", None) == "chi2":
             # The margins of a picture may reach below what this kernel takes.
-            lowest = [np.nanmin(self.columns.numbers[column]) for column in free]
+            lowest = [np.nanmin(self.columns.numbers[column]) for column in axes]
             cells = [np.maximum(values, low) for values, low in zip(cells, lowest, strict=False)]
         size = _BATCH_VALUES // len(self.columns.names)
         batches = (
-            {column: values[start:][:size] for column, values in zip(free, cells, strict=False)}
+            {column: values[start:][:size] for column, values in zip(axes, cells, strict=False)}
             for start in range(0, len(cells[0]), size)
         )
         return np.concatenate([method(self.columns.rows_with(batch)) for batch in batches])
 
-    def notes(self, free: list[int]) -> list[str]:
+    def notes(self, axes: list[int]) -> list[str]:
         """Sentences on what the picture leaves out."""
         notes = []
         held = [
             f"{name} = {value:.6g}" if at in self.columns.numbers else f"{name} = {value}"
             for at, (name, value) in enumerate(
-                zip(self.columns.names, self.columns.typical, strict=True)
+                zip(self.columns.names, self.columns.held, strict=True)
             )
-            if at not in free
+            if at not in axes
         ]
         if len(held) > 6:
             notes.append(f"A slice with {len(held)} other columns at their typical values.")
@@ -168,7 +139,7 @@ class Subject:
         rows, label = self.circled_rows()
         if len(rows) > MOST_CIRCLES:
             notes.append(f"Too many to circle: {len(rows)} points ({label}).")
-        if missing := np.isnan([self.columns.numbers[it] for it in free]).any(axis=0).sum():
+        if missing := np.isnan([self.columns.numbers[it] for it in axes]).any(axis=0).sum():
             notes.append(f"Rows not drawn, for a missing value: {missing}.")
         return notes
 
@@ -199,9 +170,9 @@ class Subject:
         if self.y is not None and self.has_street():
             signs = np.where(self.y == self.estimator.classes_[1], 1, -1)
             margins = signs * self.model.decision_function(self._X)
-            return np.flatnonzero(margins <= 1 + _SLACK), "margin ≤ 1"
+            return np.flatnonzero(margins <= 1 + _MARGIN_TOLERANCE), "margin ≤ 1"
         if is_regressor(self.estimator) and (epsilon := self._epsilon()):
-            return np.flatnonzero(self._errors() >= epsilon * (1 - _SLACK)), "error ≥ ε"
+            return np.flatnonzero(self._errors() >= epsilon * (1 - _MARGIN_TOLERANCE)), "error ≥ ε"
         return np.array([], dtype=np.intp), ""
 
     def tube_around(self, curve: NDArray[np.float64]) -> list[NDArray[np.float64]] | None:

@@ -12,6 +12,7 @@ mod linear;
 mod model;
 mod names;
 mod partitions;
+mod plot;
 mod report;
 mod run;
 mod search;
@@ -32,6 +33,9 @@ mod _native {
         model::Model, partitions::answer, partitions::fit_partitions, search::folds,
         search::search, sgd::fit_sgd, step::Step,
     };
+
+    #[pymodule_export]
+    use crate::plot::{axis_range, choose_axes, held_values};
 
     #[pyfunction]
     fn run_command(py: Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {

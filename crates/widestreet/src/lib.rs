@@ -42,6 +42,7 @@
 //! | Fit named columns with text and gaps, and scale them | A [`Recipe`], which fits a [`Pipeline`] to a [`Table`] |
 //! | Score, cross-validate and find the best settings | [`select`] |
 //! | Fit millions of rows, or more than fit in memory | [`Svc::landmarks`], [`Partitions`] |
+//! | Choose a slice or projection to draw a model over | [`explain`] |
 //! | Make up data | [`generate`] |
 //! | Read data files; save and load models | The `widestreet-io` crate |
 //!
@@ -57,6 +58,7 @@ mod data;
 mod dual;
 mod error;
 mod estimator;
+pub mod explain;
 pub mod generate;
 mod kernel;
 mod large;

@@ -1,0 +1,39 @@
+//! Planes through a model's space, over which to draw what it has learned.
+//!
+//! A [`Slice`] varies one or two of the user's columns. A [`Projection`] spans the first two
+//! principal components of the model's features.
+//!
+//! ```
+//! use ndarray::{Array2, array};
+//! use widestreet::explain::{Held, Slice};
+//! use widestreet::{Context, Matrix, Pipeline, Schema, Svc, Table};
+//!
+//! // The classes differ in the first and last columns.
+//! let x = Array2::from_shape_fn((40, 3), |(row, column)| match column {
+//!     1 => 0.5,
+//!     _ => row as f64 / 40.0,
+//! });
+//! let y = Vec::from_iter((0..40).map(|row| row / 20));
+//! let model = Svc::default().fit(&x, &y)?;
+//! let pipeline = Pipeline::new(Schema::default(), Vec::new(), model.into(), None)?;
+//! let table = Table::new(Matrix::Dense(x), Vec::new())?;
+//!
+//! let slice = Slice::new(&table, pipeline.n_features())?;
+//! let axes = slice.choose_axes(&[None, None], &pipeline, &Context::default())?;
+//! assert_eq!(axes, Some(vec![0, 2]));
+//! assert_eq!(slice.held()[1], Held::Number(0.5));
+//! let corners = slice.table_at(&[0, 2], array![[0.0, 0.0], [1.0, 1.0]].view())?;
+//! println!("{:?}", pipeline.predict(&corners)?);
+//! # Ok::<(), widestreet::Error>(())
+//! ```
+
+mod axes;
+mod dense;
+mod projection;
+mod range;
+mod slice;
+
+pub use axes::Probe;
+pub use projection::Projection;
+pub use range::axis_range;
+pub use slice::{Held, Slice};
