@@ -52,32 +52,34 @@ class Picture:
     def __init__(self, line):
         run(f"plot model {line} -o picture.svg")
         self.svg = ElementTree.parse("picture.svg").getroot()
-        self.inside = self.svg.find("{*}g[@clip-path]")
+        frame = self.svg.find("{*}g[@transform]")
+        self.corner = np.array(re.findall(r"[\d.]+", frame.get("transform")), float)
+        self.inside = frame.find("{*}g[@clip-path]")
         self.texts = [text.text for text in self.svg.findall("{*}text")]
         self.words = " ".join(self.texts)
 
     def in_units(self, pixels):
         """The points that are in sight, by the numbers at the axes' ticks."""
-        frame = {key: float(it) for key, it in self.svg.find("{*}clipPath/{*}rect").items()}
-        corner, size = np.array([[frame["x"], frame["y"]], [frame["width"], frame["height"]]])
-        pixels = pixels[np.all((corner <= pixels) & (pixels <= corner + size), axis=1)]
+        frame = self.svg.find(".//{*}clipPath/{*}rect")
+        size = np.array([frame.get("width"), frame.get("height")], float)
+        pixels = self.corner + pixels[np.all((pixels >= 0) & (pixels <= size), axis=1)]
         ticks = ([], [])
-        for mark, label in pairwise(self.svg):
-            if tick := re.fullmatch(r"M(\S+) (\S+)l(0 4|4 0)", mark.get("d", "")):
-                axis = int(tick[3] == "4 0")
-                ticks[axis].append([float(tick[1 + axis]), float(label.text.replace("−", "-"))])
+        for label, mark in pairwise(self.svg):
+            if label.tag.endswith("text") and mark.tag.endswith("line"):
+                axis = int(label.get("text-anchor") == "end")
+                place = float(mark.get(["x1", "y1"][axis]))
+                ticks[axis].append([place, float(label.text.replace("−", "-"))])
         scales = (np.polyfit(*np.transpose(axis), 1) for axis in ticks)
         return np.transpose([np.polyval(it, pixels[:, axis]) for axis, it in enumerate(scales)])
 
     def lines(self, style):
         """The corners of the lines, and points between them."""
-        paths = "".join(path.get("d") for path in self.inside.findall("{*}path" + style))
-        steps = (np.array(re.split("[ l]", line), float) for line in paths.split("M")[1:])
-        lines = [step.reshape(-1, 2).cumsum(axis=0) for step in steps]
+        paths = (path.get("d") for path in self.inside.findall("{*}path" + style))
+        lines = [np.array(re.findall(r"[ML] (\S+) (\S+)", path), float) for path in paths]
         return self.in_units(np.vstack(lines + [(it[1:] + it[:-1]) / 2 for it in lines]))
 
     def circles(self):
-        circles = self.inside.findall('{*}g[@fill="none"]/{*}circle')
+        circles = self.inside.findall('{*}circle[@fill="none"]')
         return self.in_units(np.array([[it.get("cx"), it.get("cy")] for it in circles], float))
 
 
@@ -176,7 +178,7 @@ def test_the_default_suits_wide_and_sparse_data():
 
 
 def test_the_users_text_stays_text():
-    names = ["<script>alert(1)</script>", 'a & b ]]> "c" 漢']
+    names = ["<script>alert(1)</script>", 'a & b ]]> "c" 漢 $x^2$ \\$']
     table = POINTS.set_axis(names, axis=1).assign(kind=np.array(["&lt;", "x\x01y"])[LABELS])
     table.to_csv("odd.csv", index=False)
     train("odd.csv")
@@ -190,9 +192,38 @@ def test_the_png_is_the_svg_at_twice_the_size():
     run("plot model moons.csv -o picture.PNG")
     image = imread("picture.PNG")
     assert image.shape[:2] == tuple(2 * int(picture.svg.get(key)) for key in ("height", "width"))
-    last = picture.inside.findall('{*}g[@fill="#0072b2"]/{*}circle')[-1]
-    row, column = (round(2 * float(last.get(key))) for key in ("cy", "cx"))
+    last = picture.inside.findall('{*}circle[@fill="#0072b2"]')[-1]
+    centre = picture.corner + [float(last.get(key)) for key in ("cx", "cy")]
+    column, row = np.round(2 * centre).astype(int)
     assert_allclose(255 * image[row, column, :3], [0x00, 0x72, 0xB2], atol=1)
+
+
+def test_the_png_has_holes_in_its_regions_and_gaps_between_its_dashes():
+    run("generate circles -o rings.csv")
+    train("rings.csv -C 100")
+    picture = Picture("rings.csv")
+    run("plot model rings.csv -o picture.png")
+    image = 255 * imread("picture.png")[..., :3]
+
+    def colours(pixels):
+        columns, rows = (2 * (picture.corner + pixels)).astype(int).T
+        return image[rows, columns]
+
+    # The inner class is the second: neither the outer one's blue nor the street's white covers it.
+    assert_allclose(colours(np.array([[240, 170]])), [[247, 226, 209]], atol=1)
+    edge = picture.inside.findall("{*}path" + EDGE)[-1].get("d")
+    corners = np.array(re.findall(r"[ML] (\S+) (\S+)", edge), float)
+    along = np.vstack([np.linspace(*ends, 20) for ends in pairwise(corners)])
+    assert 0.2 < np.mean(colours(along).max(axis=1) > 220) < 0.5
+
+
+def test_the_command_and_python_choose_the_same_slice():
+    table = IRIS.assign(town=["A", "B"] * 75, kind=IRIS_Y)
+    table.to_csv("towns.csv", index=False)
+    model, picture = train("towns.csv"), Picture("towns.csv")
+    ax = widestreet.plot_street(model, table, table.kind, Figure().subplots())
+    assert {ax.get_xlabel(), ax.get_ylabel()} == {"c", "d"} <= set(picture.texts)
+    assert ax.texts[0].get_text() in picture.words
 
 
 def test_what_cannot_be_drawn_is_named():

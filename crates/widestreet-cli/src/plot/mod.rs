@@ -2,17 +2,16 @@
 
 mod confusion;
 mod draw;
-mod field;
+mod plane;
 mod points;
-mod projection;
 mod regions;
 mod regression;
 mod roc;
 mod score_map;
 mod scores;
-mod slice;
 mod subject;
 mod subtitle;
+mod surface;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -29,6 +28,7 @@ use crate::predictor::Predictor;
 use crate::workers::WorkerArgs;
 pub use draw::Format;
 use draw::{Figure, printable};
+use plane::Plane;
 pub use score_map::ScoreMap;
 use subject::Subject;
 
@@ -178,10 +178,12 @@ impl Plot {
         let sample = all.sampled(self.points.get(), self.seed);
         let mut figure = match kind {
             Kind::Street if all.model().task() == TaskKind::Regression => {
-                regression::tube(&sample, self.x.as_deref())?
+                regression::tube(&Plane::slice(&sample, &[self.x.as_deref()])?)?
             }
-            Kind::Street => regions::in_slice(&sample, [self.x.as_deref(), self.y.as_deref()])?,
-            Kind::Projection => regions::in_projection(&sample)?,
+            Kind::Street => {
+                regions::draw(&Plane::slice(&sample, &[self.x.as_deref(), self.y.as_deref()])?)?
+            }
+            Kind::Projection => regions::draw(&Plane::projection(&sample)?)?,
             Kind::Predicted => regression::against_actual(all, &sample)?,
             Kind::Scores => return scores::draw(all),
             Kind::Confusion => return confusion::draw(all),

@@ -66,7 +66,7 @@ pub fn support_vectors(subject: &Subject) -> Result<Vec<usize>> {
     let vectors = machine.support_vectors().view();
     let position = |row| Some((row, *positions.get(&subject.row_in_file(row))?));
     let claimed: Vec<(usize, usize)> = (0..subject.n_rows()).filter_map(position).collect();
-    let is_training_file = subject.ask(|rows, _| {
+    let is_training_file = subject.evaluate(|rows, _| {
         Ok(claimed.iter().all(|&(row, at)| entries(rows.features(), row) == entries(vectors, at)))
     })?;
     Ok(claimed.into_iter().filter(|_| is_training_file).map(|(row, _)| row).collect())

@@ -7,30 +7,29 @@ use widestreet::Model;
 use widestreet::select::Residuals;
 
 use super::draw::{Axis, Colour, Figure, Key, Paint, Point, short};
-use super::field::Field;
+use super::plane::Plane;
 use super::points;
-use super::regions::{BOUNDARY, EDGE, SLACK};
-use super::slice::Slice;
+use super::regions::{BOUNDARY, EDGE, MARGIN_TOLERANCE};
 use super::subject::Subject;
+use super::surface::Surface;
 use crate::describe;
 
 const CURVE_STEPS: u32 = 480;
 
-pub fn tube(subject: &Subject, name: Option<&str>) -> Result<Figure> {
-    let slice = Slice::new(subject, &[name])?;
-    let (name, xs) = slice.columns().remove(0);
+pub fn tube(plane: &Plane) -> Result<Figure> {
+    let (subject, (name, xs)) = (plane.subject, &plane.axes[0]);
     let (actual, predicted) = actual_and_predicted(subject)?;
     let support = points::support_vectors(subject)?;
     let error = |row: usize| (actual[row] - predicted[row]).abs();
     // ν-SVR finds its own ε, and the nearest support vectors lie on the tube's edge.
     let epsilon = epsilon(subject).or(support.iter().map(|&row| error(row)).reduce(f64::min));
 
-    let x = Axis::around(&name, &xs);
+    let x = Axis::around(name, xs);
     let steps =
         (0..=CURVE_STEPS).map(|step| [x.value(f64::from(step) / f64::from(CURVE_STEPS)), 0.0]);
     let steps: Vec<Point> = steps.collect();
-    let field = Field { subject, features_at: &|points| slice.features_at(points) };
-    let curve = Vec::from_iter(iter::zip(&steps, field.values(&steps)?).map(|(at, y)| [at[0], y]));
+    let curve =
+        Vec::from_iter(iter::zip(&steps, Surface(plane).values(&steps)?).map(|(at, y)| [at[0], y]));
 
     // A curve may shoot off beyond the data, so only its part among the data must be in sight.
     let among_data = &curve[curve.len() / 18..curve.len() * 17 / 18];
@@ -38,17 +37,18 @@ pub fn tube(subject: &Subject, name: Option<&str>) -> Result<Figure> {
     let heights = among_data.iter().flat_map(|[_, y]| [y - reach, y + reach]);
     let y = Axis::around(subject.target_name(), &Vec::from_iter(heights.chain(actual.to_vec())));
     let mut figure = Figure::new(format!("Regression of {} on {name}", y.title), x, y);
-    let places = Vec::from_iter(iter::zip(xs, actual).map(|(x, &y)| [x, y]));
+    let places = Vec::from_iter(iter::zip(xs, actual).map(|(&x, &y)| [x, y]));
     draw_band(&mut figure, &curve, &places, epsilon, "prediction");
 
     match (subject.model(), epsilon) {
         (Model::Linear(_), Some(epsilon)) => {
-            let outside = (0..places.len()).filter(|&row| error(row) >= epsilon * (1.0 - SLACK));
+            let outside =
+                (0..places.len()).filter(|&row| error(row) >= epsilon * (1.0 - MARGIN_TOLERANCE));
             points::circle(&mut figure, &places, &Vec::from_iter(outside), "error ≥ ε");
         }
         _ => points::circle(&mut figure, &places, &support, subject.support_name()),
     }
-    figure.notes.splice(..0, slice.note().map(|note| note + " The points lie off it."));
+    figure.notes.splice(..0, plane.note.clone().map(|note| note + " The points lie off it."));
     Ok(figure)
 }
 
@@ -63,7 +63,7 @@ pub fn against_actual(all: &Subject, sample: &Subject) -> Result<Figure> {
 
     let (r2, rmse) = (short(residuals.r2), short(residuals.rmse()));
     let mut figure = Figure::new(format!("Predicted against actual: R² {r2}, RMSE {rmse}"), x, y);
-    figure.rule();
+    figure.grid_lines();
     let places = Vec::from_iter(iter::zip(actual, predicted).map(|(&x, y)| [x, y]));
     draw_band(&mut figure, &diagonal, &places, epsilon(all), "no error");
     Ok(figure)

@@ -31,7 +31,7 @@ pub fn draw(subject: &Subject) -> Result<Figure> {
     let [x, y] = ["false positive rate", "true positive rate (recall)"]
         .map(|title| Axis::between(title, [-0.02, 1.02]));
     let mut figure = Figure::new(title, x, y);
-    figure.rule();
+    figure.grid_lines();
     figure.lines(&[vec![[0.0, 0.0], [1.0, 1.0]]], EDGE);
 
     let mut keys = Vec::new();

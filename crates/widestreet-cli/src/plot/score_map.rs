@@ -6,8 +6,6 @@ use anyhow::Result;
 
 use super::draw::{Axis, Colour, Figure, Key, Marker, Paint, short};
 
-const MOST_EVEN_STEPS: f64 = 16.5;
-
 /// The values of two settings, and their score.
 type Trial = ([f64; 2], f64);
 
@@ -42,12 +40,12 @@ impl ScoreMap<'_> {
     }
 
     fn curve(&self, across: &Steps) -> (Figure, Key) {
-        let point = |&([value, _], score): &Trial| [across.place(across.step(value)), score];
+        let point = |&([value, _], score): &Trial| [across.place(value), score];
         let mut points = Vec::from_iter(self.scored().iter().map(point));
         points.sort_by(|a, b| a[0].total_cmp(&b[0]));
         let y = Axis::around(self.metric, &Vec::from_iter(points.iter().map(|point| point[1])));
         let mut figure = Figure::new(self.title, across.axis(self.settings[0]), y);
-        figure.rule();
+        figure.grid_lines();
         let colour = Colour::of_class(0);
         figure.lines(&[points.clone()], Paint::line(colour, 1.8));
         figure.markers(&points, Marker { symbol: 0, radius: 3.5, paint: Paint::fill(colour) });
@@ -57,10 +55,8 @@ impl ScoreMap<'_> {
     }
 
     fn cells(&self, across: &Steps, up: &Steps) -> (Figure, Key) {
-        let cell = |[x, y]: [f64; 2]| {
-            let ([left, right], [bottom, top]) = (across.span(x), up.span(y));
-            [[left, bottom], [right, top]]
-        };
+        let cell =
+            |[x, y]: [f64; 2]| [-0.5, 0.5].map(|side| [across.place(x) + side, up.place(y) + side]);
         let (x, y) = (across.axis(self.settings[0]), up.axis(self.settings[1]));
         let mut figure = Figure::new(self.title, x, y);
 
@@ -85,7 +81,7 @@ impl ScoreMap<'_> {
         figure.rectangle(cell(best_values), best_mark());
 
         figure.key(Key::Ramp(format!("{}: {} or worse", self.metric, text(palest))), text(best));
-        if scored.len() < across.values.len() * up.values.len() {
+        if scored.len() < across.0.len() * up.0.len() {
             figure.notes.push("Blank cells were not scored.".to_owned());
         }
         (figure, Key::Sample(Paint { fill: Some(Colour::of_level(1.0)), ..best_mark() }))
@@ -100,52 +96,22 @@ fn best_mark() -> Paint {
     Paint::line(Colour::of_class(4), 3.0)
 }
 
-/// The values that one setting took. They are placed by their logarithms, if all have one.
-struct Steps {
-    values: Vec<f64>,
-    is_logarithmic: bool,
-}
+/// The values that one setting took, in increasing order. They are drawn evenly spaced.
+struct Steps(Vec<f64>);
 
 impl Steps {
     fn new(values: impl Iterator<Item = f64>) -> Self {
         let mut values: Vec<f64> = values.collect();
         values.sort_by(f64::total_cmp);
         values.dedup();
-        let is_logarithmic = values.iter().all(|&value| value > 0.0 && value.is_finite());
-        Self { values, is_logarithmic }
+        Self(values)
     }
 
-    fn step(&self, value: f64) -> usize {
-        self.values.partition_point(|&other| other < value)
-    }
-
-    fn place(&self, step: usize) -> f64 {
-        if self.is_logarithmic { self.values[step].ln() } else { step as f64 }
-    }
-
-    /// Cells are as wide as the finest step or, if that leaves no room for their scores, reach half
-    /// way to their neighbours.
-    fn span(&self, value: f64) -> [f64; 2] {
-        let step = self.step(value);
-        let last = self.values.len() - 1;
-        let finest =
-            (0..last).map(|it| self.place(it + 1) - self.place(it)).fold(f64::MAX, f64::min);
-        let is_even = self.place(last) - self.place(0) <= MOST_EVEN_STEPS * finest;
-        let reach = |other: usize| match is_even {
-            true => finest / 2.0,
-            false => (self.place(other) - self.place(step)).abs() / 2.0,
-        };
-        let below = step.checked_sub(1).map(reach);
-        let above = (step < last).then(|| reach(step + 1));
-        let middle = self.place(step);
-        [middle - below.or(above).unwrap_or(0.5), middle + above.or(below).unwrap_or(0.5)]
+    fn place(&self, value: f64) -> f64 {
+        self.0.partition_point(|&other| other < value) as f64
     }
 
     fn axis(&self, name: &str) -> Axis {
-        let last = self.values.len() - 1;
-        let ends = [self.span(self.values[0])[0], self.span(self.values[last])[1]];
-        let ticks = (0..=last).map(|step| (self.place(step), short(self.values[step])));
-        let scale = if self.is_logarithmic && last > 0 { " (log scale)" } else { "" };
-        Axis { title: format!("{name}{scale}"), ends, ticks: ticks.collect(), has_names: true }
+        Axis::of_names(name, &Vec::from_iter(self.0.iter().map(|&value| short(value))))
     }
 }

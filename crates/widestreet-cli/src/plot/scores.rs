@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use widestreet::{DecisionRule, TaskKind};
 
 use super::draw::{Axis, Colour, Figure, Key, Paint};
-use super::field::has_street;
 use super::points::add_keys;
 use super::regions::{BOUNDARY, EDGE};
 use super::subject::Subject;
+use super::surface::has_street;
 use crate::console::count;
 
 const BINS: usize = 60;

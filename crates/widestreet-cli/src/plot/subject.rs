@@ -77,7 +77,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// A sentence that owns up to the sampling, if there was any.
+    /// Says that the rows are a sample, if they are.
     pub fn sampling_note(&self) -> Option<String> {
         let (shown, all) = (self.n_rows(), self.data.n_rows());
         (shown < all).then(|| format!("The points are a random {shown} of the {all} rows."))
@@ -117,7 +117,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Runs `task` on the prepared rows, and gives any error its place in the file.
-    pub fn ask<T>(
+    pub fn evaluate<T>(
         &self,
         task: impl FnOnce(&PreparedRows, &Context) -> widestreet::Result<T>,
     ) -> Result<T> {
@@ -128,11 +128,11 @@ impl<'a> Subject<'a> {
     }
 
     pub fn scores(&self) -> Result<Array2<f64>> {
-        self.ask(|rows, context| rows.scores(context))
+        self.evaluate(|rows, context| rows.scores(context))
     }
 
     pub fn predicted_classes(&self) -> Result<Vec<usize>> {
-        Ok(self.classes_of(self.ask(|rows, context| rows.predict(context))?))
+        Ok(self.classes_of(self.evaluate(|rows, context| rows.predict(context))?))
     }
 
     /// The true classes or, with a note, the predicted ones.
@@ -140,7 +140,7 @@ impl<'a> Subject<'a> {
         match &self.true_classes {
             Some(classes) => Ok((classes.clone(), None)),
             None => {
-                Ok((self.predicted_classes()?, Some("Colours are the model's verdicts.".into())))
+                Ok((self.predicted_classes()?, Some("Colours are the model's predictions.".into())))
             }
         }
     }

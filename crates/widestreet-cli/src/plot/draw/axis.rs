@@ -1,7 +1,7 @@
 //! Axes: their ranges, and round numbers to mark on them.
 
-/// The share of the data's range that is left free at each end.
-const PADDING: f64 = 0.06;
+use widestreet::explain::axis_range;
+
 const MOST_STEPS: f64 = 9.0;
 
 #[derive(Clone)]
@@ -9,36 +9,49 @@ pub struct Axis {
     pub title: String,
     /// The values at the left or bottom end, and at the other.
     pub ends: [f64; 2],
-    pub ticks: Vec<(f64, String)>,
-    /// Whether the ticks are names, which are turned rather than left out when room is short.
+    /// Those of the ticks, which start at `first` and are `step` apart.
+    pub labels: Vec<String>,
+    pub first: f64,
+    pub step: f64,
+    /// Whether the labels are names, which are turned rather than left out when room is short.
     pub has_names: bool,
 }
 
 impl Axis {
     /// An axis that shows all the finite `values`.
     pub fn around(title: &str, values: &[f64]) -> Self {
-        // Quarters of the largest number leave room for the padding and for the range's length.
-        let finite = values.iter().filter(|value| value.is_finite());
-        let finite = finite.map(|value| value.clamp(f64::MIN / 4.0, f64::MAX / 4.0));
-        let low = finite.clone().reduce(f64::min).unwrap_or(0.0);
-        let high = finite.reduce(f64::max).unwrap_or(0.0);
-        let size = low.abs().max(high.abs());
-        let padding = match high - low {
-            range if range > (1e-13 * size).max(1e-290) => PADDING * range,
-            _ => (PADDING * size).max(0.5),
-        };
-        Self::between(title, [low - padding, high + padding])
+        Self::between(title, axis_range(values))
     }
 
-    pub fn between(title: &str, ends: [f64; 2]) -> Self {
-        Self { title: title.to_owned(), ends, ticks: round_ticks(ends), has_names: false }
+    /// Ticks at the multiples of 1, 2 or 5 times a power of ten, with just the digits that tell
+    /// them apart. kuva's own labels stop at three decimals, and its scale at a range of 2e-16.
+    pub fn between(title: &str, [low, high]: [f64; 2]) -> Self {
+        let least_step = (high - low) / MOST_STEPS;
+        let power = least_step.log10().floor() as i32;
+        let steps = [(1.0, power), (2.0, power), (5.0, power), (1.0, power + 1)];
+        let steps = steps.map(|(digit, power)| (digit * 10_f64.powi(power), power));
+        let (step, power) = steps.into_iter().find(|it| it.0 >= least_step).unwrap_or(steps[3]);
+
+        let top_power = low.abs().max(high.abs()).log10().floor() as i32;
+        let label = |value: f64| match value {
+            0.0 => "0".to_owned(),
+            _ if (-4..8).contains(&top_power) => format!("{value:.*}", (-power).max(0) as usize),
+            _ => format!("{value:.*e}", (top_power - power).max(0) as usize),
+        };
+        let multiples = (low / step).ceil() as i64..=(high / step).floor() as i64;
+        let first = *multiples.start() as f64 * step;
+        let labels = multiples.map(|n| label(n as f64 * step).replace('-', "−")).collect();
+        Self { title: title.to_owned(), ends: [low, high], labels, first, step, has_names: false }
     }
 
     /// A unit of length for each name, around the name's number.
     pub fn of_names(title: &str, names: &[String]) -> Self {
-        let ticks = names.iter().enumerate().map(|(number, name)| (number as f64, name.clone()));
-        let ends = [-0.5, names.len() as f64 - 0.5];
-        Self { title: title.to_owned(), ends, ticks: ticks.collect(), has_names: true }
+        let (title, ends) = (title.to_owned(), [-0.5, names.len() as f64 - 0.5]);
+        Self { title, ends, labels: names.to_vec(), first: 0.0, step: 1.0, has_names: true }
+    }
+
+    pub fn ticks(&self) -> impl Iterator<Item = f64> {
+        (0..self.labels.len()).map(|number| self.first + number as f64 * self.step)
     }
 
     pub fn reversed(self) -> Self {
@@ -54,25 +67,6 @@ impl Axis {
     pub fn value(&self, share: f64) -> f64 {
         self.ends[0] + share * (self.ends[1] - self.ends[0])
     }
-}
-
-/// The multiples of 1, 2 or 5 times a power of ten, with just the digits that tell them apart.
-fn round_ticks([low, high]: [f64; 2]) -> Vec<(f64, String)> {
-    let least_step = (high - low) / MOST_STEPS;
-    let power = least_step.log10().floor() as i32;
-    let steps = [(1.0, power), (2.0, power), (5.0, power), (1.0, power + 1)];
-    let steps = steps.map(|(digit, power)| (digit * 10_f64.powi(power), power));
-    let (step, power) = steps.into_iter().find(|&(step, _)| step >= least_step).unwrap_or(steps[3]);
-
-    let top_power = low.abs().max(high.abs()).log10().floor() as i32;
-    let label = |value: f64| match value {
-        0.0 => "0".to_owned(),
-        _ if (-4..8).contains(&top_power) => format!("{value:.*}", (-power).max(0) as usize),
-        _ => format!("{value:.*e}", (top_power - power).max(0) as usize),
-    };
-    let values =
-        ((low / step).ceil() as i64..=(high / step).floor() as i64).map(|n| n as f64 * step);
-    values.map(|value| (value, label(value).replace('-', "−"))).collect()
 }
 
 /// A number to three significant digits, or to its whole part, without trailing zeros.

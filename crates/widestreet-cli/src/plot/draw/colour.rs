@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use kuva::render::color::Color;
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Colour(pub [u8; 3]);
 
@@ -50,6 +52,12 @@ impl Colour {
     fn mixed(self, other: Self, share: f64) -> Self {
         let mix = |own: u8, other: u8| f64::from(own) * (1.0 - share) + f64::from(other) * share;
         Self([0, 1, 2].map(|channel| mix(self.0[channel], other.0[channel]).round() as u8))
+    }
+}
+
+impl From<Colour> for Color {
+    fn from(Colour([red, green, blue]): Colour) -> Self {
+        Self::Rgb(red, green, blue)
     }
 }
 

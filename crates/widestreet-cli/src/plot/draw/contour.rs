@@ -1,10 +1,12 @@
-//! The outlines of regions of the plane, by marching squares.
+//! The outlines of regions of the plane, by marching squares. A ring runs clockwise around a
+//! region, and anticlockwise around a hole. kuva's contours take only a smooth function's values.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{Axis, Point};
+use super::axis::Axis;
+use super::shapes::Point;
 
 /// Halvings of a side of a cell, which place a border to well within a pixel.
 const BISECTIONS: usize = 5;

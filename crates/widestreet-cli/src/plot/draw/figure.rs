@@ -3,15 +3,20 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use kuva::backend::svg::SvgBackend;
+use kuva::render::render::{Primitive, Scene, TextAnchor};
 
-use super::canvas::{Anchor, Marker, Paint, Point, Shape, Text};
+use super::axis::Axis;
+use super::colour::Colour;
 use super::layout::{self, FRAME};
-use super::svg::Svg;
-use super::{Axis, Colour, Key, font, png};
+use super::legend::{self, Key};
+use super::shapes::{self, Marker, Paint, Point};
+use super::{font, png};
 use crate::output;
 
 /// A point of a line that is nearer than this to the chord past it is left out, in pixels.
 const FLATNESS: f64 = 0.1;
+const NOTE_SIZE: f64 = 11.0;
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -39,7 +44,7 @@ pub struct Figure {
     /// Sentences to set below the legend.
     pub notes: Vec<String>,
     /// In pixels from the frame's top left corner.
-    pub(super) shapes: Vec<Shape>,
+    shapes: Vec<Primitive>,
 }
 
 impl Figure {
@@ -50,15 +55,18 @@ impl Figure {
 
     pub fn lines(&mut self, lines: &[Vec<Point>], paint: Paint) {
         let place = |line: &Vec<Point>| simplified(line.iter().map(|&at| self.place(at)).collect());
-        self.shapes.push(Shape::Lines(lines.iter().map(place).collect(), paint));
+        let lines = Vec::from_iter(lines.iter().map(place));
+        self.shapes.extend(paint.lines(&lines));
     }
 
     pub fn rectangle(&mut self, corners: [Point; 2], paint: Paint) {
-        self.shapes.push(Shape::rectangle(corners.map(|corner| self.place(corner)), paint));
+        self.shapes.extend(paint.rectangle(corners.map(|corner| self.place(corner))));
     }
 
     pub fn markers(&mut self, points: &[Point], marker: Marker) {
-        self.shapes.push(Shape::Markers(points.iter().map(|&at| self.place(at)).collect(), marker));
+        for &point in points {
+            self.shapes.push(marker.at(self.place(point)));
+        }
     }
 
     /// Writes `text` in the middle of a rectangle, as large as suits `widest`, if that can be read.
@@ -68,17 +76,14 @@ impl Figure {
         let size = fitting.min(0.7 * (bottom - top).abs()).min(15.0);
         if size >= 7.0 {
             let middle = [left.midpoint(right), top.midpoint(bottom)];
-            self.shapes.push(Shape::Text(Text {
-                colour,
-                ..Text::new(text, middle, Anchor::Middle, size)
-            }));
+            self.shapes.push(shapes::text(text, middle, TextAnchor::Middle, size, colour));
         }
     }
 
     /// Faint lines across the figure at every tick.
-    pub fn rule(&mut self) {
-        let upright = self.x.ticks.iter().map(|&(x, _)| self.y.ends.map(|y| [x, y]).to_vec());
-        let level = self.y.ticks.iter().map(|&(y, _)| self.x.ends.map(|x| [x, y]).to_vec());
+    pub fn grid_lines(&mut self) {
+        let upright = self.x.ticks().map(|x| self.y.ends.map(|y| [x, y]).to_vec());
+        let level = self.y.ticks().map(|y| self.x.ends.map(|x| [x, y]).to_vec());
         self.lines(&upright.chain(level).collect::<Vec<_>>(), Paint::line(Colour::FAINT, 0.8));
     }
 
@@ -88,16 +93,46 @@ impl Figure {
 
     pub fn save(self, path: &Path) -> Result<()> {
         let bytes = match Format::of(path)? {
-            Format::Png => png::encode(&layout::lay_out(self))?,
-            Format::Svg => Svg(&layout::lay_out(self)).to_string().into_bytes(),
+            Format::Png => png::encode(&self.into_scene())?,
+            Format::Svg => svg(self.into_scene()).into_bytes(),
         };
         output::write(Some(path), |file| Ok(file.write_all(&bytes)?))
+    }
+
+    fn into_scene(self) -> Scene {
+        let (mut scene, left) =
+            layout::frame([&self.title, &self.subtitle], [&self.x, &self.y], self.shapes);
+        let Scene { elements, height, .. } = &mut scene;
+        *height =
+            legend::draw(&self.legend, [left, left + FRAME[0]], *height + 0.5, elements) + 3.0;
+        for line in font::wrap(&self.notes.join(" "), NOTE_SIZE, FRAME[0]) {
+            let at = [left, *height + 0.7 * NOTE_SIZE];
+            elements.push(shapes::text(&line, at, TextAnchor::Start, NOTE_SIZE, Colour::GREY));
+            *height += 1.35 * NOTE_SIZE;
+        }
+        *height = (*height + 8.0).round();
+        rewrite_text(&mut scene, font::printable);
+        scene
     }
 
     /// Points far out of sight are drawn in, to where their coordinates are still exact.
     fn place(&self, [x, y]: Point) -> Point {
         let [x, y] = [self.x.share(x), 1.0 - self.y.share(y)].map(|share| share.clamp(-50.0, 50.0));
         [x * FRAME[0], y * FRAME[1]]
+    }
+}
+
+fn svg(mut scene: Scene) -> String {
+    // kuva would take what stands between two dollar signs for a formula.
+    rewrite_text(&mut scene, |text| text.replace('$', r"\$"));
+    SvgBackend::new().render_scene(&scene)
+}
+
+fn rewrite_text(scene: &mut Scene, rewrite: fn(&str) -> String) {
+    for element in &mut scene.elements {
+        if let Primitive::Text { content, .. } = element {
+            *content = rewrite(content);
+        }
     }
 }
 

@@ -1,120 +1,115 @@
-//! Sets a figure's title, axes, legend and notes around its frame.
+//! Has kuva set the title and the axes around a frame of fixed size.
 
-use super::canvas::{Anchor, Canvas, Paint, Point, Shape, Text};
-use super::{Axis, Colour, Figure, font, legend};
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use kuva::render::axis::{add_axes_and_grid, add_labels_and_title};
+use kuva::render::layout::{ComputedLayout, Layout};
+use kuva::render::render::{Primitive, Scene};
+use kuva::render::theme::Theme;
+
+use super::axis::Axis;
+use super::colour::Colour;
+use super::font;
+use super::shapes::Point;
 
 /// The size of the area between the axes, in pixels. The picture grows around it to fit its text.
 pub const FRAME: Point = [480.0, 340.0];
-const MARGIN: f64 = 14.0;
+const MARGIN: f64 = 10.0;
 const TITLE_SIZE: f64 = 15.0;
 const LABEL_SIZE: f64 = 13.0;
 const TICK_SIZE: f64 = 12.0;
-const NOTE_SIZE: f64 = 11.0;
 const LONGEST_TICK: f64 = 130.0;
 
-pub fn lay_out(mut figure: Figure) -> Canvas {
-    let y_ticks = Ticks::new(&figure.y, FRAME[1], |_| 1.15 * TICK_SIZE);
-    let left = (MARGIN + LABEL_SIZE + 16.0 + y_ticks.widest).round();
-    let mut page = Page { shapes: Vec::new(), left, bottom: MARGIN - 4.0 };
-    page.paragraph(&figure.title, TITLE_SIZE, Colour::INK);
-    page.paragraph(&figure.subtitle, TICK_SIZE, Colour::GREY);
+/// The axes around `shapes`, which are in pixels from the frame's top left corner and are cut off
+/// at the frame. Also returns the frame's left end in the scene.
+pub fn frame(titles: [&str; 2], [x, y]: [&Axis; 2], shapes: Vec<Primitive>) -> (Scene, f64) {
+    let y_ticks = Ticks::new(y, FRAME[1], |_| 1.15 * TICK_SIZE);
+    let level = Ticks::new(x, FRAME[0], |widest| widest + 8.0);
+    let is_turned = x.has_names && level.labels.len() < x.labels.len();
+    let x_ticks = if is_turned { Ticks::new(x, FRAME[0], |_| 1.5 * TICK_SIZE) } else { level };
 
-    let top = (page.bottom + 7.0).round();
-    let frame = [[left, top], [left + FRAME[0], top + FRAME[1]]];
-    page.shapes.push(Shape::rectangle(frame, Paint::line(Colour::GREY, 1.0)));
-    page.bottom = frame[1][1];
-    page.y_axis(&figure.y.title, &y_ticks);
-    page.x_axis(&figure.x);
+    // The lines are broken by their width, where kuva would count characters.
+    let wrapped = |text, size| font::wrap(text, size, FRAME[0]).join("\n");
+    let mut layout = Layout::new(x_ticks.range, y_ticks.range)
+        .with_theme(theme())
+        .with_box_axes()
+        .with_title(wrapped(titles[0], TITLE_SIZE))
+        .with_title_size(TITLE_SIZE as u32)
+        .with_title_wrap(usize::MAX)
+        .with_subtitle(wrapped(titles[1], TICK_SIZE))
+        .with_subtitle_size(TICK_SIZE as u32)
+        .with_subtitle_wrap(usize::MAX)
+        .with_x_label(font::shorten(&x.title, LABEL_SIZE, FRAME[0]))
+        .with_y_label(font::shorten(&y.title, LABEL_SIZE, FRAME[1]))
+        .with_label_size(LABEL_SIZE as u32)
+        .with_x_categories(x_ticks.labels)
+        .with_y_categories(y_ticks.labels)
+        .with_tick_size(TICK_SIZE as u32);
+    layout.x_tick_rotate = is_turned.then_some(-45.0);
+    layout.x_label_offset = (0.0, -4.0);
 
-    page.bottom = legend::draw(&figure.legend, [left, frame[1][0]], page.bottom, &mut page.shapes);
-    page.bottom += 3.0;
-    page.paragraph(&figure.notes.join(" "), NOTE_SIZE, Colour::GREY);
+    let mut page = ComputedLayout::from_layout(&layout);
+    // kuva takes letters that its font lacks to be narrower than an SVG's viewer will set them.
+    let shortfall = (y_ticks.widest - page.y_tick_label_px).max(0.0);
+    page.y_tick_label_px += shortfall;
+    if is_turned {
+        page.margin_bottom = page.margin_bottom.max(FRAC_1_SQRT_2 * x_ticks.widest + 48.0);
+    }
+    page.margin_left = (page.margin_left + shortfall + MARGIN).round();
+    page.margin_right = (if x.has_names { 0.0 } else { x_ticks.widest / 2.0 } + MARGIN).max(28.0);
+    (page.margin_top, page.margin_bottom) = (page.margin_top.round(), page.margin_bottom.round());
+    page.width = page.margin_left + FRAME[0] + page.margin_right;
+    page.height = page.margin_top + FRAME[1] + page.margin_bottom;
+    (page.x_range, page.y_range) = (x_ticks.range, y_ticks.range);
+    page.recompute_transforms();
 
-    figure.shapes.iter_mut().for_each(|shape| shape.shift(frame[0]));
-    let overhang = figure.x.ticks.last().filter(|_| !figure.x.has_names);
-    let overhang = overhang.map_or(0.0, |(_, label)| font::width(label, TICK_SIZE) / 2.0);
-    let size = [
-        frame[1][0] + (overhang + 4.0).round().max(2.0 * MARGIN),
-        (page.bottom + MARGIN - 6.0).round(),
-    ];
-    Canvas { size, frame, inside: figure.shapes, outside: page.shapes }
+    let mut scene = Scene::new(page.width.ceil(), page.height);
+    scene.font_family.clone_from(&page.font_family);
+    scene.text_color = Some(Colour::INK.to_string());
+    add_clipped(&mut scene, [page.margin_left, page.margin_top], shapes);
+    add_axes_and_grid(&mut scene, &page, &layout);
+    add_labels_and_title(&mut scene, &page, &layout);
+    (scene, page.margin_left)
 }
 
-/// The ticks of an axis that have room for their labels.
+fn theme() -> Theme {
+    let grey = Colour::GREY.to_string();
+    Theme { axis_color: grey.clone(), tick_color: grey, ..Theme::light() }
+}
+
+fn add_clipped(scene: &mut Scene, [left, top]: Point, shapes: Vec<Primitive>) {
+    let [width, height] = FRAME;
+    scene.defs.push(format!(
+        r#"<clipPath id="frame"><rect width="{width}" height="{height}"/></clipPath>"#
+    ));
+    scene.add(Primitive::GroupStart {
+        transform: Some(format!("translate({left},{top})")),
+        title: None,
+        extra_attrs: Some(r#"stroke-linejoin="round""#.to_owned()),
+    });
+    // The SVG places the clip by the group and the definition, and the PNG by these numbers.
+    scene.add(Primitive::ClipStart { x: left, y: top, width, height, id: "frame".to_owned() });
+    scene.elements.extend(shapes);
+    scene.elements.extend([Primitive::ClipEnd, Primitive::GroupEnd]);
+}
+
+/// The ticks of an axis that have room for their labels, as kuva's categories, which stand at 1,
+/// 2, 3 and so on.
 struct Ticks {
-    /// Each one's distance from the start of the axis, and its label.
-    marks: Vec<(f64, String)>,
+    labels: Vec<String>,
+    /// The ends of the axis on that scale.
+    range: (f64, f64),
     widest: f64,
 }
 
 impl Ticks {
-    /// Keeps every tick, or every second and so on. A label needs `room`, given its width.
+    /// Keeps every tick, or every second and so on. A label needs `room`, given the widest one.
     fn new(axis: &Axis, length: f64, room: fn(f64) -> f64) -> Self {
-        let mark = |(value, label): &(f64, String)| {
-            (axis.share(*value) * length, font::shorten(label, TICK_SIZE, LONGEST_TICK))
-        };
-        let all: Vec<_> = axis.ticks.iter().map(mark).collect();
-        let widest = all.iter().map(|(_, label)| font::width(label, TICK_SIZE)).fold(0.0, f64::max);
-        let is_roomy = |&stride: &usize| {
-            let mut pairs = all.iter().zip(all.iter().skip(stride)).step_by(stride);
-            pairs.all(|(first, next)| (next.0 - first.0).abs() >= room(widest))
-        };
-        let stride = (1..).find(is_roomy).unwrap_or(1);
-        Self { marks: all.into_iter().step_by(stride).collect(), widest }
-    }
-}
-
-/// All that surrounds the frame, set from the top down.
-struct Page {
-    shapes: Vec<Shape>,
-    left: f64,
-    bottom: f64,
-}
-
-impl Page {
-    fn paragraph(&mut self, text: &str, size: f64, colour: Colour) {
-        const MOST_LINES: usize = 12;
-        for line in font::wrap(text, size, FRAME[0]).iter().take(MOST_LINES) {
-            let at = [self.left, self.bottom + 0.7 * size];
-            self.shapes
-                .push(Shape::Text(Text { colour, ..Text::new(line, at, Anchor::Start, size) }));
-            self.bottom += 1.35 * size;
-        }
-    }
-
-    fn y_axis(&mut self, title: &str, ticks: &Ticks) {
-        for (distance, label) in &ticks.marks {
-            let (x, y) = (self.left, self.bottom - distance);
-            self.tick(
-                [[x - 4.0, y], [x, y]],
-                Text::new(label, [x - 7.0, y], Anchor::End, TICK_SIZE),
-            );
-        }
-        let title = font::shorten(title, LABEL_SIZE, FRAME[1]);
-        let at = [MARGIN + LABEL_SIZE / 2.0, self.bottom - FRAME[1] / 2.0];
-        let title = Text { turn: 90.0, ..Text::new(&title, at, Anchor::Middle, LABEL_SIZE) };
-        self.shapes.push(Shape::Text(title));
-    }
-
-    fn x_axis(&mut self, axis: &Axis) {
-        let mut ticks = Ticks::new(axis, FRAME[0], |width| width + 8.0);
-        let (mut anchor, mut turn, mut height) = (Anchor::Middle, 0.0, TICK_SIZE);
-        if axis.has_names && ticks.marks.len() < axis.ticks.len() {
-            ticks = Ticks::new(axis, FRAME[0], |_| 1.5 * TICK_SIZE);
-            (anchor, turn, height) = (Anchor::End, 45.0, TICK_SIZE + 0.71 * ticks.widest);
-        }
-        for (distance, label) in &ticks.marks {
-            let (x, y) = (self.left + distance, self.bottom);
-            let label = Text { turn, ..Text::new(label, [x, y + 13.0], anchor, TICK_SIZE) };
-            self.tick([[x, y], [x, y + 4.0]], label);
-        }
-        let title = font::shorten(&axis.title, LABEL_SIZE, FRAME[0]);
-        let at = [self.left + FRAME[0] / 2.0, self.bottom + height + 20.0];
-        self.shapes.push(Shape::Text(Text::new(&title, at, Anchor::Middle, LABEL_SIZE)));
-        self.bottom = (at[1] + 13.0).round() + 0.5;
-    }
-
-    fn tick(&mut self, line: [Point; 2], label: Text) {
-        self.shapes.extend([Shape::line(line, Paint::line(Colour::GREY, 1.0)), Shape::Text(label)]);
+        let labels = axis.labels.iter().map(|label| font::shorten(label, TICK_SIZE, LONGEST_TICK));
+        let widest = labels.clone().map(|it| font::width(&it, TICK_SIZE)).fold(0.0, f64::max);
+        let pitch = length * (axis.step / (axis.ends[1] - axis.ends[0])).abs();
+        let stride = (room(widest) / pitch).ceil().max(1.0);
+        let range = axis.ends.map(|end| 1.0 + (end - axis.first) / axis.step / stride);
+        Self { labels: labels.step_by(stride as usize).collect(), range: range.into(), widest }
     }
 }

@@ -1,7 +1,13 @@
 //! The key to a figure's symbols.
+//!
+//! kuva's legend has no hollow marker for the support vectors and no colour ramp. It also makes
+//! every entry as wide as the widest, so that one long label gives each class a row of its own.
 
-use super::canvas::{Anchor, Marker, Paint, Point, Shape, Text};
-use super::{Colour, font};
+use kuva::render::render::{Primitive, TextAnchor};
+
+use super::colour::Colour;
+use super::font;
+use super::shapes::{Marker, Paint, Point, text};
 
 const TEXT_SIZE: f64 = 12.0;
 const ROW_HEIGHT: f64 = 19.0;
@@ -28,24 +34,24 @@ impl Key {
         }
     }
 
-    fn draw(&self, [x, y]: Point, shapes: &mut Vec<Shape>) {
+    fn draw(&self, [x, y]: Point, shapes: &mut Vec<Primitive>) {
         let patch = |left, width| [[left, y - 5.5], [left + width, y + 5.5]];
         match self {
-            Self::Marker(marker) => shapes.push(Shape::Markers(vec![[x + 6.0, y]], *marker)),
+            Self::Marker(marker) => shapes.push(marker.at([x + 6.0, y])),
             Self::Sample(paint) if paint.fill.is_some() => {
-                shapes.push(Shape::rectangle(patch(x, 22.0), *paint));
+                shapes.extend(paint.rectangle(patch(x, 22.0)));
             }
-            Self::Sample(paint) => shapes.push(Shape::line([[x, y], [x + 22.0, y]], *paint)),
+            Self::Sample(paint) => shapes.extend(paint.lines(&[vec![[x, y], [x + 22.0, y]]])),
             Self::Ramp(label) => {
-                shapes.push(Shape::Text(Text::new(label, [x, y], Anchor::Start, TEXT_SIZE)));
+                shapes.push(text(label, [x, y], TextAnchor::Start, TEXT_SIZE, Colour::INK));
                 let left = (x + font::width(label, TEXT_SIZE) + 6.0).round();
                 for step in 0..RAMP_STEPS {
                     let shade = Colour::of_level(f64::from(step) / f64::from(RAMP_STEPS - 1));
                     let area = patch(left + 3.0 * f64::from(step), 3.0);
-                    shapes.push(Shape::rectangle(area, Paint::fill(shade)));
+                    shapes.extend(Paint::fill(shade).rectangle(area));
                 }
                 let outline = Paint::line(Colour::GREY, 0.5);
-                shapes.push(Shape::rectangle(patch(left, 3.0 * f64::from(RAMP_STEPS)), outline));
+                shapes.extend(outline.rectangle(patch(left, 3.0 * f64::from(RAMP_STEPS))));
             }
             Self::None => {}
         }
@@ -57,7 +63,7 @@ pub fn draw(
     entries: &[(Key, String)],
     [left, right]: [f64; 2],
     top: f64,
-    shapes: &mut Vec<Shape>,
+    shapes: &mut Vec<Primitive>,
 ) -> f64 {
     let (mut x, mut bottom) = (f64::INFINITY, top);
     for (key, label) in entries {
@@ -68,7 +74,7 @@ pub fn draw(
         }
         let y = bottom - ROW_HEIGHT / 2.0;
         key.draw([x, y], shapes);
-        shapes.push(Shape::Text(Text::new(&label, [x + key.width(), y], Anchor::Start, TEXT_SIZE)));
+        shapes.push(text(&label, [x + key.width(), y], TextAnchor::Start, TEXT_SIZE, Colour::INK));
         x += width + 14.0;
     }
     bottom

@@ -1,7 +1,6 @@
-//! Figures from plain numbers. Nothing here knows of models.
+//! Figures from plain numbers, on the `kuva` crate. Nothing here knows of models.
 
 mod axis;
-mod canvas;
 mod colour;
 mod contour;
 mod figure;
@@ -9,11 +8,12 @@ mod font;
 mod layout;
 mod legend;
 mod png;
-mod svg;
+mod shapes;
 
 pub use axis::{Axis, short};
-pub use canvas::{Marker, Paint, Point, printable};
 pub use colour::Colour;
 pub use contour::Grid;
 pub use figure::{Figure, Format};
+pub use font::printable;
 pub use legend::Key;
+pub use shapes::{Marker, Paint, Point};

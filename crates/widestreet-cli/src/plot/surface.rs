@@ -1,10 +1,11 @@
-//! What a model says at the points of a picture.
+//! A model's decision surface: its answers at the points of a plane.
 
 use anyhow::{Context as _, Result};
 use ndarray::{Array2, ArrayView1};
-use widestreet::{Context, Matrix, Model, Prepared, PreparedRows, SgdLoss, Trainer, class_pairs};
+use widestreet::{Context, Model, Prepared, PreparedRows, SgdLoss, Trainer, class_pairs};
 
 use super::draw::Point;
+use super::plane::Plane;
 use super::subject::Subject;
 
 /// The most feature values to hold at once.
@@ -12,36 +13,32 @@ const BATCH_VALUES: usize = 1 << 22;
 /// Among more classes, the streets of all their pairs would be a tangle.
 const MOST_STREET_CLASSES: usize = 6;
 
-pub struct Field<'a> {
-    pub subject: &'a Subject<'a>,
-    /// The model's features at some points.
-    pub features_at: &'a dyn Fn(&[Point]) -> Result<Matrix>,
-}
+pub struct Surface<'a>(pub &'a Plane<'a>);
 
-impl Field<'_> {
+impl Surface<'_> {
     pub fn classes(&self, points: &[Point]) -> Result<Vec<usize>> {
-        self.ask(points, |rows, context| Ok(self.subject.classes_of(rows.predict(context)?)))
+        self.evaluate(points, |rows, context| Ok(self.0.subject.classes_of(rows.predict(context)?)))
     }
 
     /// A regressor's predictions.
     pub fn values(&self, points: &[Point]) -> Result<Vec<f64>> {
-        self.ask(points, |rows, context| Ok(rows.scores(context)?.column(0).to_vec()))
+        self.evaluate(points, |rows, context| Ok(rows.scores(context)?.column(0).to_vec()))
     }
 
     /// The [`margins`] of each point.
     pub fn margins(&self, points: &[Point]) -> Result<Vec<Vec<f64>>> {
-        self.ask(points, |rows, context| margins(self.subject.model(), rows, context))
+        self.evaluate(points, |rows, context| margins(self.0.subject.model(), rows, context))
     }
 
-    fn ask<T>(
+    fn evaluate<T>(
         &self,
         points: &[Point],
         task: impl Fn(&PreparedRows, &Context) -> widestreet::Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        let Subject { pipeline, workers, .. } = self.subject;
+        let Subject { pipeline, workers, .. } = self.0.subject;
         let mut answers = Vec::with_capacity(points.len());
         for batch in points.chunks((BATCH_VALUES / pipeline.model().n_features().max(1)).max(1)) {
-            let answer = (self.features_at)(batch).and_then(|features| {
+            let answer = self.0.features_at(batch).and_then(|features| {
                 let rows = pipeline.prepared_rows(Prepared::Owned(features));
                 Ok(workers.watch("Drawing", |context| task(&rows, &context))?)
             });

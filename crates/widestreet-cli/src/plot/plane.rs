@@ -1,0 +1,112 @@
+//! The slice or projection that a picture shows, with the user's names for it.
+
+use anyhow::{Context, Result, ensure};
+use ndarray::{Axis, aview2};
+use widestreet::explain::{Held, Projection, Slice};
+use widestreet::{Kernel, Matrix};
+
+use super::draw::{Point, short};
+use super::subject::Subject;
+use crate::console::list;
+use crate::data::is_loosely_same;
+
+/// A note on more held columns only counts them.
+const MOST_NAMED: usize = 6;
+
+pub struct Plane<'a> {
+    pub subject: &'a Subject<'a>,
+    /// The name of each axis, and where the subject's rows lie on it.
+    pub axes: Vec<(String, Vec<f64>)>,
+    /// What the plane is, unless it is the whole of the model's space.
+    pub note: Option<String>,
+    kind: Kind<'a>,
+}
+
+enum Kind<'a> {
+    /// With the columns that are its axes.
+    Slice(Slice<'a>, Vec<usize>),
+    Projection(Projection),
+}
+
+impl<'a> Plane<'a> {
+    /// An axis for each of `names`, as far as there are columns. The library chooses the unnamed.
+    pub fn slice(subject: &'a Subject<'a>, names: &[Option<&str>]) -> Result<Self> {
+        // A row that the model refuses is then named by its place in the file.
+        subject.scores()?;
+        let slice = Slice::new(subject.table(), subject.pipeline.n_features())?;
+        let given = names.iter().map(|name| name.map(|it| find(subject, &slice, it)).transpose());
+        let given = given.collect::<Result<Vec<_>>>()?;
+        let is_repeated = matches!(given[..], [Some(x), Some(y)] if x == y);
+        ensure!(!is_repeated, "-x and -y name the same column");
+        let columns = subject
+            .workers
+            .watch("Choosing columns", |it| slice.choose_axes(&given, subject.pipeline, &it))?
+            .context("the model has too many columns to try them all; choose with -x and -y")?;
+
+        let axis = |&column| Ok((subject.column_name(column), slice.values(column)?.to_vec()));
+        let axes = columns.iter().map(axis).collect::<Result<_>>()?;
+        let note = slice_note(subject, &slice, &columns);
+        Ok(Self { subject, axes, note, kind: Kind::Slice(slice, columns) })
+    }
+
+    pub fn projection(subject: &'a Subject<'a>) -> Result<Self> {
+        let n_features = subject.model().n_features();
+        let projection =
+            subject.evaluate(|rows, _| Projection::new(rows.features(), n_features))?;
+        let axes = ["first", "second"].iter().enumerate().map(|(axis, rank)| {
+            let percent = 100.0 * projection.variance_ratios[axis];
+            let title = format!("{rank} principal component ({percent:.0}% of variance)");
+            (title, projection.coordinates[axis].clone())
+        });
+        let note = Some(format!("A projection of the model's {n_features} features."));
+        Ok(Self { subject, axes: axes.collect(), note, kind: Kind::Projection(projection) })
+    }
+
+    /// The model's features at `points`.
+    pub fn features_at(&self, points: &[Point]) -> Result<Matrix> {
+        // The χ² kernel refuses negative values, which the margins of a picture may reach.
+        let is_chi_squared = matches!(self.subject.model().kernel(), Kernel::ChiSquared { .. });
+        let in_domain = |value: f64| if is_chi_squared { value.max(0.0) } else { value };
+        match &self.kind {
+            Kind::Slice(slice, columns) => {
+                let points = aview2(points).split_at(Axis(1), columns.len()).0.mapv(in_domain);
+                let table = slice.table_at(columns, points.view())?;
+                let all = Vec::from_iter(0..points.nrows());
+                Ok(self.subject.pipeline.rows(&table)?.features().select_rows(&all))
+            }
+            Kind::Projection(projection) => {
+                Ok(Matrix::Dense(projection.features_at(aview2(points)).mapv_into(in_domain)))
+            }
+        }
+    }
+}
+
+/// The numeric column that `name` stands for.
+fn find(subject: &Subject, slice: &Slice, name: &str) -> Result<usize> {
+    let columns = slice.numeric_columns();
+    let names = Vec::from_iter(columns.iter().map(|&column| subject.column_name(column)));
+    let is_numbered = subject.pipeline.schema().feature_names.is_none();
+    let has_number = |other: &str| is_numbered && other.rsplit(' ').next() == Some(name);
+    let found = names.iter().position(|other| other == name || has_number(other));
+    let mut alike = (0..names.len()).filter(|&index| is_loosely_same(&names[index], name));
+    let only_alike = alike.next().filter(|_| alike.next().is_none());
+    found.or(only_alike).map(|index| columns[index]).with_context(|| {
+        format!("the model has no numeric column {}; it has {}", list([name]), list(&names))
+    })
+}
+
+/// What the columns other than the `axes` are held at, if there are any.
+fn slice_note(subject: &Subject, slice: &Slice, axes: &[usize]) -> Option<String> {
+    let held = slice.held().iter().enumerate().filter(|(column, _)| !axes.contains(column));
+    let named = held.map(|(column, held)| match *held {
+        Held::Number(median) => format!("{} = {}", subject.column_name(column), short(median)),
+        Held::Category(mode) => {
+            format!("{} = {}", subject.column_name(column), mode.unwrap_or("?"))
+        }
+    });
+    match slice.held().len() - axes.len() {
+        0 => None,
+        1..=MOST_NAMED => Some(format!("A slice at {}.", Vec::from_iter(named).join(", "))),
+        n => Some(format!("A slice with {n} other columns at their medians or commonest values.")),
+    }
+}
