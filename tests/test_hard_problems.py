@@ -9,11 +9,14 @@ from benchmarks import kkt
 from benchmarks.cases import Problem
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone, is_regressor
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.metrics.pairwise import pairwise_kernels
 
+import widestreet
 from tests.support import CLASSIFIERS, DETECTORS, TIGHT, noise, outputs, problem
-from widestreet import SVC, SVDD, SVR, NuSVC, NuSVR, OneClassSVM
+from widestreet import SVC, SVDD, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -171,3 +174,76 @@ def test_one_huge_row_does_not_blur_a_precomputed_kernel():
     model = SVC(**settings).fit(table, y)
     assert model.report_.status == "converged"
     assert kkt.violation(Problem("SVC", settings, table, y, None), model) <= model.tol
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("shift", [1.7e9, [0, 0, 0, -3e8]], ids=["all", "one"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(kind(kernel="linear", tol=1e-6) for kind in (SVC, NuSVC, SVR, NuSVR, SVDD)),
+        SVC(kernel="linear", tol=1e-6, C=np.inf),
+        LinearSVC(penalize_intercept=False),
+        LinearSVC(penalize_intercept=False, penalty="l1"),
+        LinearSVR(),
+    ],
+    ids=repr,
+)
+def test_a_linear_model_moves_with_its_rows(model, shift, form, tmp_path):
+    x, x_test = np.random.default_rng(0).normal(size=(2, 240, 4))
+    y = np.digitize(x[:, 0] + x[:, 3], [-1, 1]) + is_regressor(model) * np.sin(x[:, 1])
+    near, far = clone(model).fit(x, y), clone(model).fit(form(x + shift), y)
+    widestreet.save(far, tmp_path / "model")
+    for moved in (far, widestreet.load(tmp_path / "model")):
+        assert_allclose(outputs(moved, form(x_test + shift)), outputs(near, x_test), atol=2e-3)
+    if not is_regressor(model):
+        assert_array_equal(far.predict(form(x + shift)), near.predict(x))
+
+
+def test_a_far_ball_has_its_radius_and_refuses_bad_rows():
+    x = 1.7e9 + np.array([[3.0, 0], [-3, 0], [0, 1], [1, -1]])
+    model = SVDD(kernel="linear", nu=0.25).fit(x)
+    assert model.radius_ == pytest.approx(3, abs=1e-3)
+    assert_array_equal(model.support_vectors_, x[:2])
+    assert_array_equal(model.predict(1.7e9 + np.array([[0, 2.9], [0, 3.1]])), [1, -1])
+    with pytest.raises(ValueError, match=r"row 1\b.*NaN"):
+        model.predict([[0, 0], [0, np.nan]])
+
+
+def test_nu_with_the_linear_kernel_finds_the_street_beside_a_column_of_times():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 3))
+    y = x[:, 0] + 0.3 * rng.normal(size=len(x)) > 0
+    timed = np.c_[x, 1.7e9 + rng.uniform(0, 3e7, len(x))]
+    plain, found = (NuSVC(kernel="linear").fit(rows, y).score(rows, y) for rows in (x, timed))
+    assert found == pytest.approx(plain, abs=0.03)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("kernel", "features", "nu", "status"),
+    [
+        ("rbf", 10, 0.001, "converged"),
+        ("laplacian", 4, 0.003, "converged"),
+        ("rbf", 1, 0.01, "stalled"),
+    ],
+)
+def test_a_tiny_nu_has_converged_only_if_its_coefficients_say_so(kernel, features, nu, status):
+    rng = np.random.default_rng(0)
+    x, y, weights = (
+        rng.normal(size=(1000, features)),
+        np.arange(1000) % 2,
+        rng.uniform(0.1, 3, 1000),
+    )
+    model = NuSVC(nu=nu, kernel=kernel, gamma=0.2).fit(x, y, weights)
+    beta = np.zeros(len(x))
+    beta[model.support_] = model.dual_coef_[0]
+    residual = -pairwise_kernels(x, metric=kernel, gamma=0.2) @ beta
+    bound = weights * abs(beta).sum() / (nu * weights.sum())
+    # In the units of the decision values, whose street has its edges at ±1.
+    violation = max(
+        kkt.gap(sign * beta[own], sign * residual[own], 0, bound[own], abs(beta).sum() / 2)
+        for sign, own in [(-1, y == 0), (1, y == 1)]
+    )
+    assert model.report_.status == status
+    assert (violation <= model.tol) == (status == "converged")

@@ -5,7 +5,10 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -51,6 +54,47 @@ def test_a_saved_model_says_that_it_is_approximate(estimator, tmp_path):
     assert type(loaded) is estimator
     assert loaded.get_params() == model.get_params()
     assert_array_equal(outputs(loaded, x_test), outputs(model, x_test))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("unit", [1, 1000], ids=["seconds", "milliseconds"])
+@pytest.mark.parametrize(
+    ("ours", "exact"), [(NystroemSVC, widestreet.SVC), (NystroemSVR, widestreet.SVR)]
+)
+def test_the_linear_kernel_is_exact_beside_a_column_of_times(ours, exact, unit, form, tmp_path):
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.normal(size=(600, 4)), unit * (1.7e9 + rng.uniform(0, 3e7, 600))]
+    y = np.digitize(x[:, 0] + x[:, 1], [-1, 1])
+    model, reference = ours(kernel="linear").fit(form(x), y), exact(kernel="linear").fit(x, y)
+    assert model.report_.objective == pytest.approx(-reference.report_.objective, rel=2e-4)
+    widestreet.save(model, tmp_path / "model")
+    score = widestreet.load(tmp_path / "model").score(x, y)
+    assert score == pytest.approx(reference.score(x, y), abs=0.01)
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+def test_the_linear_kernel_reaches_the_optimum_of_unscaled_data(load):
+    x, y = load(return_X_y=True)
+    found, exact = (kind(kernel="linear").fit(x, y) for kind in (NystroemSVC, widestreet.SVC))
+    assert found.report_.objective == pytest.approx(-exact.report_.objective, rel=2e-4)
+
+
+def test_few_unscaled_landmarks_give_the_best_hyperplane_in_their_span():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 12)) * np.r_[1e4, np.ones(11)]
+    y = x[:, 1] + x[:, 2] > 0
+    model = NystroemSVC(kernel="linear", n_components=6).fit(x, y)
+    basis = np.linalg.qr(model.support_vectors_.T)[0]
+    reference = widestreet.SVC(kernel="linear").fit(x @ basis, y)
+    assert model.report_.objective == pytest.approx(-reference.report_.objective, rel=2e-4)
+    assert_allclose(model.dual_coef_ @ model.support_vectors_, model.coef_, atol=1e-8)
+
+
+def test_a_polynomial_that_hides_a_column_has_not_converged():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(100, 3)) + np.array([0, 0, 1e5])
+    with pytest.warns(ConvergenceWarning, match="stalled"):
+        NystroemSVC(kernel="poly", degree=1, gamma=1, n_components=10).fit(x, x[:, 0] > 0)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 //! What can go wrong.
 
+use crate::runtime::available_memory;
+
 /// The result of anything that can refuse its input.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -199,6 +201,15 @@ pub(crate) fn check_setting(
 /// Refuses a count of `what` that isn't the expected one.
 pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Shape { what, expected, found }) }
+}
+
+/// Refuses work that is about to take this much memory, if there isn't that much. An allocation
+/// that fails would end the process.
+pub(crate) fn check_memory(bytes: usize) -> Result<()> {
+    /// Less isn't worth the time that it takes to ask the system.
+    const LITTLE: usize = 32 << 20;
+    let is_short = bytes > LITTLE && available_memory().is_some_and(|left| left < bytes);
+    if is_short { Err(Error::OutOfMemory { bytes }) } else { Ok(()) }
 }
 
 /// Refuses a model with this `fault`, unless what it denies `holds`.

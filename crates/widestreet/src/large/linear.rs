@@ -5,6 +5,7 @@ use ndarray::{Array2, Axis};
 use super::Fit;
 use super::setup::{Role, Setup};
 use super::survey::{Aim, Survey};
+use crate::error::check_memory;
 use crate::linear::exact::{Hosted, Loss, Outline, Stage};
 use crate::linear::{Contest, Functions, check_settings, check_weight_count};
 use crate::{
@@ -30,7 +31,8 @@ impl Fit<'_> {
         }
         let mut survey = self.survey(&Kernel::Linear, Some(&svc.class_weight))?;
         let factors = survey.weigh_classes(&svc.class_weight)?;
-        let (loss, contests) = svc.contests(&factors);
+        let (loss, contests) = svc.contests(&factors)?;
+        check_memory(size_of::<Role>() * factors.len() * contests.len())?;
         let cast = |Contest { targets, factors }: &Contest| {
             let role = |class| survey.role(class, targets[class], c * factors[class]);
             (0..targets.len()).map(role).collect()

@@ -11,6 +11,7 @@ mod nystroem;
 mod partition;
 mod remote;
 mod setup;
+mod span;
 mod survey;
 
 pub(crate) use local::Local;

@@ -16,17 +16,20 @@ use ndarray::Array2;
 use super::Fit;
 use super::draw::Drawn;
 use super::setup::{Basis, Role, Setup};
+use super::span::Span;
 use super::survey::{Aim, Survey};
-use crate::error::check_setting;
+use crate::error::{check_memory, check_setting};
 use crate::linear::check_settings;
-use crate::linear::exact::{Band, Hosted, Loss, Metric, Outline, Stage};
-use crate::svm::{pairs, ranges};
+use crate::linear::exact::{Band, Hosted, Loss, MAX_FACTORED, Metric, Outline, Stage};
+use crate::svm::{check_room_for_pairs, pairs, ranges};
 use crate::{
-    Classes, Classifier, Error, Intercept, Kernel, LinearSvr, MachineParts, Margin, Regressor,
-    Report, Result, Status, Stopping, Svc, Svr, Tube,
+    Classes, Classifier, Error, Intercept, Kernel, LinearSvr, MachineParts, Margin, Matrix,
+    Regressor, Report, Result, Status, Stopping, Svc, Svr, Tube,
 };
 
-/// A solve holds six square matrices of this order, which then take 13 GB.
+/// A solve holds this many square matrices, whose order is the number of landmarks.
+const SQUARES: usize = 6;
+/// They then take 13 GB.
 const MAX_LANDMARKS: usize = 1 << 14;
 /// The first sample has this many rows for each landmark, and no fewer than that.
 const ROWS_PER_LANDMARK: f64 = 8.0;
@@ -41,6 +44,8 @@ const SAMPLE_STEPS: u64 = 30;
 /// With no limit of its own, a solve has stalled after this many steps and one for each landmark.
 /// Kernel values of very different sizes leave its directions few digits, and it would creep on.
 const MAX_STEPS: u64 = 2000;
+/// However small `tol` is, the metric's ridge may keep this share of the objective.
+const MIN_HIDDEN_SHARE: f64 = 1e-4;
 
 /// What all functions of a model share.
 struct Plan {
@@ -53,8 +58,27 @@ struct Plan {
     stopping: Stopping,
 }
 
-/// A coefficient for each of a function's landmarks and then its intercept, and how they came about.
-type Function = (Vec<f64>, Report);
+/// One decision function, and how it came about.
+struct Function {
+    /// One for each of its landmarks.
+    coefficients: Vec<f64>,
+    intercept: f64,
+    /// A linear kernel's, if it was solved in the landmarks' [`Span`].
+    weights: Option<Vec<f64>>,
+    report: Report,
+}
+
+/// How the rows' kernel values with a basis lie.
+struct Geometry<'a> {
+    /// Those of a typical row.
+    centre: &'a [f64],
+    metric: Option<&'a Metric>,
+    /// The largest K(x, x).
+    squared_radius: f64,
+}
+
+/// Some classes, each with its role.
+type Cast<'a> = &'a [(usize, Role)];
 
 impl Fit<'_> {
     pub(crate) fn classify(&self, svc: &Svc) -> Result<Classifier> {
@@ -68,6 +92,7 @@ impl Fit<'_> {
         let wanted = check_landmarks(svc.landmarks, &svc.kernel)?;
         let mut survey = self.survey(&svc.kernel, Some(&svc.class_weight))?;
         let weights = survey.weigh_classes(&svc.class_weight)?;
+        check_room_for_pairs(weights.len(), wanted.max(weights.len()), 1)?;
         let plan = self.plan(
             survey,
             (&svc.kernel, wanted),
@@ -77,17 +102,20 @@ impl Fit<'_> {
 
         let (k, owned) = (weights.len(), ranges(&plan.drawn.counts));
         let all_pairs = Vec::from_iter(pairs(k));
-        let functions = self.job.map_long(&all_pairs, |&(first, second)| {
+        let fit_pair = |(first, second): (usize, usize), in_span| {
             let role =
                 |class, sign| Ok((class, plan.survey.role(class, sign, c * weights[class])?));
             let roles: [Result<_>; 2] = [role(first, -1.0), role(second, 1.0)];
             let roles = roles.into_iter().collect::<Result<Vec<_>>>()?;
             let landmarks = Vec::from_iter(owned[first].clone().chain(owned[second].clone()));
-            self.fit_function(&plan, &roles, &landmarks, 1.0 / all_pairs.len() as f64)
+            self.fit_function(&plan, &roles, &landmarks, in_span, 1.0 / all_pairs.len() as f64)
+        };
+        let functions = plan.fit(all_pairs.len(), |in_span| {
+            self.job.map_long(&all_pairs, |&classes| fit_pair(classes, in_span))
         })?;
         let mut coefficients = Array2::zeros((k - 1, plan.drawn.rows.len()));
-        for (&(first, second), (point, _)) in all_pairs.iter().zip(&functions) {
-            let (earlier, later) = point[..point.len() - 1].split_at(owned[first].len());
+        for (&(first, second), function) in all_pairs.iter().zip(&functions) {
+            let (earlier, later) = function.coefficients.split_at(owned[first].len());
             for (row, class, values) in [(second - 1, first, earlier), (first, second, later)] {
                 owned[class]
                     .clone()
@@ -121,9 +149,12 @@ impl Fit<'_> {
         let role = survey.role(0, -aim.offset, c)?;
         let plan = self.plan(survey, (&svr.kernel, wanted), (band, aim), stopping)?;
         let landmarks = Vec::from_iter(0..plan.drawn.rows.len());
-        let function = self.fit_function(&plan, &[(0, role)], &landmarks, 1.0)?;
-        let coefficients = Array2::from_shape_fn((1, landmarks.len()), |(_, j)| function.0[j]);
-        Regressor::from_parts(svr.clone(), plan.assemble(coefficients, &[function]))
+        let functions = plan.fit(1, |in_span| {
+            Ok(vec![self.fit_function(&plan, &[(0, role)], &landmarks, in_span, 1.0)?])
+        })?;
+        let coefficients =
+            Array2::from_shape_fn((1, landmarks.len()), |(_, j)| functions[0].coefficients[j]);
+        Regressor::from_parts(svr.clone(), plan.assemble(coefficients, &functions))
             .map_err(|_| Error::Overflow)
     }
 
@@ -139,22 +170,68 @@ impl Fit<'_> {
         Ok(Plan { survey, drawn, kernel, gamma, band, aim, stopping })
     }
 
-    /// Fits some classes, each with its role, on some of the landmarks.
+    /// Fits some classes on some of the landmarks.
     fn fit_function(
         &self,
         plan: &Plan,
-        classes: &[(usize, Role)],
+        classes: Cast,
         landmarks: &[usize],
+        in_span: bool,
         share: f64,
     ) -> Result<Function> {
         let points = plan.drawn.points.view().select_rows(landmarks);
+        if in_span {
+            return self.fit_in_span(plan, classes, &Span::new(&points.view(), self.job)?, share);
+        }
         let (basis, size) = (Basis { kernel: plan.kernel.clone(), points }, landmarks.len());
+        check_memory(SQUARES * size_of::<f64>() * size * size)?;
         let (packed, mut matrix) = (basis.pack(self.job)?, vec![0.0; size * size]);
         packed.fill(&basis.points.view(), &Vec::from_iter(0..size), &mut matrix, size)?;
         let mean = |column: &[f64]| column.iter().sum::<f64>() / size as f64;
         let centre = Vec::from_iter(matrix.chunks_exact(size).map(mean));
         let metric = Metric::new(matrix, size)?;
+        let squared_radius = packed.largest_diagonal(plan.survey.squared_radius);
+        let geometry = Geometry { centre: &centre, metric: Some(&metric), squared_radius };
+        let mut function = self.solve_on(plan, classes, basis, geometry, share)?;
 
+        // The solver's gap is that of the metric, which has a ridge.
+        let (hidden, report) = (metric.hidden_gain(&function.coefficients), &mut function.report);
+        if hidden > plan.stopping.tol.max(MIN_HIDDEN_SHARE) * report.objective {
+            report.gap += hidden / (report.objective - hidden).max(0.0);
+            if report.status == Status::Converged {
+                report.status = Status::Stalled;
+            }
+        }
+        Ok(function)
+    }
+
+    fn fit_in_span(&self, plan: &Plan, classes: Cast, span: &Span, share: f64) -> Result<Function> {
+        let (centre, size) = (&span.centre, span.centre.len());
+        check_memory(SQUARES * size_of::<f64>() * size * size)?;
+        // The penalty is the plain one, but that many directions are factored only with a metric.
+        let identity = || Metric::new(Array2::eye(size).into_raw_vec_and_offset().0, size);
+        let metric = (size >= MAX_FACTORED).then(identity).transpose()?;
+        let squared_radius = plan.survey.squared_radius;
+        let geometry = Geometry { centre, metric: metric.as_ref(), squared_radius };
+        let basis = Basis { kernel: Kernel::Linear, points: Matrix::Dense(span.basis.clone()) };
+        let solved = self.solve_on(plan, classes, basis, geometry, share)?;
+        Ok(Function {
+            weights: Some(span.weights(&solved.coefficients)),
+            coefficients: span.coefficients(&solved.coefficients),
+            ..solved
+        })
+    }
+
+    /// Solves for the coefficients of a basis, on growing samples.
+    fn solve_on(
+        &self,
+        plan: &Plan,
+        classes: Cast,
+        basis: Basis,
+        Geometry { centre, metric, squared_radius }: Geometry,
+        share: f64,
+    ) -> Result<Function> {
+        let size = centre.len();
         let counts = Vec::from_iter(
             classes.iter().map(|(class, _)| plan.survey.classes[*class].count as f64),
         );
@@ -178,13 +255,13 @@ impl Fit<'_> {
                 outline: Outline {
                     n_rows: sampled as usize,
                     span: size + 1,
-                    squared_radius: packed.largest_diagonal(plan.survey.squared_radius),
+                    squared_radius,
                     largest_target: plan.aim.largest,
                 },
                 has_free_intercept: true,
                 spread: plan.aim.spread,
-                centre: &centre,
-                metric: Some(&metric),
+                centre,
+                metric,
                 stopping: if sampled < n_rows { rough } else { last },
             };
             let share = share * sampled / sizes.iter().sum::<f64>();
@@ -193,22 +270,41 @@ impl Fit<'_> {
         if report.status == Status::IterationLimit && plan.stopping.max_iter.is_none() {
             report.status = Status::Stalled;
         }
-        stage.point[size] += plan.aim.offset;
-        Ok((stage.point, report))
+        let intercept = stage.point.remove(size) + plan.aim.offset;
+        Ok(Function { coefficients: stage.point, intercept, weights: None, report })
     }
 }
 
 impl Plan {
+    /// Has `fit` fit all functions, and tells it whether in the landmarks' span. A linear kernel
+    /// goes there if its values would lose a column, or turn out to.
+    fn fit(
+        &self,
+        n_functions: usize,
+        fit: impl Fn(bool) -> Result<Vec<Function>>,
+    ) -> Result<Vec<Function>> {
+        let points = self.drawn.points.view();
+        let has_span = self.kernel == Kernel::Linear && Span::is_affordable(&points, n_functions);
+        if has_span && Span::is_needed(&points) {
+            return fit(true);
+        }
+        let functions = fit(false)?;
+        let has_stalled = functions.iter().any(|it| it.report.status == Status::Stalled);
+        if has_span && has_stalled { fit(true) } else { Ok(functions) }
+    }
+
     fn assemble(self, coefficients: Array2<f64>, functions: &[Function]) -> MachineParts {
+        let weights: Option<Vec<_>> = functions.iter().map(|it| it.weights.as_ref()).collect();
+        let shape = (functions.len(), self.survey.n_columns);
         MachineParts {
             gamma: self.gamma,
             n_features: self.survey.n_columns,
             support: self.drawn.rows,
             support_vectors: self.drawn.points,
             coefficients,
-            intercepts: functions.iter().map(|(point, _)| point[point.len() - 1]).collect(),
-            reports: functions.iter().map(|(_, report)| *report).collect(),
-            weights: None,
+            intercepts: functions.iter().map(|function| function.intercept).collect(),
+            reports: functions.iter().map(|function| function.report).collect(),
+            weights: weights.map(|rows| Array2::from_shape_fn(shape, |(i, j)| rows[i][j])),
         }
     }
 }

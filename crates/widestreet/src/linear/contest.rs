@@ -2,6 +2,7 @@
 
 use super::exact::{Band, Loss};
 use super::{Intercept, LinearModel, LinearSvc, SvcLoss, Task, Trainer};
+use crate::error::check_memory;
 use crate::{Error, Report, Result};
 
 /// One problem, as the part that each class plays in it.
@@ -29,12 +30,13 @@ impl Functions {
 
 impl LinearSvc {
     /// The loss and the problems for classes whose weights have these `factors`.
-    pub(crate) fn contests(&self, factors: &[f64]) -> (Loss, Vec<Contest>) {
+    pub(crate) fn contests(&self, factors: &[f64]) -> Result<(Loss, Vec<Contest>)> {
         let k = factors.len();
         if self.loss == SvcLoss::CrammerSinger && k > 2 {
             let targets = (0..k).map(|class| class as f64).collect();
-            return (Loss::Classes(k), vec![Contest { targets, factors: factors.to_vec() }]);
+            return Ok((Loss::Classes(k), vec![Contest { targets, factors: factors.to_vec() }]));
         }
+        check_memory(2 * size_of::<f64>() * k * k)?;
         // As in LIBLINEAR, a class's factor doesn't apply while it is one of several in the rest.
         let against_rest = |positive: usize| {
             let part = |class: usize| match class == positive {
@@ -46,7 +48,8 @@ impl LinearSvc {
         };
         let squared = matches!(self.loss, SvcLoss::SquaredHinge | SvcLoss::SquaredHingeL1);
         // Two classes share one function.
-        (Loss::Band(Band::hinge(squared)), (usize::from(k == 2)..k).map(against_rest).collect())
+        let contests = (usize::from(k == 2)..k).map(against_rest).collect();
+        Ok((Loss::Band(Band::hinge(squared)), contests))
     }
 
     /// The model that the solutions of the [`contests`](Self::contests) make.

@@ -4,13 +4,16 @@ use super::exact::{Design, Solution};
 use super::used::UsedColumns;
 use super::{Functions, Intercept, LinearModel, Task};
 use crate::data::{Rows, Sample};
-use crate::error::check_setting;
+use crate::error::{check_memory, check_setting};
 use crate::runtime::Job;
 use crate::{Features, FitOptions, Model, Report, Result, Stopping};
 
 /// The most weights that a linear model may have, counting features times functions. They take a
 /// gigabyte.
 pub const MAX_WEIGHTS: usize = 1 << 27;
+
+/// The most weights that a kernel model keeps if they take more room than its rows.
+pub(crate) const MAX_SPARE_WEIGHTS: usize = 1 << 22;
 
 pub(crate) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) -> Result<()> {
     let check_positive = |name, value: f64| {
@@ -23,10 +26,10 @@ pub(crate) fn check_settings(c: f64, intercept: Intercept, stopping: &Stopping) 
     stopping.check()
 }
 
-/// Refuses more weights than make a gigabyte, of which a fit holds a few copies.
+/// Refuses more weights than make a gigabyte, or than leave room for the copies that a fit holds.
 pub(crate) fn check_weight_count(count: usize) -> Result<()> {
     match count {
-        ..=MAX_WEIGHTS => Ok(()),
+        ..=MAX_WEIGHTS => check_memory(3 * size_of::<f64>() * count),
         found => Err(crate::Error::TooManyWeights { found, limit: MAX_WEIGHTS }),
     }
 }

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::products::Layout;
 use crate::data::add_scaled;
-use crate::error::check_count;
+use crate::error::{check_count, check_memory};
 use crate::runtime::{Job, simd};
 use crate::{Context, Error, Features, Result};
 
@@ -31,6 +31,7 @@ impl Hyperplanes<'_> {
     pub fn values(&self, x: Features, context: &Context) -> Result<Array2<f64>> {
         let n_functions = self.intercepts.len();
         let values = self.run(x, context, |length, evaluate, job| {
+            check_memory(size_of::<f64>() * x.n_rows() * n_functions)?;
             let mut values = vec![0.0; x.n_rows() * n_functions];
             let runs = runs(x.n_rows(), length).zip(values.chunks_mut(length * n_functions));
             // Passed as a value, so that the first run's error wins on any thread.

@@ -3,10 +3,13 @@
 use super::exact::{Design, Goal, Penalty, Solution, Solver};
 use super::fit::{Earlier, check_settings, split, with_design};
 use super::labelled::Labelled;
-use super::{Contest, Intercept, LinearModel, Task};
+use super::{Contest, Functions, Intercept, LinearModel, Origin, Task};
 use crate::data::Sample;
-use crate::error::check_count;
+use crate::error::{check_count, check_memory};
 use crate::{ClassWeight, Features, FitOptions, Result, Stopping};
+
+/// A solve has a dual for each row and function, and holds about this much for each.
+const BYTES_PER_DUAL: usize = 48;
 
 /// The settings of a linear support vector classifier, which minimises
 /// penalty(w) + C·Σ weight·loss(row).
@@ -89,7 +92,7 @@ impl LinearSvc {
     ) -> Result<f64> {
         let data = self.label(x.into(), y, options)?;
         let (_, contests) =
-            Self { loss: SvcLoss::SquaredHingeL1, ..self.clone() }.contests(&data.factors);
+            Self { loss: SvcLoss::SquaredHingeL1, ..self.clone() }.contests(&data.factors)?;
         with_design(&data.sample, (1.0, self.intercept, 1), options, |design, _, job| {
             let mut strongest = 0.0f64;
             for Contest { targets, factors } in &contests {
@@ -108,7 +111,19 @@ impl LinearSvc {
 
     fn fit_features(&self, x: Features, y: &[i64], options: &FitOptions) -> Result<LinearModel> {
         let data = self.label(x, y, options)?;
-        let (loss, contests) = self.contests(&data.factors);
+        // The solvers of the L2 penalty centre the rows themselves.
+        if (self.loss, self.intercept) == (SvcLoss::SquaredHingeL1, Intercept::Free)
+            && let Some(origin) = Origin::find(&data.sample, data.labels.len())
+        {
+            let options = FitOptions { start: None, ..*options };
+            let near = self.fit_with(&origin.subtract_from(&x)?, y, &options)?;
+            let (weights, mut intercepts) = (near.weights().to_owned(), near.intercepts().to_vec());
+            origin.move_back(&weights, &mut intercepts);
+            let functions = Functions { weights, intercepts, reports: near.reports().to_vec() };
+            return functions.into_model(near.trainer().clone(), near.task().clone());
+        }
+        let (loss, contests) = self.contests(&data.factors)?;
+        check_memory(BYTES_PER_DUAL * data.sample.len() * loss.width())?;
         let penalty = if self.loss == SvcLoss::SquaredHingeL1 { Penalty::L1 } else { Penalty::L2 };
         let (task, rule) =
             (Task::Classification(data.labels.clone()), (self.stopping, Goal::RelativeGap));

@@ -55,7 +55,7 @@ pub(crate) struct Grouped<'a> {
     pub labels: Vec<i64>,
     pub weights: Vec<f64>,
     /// The sum of each class's sample weights.
-    totals: Vec<f64>,
+    pub totals: Vec<f64>,
     /// Where each class lies in the sample.
     pub ranges: Vec<Range<usize>>,
 }

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::calibration::couple;
 use super::classes::pairs;
 use super::libsvm_rules::{couple_roughly, reordered_pairs};
-use super::prediction::is_surely_positive;
+use super::prediction::{check_room_for_values, is_surely_positive};
 use super::{Classes, Machine, MachineParts, Svc};
 use crate::data::first_largest;
 use crate::{Context, Error, Features, Result};
@@ -144,6 +144,7 @@ impl Classifier {
         convert: &Conversion,
     ) -> Result<Array2<f64>> {
         let k = self.classes.labels.len();
+        check_room_for_values(x.n_rows(), k)?;
         let converted = self.machine.map_values(x, context, &|values| {
             values.chunks_exact(k * (k - 1) / 2).flat_map(|values| convert(values, k)).collect()
         })?;

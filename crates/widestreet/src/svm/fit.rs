@@ -6,8 +6,9 @@ use ndarray::{Array1, Array2, ArrayView1, Axis};
 
 use super::{MachineParts, Model};
 use crate::data::Sample;
-use crate::error::check_setting;
+use crate::error::{check_memory, check_setting};
 use crate::kernel::{Gram, Matrices};
+use crate::linear::Origin;
 use crate::runtime::Job;
 use crate::{Context, Error, Features, Kernel, Matrix, Report, Result, Stopping};
 
@@ -83,6 +84,18 @@ pub(super) fn check_nu(nu: f64) -> Result<()> {
     check_setting("nu", nu, nu > 0.0 && nu <= 1.0, "above 0 and at most 1")
 }
 
+/// Refuses to fit `n_models` to the pairs of `k` classes if their functions wouldn't fit in memory.
+pub(crate) fn check_room_for_pairs(k: usize, n_rows: usize, n_models: usize) -> Result<()> {
+    /// A function is moved from list to list on its way into the model.
+    const BYTES_PER_PAIR: usize = 400;
+    /// Each is a term, a coefficient and perhaps a held-out value.
+    const BYTES_PER_SUPPORT_VECTOR: usize = 32;
+    /// A pair is taken to have this many support vectors, unless it has fewer rows.
+    const SUPPORT_VECTORS: usize = 64;
+    let each = BYTES_PER_PAIR + BYTES_PER_SUPPORT_VECTOR * SUPPORT_VECTORS.min(2 * n_rows / k);
+    check_memory((k * (k - 1) / 2 * n_models).saturating_mul(each))
+}
+
 impl FitOptions<'_> {
     /// Checks the settings that all models have, and returns the rows to fit.
     pub(super) fn sample<'x>(
@@ -94,6 +107,19 @@ impl FitOptions<'_> {
         kernel.check()?;
         stopping.check()?;
         Sample::new(x, self.rows, self.weights)
+    }
+
+    /// If the kernel is linear and the rows lie far from zero, has `fit` fit `n_functions` to the
+    /// rows as seen from an origin among them.
+    pub(super) fn fit_around_origin<M>(
+        &self,
+        (kernel, sample, n_functions): (&Kernel, &Sample, usize),
+        fit: impl FnOnce(Features, &FitOptions) -> Result<M>,
+    ) -> Result<Option<(M, Origin)>> {
+        let origin = matches!(kernel, Kernel::Linear).then(|| Origin::find(sample, n_functions));
+        let Some(origin) = origin.flatten() else { return Ok(None) };
+        let moved = origin.subtract_from(&sample.features)?;
+        Ok(Some((fit(moved.view(), &FitOptions { start: None, ..*self })?, origin)))
     }
 
     /// Runs `task` on the context's threads with the sample's kernel matrix.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
-use super::Machine;
+use super::{Machine, MachineParts};
 use crate::kernel::Terms;
+use crate::linear::Origin;
 use crate::{Features, Hyperplanes, Kernel, Matrix, SparseMatrix};
 
 impl Machine {
@@ -51,6 +52,15 @@ impl Machine {
             }),
         };
         Some(Hyperplanes { weights: weights.view(), intercepts })
+    }
+
+    /// The parts of a linear kernel that was fitted around `origin`, for the rows `x` as they were.
+    /// They keep their weights, since a sum of such rows has lost too many digits.
+    pub(super) fn moved_back(&self, origin: &Origin, x: &Features) -> MachineParts {
+        let mut parts = self.parts().clone();
+        let weights = parts.weights.get_or_insert_with(|| self.summed_weights());
+        origin.move_back(weights, &mut parts.intercepts);
+        MachineParts { support_vectors: x.select_rows(&parts.support), ..parts }
     }
 
     fn summed_weights(&self) -> Array2<f64> {

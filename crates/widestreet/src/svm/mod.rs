@@ -23,7 +23,7 @@ pub use classes::{Classes, pairs};
 pub(crate) use classes::{Grouped, ranges};
 pub use classifier::Classifier;
 pub use fit::FitOptions;
-pub(crate) use fit::Stage;
+pub(crate) use fit::{Stage, check_room_for_pairs};
 pub use machine::{Machine, MachineParts};
 pub use model::Model;
 pub use novelty::{Frontier, NoveltyDetector, OneClass};

@@ -7,12 +7,16 @@
 //!
 //! The decision values of a small problem are small, so the tolerance shrinks with them.
 
+use ndarray::{Array2, ArrayView1};
+
 use super::fit::{Function, check_nu, starting_coefficients};
 use super::prediction::is_surely_positive;
 use super::{FitOptions, Machine, MachineParts};
 use crate::dual::{Problem, Solution, Solver, Start};
-use crate::error::require;
+use crate::error::{check_count, require};
 use crate::kernel::Matrices;
+use crate::linear::Origin;
+use crate::runtime::Job;
 use crate::{Context, Error, Features, Kernel, Result, Stopping};
 
 /// The tolerance shrinks with the decision values, down to this share of their greatest size.
@@ -81,6 +85,13 @@ impl OneClass {
     fn fit_features(&self, x: Features, options: &FitOptions) -> Result<NoveltyDetector> {
         check_nu(self.nu)?;
         let sample = options.sample(x, &self.kernel, &self.stopping)?;
+        let refit = |x: Features, options: &FitOptions| self.fit_features(x, options);
+        if self.frontier == Frontier::Ball
+            && let Some((near, origin)) =
+                options.fit_around_origin((&self.kernel, &sample, 1), refit)?
+        {
+            return near.moved_back(&origin, &x);
+        }
         let start = starting_coefficients(options.start, &sample);
         let solve = |matrices: Matrices| Ok(vec![self.solve(matrices, &sample.weights, start)?]);
         let (parts, offset) = options.fit_functions(&self.kernel, &sample, solve)?.remove(0);
@@ -174,7 +185,8 @@ impl NoveltyDetector {
     }
 
     /// Its support vectors, coefficients and report. With f its function, a ball's decision value
-    /// is 2·f(x) − K(x, x).
+    /// is 2·f(x) − K(x, x). Far from zero those two cancel, so there a linear kernel's ball keeps its
+    /// centre as its [weights](MachineParts::weights), and measures from that.
     pub fn machine(&self) -> &Machine {
         &self.machine
     }
@@ -213,6 +225,19 @@ impl NoveltyDetector {
         self.values(x.into(), context)
     }
 
+    /// The ball that was fitted around `origin`, for the rows `x` as they were.
+    fn moved_back(self, origin: &Origin, x: &Features) -> Result<Self> {
+        let mut parts = self.machine.moved_back(origin, x);
+        let centre = parts.weights.as_mut().expect("parts that were moved back have weights");
+        let squared_norm = |centre: &Array2<f64>| centre.iter().map(|at| at * at).sum::<f64>();
+        let squared_radius = 2.0 * self.machine.intercepts()[0] + squared_norm(centre);
+        *centre += &ArrayView1::from(&origin.0);
+        // The rows on the frontier stay inside, though the centre is rounded.
+        let radius = squared_radius.max(0.0).sqrt() + f64::EPSILON * squared_norm(centre).sqrt();
+        parts.intercepts[0] = (radius * radius - squared_norm(centre)) / 2.0;
+        Self::from_parts(self.settings, -radius * radius, parts)
+    }
+
     fn inside(&self, x: Features, context: &Context) -> Result<Vec<bool>> {
         if self.needs_diagonal() {
             return Ok(self.values(x, context)?.into_iter().map(|value| value >= 0.0).collect());
@@ -223,7 +248,12 @@ impl NoveltyDetector {
     }
 
     fn values(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
-        let factor = if self.settings.frontier == Frontier::Ball { 2.0 } else { 1.0 };
+        let is_ball = self.settings.frontier == Frontier::Ball;
+        if let Some(centre) = self.machine.parts().weights.as_ref().filter(|_| is_ball) {
+            let distances = squared_distances(x, centre, context)?;
+            return Ok(distances.into_iter().map(|distance| -self.offset - distance).collect());
+        }
+        let factor = if is_ball { 2.0 } else { 1.0 };
         if !self.needs_diagonal() {
             let values = self.machine.values(x, context)?;
             return Ok(values.into_iter().map(|value| factor * value).collect());
@@ -240,5 +270,27 @@ impl NoveltyDetector {
     /// Whether the decision value has a K(x, x) that isn't part of the intercept.
     pub(super) fn needs_diagonal(&self) -> bool {
         self.settings.frontier == Frontier::Ball && self.machine.reads_diagonal()
+    }
+}
+
+/// From each row to the one row of `centre`.
+fn squared_distances(x: Features, centre: &Array2<f64>, context: &Context) -> Result<Vec<f64>> {
+    check_count("features, as the model was fitted on", centre.len(), x.n_columns())?;
+    let runs = Job::run(context, x.reading_work(x.n_rows()), |job| {
+        x.map_runs(x.n_rows(), job, |run| {
+            let mut scratch = Vec::new();
+            Ok(Vec::from_iter(run.map(|row| -> f64 {
+                x.dense_row(row, &mut scratch)
+                    .iter()
+                    .zip(centre)
+                    .map(|(x, c)| (x - c).powi(2))
+                    .sum()
+            })))
+        })
+    })?;
+    let distances = runs.concat();
+    match distances.iter().position(|distance| !distance.is_finite()) {
+        Some(row) => x.check_row_is_finite(row).and(Err(Error::PredictionOverflow { row })),
+        None => Ok(distances),
     }
 }

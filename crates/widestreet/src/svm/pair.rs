@@ -16,7 +16,8 @@ use crate::{Error, Report, Result, Status};
 
 /// A street whose half width is below this share of the kernel's scale is lost in rounding.
 const MIN_WIDTH: f64 = 1e-11;
-/// With ν, the tolerance shrinks with the half width, down to this share of one row's pull.
+/// With ν, the tolerance shrinks with the half width. But if no street has emerged from the gap
+/// once the tolerance has shrunk to this share of one row's pull, the solve has stalled.
 const MIN_UNIT: f64 = 1e-2;
 
 /// The rows of two classes, the first class first.
@@ -124,6 +125,7 @@ impl Pair {
             _ if vanished(solution) => f64::INFINITY,
             // The two classes' violations add up.
             width if hard => width / 2.0,
+            width if width > solution.report.gap => width.min(1.0),
             width => width.max(min_unit).min(1.0),
         };
         let solution = solver.solve_in_units(&problem, start, unit)?;

@@ -1,8 +1,9 @@
-//! All that a classifier's fit does for one pair of classes: each stage, and its calibration.
+//! All that a classifier's fit does for one pair of classes: each stage, and its folds.
 
+use super::calibration::HeldOut;
 use super::fit::{Function, Stage};
 use super::pair::{Pair, Street};
-use super::{Grouped, Margin, Model, Sigmoid, Svc, calibration};
+use super::{Grouped, Margin, Model, Svc, calibration};
 use crate::dual::{Solver, Start};
 use crate::kernel::{Gram, Matrices};
 use crate::{Result, Status};
@@ -16,12 +17,12 @@ pub(super) struct PairTask<'a> {
 }
 
 impl PairTask<'_> {
-    /// The function of each stage, and its sigmoid if it is calibrated.
+    /// The function of each stage, and its held-out decision values if it is to be calibrated.
     pub fn fit(
         &self,
         gram: &Gram,
         stages: &[Stage<Svc>],
-    ) -> Result<Vec<(Function, Option<Sigmoid>)>> {
+    ) -> Result<Vec<(Function, Option<HeldOut>)>> {
         let (ranges, (first, second)) = (&self.grouped.ranges, self.classes);
         let members = ranges[first].clone().chain(ranges[second].clone());
         let positions = Vec::from_iter(members.map(|position| position as u32));
@@ -36,9 +37,9 @@ impl PairTask<'_> {
                     _ => Start::Point(pair.rescale_start(coefficients.clone())),
                 };
                 let share = self.share / stages.len() as f64;
-                let (street, sigmoid) = self.solve(settings, matrices, &start, share)?;
+                let (street, held_out) = self.solve(settings, matrices, &start, share)?;
                 let terms = positions.iter().copied().zip(street.coefficients());
-                fitted.push((Function::new(terms, street.intercept, street.report), sigmoid));
+                fitted.push((Function::new(terms, street.intercept, street.report), held_out));
                 last = Some(street);
             }
             Ok(fitted)
@@ -60,7 +61,7 @@ impl PairTask<'_> {
         matrices: Matrices,
         start: &dyn Fn(&Pair) -> Start<'s>,
         share: f64,
-    ) -> Result<(Street, Option<Sigmoid>)> {
+    ) -> Result<(Street, Option<HeldOut>)> {
         let Self { grouped, classes, seed, .. } = *self;
         let pair_with = |margin, factors| Pair::new(grouped, classes, margin, factors);
         let factors = grouped.factors(classes);
@@ -80,12 +81,12 @@ impl PairTask<'_> {
             let solver = solver(Matrices { wants_optimum: false, ..matrices });
             Ok(rest.solve(solver, Start::Solution(&street.solution))?.outcome())
         };
-        let calibrate = || calibration::calibrate(&pair, street.outcome(), refit, seed);
-        let (sigmoid, late) = svc.probability.then(calibrate).transpose()?.unzip();
+        let validate = || calibration::cross_validate(&pair, street.outcome(), refit, seed);
+        let (held_out, late) = svc.probability.then(validate).transpose()?.unzip();
         if late == Some(true) {
             street.report.status = Status::TimeLimit;
         }
-        Ok((street, sigmoid))
+        Ok((street, held_out))
     }
 }
 

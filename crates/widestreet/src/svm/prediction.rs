@@ -1,7 +1,7 @@
 //! Applying a machine's decision functions to new rows.
 
 use super::Machine;
-use crate::error::check_count;
+use crate::error::{check_count, check_memory};
 use crate::kernel::{Evaluator, Sums};
 use crate::runtime::Job;
 use crate::{Context, Features, Result};
@@ -33,7 +33,9 @@ impl Machine {
                 task(&evaluator, run)
             })
         })?;
-        Ok(runs.into_iter().flatten().collect())
+        let mut joined = Vec::with_capacity(runs.iter().map(Vec::len).sum());
+        runs.into_iter().for_each(|run| joined.extend(run));
+        Ok(joined)
     }
 
     /// Turns the sums of consecutive rows into their decision values.
@@ -46,6 +48,7 @@ impl Machine {
 
     /// The decision values of each row in turn.
     pub(super) fn values(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
+        check_room_for_values(x.n_rows(), self.intercepts().len())?;
         self.map_values(x, context, &|values| values)
     }
 
@@ -115,6 +118,11 @@ impl Machine {
                 .collect())
         })
     }
+}
+
+/// Refuses a table of values that wouldn't fit beside the runs that it is joined from.
+pub(super) fn check_room_for_values(n_rows: usize, n_columns: usize) -> Result<()> {
+    check_memory((2 * size_of::<f64>() * n_rows).saturating_mul(n_columns))
 }
 
 /// Whether a value is positive or zero, unless an error of this size could change that.

@@ -91,6 +91,12 @@ impl Svr {
         }
         self.check()?;
         let (sample, targets) = self.sample(x, y, options)?;
+        let refit = |x: Features, options: &FitOptions| self.fit_features(x, y, options);
+        if let Some((near, origin)) =
+            options.fit_around_origin((&self.kernel, &sample, 1), refit)?
+        {
+            return Regressor::from_parts(near.settings, near.machine.moved_back(&origin, &x));
+        }
         let fit = |route, stopping| {
             let svr = Self { stopping, ..self.clone() };
             let parts = match route {

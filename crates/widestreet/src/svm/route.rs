@@ -6,6 +6,7 @@
 use std::time::Instant;
 
 use crate::data::Sample;
+use crate::linear::MAX_SPARE_WEIGHTS;
 use crate::{Kernel, Report, Result, Status, Stopping};
 
 /// The kernel solver goes first while a problem has fewer rows than this for each feature, and
@@ -18,8 +19,6 @@ const MANY_ROWS_FOR_NU: usize = 20_000;
 const STEPS_PER_ROW: [u64; 2] = [200, 2000];
 const MANY_FEATURES: usize = 2048;
 const MIN_STEPS: u64 = 100_000;
-/// The most weights to solve for if they take more room than the rows.
-const MAX_SPARE_WEIGHTS: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
 pub(super) enum Route {

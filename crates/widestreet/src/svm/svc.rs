@@ -2,12 +2,13 @@
 
 use ndarray::Array2;
 
+use super::calibration::{HeldOut, fit_sigmoids};
 use super::classes::{Grouped, pair_index, pairs};
-use super::fit::{Function, Stage, assemble, check_nu};
+use super::fit::{Function, Stage, assemble, check_nu, check_room_for_pairs};
 use super::pair_task::{PairTask, is_feasible};
 use super::route::{self, Route};
-use super::{Classes, Classifier, FitOptions, Model, Sigmoid};
-use crate::error::{check_count, check_setting};
+use super::{Classes, Classifier, FitOptions, Model};
+use crate::error::{check_count, check_memory, check_setting};
 use crate::large::Local;
 use crate::runtime::Job;
 use crate::{ClassWeight, Error, Features, Kernel, Result, Stopping, Targets};
@@ -35,7 +36,8 @@ pub struct Svc {
     pub kernel: Kernel,
     /// Factors on the weights of each class's rows.
     pub class_weight: ClassWeight,
-    /// Whether to calibrate probabilities, by cross-validation.
+    /// Whether to calibrate probabilities, by cross-validation. They are for the classes as the
+    /// rows' weights have them, whatever the class weights.
     pub probability: bool,
     /// If given, the fit is Nyström's approximation: the best function whose support vectors are
     /// this many rows, drawn evenly from the classes by the context's seed. Its time is linear in
@@ -85,9 +87,15 @@ impl Svc {
         if self.landmarks.is_some() {
             return Local::run(x, Targets::Classes(y), options, |site| site.classify(self));
         }
-        let grouped =
-            Grouped::new(&options.sample(x, &self.kernel, &self.stopping)?, y, &self.class_weight)?;
+        let grouped = self.group(x, y, options)?;
         self.check_margin(&grouped)?;
+        let k = grouped.labels.len();
+        let refit = |x: Features, options: &FitOptions| self.fit_features(x, y, options);
+        let problem = (&self.kernel, &grouped.sample, k * (k - 1) / 2);
+        if let Some((near, origin)) = options.fit_around_origin(problem, refit)? {
+            let parts = near.machine.moved_back(&origin, &x);
+            return Classifier::from_parts(self.clone(), near.classes().clone(), parts);
+        }
         let c = if let Margin::C(c) = self.margin { Some(c) } else { None };
         let fit = |route, stopping| {
             let svc = Self { stopping, ..self.clone() };
@@ -99,7 +107,7 @@ impl Svc {
                 }
             }
         };
-        let shape = (&grouped.sample, grouped.labels.len());
+        let shape = (&grouped.sample, k);
         let mut classifier =
             route::fit((&self.kernel, c, self.stopping), shape, fit, |it| it.machine().report())?;
         classifier.settings.stopping = self.stopping;
@@ -114,10 +122,13 @@ impl Svc {
         options: &FitOptions,
     ) -> Result<Vec<Model>> {
         check_count("labels, one for each row", x.n_rows(), y.len())?;
-        let Self { kernel, stopping, class_weight, .. } = stages[0].settings;
-        let grouped = Grouped::new(&options.sample(x, kernel, stopping)?, y, class_weight)?;
+        let grouped = stages[0].settings.group(x, y, options)?;
         stages.iter().try_for_each(|stage| stage.settings.check_margin(&grouped))?;
         Ok(Self::fit_duals(stages, &grouped, options)?.into_iter().map(Model::from).collect())
+    }
+
+    fn group<'x>(&self, x: Features<'x>, y: &[i64], options: &FitOptions) -> Result<Grouped<'x>> {
+        Grouped::new(&options.sample(x, &self.kernel, &self.stopping)?, y, &self.class_weight)
     }
 
     fn fit_duals(
@@ -126,6 +137,7 @@ impl Svc {
         options: &FitOptions,
     ) -> Result<Vec<Classifier>> {
         let k = grouped.labels.len();
+        check_room_for_pairs(k, grouped.sample.len(), stages.len())?;
         // The largest pairs go first, so that the threads finish together.
         let work = |&(first, second): &(usize, usize)| {
             ((grouped.ranges[first].len() + grouped.ranges[second].len()) as f64).powi(2)
@@ -142,10 +154,10 @@ impl Svc {
             })?;
             fitted.sort_unstable_by_key(|(index, _)| *index);
             let combine = |stage: &Stage<Self>| {
-                let (functions, sigmoids): (Vec<_>, Vec<_>) =
+                let (functions, held_out): (Vec<_>, Vec<_>) =
                     fitted.iter_mut().filter_map(|(_, stages)| stages.next()).unzip();
-                let sigmoids = sigmoids.into_iter().collect();
-                stage.settings.combine(gram.gamma, grouped, &functions, sigmoids, job)
+                let held_out = held_out.into_iter().collect();
+                stage.settings.combine(gram.gamma, grouped, &functions, held_out, job)
             };
             stages.iter().map(combine).collect()
         })
@@ -165,15 +177,17 @@ impl Svc {
         if is_feasible(nu, largest) { Ok(()) } else { Err(Error::InfeasibleNu { nu, largest }) }
     }
 
-    /// Gathers the support vectors of all pairs, each once.
+    /// Gathers the support vectors of all pairs, each once, and calibrates them on their
+    /// `held_out` decision values if they have those.
     pub(super) fn combine(
         &self,
         gamma: f64,
         grouped: &Grouped,
         functions: &[Function],
-        sigmoids: Option<Vec<Sigmoid>>,
+        held_out: Option<Vec<HeldOut>>,
         job: &Job,
     ) -> Result<Classifier> {
+        let sigmoids = held_out.map(|values| fit_sigmoids(grouped, &values, job)).transpose()?;
         let mut supports = vec![false; grouped.sample.len()];
         for &(position, _) in functions.iter().flat_map(|function| &function.terms) {
             supports[position as usize] = true;
@@ -186,6 +200,7 @@ impl Svc {
         let k = grouped.labels.len();
         let mut columns = vec![0; supports.len()];
         (0..).zip(&positions).for_each(|(column, &position)| columns[position as usize] = column);
+        check_memory(size_of::<f64>() * (k - 1) * positions.len())?;
         let mut coefficients = Array2::zeros((k - 1, positions.len()));
         for ((first, second), function) in pairs(k).zip(functions) {
             for &(position, coefficient) in &function.terms {

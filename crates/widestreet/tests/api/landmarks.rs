@@ -110,13 +110,14 @@ fn copies_are_drawn_once_however_many() {
 }
 
 #[test]
-fn kernel_values_of_wild_sizes_end_the_solve() {
+fn columns_of_wild_sizes_reach_the_exact_optimum() {
     let (mut x, y) = clouds((100, 5), 2);
     x *= &ndarray::array![1.0, 1e3, 1e6, 1e-3, 1.0];
     let model = Svc { kernel: Kernel::Linear, ..svc(24) }.fit(&x, &y).unwrap();
     let report = model.machine().report();
-    assert!(matches!(report.status, Status::Converged | Status::Stalled), "{report:?}");
-    assert!(report.iterations <= 2024, "{report:?}");
+    let exact = Svc { kernel: Kernel::Linear, ..Svc::default() }.fit(&x, &y).unwrap();
+    assert_eq!(report.status, Status::Converged);
+    assert!((report.objective / exact.machine().report().objective + 1.0).abs() < 2e-3);
 }
 
 #[test]

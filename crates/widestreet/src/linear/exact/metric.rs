@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// Added to the diagonal, relative to it, since close landmarks make K singular.
 const RIDGE: f64 = 1e-8;
+/// A ridge this small is next to rounding, so it shows what the other one hides.
+const LEAST_RIDGE: f64 = 1e-14;
 
 pub(crate) struct Metric {
     size: usize,
@@ -32,6 +34,24 @@ impl Metric {
         } else {
             Err(Error::Overflow)
         }
+    }
+
+    /// How much further the objective could fall without the ridge, from its optimum at the start
+    /// of `point`. That is a lot if the kernel values are huge, and their differences matter.
+    pub fn hidden_gain(mut self, point: &[f64]) -> f64 {
+        let diagonal = Vec::from_iter(self.matrix.iter().copied().step_by(self.size + 1));
+        let pull = Vec::from_iter(diagonal.iter().zip(point).map(|(own, at)| RIDGE * own * at));
+        let mut ridge = LEAST_RIDGE;
+        while ridge < RIDGE {
+            self.factor.copy_from_slice(&self.matrix);
+            let factor = (1.0 + ridge) / (1.0 + RIDGE);
+            self.factor.iter_mut().step_by(self.size + 1).for_each(|own| *own *= factor);
+            if cholesky(&mut self.factor, self.size) {
+                return (dot(&pull, point) + self.whitened_square(&pull)) / 2.0;
+            }
+            ridge *= 10.0;
+        }
+        f64::INFINITY
     }
 
     pub fn column(&self, index: usize) -> &[f64] {

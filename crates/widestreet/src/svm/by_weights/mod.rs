@@ -6,14 +6,12 @@
 
 mod nu;
 
-use super::calibration::{FOLDS, calibrate};
+use super::calibration::{FOLDS, HeldOut, cross_validate};
 use super::classes::{Grouped, pair_index, pairs};
-use super::fit::Function;
+use super::fit::{Function, check_room_for_pairs};
 use super::pair::Pair;
 use super::pair_task::is_feasible;
-use super::{
-    Classifier, FitOptions, Machine, MachineParts, Margin, Model, Sigmoid, Svc, Svr, Tube,
-};
+use super::{Classifier, FitOptions, Machine, MachineParts, Margin, Model, Svc, Svr, Tube};
 use crate::data::{Rows, Sample};
 use crate::linear::exact::{Band, Design, Goal, Loss, Penalty, Problem, Solution, Solver};
 use crate::runtime::Job;
@@ -121,13 +119,14 @@ impl Svc {
         grouped: &Grouped,
         options: &FitOptions,
     ) -> Result<Classifier> {
+        check_room_for_pairs(grouped.labels.len(), grouped.sample.len(), 1)?;
         let all_pairs = Vec::from_iter(pairs(grouped.labels.len()));
         Fit::run(&grouped.sample, (1.0, Band::hinge(false), self.stopping), options, |fit| {
             let fitted = fit
                 .job
                 .map_long(&all_pairs, |&classes| self.fit_plane(fit, grouped, classes, options))?;
-            let (functions, sigmoids): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
-            self.combine(0.0, grouped, &functions, sigmoids.into_iter().collect(), fit.job)
+            let (functions, held_out): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
+            self.combine(0.0, grouped, &functions, held_out.into_iter().collect(), fit.job)
         })
     }
 
@@ -137,7 +136,7 @@ impl Svc {
         grouped: &Grouped,
         (first, second): (usize, usize),
         options: &FitOptions,
-    ) -> Result<(Function, Option<Sigmoid>)> {
+    ) -> Result<(Function, Option<HeldOut>)> {
         let (sample, k) = (&grouped.sample, grouped.labels.len());
         let positions = grouped.ranges[first].clone().chain(grouped.ranges[second].clone());
         let members = Vec::from_iter(positions.clone().map(|position| sample.rows[position]));
@@ -183,13 +182,13 @@ impl Svc {
         let refit = |rest: &Pair| {
             solve(rest, Some(&plane)).map(|(fold, report, _)| (values(&fold), report.status))
         };
-        let calibrate =
-            || calibrate(&pair, (values(&plane), report.status), refit, options.context.seed);
-        let (sigmoid, late) = self.probability.then(calibrate).transpose()?.unzip();
+        let validate =
+            || cross_validate(&pair, (values(&plane), report.status), refit, options.context.seed);
+        let (held_out, late) = self.probability.then(validate).transpose()?.unzip();
         if late == Some(true) {
             report.status = Status::TimeLimit;
         }
-        Ok((plane.into_function(positions, report), sigmoid))
+        Ok((plane.into_function(positions, report), held_out))
     }
 }
 

@@ -19,6 +19,9 @@ const STRIDE: f64 = 4.0;
 const ACCURACY: f64 = 0.1;
 /// A level under this share of the largest that a decision value could be is lost in rounding.
 const MIN_LEVEL: f64 = 1e-15;
+/// But one huge column makes that largest value say nothing of the others, so the search may always
+/// go down to this level.
+const LOW_LEVEL: f64 = 1e-9;
 /// The share by which a mass may be off.
 const MASS_ERROR: f64 = 1e-12;
 
@@ -128,7 +131,7 @@ impl Search<'_> {
             (spread / 2.0, spread)
         };
         let floor = (MIN_LEVEL * most).clamp(1e-100, 1e100);
-        (first.max(1e6 * floor), floor)
+        (first.max(1e6 * floor), floor.min(LOW_LEVEL))
     }
 
     /// The C of the plain problem at a level, and the factor that takes its solution to a trial's.
