@@ -2,10 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf, is_separator};
+use std::path::{Path, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
-use tempfile::{Builder, NamedTempFile};
+
+/// File systems take 255 bytes, and a draft's name adds 8 just before it gets the real one.
+const MAX_NAME_BYTES: usize = 247;
 
 /// Fills the file at `path` by `write`. Whatever happens, it is the old file or the whole new one.
 ///
@@ -21,29 +23,17 @@ pub fn replace(
         buffered.flush()
     };
     match open_draft(path)? {
-        Draft::Replacement(mut file) => fill(&mut file).and_then(|()| file.commit()),
-        Draft::New(mut file, path) => {
-            fill(file.as_file_mut())?;
-            Ok(file.persist(path).map(drop)?)
-        }
-        Draft::Device => fill(&mut File::create(path)?),
+        Some(mut draft) => fill(&mut draft).and_then(|()| draft.commit()),
+        None => fill(&mut File::create(path)?),
     }
 }
 
-/// Where the content goes until it is whole. Dropping it leaves nothing behind.
-pub(crate) enum Draft {
-    /// It is synced before it takes the old file's place, so that a power cut leaves one of them.
-    Replacement(AtomicWriteFile),
-    /// It has nothing to lose, and syncing takes longer than a small fit.
-    New(NamedTempFile, PathBuf),
-    /// A device or a pipe, which gets it as it comes.
-    Device,
-}
-
-pub(crate) fn open_draft(path: &Path) -> io::Result<Draft> {
+/// Where the content goes until it is whole, or none for a device or a pipe. A draft is synced
+/// before it gets its name, and dropping it leaves nothing behind.
+pub(crate) fn open_draft(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
     match fs::metadata(path) {
         Ok(old) if old.is_dir() => return Err(ErrorKind::IsADirectory.into()),
-        Ok(old) if !old.is_file() => return Ok(Draft::Device),
+        Ok(old) if !old.is_file() => return Ok(None),
         // Renaming over a file needs no permission to write to it.
         Ok(old) if old.permissions().readonly() => {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
@@ -56,14 +46,12 @@ pub(crate) fn open_draft(path: &Path) -> io::Result<Draft> {
     if let Ok(target) = fs::read_link(path) {
         return open_draft(&path.with_file_name(target));
     }
-    if path.exists() {
-        return AtomicWriteFile::open(path).map(Draft::Replacement);
-    }
     if path.to_string_lossy().ends_with(is_separator) {
         return Err(ErrorKind::IsADirectory.into());
     }
-    let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::NotFound)?;
-    // The library's own way to make the file would keep others from reading it.
-    let file = Builder::new().make_in(folder, |path| File::create_new(path))?;
-    Ok(Draft::New(file, folder.join(name)))
+    if path.file_name().is_some_and(|name| name.len() > MAX_NAME_BYTES) {
+        let cause = format!("the name has more than {MAX_NAME_BYTES} bytes");
+        return Err(io::Error::new(ErrorKind::InvalidFilename, cause));
+    }
+    AtomicWriteFile::open(path).map(Some)
 }

@@ -120,6 +120,22 @@ mod every_command {
         }
     }
 
+    /// Where a file system has no nameless files, nothing can be promised.
+    #[test]
+    fn a_kill_leaves_no_more_of_a_new_file_than_of_a_replacement() {
+        let folder = folder();
+        for (line, _) in WRITERS {
+            let files_left = |name| {
+                let before = contents(&folder).len();
+                let output =
+                    shell(&folder, "ulimit -c 0; ulimit -f 0", &line.replace("OUT", name)).0;
+                assert_eq!(output.status.code(), None, "{line}");
+                contents(&folder).len() - before
+            };
+            assert_eq!(files_left("new.svg"), files_left("out.svg"), "{line}");
+        }
+    }
+
     #[test]
     fn an_input_is_never_written_to_by_any_of_its_names() {
         let folder = folder();

@@ -62,11 +62,13 @@ mod unix {
     #[test]
     fn a_new_file_has_the_usual_permissions_and_may_have_the_longest_name() {
         let folder = tempdir().unwrap();
-        let (plain, path) = (folder.path().join("plain"), folder.path().join("m".repeat(255)));
+        let (plain, path) = (folder.path().join("plain"), folder.path().join("m".repeat(247)));
         fs::write(&plain, "").unwrap();
         save(&full_pipeline(), &path).unwrap();
         let [found, usual] = [path, plain].map(|it| fs::metadata(it).unwrap().permissions());
         assert_eq!(found, usual);
+        let refusal = widestreet_io::model::check_writable(&folder.path().join("m".repeat(248)));
+        assert!(refusal.unwrap_err().to_string().contains("247 bytes"));
     }
 
     #[test]
