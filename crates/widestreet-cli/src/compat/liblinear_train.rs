@@ -15,7 +15,7 @@ use crate::output::write_text;
 pub struct LiblinearTrain {
     /// The problem: 1 or 2 squared hinge, 3 hinge, 4 Crammer-Singer, 5 squared hinge with an L1
     /// penalty, 11 or 12 squared SVR, 13 SVR, 21 one-class SVM [default: 1, or 2 with -C]
-    #[arg(short = 's')]
+    #[arg(short = 's', value_parser = super::whole::<u8>(0..=21))]
     solver: Option<u8>,
 
     /// The cost of a violation [default: 1]

@@ -13,6 +13,7 @@ mod svm_train;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::File;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -84,6 +85,19 @@ pub fn translate(args: Vec<OsString>) -> Vec<OsString> {
         }
     }
     translated
+}
+
+/// Parses a whole number in `range`. Scripts also write it as `2.0`, which the tools take.
+fn whole<T: TryFrom<u32>>(
+    range: RangeInclusive<u32>,
+) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|&number| f64::from(number as u32) == number);
+        let number = number.map(|number: f64| number as u32).filter(|it| range.contains(it));
+        number.and_then(|number| number.try_into().ok()).ok_or_else(|| {
+            format!("it must be a whole number from {} to {}", range.start(), range.end())
+        })
+    }
 }
 
 /// A number as the tools' results show it.

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use clap::{Args, value_parser};
+use clap::Args;
 use ndarray::{Array2, Axis};
 use widestreet::{Context, Features, Kernel, Model, TaskKind};
 use widestreet_io::foreign::{General, LiblinearModel, LibsvmModel, Rows, Rule};
 
 use super::probability::{ERROR_LINES, normality};
-use super::score::{Score, answers, side};
-use super::{cannot_read, read_rows, read_rows_from_one, say, short};
+use super::score::{Score, answers, first_largest, side};
+use super::{cannot_read, read_rows, read_rows_from_one, say, short, whole};
 use crate::output::check_apart;
 use crate::workers::WorkerArgs;
 
@@ -21,7 +21,7 @@ use crate::workers::WorkerArgs;
 pub struct Predict {
     /// Whether to write probabilities, for which a LIBSVM model must have been trained with -b 1
     #[arg(short = 'b', value_name = "0|1", default_value_t = 0)]
-    #[arg(value_parser = value_parser!(u8).range(0..=1))]
+    #[arg(value_parser = whole::<u8>(0..=1))]
     probability: u8,
 
     /// Don't report the score
@@ -183,12 +183,4 @@ fn linear_labels(model: &Model, labels: &[i64], x: Features) -> Result<Vec<f64>>
     }
     let order = labels.iter().filter_map(|label| sorted.binary_search(label).ok());
     Ok(first_largest(&values.select(Axis(1), &Vec::from_iter(order)), labels))
-}
-
-/// The label of the first column that has each row's largest value.
-fn first_largest(table: &Array2<f64>, labels: &[i64]) -> Vec<f64> {
-    let winner = |row: ndarray::ArrayView1<f64>| {
-        (1..row.len()).fold(0, |best, column| if row[column] > row[best] { column } else { best })
-    };
-    table.outer_iter().map(|row| labels[winner(row)] as f64).collect()
 }

@@ -12,8 +12,8 @@ use widestreet::{
 use widestreet_io::foreign::{Rows, Rule};
 use widestreet_io::model::check_writable;
 
-use super::score::{Score, answers};
-use super::{cannot_read, say, short};
+use super::score::{Score, held_out_answers};
+use super::{cannot_read, say, short, whole};
 use crate::console;
 use crate::output::check_apart;
 use crate::workers::WorkerArgs;
@@ -25,7 +25,7 @@ pub struct Common {
     weights: Vec<f64>,
 
     /// Cross-validate with this many folds, and write no model
-    #[arg(short = 'v', value_name = "FOLDS", value_parser = clap::value_parser!(u32).range(2..))]
+    #[arg(short = 'v', value_name = "FOLDS", value_parser = whole::<u32>(2..=u32::MAX))]
     pub folds: Option<u32>,
 
     /// Say nothing about the solves
@@ -162,7 +162,7 @@ impl Problem {
         for (number, fold) in folds.iter().enumerate() {
             let start = models.get(number).and_then(Option::as_ref);
             let rule = self.fit(estimator, Some(&fold.train), start)?;
-            let found = answers(&rule, self.x.view().select_rows(&fold.test).view())?;
+            let found = held_out_answers(&rule, self.x.view().select_rows(&fold.test).view())?;
             fold.test.iter().zip(found).for_each(|(&row, answer)| predicted[row] = answer);
             if let (Some(entry), Rule::Fitted(model)) = (models.get_mut(number), rule) {
                 *entry = Some(model);

@@ -1,7 +1,8 @@
 //! Predictions as plain numbers, and the measures that the tools report on them.
 
 use anyhow::Result;
-use widestreet::{Context, Features, Predictions, TaskKind};
+use ndarray::Array2;
+use widestreet::{Context, Features, Model, Predictions, TaskKind};
 use widestreet_io::foreign::Rule;
 
 /// A label or a value for each row. A novelty is −1, and so is a row on the frontier.
@@ -18,6 +19,24 @@ pub fn answers(rule: &Rule, x: Features) -> Result<Vec<f64>> {
         Predictions::Values(values) => values,
         Predictions::Inside(_) => unreachable!("it is no novelty detector"),
     })
+}
+
+/// In LIBSVM's cross-validation, a classifier with probabilities answers its likeliest class.
+pub fn held_out_answers(rule: &Rule, x: Features) -> Result<Vec<f64>> {
+    match rule {
+        Rule::Fitted(model @ Model::Classifier(classifier)) if model.has_probabilities() => {
+            Ok(first_largest(&classifier.probabilities(x)?, &classifier.classes().labels))
+        }
+        _ => answers(rule, x),
+    }
+}
+
+/// The label of the first column that has each row's largest value.
+pub fn first_largest(table: &Array2<f64>, labels: &[i64]) -> Vec<f64> {
+    let winner = |row: ndarray::ArrayView1<f64>| {
+        (1..row.len()).fold(0, |best, column| if row[column] > row[best] { column } else { best })
+    };
+    table.outer_iter().map(|row| labels[winner(row)] as f64).collect()
 }
 
 pub fn side(value: f64) -> f64 {

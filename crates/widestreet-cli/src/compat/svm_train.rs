@@ -1,7 +1,7 @@
 //! `svm-train`.
 
 use anyhow::{Context as _, Result, ensure};
-use clap::{ArgAction, Args, value_parser};
+use clap::{ArgAction, Args};
 use ndarray::Array2;
 use widestreet::{
     Classifier, Estimator, Gamma, Kernel, Margin, Matrix, Model, OneClass, Stopping, Svc, Svr,
@@ -10,22 +10,22 @@ use widestreet::{
 use widestreet_io::foreign::{LibsvmModel, Rows, Rule};
 
 use super::problem::{Common, Problem};
-use super::{cannot_read, probability, read_rows, say, short, solves};
+use super::{cannot_read, probability, read_rows, say, short, solves, whole};
 use crate::output::write_text;
 
 #[derive(Args)]
 #[command(args_override_self = true, arg_required_else_help = true, disable_help_flag = true)]
 pub struct SvmTrain {
     /// The model: 0 C-SVC, 1 nu-SVC, 2 one-class SVM, 3 epsilon-SVR, 4 nu-SVR
-    #[arg(short = 's', default_value_t = 0, value_parser = value_parser!(u8).range(0..=4))]
+    #[arg(short = 's', default_value_t = 0, value_parser = whole::<u8>(0..=4))]
     kind: u8,
 
     /// The kernel: 0 linear, 1 polynomial, 2 RBF, 3 sigmoid, 4 precomputed
-    #[arg(short = 't', default_value_t = 2, value_parser = value_parser!(u8).range(0..=4))]
+    #[arg(short = 't', default_value_t = 2, value_parser = whole::<u8>(0..=4))]
     kernel: u8,
 
     /// The polynomial's degree
-    #[arg(short = 'd', default_value_t = 3)]
+    #[arg(short = 'd', default_value_t = 3, value_parser = whole::<u32>(0..=u32::MAX))]
     degree: u32,
 
     /// The kernel's gamma; 0 stands for 1 / the largest feature index
@@ -57,12 +57,12 @@ pub struct SvmTrain {
     tol: f64,
 
     /// Shrinking, which this solver has no use for
-    #[arg(short = 'h', value_name = "0|1", value_parser = value_parser!(u8).range(0..=1))]
+    #[arg(short = 'h', value_name = "0|1", value_parser = whole::<u8>(0..=1))]
     _shrinking: Option<u8>,
 
     /// Whether to add probability terms to the model
     #[arg(short = 'b', value_name = "0|1", default_value_t = 0)]
-    #[arg(value_parser = value_parser!(u8).range(0..=1))]
+    #[arg(value_parser = whole::<u8>(0..=1))]
     probability: u8,
 
     #[command(flatten)]

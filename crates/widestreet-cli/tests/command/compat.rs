@@ -170,3 +170,32 @@ fn broken_terms_beside_the_model_are_named() {
     refused("svm", "-s 3", ("SV\n", "probA inf\nSV\n"), "no valid probA");
     refused("svm", "-s 0", ("SV\n", "probA -1 -1 -1\nSV\n"), "no probB line");
 }
+
+#[test]
+fn a_whole_number_may_have_a_decimal_point() {
+    let folder = folder();
+    for (command, flags) in [
+        ("svm-train", "-s 1.0 -t 1.0 -d 2.0 -h 0.0 -b 1.0"),
+        ("svm-train", "-t 2.0 -v 3.0"),
+        ("liblinear-train", "-s 3.0"),
+    ] {
+        let run = |flags: &str| folder.run(&format!("{command} {flags} pets"));
+        assert_eq!(run(flags), run(&flags.replace(".0", "")));
+    }
+    assert!(folder.outputs("svm-train -t 2.5 pets", 2)[1].contains("whole number from 0 to 4"));
+}
+
+/// With so small a C, every vote goes to the larger class, and only the probabilities tell.
+#[test]
+fn with_probabilities_the_likeliest_class_is_the_answer() {
+    let folder = Folder::new();
+    let row =
+        |row: i32| format!("{} 1:{}\n", i32::from(row >= 60), row + 200 * i32::from(row >= 60));
+    folder.write("rows", String::from_iter((0..90).map(row)));
+    let train = |flags| folder.run(&format!("svm-train -q -c 0.001 -g 0.0001 {flags} rows"));
+    assert_eq!(train("-v 3"), "Cross Validation Accuracy = 66.6667%\n");
+    assert_eq!(train("-v 3 -b 1"), "Cross Validation Accuracy = 100%\n");
+    train("-b 1");
+    assert!(folder.run("svm-predict rows rows.model out").contains("(60/90)"));
+    assert!(folder.run("svm-predict -b 1 rows rows.model out").contains("(90/90)"));
+}
