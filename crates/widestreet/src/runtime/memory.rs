@@ -1,5 +1,6 @@
 //! The memory budget that all row caches of one fit share.
 
+use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -11,6 +12,9 @@ use super::buffer::{Buffer, HUGE_PAGE};
 const MIN_DEFAULT_BUDGET: usize = 32 << 20;
 /// A slab holds at least this many rows, so that little of it is left over.
 const ROWS_PER_SLAB: usize = 8;
+
+/// How many processes divide the default budget.
+pub(super) static PROCESSES: AtomicUsize = AtomicUsize::new(1);
 
 /// Lends equal slabs of memory up to a budget. Slabs are made when first needed, and reused
 /// because touching new memory is slow.
@@ -104,13 +108,47 @@ impl Drop for Share<'_> {
     }
 }
 
-/// The `given` bytes, or else a third of what is available.
+/// The `given` bytes, or else a third of this process's share of what is available.
 pub(crate) fn memory_budget(given: Option<usize>) -> usize {
-    given.unwrap_or_else(|| (available_memory().unwrap_or(0) / 3).max(MIN_DEFAULT_BUDGET))
+    let share = || available_to_each(PROCESSES.load(Relaxed)).unwrap_or(0);
+    given.unwrap_or_else(|| (share() / 3).max(MIN_DEFAULT_BUDGET))
 }
 
-/// The bytes that this process could still use: the machine's, or its container's if fewer.
+/// The bytes that this process could still use: the least of what the machine, its container and
+/// its own limits on address space and data leave.
 pub fn available_memory() -> Option<usize> {
+    available_to_each(1)
+}
+
+fn available_to_each(processes: usize) -> Option<usize> {
+    let shared = shared_memory().map(|bytes| bytes / processes);
+    let [limits, status] =
+        ["/proc/self/limits", "/proc/self/status"].map(|it| fs::read_to_string(it).ok());
+    let own = limits.zip(status).and_then(|(limits, status)| within_limits(&limits, &status));
+    shared.into_iter().chain(own).min()
+}
+
+/// What `ulimit -v` and `ulimit -d` leave, given Linux's accounts of the limits and their use.
+fn within_limits(limits: &str, status: &str) -> Option<usize> {
+    let number = |text: &str, name: &str| -> Option<usize> {
+        text.lines()
+            .find_map(|line| line.strip_prefix(name))?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    };
+    let spare = |(limit, used_kib)| {
+        Some(number(limits, limit)?.saturating_sub(number(status, used_kib)? << 10))
+    };
+    [("Max address space", "VmSize:"), ("Max data size", "VmData:")]
+        .into_iter()
+        .filter_map(spare)
+        .min()
+}
+
+/// The machine's free memory, or its container's if that is less.
+fn shared_memory() -> Option<usize> {
     let mut system = System::new().ok()?;
     system.refresh_memory();
     let container = sysinfo::get_current_pid().ok().and_then(|pid| {
@@ -127,6 +165,27 @@ pub fn available_memory() -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn processes_divide_the_shared_memory() {
+        let free = shared_memory().unwrap();
+        assert!(available_to_each(100).unwrap() < free / 50);
+    }
+
+    #[test]
+    fn the_tighter_of_a_process_s_limits_counts() {
+        let status = "VmPeak:\t 900 kB\nVmSize:\t 800 kB\nVmData:\t 100 kB\n";
+        let spare = |data, space| {
+            let limits = format!(
+                "Max data size  {data}  unlimited  bytes\nMax address space  {space}  unlimited  bytes"
+            );
+            within_limits(&limits, status)
+        };
+        assert_eq!(spare("unlimited", "unlimited"), None);
+        assert_eq!(spare("unlimited", "1024000"), Some(200 << 10));
+        assert_eq!(spare("153600", "1024000"), Some(50 << 10));
+        assert_eq!(spare("1000", "unlimited"), Some(0));
+    }
 
     #[test]
     fn borrowers_together_stay_within_the_budget() {

@@ -6,6 +6,7 @@ mod memory;
 pub(crate) mod simd;
 
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use job::Job;
@@ -18,12 +19,20 @@ pub struct Context<'a> {
     /// Where the work runs.
     pub threads: Threads<'a>,
     /// A hard bound on the memory that holds kernel values. The default is a third of the memory
-    /// available to the process, container limits included.
+    /// available to the process, within its container's limits and its own.
     pub cache_bytes: Option<usize>,
     /// Seeds all that is random: the folds of calibration, landmarks, subsets and shuffles.
     pub seed: u64,
     /// Shows progress and cancels.
     pub monitor: Option<Monitor<'a>>,
+}
+
+impl Context<'_> {
+    /// Says that this process is one of so many that fit at the same time. Its default for
+    /// [`cache_bytes`](Self::cache_bytes) then counts only its share of the memory.
+    pub fn divide_default_cache(processes: usize) {
+        memory::PROCESSES.store(processes.max(1), Relaxed);
+    }
 }
 
 /// Called on the caller's own thread about every 40 ms with an estimate of the share of the work
