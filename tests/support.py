@@ -1,5 +1,8 @@
 """Problems and comparisons that several test files share."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import sklearn
@@ -62,3 +65,10 @@ def outputs(model, x):
 
 def dense(array):
     return array.toarray() if sparse.issparse(array) else array
+
+
+def printed_by(code):
+    """Return the words that `code` prints in a new interpreter."""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()

@@ -28,7 +28,6 @@ def exempt_checks(model):
     return {
         "check_sample_weight_equivalence_on_dense_data": shuffled,
         "check_sample_weight_equivalence_on_sparse_data": shuffled,
-        "check_classifiers_train": "predict gives the likeliest class, not the one with most votes",
     }
 
 

@@ -238,10 +238,11 @@ def test_dual_changes_nothing(model):
     assert_array_equal(*fits)
 
 
-def test_a_class_without_weight_is_left_out():
+def test_a_class_without_weight_lies_below_the_others():
     model = LinearSVC(class_weight={1: 0}).fit(IRIS_X, IRIS_Y)
-    assert model.classes_.tolist() == [0, 2]
-    assert_array_equal(model.coef_, LinearSVC().fit(IRIS_X[IRIS_Y != 1], IRIS_Y[IRIS_Y != 1]).coef_)
+    values = LinearSVC().fit(IRIS_X[IRIS_Y != 1], IRIS_Y[IRIS_Y != 1]).decision_function(IRIS_X)
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert_allclose(model.decision_function(IRIS_X).T, [-values, np.full(150, -1), values])
 
 
 def test_a_warm_start_uses_the_present_weights():

@@ -14,7 +14,7 @@ from benchmarks import memory, race
 from benchmarks.cases import Problem
 from scipy import sparse
 
-from tests.support import EVERY_ESTIMATOR, noise, quick
+from tests.support import EVERY_ESTIMATOR, noise, printed_by, quick
 from widestreet import SVC, LinearSVC, SGDClassifier
 
 pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc and /proc")
@@ -71,17 +71,17 @@ def test_nothing_leaks(estimator):
     assert not leaks(work)
 
 
+def status_bytes(field):
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+
 def peak_growth(work):
     """The most bytes by which the process grows during `work`."""
-
-    def read(field):
-        return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
-
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
-    before = read("VmRSS")
+    before = status_bytes("VmRSS")
     work()
-    return read("VmHWM") - before
+    return status_bytes("VmHWM") - before
 
 
 FORMS = {"f64": np.asarray, "f32": np.float32, "CSR": sparse.csr_array}
@@ -109,6 +109,40 @@ def test_cache_size_bounds_the_memory():
     x, y = noise(5000, features=128)  # Its kernel matrix takes 100 MB in f32.
     used = race.isolated(memory.measure, Problem("SVC", {"C": 1}, x, y, x[:1]), 16)
     assert used.peak_mb <= used.bound_mb < 45
+
+
+@pytest.mark.parametrize(("limit", "field"), [("RLIMIT_AS", "VmSize"), ("RLIMIT_DATA", "VmData")])
+def test_the_default_cache_keeps_to_the_limits_of_the_process(limit, field):
+    code = f"""
+import resource
+from tests.support import noise
+from tests.test_memory import peak_growth, status_bytes
+from widestreet import SVC
+
+x, y = noise(9000, features=128)  # Its kernel matrix takes 324 MB in f32.
+SVC().fit(x[:2000], y[:2000])
+resource.setrlimit(resource.{limit}, (status_bytes("{field}") + (240 << 20), -1))
+print(peak_growth(lambda: SVC().fit(x, y)) >> 20)
+"""
+    assert int(*printed_by(code)) < 150
+
+
+def test_only_a_worker_process_takes_a_share_of_the_memory():
+    code = """
+import sys
+from unittest.mock import Mock
+from joblib import Parallel, delayed
+
+def shares():
+    sys.argv = ["widestreet"]  # Which puts off the import of the module that decides.
+    from widestreet import _native
+    _native.share_memory = Mock()
+    from widestreet import SVC
+    return _native.share_memory.call_count
+
+print(*Parallel(2)([delayed(shares)()]), shares())
+"""
+    assert printed_by(code) == ["1", "0"]
 
 
 @pytest.mark.filterwarnings("ignore:The number of unique classes")

@@ -73,6 +73,11 @@ def test_a_pickle_names_nothing_private():
                 assert module.startswith("numpy") or "._" not in module, name
 
 
+def test_a_class_is_found_by_its_public_name():
+    assert type(pickle.loads(b"cwidestreet\n_new\n(Vwidestreet\nVSVC\ntR.")) is SVC
+    assert ("widestreet", "_new") in classes_named_in(pickle.dumps(SVC()))
+
+
 def test_an_older_pickle_gets_the_default_of_a_new_parameter():
     state, model = SVC(C=3).__getstate__(), SVC.__new__(SVC)
     del state["max_time"]

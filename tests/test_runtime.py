@@ -16,8 +16,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
+from threadpoolctl import threadpool_limits
 
-from tests.support import noise, outputs, problem
+from tests.support import noise, outputs, printed_by, problem
 from widestreet import SVC, LinearSVC, OneClassSVM, SGDClassifier, SGDOneClassSVM, load
 
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -66,6 +67,21 @@ class TestThreadLimits:
     def test_omp_num_threads(self, monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", "1")
         assert busy_threads() == 1
+
+    def test_threadpoolctl(self):
+        with threadpool_limits(1):
+            assert busy_threads() == 1
+        with threadpool_limits(1, user_api="blas"):
+            assert uses_several_cores()
+
+    def test_threadpoolctl_before_any_estimator_is_imported(self):
+        code = """
+import widestreet, threadpoolctl
+with threadpoolctl.threadpool_limits(1):
+    print(widestreet._native.default_threads())
+print(widestreet._native.default_threads() > 1)
+"""
+        assert printed_by(code) == ["1", "True"]
 
     def test_joblib_workers(self):
         with joblib.parallel_config("loky", inner_max_num_threads=1):

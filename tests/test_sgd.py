@@ -155,10 +155,10 @@ def test_the_optimal_schedule_is_stable_with_a_squared_loss():
     assert abs(SGDClassifier(loss="squared_hinge", random_state=0).fit(x, y).coef_).max() < 10
 
 
-def test_a_warm_start_leaves_out_a_class_without_weight():
+def test_a_warm_start_keeps_a_class_without_weight():
     x, y = np.tile(np.eye(3), (10, 1)), np.tile([4, 5, 6], 10)
     model = SGDClassifier(class_weight={4: 0}, warm_start=True, random_state=0)
-    assert model.fit(x, y).fit(x, y).classes_.tolist() == [5, 6]
+    assert model.fit(x, y).fit(x, y).classes_.tolist() == [4, 5, 6]
     assert model.predict(x[1:3]).tolist() == [5, 6]
 
 

@@ -1,11 +1,14 @@
 """Fast, exact support vector machines; a drop-in for ``sklearn.svm``."""
 
+import os
+import sys
 from importlib import import_module
 
 from ._native import __version__
 
 # Type checkers take this for true. Importing `typing` would slow the start of the command.
-TYPE_CHECKING = False
+# Without the annotation, Jedi would take the imports for dead code.
+TYPE_CHECKING: bool = False
 if TYPE_CHECKING:
     from ._classifiers import SVC, NuSVC
     from ._columns import ColumnEncoder
@@ -85,5 +88,16 @@ if not TYPE_CHECKING:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
+def _new(package: str, name: str) -> object:
+    """An empty estimator of a public class. Pickles call this, so it must stay as it is."""
+    return object.__new__(getattr(import_module(package), name))
+
+
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
+
+
+# A limit on threads may be set before the first estimator is looked up, which imports this too.
+# Only the command is spared the wait.
+if not (sys.argv and os.path.basename(sys.argv[0]).startswith(("-m", "widestreet"))):
+    import_module("._resources", __name__)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from . import _native
+from . import _native, _resources  # noqa: F401
 from ._estimator import Estimator
 from ._features import record_columns, to_native
 from ._partitions import Ask, Partition, is_read_in_blocks, mapped_blocks
@@ -58,6 +58,10 @@ class NativeEstimator(Estimator):
             model = fit(self._formulation, params, *data, bar.show)
             bar.finish(Report(*model.report()))
         return model
+
+    def _complete(self, model: _native.Model, label_names: NDArray[Any] | None) -> _native.Model:
+        """The fitted `model` with the classes that had no weight, which it never predicts."""
+        return model if label_names is None else model.with_all_classes(len(label_names))
 
     def _conclude(
         self, model: _native.Model, shape: tuple[int, ...], n_features: int | None, names: Any

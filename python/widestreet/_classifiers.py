@@ -12,7 +12,7 @@ from ._estimator import public
 from ._fitted import KernelFit
 from ._kernel_base import KernelMachine, fitted_attribute
 from ._native import Model
-from ._parameters import PARAMETERS
+from ._parameters import PARAMETERS, wants_probabilities
 from ._scores import Classifier
 from ._seeds import draw_seed
 from ._targets import encode_classes
@@ -30,12 +30,12 @@ class KernelClassifier(Classifier, KernelMachine):
         return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the most votes or, with ``probability=True``, the likeliest one."""
+        """The class with the most votes, which need not be the likeliest one."""
         fit = self._last_fit()
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False with decision_function_shape='ovo'")
         if self._breaks_ties(fit):
-            best = self._apply(fit, Model.class_scores, X).argmax(axis=1)
+            best = self.decision_function(X).argmax(axis=1)
             return fit.name(fit.model.labels().take(best))
         return fit.name(self._apply(fit, Model.predict, X))
 
@@ -43,7 +43,7 @@ class KernelClassifier(Classifier, KernelMachine):
         """Whether `break_ties` has a say: only votes among three or more classes can tie."""
         if not self.break_ties or len(fit.model.labels()) == 2:
             return False
-        return not fit.model.is_calibrated() or fit.model.libsvm_order() is not None
+        return not fit.model.answers_likeliest()
 
     def decision_function(self, X: Any) -> Any:
         """Decision values.
@@ -60,7 +60,7 @@ class KernelClassifier(Classifier, KernelMachine):
         return np.negative(values, out=values)
 
     def _offers_probabilities(self) -> bool:
-        if not self.probability:
+        if not wants_probabilities(self):
             raise AttributeError("probabilities need probability=True")
         return True
 
@@ -80,6 +80,7 @@ class KernelClassifier(Classifier, KernelMachine):
         return np.log(self.predict_proba(X))
 
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, NDArray[Any]]:
+        params["probability"] = wants_probabilities(self)
         if params["probability"]:
             params["seed"] = draw_seed(params["random_state"])
         return encode_classes(self, y, params)
@@ -89,7 +90,7 @@ class KernelClassifier(Classifier, KernelMachine):
 
     @fitted_attribute
     def classes_(self) -> NDArray[Any]:
-        """The labels of the classes that had any weight."""
+        """The labels of the classes. One that had no weight is never predicted."""
         return self._kernel_fit.name(self._model.labels())
 
     @fitted_attribute

@@ -3,16 +3,17 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, SupportsIndex, TypeVar
 
 from sklearn.base import BaseEstimator
 
-from . import _pickles
+from . import _new, _pickles
 from ._allowed import Allowed
 
 _Class = TypeVar("_Class", bound=type[Any])
 
 _IMMUTABLE = {bool, float, int, str, type(None)}
+_PACKAGE_OF: dict[type, str] = {}
 
 
 class Parameter(NamedTuple):
@@ -63,6 +64,11 @@ class Estimator(BaseEstimator):
             return super().__sklearn_clone__()  # type: ignore[no-any-return]
         return type(self)(**params)
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if (package := _PACKAGE_OF.get(type(self))) is None:
+            return super().__reduce_ex__(protocol)
+        return _new, (package, type(self).__name__), self.__getstate__()
+
     def __getstate__(self) -> dict[str, Any]:
         return _pickles.pack(self.__dict__)
 
@@ -72,13 +78,13 @@ class Estimator(BaseEstimator):
 
 
 def public(parameters: dict[str, Parameter] | None = None) -> Callable[[_Class], _Class]:
-    """Name a class by the package that exports it, which is how pickles will find it.
+    """Let pickles name a class by the package that exports it, so that its module may change.
 
     With `parameters`, it also gets the checks and the documentation of those that it takes.
     """
 
     def decorate(cls: _Class) -> _Class:
-        cls.__module__ = cls.__module__.rpartition("._")[0]
+        _PACKAGE_OF[cls] = cls.__module__.rpartition("._")[0]
         if parameters is not None:
             defaults = {name: it.default for name, it in inspect.signature(cls).parameters.items()}
             cls._defaults = dict(sorted(defaults.items()))

@@ -18,8 +18,9 @@ from ._linear import LinearSVC, LinearSVR
 from ._novelty import SVDD, OneClassSVM
 from ._nystroem import NystroemSVC, NystroemSVR
 from ._regressors import SVR, NuSVR
+from ._search import SearchEstimator
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
-from ._steps import Step, transformer_around
+from ._steps import native_step, transformer_around
 from ._wrappers import ScaledTarget, Thresholded, Wrapper
 
 _ESTIMATORS: dict[str, type[NativeEstimator]] = {
@@ -44,8 +45,9 @@ def load(path: str | PathLike[str], *, n_features: int | None = None) -> Any:
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted estimator, or a pipeline of widestreet's steps and one, to a model file.
+    """Write a fitted estimator, a pipeline or a search's best estimator to a model file.
 
+    A pipeline may have widestreet's steps and scikit-learn's scalers.
     Whatever happens, `path` holds either its old contents or the whole new file.
     """
     _native.save(to_contents(model), path)
@@ -73,18 +75,18 @@ def from_contents(contents: "_native.Contents") -> Any:
 
 def to_contents(model: Any) -> "_native.Contents":
     """What a file would hold of an estimator or a pipeline."""
-    *steps, last = [part for _, part in model.steps] if isinstance(model, Pipeline) else [model]
+    *steps, last = _parts(model)
     estimator = last.estimator if isinstance(last, Wrapper) else last
     names = getattr([*steps, estimator][0], "feature_names_in_", None)
     encoder = steps.pop(0) if steps and isinstance(steps[0], ColumnEncoder) else None
-    for part, kind in [*((step, Step) for step in steps), (estimator, NativeEstimator)]:
-        if not isinstance(part, kind):
-            raise TypeError(
-                f"a model file can't hold a {type(part).__module__}.{type(part).__name__} there; "
-                "it takes a widestreet estimator, after any number of widestreet.Standardizer "
-                "and widestreet.FrozenStep steps"
-            )
-        check_is_fitted(part)
+    steps = [native_step(step) for step in steps]
+    if not isinstance(estimator, NativeEstimator):
+        kind = type(estimator)
+        raise TypeError(
+            f"a model file can't hold a {kind.__module__}.{kind.__name__} there; it takes a "
+            "widestreet estimator, such as from_sklearn gives"
+        )
+    check_is_fitted(estimator)
     if isinstance(estimator, KernelMachine) and estimator._kernel_fit.support_kernel:
         raise ValueError("a model file can't hold a callable kernel, which is code; use pickle")
     native, label_names = estimator._export()
@@ -92,13 +94,23 @@ def to_contents(model: Any) -> "_native.Contents":
     return {
         "feature_names": None if names is None else names.tolist(),
         "encoding": None if encoder is None else encoder._encoding,
-        "steps": [step._step for step in steps],
+        "steps": steps,
         "model": native,
         "labels": _storable_labels(label_names),
         "target_scale": (last.center, last.scale) if isinstance(last, ScaledTarget) else None,
         "threshold": last.threshold if isinstance(last, Thresholded) else None,
         "break_ties": is_voting and estimator._breaks_ties(estimator._kernel_fit),
     }
+
+
+def _parts(model: Any) -> list[Any]:
+    """The steps and the estimator that predict for a pipeline or a search, however nested."""
+    if isinstance(model, Pipeline):
+        steps = (step for _, step in model.steps if step not in (None, "passthrough"))
+        return [part for step in steps for part in _parts(step)]
+    if isinstance(model, SearchEstimator):
+        check_is_fitted(model)
+    return _parts(model.best_estimator_) if hasattr(model, "best_estimator_") else [model]
 
 
 def _estimator_around(model: _native.Model, labels: list[Any] | None) -> NativeEstimator:

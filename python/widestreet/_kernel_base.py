@@ -80,6 +80,7 @@ class KernelMachine(NativeEstimator):
                 raise TypeError("Sparse precomputed matrices can't be fitted; pass a dense array")
         targets, label_names = self._encode_targets(y, params)
         model = self._solve(X, params, features, targets, check_weights(sample_weight, shape[0]))
+        model = self._complete(model, label_names)
 
         support_kernel = None
         if callable(self.kernel):
@@ -168,6 +169,13 @@ class KernelMachine(NativeEstimator):
     def gamma_(self) -> float:
         """The value of ``gamma`` in the kernel; 0 if it has none."""
         return self._model.gamma()
+
+    @property
+    def _gamma(self) -> float:
+        """For skl2onnx's own converter, which takes a patched class for scikit-learn's."""
+        if self.kernel not in ("linear", "poly", "rbf", "sigmoid"):
+            raise AttributeError(f"to export the kernel {self.kernel!r}, import widestreet.onnx")
+        return float(self.gamma_)
 
     @fitted_attribute
     def n_iter_(self) -> int:

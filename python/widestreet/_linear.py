@@ -69,7 +69,7 @@ class ExactLinearMachine(LinearMachine):
         """Learn the targets `y` of the rows of `X`. A weight of n counts a row n times."""
         problem, label_names = self._pose(X, y, sample_weight)
         names = feature_names(X)
-        model = self._solve(X, *problem)
+        model = self._complete(self._solve(X, *problem), label_names)
         self._adopt(model, label_names)
         self._conclude(model, problem[1].shape, model.n_features(), names)
         return self

@@ -143,6 +143,10 @@ class LinearClassifier(Classifier, LinearMachine):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the largest decision value."""
         self._check_fitted()
+        if type(self).decision_function is not LinearClassifier.decision_function:
+            values = self.decision_function(X)
+            winners = values > 0 if values.ndim == 1 else values.argmax(axis=1)
+            return np.asarray(self.classes_).take(winners)
         coef, intercept, classes = self.coef_, self.intercept_, self.classes_
         winners = self._apply(_native.linear_winners, coef, intercept, X)
         return np.asarray(classes).take(winners)

@@ -46,8 +46,9 @@ PARAMETERS = {
     "coef0": Parameter(FINITE, "The constant in the 'poly' and 'sigmoid' kernels."),
     "shrinking": Parameter(BOOLEAN, "Has no effect: the solver picks its active set."),
     "probability": Parameter(
-        BOOLEAN,
-        "Calibrate by cross-validation, for predict_proba. predict then gives the likeliest class.",
+        BOOLEAN | one_of("deprecated"),
+        "Calibrate by cross-validation, for predict_proba. It doesn't change predict. "
+        "'deprecated' is scikit-learn's default, and means False.",
     ),
     "tol": Parameter(POSITIVE, "The violation of the KKT conditions at which to stop."),
     "cache_size": Parameter(
@@ -81,3 +82,8 @@ PARAMETERS = {
     ),
     "warm_start": Parameter(BOOLEAN, "Start from the solution of the previous fit."),
 }
+
+
+def wants_probabilities(estimator: object) -> bool:
+    """Whether it has ``probability=True``. scikit-learn's word for False is true in Python."""
+    return getattr(estimator, "probability", False) not in (False, "deprecated")

@@ -1,5 +1,9 @@
 """Swapping widestreet's estimators into ``sklearn.svm`` and ``sklearn.linear_model``."""
 
+import sys
+from contextlib import suppress
+from importlib import import_module
+
 from sklearn import linear_model, svm
 
 from ._classifiers import SVC, NuSVC
@@ -25,8 +29,14 @@ def patch_sklearn() -> None:
     Call it before other code runs ``from sklearn.svm import SVC``: a name that has already been
     imported keeps its class.
     """
+    # Intel's estimators inherit from whatever they find, and need scikit-learn's own classes.
+    with suppress(ImportError):
+        import_module("sklearnex.svm")
     for module, name, ours, _ in _SWAPS:
         setattr(module, name, ours)
+    # skl2onnx knows the classes that it found when it was imported.
+    if "skl2onnx" in sys.modules:
+        import_module("widestreet.onnx")
 
 
 def unpatch_sklearn() -> None:

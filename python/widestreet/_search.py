@@ -8,12 +8,13 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
@@ -110,6 +111,18 @@ class SearchEstimator(Estimator):
     def predict(self, X: Any) -> Any:
         """What `best_estimator_` predicts."""
         return self._best(X).predict(X)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """For a linear model, the size of each feature's weights, by which RFE ranks them.
+
+        With ``scale=True`` they are the standardised features', so their units don't count.
+        """
+        check_is_fitted(self)
+        best = self.best_estimator_
+        weights = (best[-1] if isinstance(best, Pipeline) else best).coef_
+        weights = weights.toarray() if sp.issparse(weights) else np.atleast_2d(weights)
+        return np.asarray(np.linalg.norm(weights, axis=0))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

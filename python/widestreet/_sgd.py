@@ -95,12 +95,12 @@ class SGDClassifier(LinearClassifier, SGDMachine):
         return np.asarray(np.log(self.predict_proba(X)))
 
     def _encode_batch(self, y: Any, classes: Any, params: dict[str, Any]) -> tuple[Any, Any]:
-        if hasattr(self, "t_"):
+        if hasattr(self, "_linear_fit"):
             names, labels = self._linear_fit.label_names, self._linear_fit.labels or []
             known = np.asarray(self.classes_)
             if classes is not None and not np.array_equal(given := np.unique(classes), known):
                 raise ValueError(f"the classes are {known}, and can't become {given}")
-        elif classes is None:
+        elif (classes := getattr(self, "classes_", None) if classes is None else classes) is None:
             raise ValueError("the first call of partial_fit needs all the classes")
         else:
             names = known = encode_labels(np.unique(classes))[0]

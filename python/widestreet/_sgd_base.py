@@ -58,13 +58,13 @@ class SGDMachine(LinearMachine):
                 and names is not None
                 and np.array_equal(last.label_names, names)
             ):
-                labels = last.labels  # Without the classes that weighed nothing.
+                labels = last.labels  # A model file may lack the classes that weighed nothing.
             coef = last_coef if coef is None else coef
             intercept = last_intercept if intercept is None else intercept
         state = None
         if coef is not None or intercept is not None:
             state = starting_state(labels, features.shape[1], coef, intercept)
-        self._descend(params, features, targets, names, sample_weight, state, params["max_iter"])
+        self._descend(params, features, targets, names, sample_weight, state, is_batch=False)
         if sp.issparse(features):
             # Predicting a sparse row reads all weights of a feature together.
             self.coef_ = np.asfortranarray(self.coef_)
@@ -81,17 +81,20 @@ class SGDMachine(LinearMachine):
                 "partial_fit sees only some of the rows, so it can't use early_stopping or "
                 "class_weight='balanced'; for the latter, pass what compute_class_weight gives"
             )
-        is_first = not hasattr(self, "t_")
+        is_first = not hasattr(self, "_linear_fit")
         features = (check_features if is_first else check_fitted_features)(self, X)
         columns = feature_names(X) if is_first else None
         targets, names = self._encode_batch(y, classes, params)
         if is_first:
             labels = None if names is None else list(range(len(names)))
-            state = starting_state(labels, features.shape[1], None, None)
+            # The user may have set any of these.
+            coef, intercept = getattr(self, "coef_", None), getattr(self, "intercept_", None)
+            steps = int(getattr(self, "t_", 1)) - 1
+            state = starting_state(labels, features.shape[1], coef, intercept, steps)
         else:
             labels = self._linear_fit.labels
             state = self._averaged or (labels, self._iterate(int(self.t_) - 1), None)
-        self._descend(params, features, targets, names, sample_weight, state, 1)
+        self._descend(params, features, targets, names, sample_weight, state, is_batch=True)
         if is_first:
             record_columns(self, features.shape[1], columns)
         return self
@@ -112,11 +115,14 @@ class SGDMachine(LinearMachine):
         names: NDArray[Any] | None,
         sample_weight: Any,
         state: "SgdState | None",
-        epochs: int,
+        *,
+        is_batch: bool,
     ) -> None:
         intercept_rate = _SPARSE_INTERCEPT_RATE if sp.issparse(features) else 1.0
         params["intercept_rate"] = intercept_rate * bool(params["fit_intercept"])
-        run: dict[str, Any] = params | {"max_iter": epochs, "held_out": None, "seeds": []}
+        run: dict[str, Any] = params | {"is_batch": is_batch, "held_out": None, "seeds": []}
+        if is_batch:
+            run["max_iter"] = 1
         if params.get("early_stopping"):
             run["held_out"] = self._hold_out(params, targets)
         if params["shuffle"]:
@@ -165,18 +171,21 @@ class SGDMachine(LinearMachine):
 
 
 def starting_state(
-    labels: list[int] | None, n_features: int, coef: Any, intercept: Any
+    labels: list[int] | None, n_features: int, coef: Any, intercept: Any, steps: int = 0
 ) -> "SgdState":
     """A descent that begins at these weights, or at zero where they are None."""
     n_functions = len(labels) if labels and len(labels) > 2 else 1
     weights = _initial("weights", coef, (n_functions, n_features))
-    return labels, (weights, _initial("intercepts", intercept, (n_functions,)).tolist(), 0), None
+    intercepts = _initial("intercepts", intercept, (n_functions,))
+    return labels, (weights, intercepts.tolist(), steps), None
 
 
 def _initial(what: str, given: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
     if given is None:
         return np.zeros(shape)
-    values = np.array(given, dtype=np.float64, ndmin=len(shape))
+    values = np.array(
+        given.toarray() if sp.issparse(given) else given, dtype=np.float64, ndmin=len(shape)
+    )
     if values.shape != shape:
         raise ValueError(
             f"the shape {values.shape} of the initial {what} does not match dataset, "

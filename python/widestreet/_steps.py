@@ -2,7 +2,9 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
@@ -52,6 +54,14 @@ class Standardizer(OneToOneFeatureMixin, Step):
         step = _native.Step.standardize(to_native(features), weights)
         return self._adopt(step, feature_names(X))
 
+    def inverse_transform(self, X: Any) -> Any:
+        """The rows that `transform` turns into those of `X`."""
+        check_is_fitted(self)
+        n_features, columns = self._step.parts()
+        inverse = [(column, -center / scale, 1 / scale) for column, center, scale in columns]
+        step = _native.Step("scale", (n_features, inverse))
+        return from_native(step.apply(to_native(check_features(self, X))))
+
 
 @public()
 class FrozenStep(Step):
@@ -80,3 +90,32 @@ def transformer_around(step: _native.Step, names: Any) -> Step:
     """The fitted transformer for a step whose input columns have these `names`."""
     transformer = Standardizer() if step.kind() == "scale" else FrozenStep(step.kind())
     return transformer._adopt(step, names)
+
+
+def native_step(transformer: Any) -> _native.Step:
+    """The library's step for a fitted one of ours, or for one of scikit-learn's scalers."""
+    kind = type(transformer)
+    is_scaler = kind in (StandardScaler, RobustScaler, MinMaxScaler, MaxAbsScaler)
+    if not (is_scaler or isinstance(transformer, Step)):
+        raise TypeError(
+            f"a model file can't hold a {kind.__module__}.{kind.__name__}; its steps are "
+            "widestreet's own, StandardScaler, RobustScaler, MinMaxScaler and MaxAbsScaler"
+        )
+    check_is_fitted(transformer)
+    if isinstance(transformer, Step):
+        return transformer._step
+    if getattr(transformer, "clip", False):
+        raise ValueError(f"a model file can't hold a {kind.__name__} with clip=True")
+    centers, scales = None, transformer.scale_
+    if kind is MinMaxScaler:
+        centers, scales = -transformer.min_ / scales, 1 / scales
+    elif kind is RobustScaler:
+        centers = transformer.center_
+    elif kind is StandardScaler and transformer.with_mean:
+        centers = transformer.mean_
+    n = transformer.n_features_in_
+    centers = np.zeros(n) if centers is None else centers
+    scales = np.ones(n) if scales is None else scales
+    columns = list(zip(range(n), centers.tolist(), scales.tolist(), strict=True))
+    name = "min_max" if kind in (MinMaxScaler, MaxAbsScaler) else "scale"
+    return _native.Step(name, (n, columns))

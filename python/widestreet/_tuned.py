@@ -27,7 +27,7 @@ from ._linear import (
     LinearSVC,
     LinearSVR,
 )
-from ._parameters import KERNELS, PARAMETERS
+from ._parameters import KERNELS, PARAMETERS, wants_probabilities
 from ._regressors import SVR, NuSVR
 from ._scores import Classifier, Regressor
 from ._search import SearchEstimator
@@ -110,12 +110,12 @@ class SVCCV(SearchClassifier):
     ) -> None:
         self._store_parameters(locals())
 
-    @available_if(lambda self: self.probability)
+    @available_if(wants_probabilities)
     def predict_proba(self, X: Any) -> Any:
         """The probabilities of `best_estimator_`."""
         return self._best(X).predict_proba(X)
 
-    @available_if(lambda self: self.probability)
+    @available_if(wants_probabilities)
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithm of `predict_proba`."""
         return np.log(self.predict_proba(X))

@@ -8,6 +8,7 @@ from sklearn.base import MetaEstimatorMixin
 from sklearn.utils.metaestimators import available_if
 
 from ._estimator import Estimator, public
+from ._parameters import wants_probabilities
 from ._scores import Classifier, Regressor
 
 
@@ -73,7 +74,7 @@ class Thresholded(Classifier, Wrapper):
 
     def predict(self, X: Any) -> Any:
         """The label of each row."""
-        is_calibrated = getattr(self.estimator, "probability", False)
+        is_calibrated = wants_probabilities(self.estimator)
         evidence = self.predict_proba(X)[:, 1] if is_calibrated else self.decision_function(X)
         return self.classes_.take(evidence > self.threshold)
 

@@ -2,12 +2,13 @@
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use widestreet::{Context, FitOptions, Kernel};
+use widestreet::{Context, Error, FitOptions, Kernel, Targets};
 
 use crate::arrays::{BorrowedMatrix, BorrowedTargets, optional_slice, optional_targets};
 use crate::model::Model;
 use crate::run::run_fit;
 use crate::settings::Params;
+use crate::weightless::constant_model;
 
 /// Fits the estimator called `formulation`.
 #[pyfunction]
@@ -32,7 +33,13 @@ pub fn fit(
     let n_jobs = if is_callable { Some(1) } else { n_jobs };
     let model = run_fit(params.0.py(), n_jobs, progress.as_ref(), |context| {
         let context = Context { cache_bytes, seed, ..context };
-        estimator.fit(x, y, &FitOptions { weights, rows: None, start, context })
+        let options = FitOptions { weights, rows: None, start, context };
+        match (estimator.fit(x.reborrow(), y, &options), y) {
+            (Err(Error::OneClass), Targets::Classes(y)) => {
+                constant_model(&estimator, &x, y, weights)
+            }
+            (fitted, _) => fitted,
+        }
     })?;
     Ok(Model::from(if is_callable { model.into_precomputed() } else { model }))
 }

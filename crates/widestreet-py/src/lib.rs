@@ -20,6 +20,7 @@ mod settings;
 mod sgd;
 mod step;
 mod threads;
+mod weightless;
 
 // The pools and the estimators' attributes count on the GIL.
 #[pyo3::pymodule(gil_used = true)]
@@ -31,7 +32,8 @@ mod _native {
         assemble::kernel_model, encoding::Encoding, file::load, file::save, fit::fit,
         linear::l1_min_c, linear::linear_model, linear::linear_values, linear::linear_winners,
         model::Model, partitions::answer, partitions::fit_partitions, search::folds,
-        search::search, sgd::fit_sgd, step::Step,
+        search::search, sgd::fit_sgd, step::Step, threads::default_threads, threads::limit_threads,
+        threads::share_memory,
     };
 
     #[pymodule_export]

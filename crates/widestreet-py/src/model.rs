@@ -9,10 +9,11 @@ use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline};
 use widestreet_io::model::{Encoded, from_bytes};
 
 use crate::arrays::{BorrowedMatrix, export_indices, export_matrix, export_weights};
-use crate::error::format_error_to_python;
+use crate::error::{format_error_to_python, to_python};
 use crate::report::{ReportTuple, export_report};
 use crate::run::run_prediction;
 use crate::settings::Params;
+use crate::weightless::with_all_classes;
 
 /// A model with no preparation steps. It keeps what the file it came from said about its data.
 #[pyclass(frozen, module = "widestreet._native")]
@@ -70,6 +71,11 @@ impl Model {
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let file = Encoded::new(&self.0).map_err(format_error_to_python)?;
         PyBytes::new_with(py, file.len(), |mut bytes| Ok(file.write_to(&mut bytes)?))
+    }
+
+    /// The same classifier with all of `count` classes, of which the new ones always lose.
+    fn with_all_classes(&self, count: usize) -> PyResult<Self> {
+        with_all_classes(self.inner().clone(), count).map(Self::from).map_err(to_python)
     }
 
     fn predict(&self, py: Python<'_>, x: BorrowedMatrix<'_>, n_jobs: Option<i64>) -> Prediction {
@@ -177,6 +183,10 @@ impl Model {
 
     fn is_calibrated(&self) -> PyResult<bool> {
         Ok(self.classifier()?.classes().sigmoids.is_some())
+    }
+
+    fn answers_likeliest(&self) -> PyResult<bool> {
+        Ok(self.classifier()?.classes().answers_likeliest)
     }
 
     fn sigmoids(&self) -> PyResult<Vec<(f64, f64)>> {

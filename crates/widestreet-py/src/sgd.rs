@@ -4,7 +4,8 @@ use numpy::prelude::*;
 use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use widestreet::{
-    Context, FitOptions, Iterate, Penalty, Schedule, Sgd, SgdLoss, SgdOptions, SgdState, Task,
+    Context, Error, Features, FitOptions, Iterate, MAX_CLASSES, Penalty, Report, Schedule, Sgd,
+    SgdLoss, SgdOptions, SgdState, Targets, Task,
 };
 
 use crate::arrays::{
@@ -14,6 +15,7 @@ use crate::names::{name_of, named};
 use crate::report::{ReportTuple, export_report};
 use crate::run::run_fit;
 use crate::settings::Params;
+use crate::weightless::{UNSOLVED, class_count, constant_state, state_for, weighted_labels};
 
 /// An [`Iterate`]'s weights, intercepts and steps.
 type Arrays<'py> = (Bound<'py, PyArray2<f64>>, Vec<f64>, u64);
@@ -39,13 +41,45 @@ pub fn fit_sgd<'py>(
     let (seeds, held_out): (Vec<u32>, Option<Vec<usize>>) =
         (params.get("seeds")?, params.get("held_out")?);
     let record_objective = params.get("record_objective")?;
-    let fit = run_fit(py, params.get("n_jobs")?, progress.as_ref(), |context: Context| {
-        let fit = FitOptions { weights, context, ..FitOptions::default() };
-        let (state, held_out) = (state.as_ref(), held_out.as_deref());
-        sgd.fit_with(x, y, &SgdOptions { fit, state, record_objective, seeds: &seeds, held_out })
-    })?;
-    let report = export_report(fit.report());
-    Ok((export_state(py, fit.state), report, fit.objectives))
+    let is_batch = params.get("is_batch")?;
+    let (state, report, objectives) =
+        run_fit(py, params.get("n_jobs")?, progress.as_ref(), |context: Context| {
+            let fit = FitOptions { weights, context, ..FitOptions::default() };
+            let (state, held_out) = (state.as_ref(), held_out.as_deref());
+            let options = SgdOptions { fit, state, record_objective, seeds: &seeds, held_out };
+            match (y, is_batch) {
+                (Targets::Classes(y), false) => classify(&sgd, x, y, options),
+                _ => descend(&sgd, x, y, &options),
+            }
+        })?;
+    Ok((export_state(py, state), export_report(report), objectives))
+}
+
+/// The new state, the report and the recorded objectives.
+type Outcome = widestreet::Result<(SgdState, Report, Vec<f64>)>;
+
+fn descend(sgd: &Sgd, x: Features, y: Targets, options: &SgdOptions) -> Outcome {
+    let fit = sgd.fit_with(x, y, options)?;
+    let report = fit.report();
+    Ok((fit.state, report, fit.objectives))
+}
+
+/// Fits the classes that have weight, and then adds the others.
+fn classify(sgd: &Sgd, x: Features, y: &[i64], options: SgdOptions) -> Outcome {
+    let weighted = weighted_labels(y, options.fit.weights, &sgd.class_weight);
+    let all = Vec::from_iter(0..class_count(y) as i64);
+    if all.len() > MAX_CLASSES {
+        return Err(Error::TooManyClasses { found: all.len(), limit: MAX_CLASSES });
+    }
+    let start = options.state.filter(|_| weighted.len() > 1);
+    let start = start.map(|state| state_for(state.clone(), &weighted));
+    let options = SgdOptions { state: start.as_ref(), ..options };
+    let (state, report, objectives) =
+        match descend(sgd, x.reborrow(), Targets::Classes(y), &options) {
+            Err(Error::OneClass) => (constant_state(&weighted, &x, y)?, UNSOLVED, Vec::new()),
+            outcome => outcome?,
+        };
+    Ok((state_for(state, &all), report, objectives))
 }
 
 /// The task of the linear estimator called `formulation`.

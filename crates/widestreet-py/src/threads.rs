@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::{env, process, thread};
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use widestreet::Threads;
+use widestreet::{Context, Threads};
 
 /// A forked child inherits its parent's pools but not their threads, so it starts afresh. The lock
 /// is only taken with the GIL, which means that no other thread forks while it is held.
 static POOLS: Mutex<Option<Pools>> = Mutex::new(None);
+
+/// The limit from threadpoolctl, or 0 for none.
+static LIMIT: AtomicUsize = AtomicUsize::new(0);
 
 /// Each kind has its own pools. A rayon worker takes a new job only when it has nothing else to do,
 /// so a prediction would otherwise wait for the end of another thread's fit.
@@ -41,6 +45,28 @@ pub fn threads_for(py: Python<'_>, work: Work, n_jobs: Option<i64>) -> PyResult<
 /// A pool for code that would otherwise use rayon's global one, which hangs a forked child.
 pub fn default_pool(py: Python<'_>) -> PyResult<&'static ThreadPool> {
     with_pools(py, |pools| pools.get(Work::Predicting, pool_size(-1, pools.cores)?))
+}
+
+/// The number of threads for `n_jobs=None`.
+#[pyfunction]
+pub fn default_threads(py: Python<'_>) -> usize {
+    with_pools(py, |pools| usable_cores(pools.cores))
+}
+
+/// Sets that number. threadpoolctl ends a limit by setting the number that it found.
+#[pyfunction]
+pub fn limit_threads(py: Python<'_>, count: usize) {
+    LIMIT.store(0, Relaxed);
+    if count != default_threads(py) {
+        LIMIT.store(count, Relaxed);
+    }
+}
+
+/// Gives this worker process the share of the default cache that it has of the cores.
+#[pyfunction]
+pub fn share_memory(py: Python<'_>) {
+    let cores = with_pools(py, |pools| pools.cores);
+    Context::divide_default_cache(cores.div_ceil(openmp_limit().unwrap_or(cores)));
 }
 
 fn with_pools<T>(_gil: Python<'_>, task: impl FnOnce(&mut Pools) -> T) -> T {
@@ -73,8 +99,13 @@ fn pool_size(n_jobs: i64, cores: usize) -> PyResult<usize> {
     match n_jobs {
         0 => Err(PyValueError::new_err("n_jobs must not be 0")),
         1.. => Ok(count.min(cores)),
-        _ => Ok(openmp_limit().unwrap_or(cores).min(cores).saturating_sub(count - 1).max(1)),
+        _ => Ok(usable_cores(cores).saturating_sub(count - 1).max(1)),
     }
+}
+
+fn usable_cores(cores: usize) -> usize {
+    let limit = NonZero::new(LIMIT.load(Relaxed)).map(NonZero::get);
+    limit.or_else(openmp_limit).unwrap_or(cores).min(cores)
 }
 
 /// joblib sets this variable in its worker processes. It may list one limit per level of nesting.

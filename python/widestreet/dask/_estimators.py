@@ -36,7 +36,7 @@ class _Distributed:
         # Dask runs as many tasks as a worker has threads.
         cluster = Cluster(data.partitions, self.n_jobs or 1)
         try:
-            model = self._solve_partitions(params, cluster.ask)
+            model = self._complete(self._solve_partitions(params, cluster.ask), data.label_names)
         except BaseException:
             cluster.abandon()
             raise

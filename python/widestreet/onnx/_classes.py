@@ -29,7 +29,7 @@ def pairwise(values: Value, estimator: Any, raw_scores: bool) -> tuple[Value, Va
     if model.is_calibrated():
         slopes, offsets = np.array(model.sigmoids()).T
         probabilities = _couple((values * slopes + offsets).apply("Sigmoid"), k)
-    if probabilities is not None and order is None:
+    if probabilities is not None and model.answers_likeliest():
         winners = first_largest(probabilities)
     elif estimator._breaks_ties(estimator._kernel_fit):
         winners = first_largest(scores)

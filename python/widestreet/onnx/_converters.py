@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._features import from_native
 from .._linear_base import LinearMachine
+from .._parameters import wants_probabilities
 from .._search import SearchEstimator
 from .._wrappers import ScaledTarget, Thresholded, Wrapper
 from ._classes import against_rest, pairwise
@@ -61,7 +62,7 @@ def convert_estimator(scope: Any, operator: Any, container: Any) -> None:
         decide = against_rest if isinstance(estimator, LinearMachine) else pairwise
         winners, scores = decide(values, estimator, raw_scores)
         if isinstance(outer, Thresholded):
-            is_calibrated = getattr(estimator, "probability", False)
+            is_calibrated = wants_probabilities(estimator)
             evidence = decide(values, estimator, not is_calibrated)[1].take(1, 1)
             winners = (evidence > float(outer.threshold)).apply("Cast", to=TensorProto.INT64)
         labels = winners.constant(_labels(estimator, operator.outputs[0])).apply("Gather", winners)
