@@ -69,7 +69,6 @@ def test_parquet_gives_the_model_of_csv(write, frame, from_csv, tmp_path):
     write(frame, data)
     _, notes = run("train", data, "-o", model)
     assert 'left out columns "seen", "day": dates or times' in notes
-    assert model.read_bytes() == from_csv[0].read_bytes()
     assert run("predict", model, "-", "--scores", stdin=data.read_bytes())[0] == from_csv[1]
 
     kept, _ = run("predict", model, data, "--keep", "large,price,day,flag")
@@ -85,6 +84,37 @@ def test_an_index_and_nested_columns_are_left_out(frame, from_csv, tmp_path):
     _, notes = run("train", data, "-o", model)
     assert '"tags": neither numbers nor text' in notes
     assert run("predict", model, data, "--scores")[0] == from_csv[1]
+
+
+@pytest.mark.parametrize("index", ["customer_id", ["customer_id", "town"]])
+def test_a_named_index_is_read_as_in_csv(index, frame, tmp_path):
+    indexed = frame.assign(customer_id=np.arange(ROWS) ** 2).set_index(index)
+    indexed.to_parquet(tmp_path / "parquet")
+    indexed.to_csv(tmp_path / "csv")
+    scores = []
+    for data in (tmp_path / "parquet", tmp_path / "csv"):
+        assert '"customer_id": identifiers' in run("train", data, "-o", tmp_path / "model")[1]
+        scores.append(run("predict", tmp_path / "model", data, "--scores")[0])
+    assert scores[0] == scores[1]
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [pa.scalar(2**31 - 1, pa.date32()), pa.scalar(-(2**63) + 1, pa.timestamp("us"))],
+    ids=["date", "timestamp"],
+)
+def test_half_floats_and_infinite_dates_are_read(endless, tmp_path):
+    data, model = tmp_path / "data", tmp_path / "model"
+    x = np.linspace(-2, 2, ROWS).astype(np.float16)
+    until = pa.array([endless, *(pa.scalar(row, endless.type) for row in range(1, ROWS))])
+    scores = []
+    for column in (x, x.astype(float)):
+        pq.write_table(pa.table({"x": column, "until": until, "y": x > 0}), data)
+        assert (
+            run("train", data, "-o", model)[1] == 'note: left out column "until": dates or times\n'
+        )
+        scores.append(run("predict", model, data, "--scores")[0])
+    assert scores[0] == scores[1]
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, like_spark])

@@ -89,6 +89,34 @@ def test_a_table_model_is_saved_and_pickled_whole(train, tmp_path, flags):
     assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
 
 
+@pytest.mark.parametrize("mark", [-999, -99.9])
+def test_the_marks_for_missing_values_are_remembered(train, mark):
+    frame = houses().fillna({"area": mark, "town": "-"})
+    model, expected = train(frame, "--missing", str(mark), "--missing", "-")
+    for form in (frame, frame.astype(str), frame.to_numpy(), houses()):
+        assert_array_equal(model.predict(form), expected)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(frame), expected)
+    assert_array_equal(model.predict(frame.astype({"area": "float32"})[:9]), expected[:9])
+
+
+def test_onnx_takes_the_marks_as_missing(train):
+    onnxruntime, skl2onnx = pytest.importorskip("onnxruntime"), pytest.importorskip("skl2onnx")
+    pytest.importorskip("widestreet.onnx")
+    frame = houses()[["area", "zone", "price"]].fillna(-999)
+    model, expected = train(frame, "--missing", "-999", header=False)
+    rows = frame.to_numpy()[:, :2]
+    session = onnxruntime.InferenceSession(skl2onnx.to_onnx(model, rows).SerializeToString())
+    assert_allclose(session.run(None, {"X": rows})[0].ravel(), expected, rtol=1e-6)
+
+
+def test_numbers_in_a_frames_text_are_read_as_in_a_file(train):
+    frame = houses().dropna()
+    written = frame.assign(area=[f"{area * 100:,.0f} €".replace(",", ".") for area in frame.area])
+    model, expected = train(written, "--decimal", "comma", sep=";", decimal=",")
+    assert_array_equal(model.predict(written), expected)
+    assert_array_equal(model.predict(frame.assign(area=(frame.area * 100).round())), expected)
+
+
 def test_a_file_without_a_header_is_matched_by_position(train):
     frame = houses().dropna()
     model, expected = train(frame, header=False)
@@ -108,7 +136,7 @@ def test_what_is_wrong_with_a_frame_is_named(train):
 
 def test_the_category_that_pandas_reads_as_missing_is_pointed_out(train, tmp_path):
     model, expected = train(houses().replace({"town": {"Aue": "None"}}))
-    with pytest.warns(UserWarning, match="'town' has gaps.*keep_default_na=False"):
+    with pytest.raises(ValueError, match="'town' has gaps.*keep_default_na=False"):
         model.predict(pd.read_csv(tmp_path / "data.csv"))
     frame = pd.read_csv(tmp_path / "data.csv", keep_default_na=False)
     assert_array_equal(model.predict(frame), expected)

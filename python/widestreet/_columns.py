@@ -1,6 +1,8 @@
 """The step that turns a data frame's text and gaps into numbers."""
 
 import warnings
+from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +26,10 @@ class ColumnEncoder(TransformerMixin, Estimator):
     cloning leave it as it is.
     """
 
+    # Pickles of the first version have neither.
+    _missing_marks: Sequence[str] = ()
+    _decimal_mark: str | None = None
+
     def fit(self, X: Any, y: object = None) -> Self:
         """Do nothing."""
         return self
@@ -36,13 +42,15 @@ class ColumnEncoder(TransformerMixin, Estimator):
         titles = [str(at + 1) for at in range(len(is_text))] if names is None else list(names)
         cells = list(map(_cells, columns, is_text))
         for title, code, column, values in zip(titles, codes, columns, cells, strict=True):
-            if isinstance(code, tuple) and _may_have_lost_none(column, values, code[0]):
-                warnings.warn(
-                    f"column {title!r} has gaps, and never the model's category 'None', which "
-                    "pandas reads as missing; pass keep_default_na=False to read_csv",
-                    stacklevel=2,
+            if isinstance(code, tuple) and (lost := _lost_category(column, values, code[0])):
+                raise ValueError(
+                    f"column {title!r} has gaps, and never the model's category {lost!r}, which "
+                    "pandas reads as missing; pass keep_default_na=False to read_csv, or fill "
+                    "true gaps with ''"
                 )
-        features, unseen = self._encoding.apply(list(zip(titles, cells, strict=True)))
+        features, unseen = self._encoding.apply(
+            list(zip(titles, cells, strict=True)), list(self._missing_marks), self._decimal_mark
+        )
         for column, categories in unseen:
             rows = sum(count for _, count in categories)
             warnings.warn(
@@ -65,9 +73,10 @@ class ColumnEncoder(TransformerMixin, Estimator):
                 features.append(name)
         return np.array(features, dtype=object)
 
-    def _adopt(self, encoding: _native.Encoding, names: Any, skipped: list[int]) -> Self:
-        """`skipped` is where the training file's other columns stood, such as the target."""
-        self._encoding, self._skipped = encoding, skipped
+    def _adopt(self, encoding: _native.Encoding, names: Any, model: _native.Model) -> Self:
+        """The `model` knows how the training file was written, and where its target stood."""
+        self._encoding, self._skipped = encoding, model.skipped_columns()
+        self._missing_marks, self._decimal_mark = _native.Encoding.marks_of(model)
         record_columns(self, len(encoding.codes()), names)
         return self
 
@@ -114,9 +123,11 @@ def _by_name(columns: list[Any], wanted: list[str]) -> list[Any]:
     return [found[name][0] for name in wanted]
 
 
-def _may_have_lost_none(column: Any, cells: Any, categories: list[str]) -> bool:
-    is_pandas = hasattr(column, "isna")
-    return is_pandas and "None" in categories and None in cells and "None" not in cells
+def _lost_category(column: Any, cells: Any, categories: list[str]) -> str | None:
+    """A category that the gaps in a pandas column may have been."""
+    if not hasattr(column, "isna") or None not in cells:
+        return None
+    return next((it for it in ("None", "NA") if it in categories and it not in cells), None)
 
 
 def _cells(column: Any, is_text: bool) -> NDArray[np.float64] | list[str | None]:
@@ -126,4 +137,9 @@ def _cells(column: Any, is_text: bool) -> NDArray[np.float64] | list[str | None]
         return np.asarray(array, dtype=np.float64)
     values = column.to_list() if hasattr(column, "to_list") else column.tolist()
     gaps = column.isna() if hasattr(column, "isna") else [value is None for value in values]
+    if not is_text:
+        # Seventeen decimals, unlike three, can't be taken for thousands.
+        values = [
+            f"{value:.17e}" if isinstance(value, float | Decimal) else value for value in values
+        ]
     return [None if gap else str(value) for value, gap in zip(values, gaps, strict=True)]

@@ -58,7 +58,7 @@ def from_contents(contents: "_native.Contents") -> Any:
     model, names = contents["model"], contents["feature_names"]
     steps: list[Any] = []
     if (encoding := contents["encoding"]) is not None:
-        steps.append(ColumnEncoder()._adopt(encoding, names, model.skipped_columns()))
+        steps.append(ColumnEncoder()._adopt(encoding, names, model))
     # Only the first step sees the user's columns.
     for step in contents["steps"]:
         steps.append(transformer_around(step, None if steps else names))

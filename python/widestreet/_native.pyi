@@ -64,8 +64,15 @@ ColumnCode: TypeAlias = float | tuple[list[str], int]
 class Encoding:
     def __new__(cls, codes: list[ColumnCode]) -> Encoding: ...
     def codes(self) -> list[ColumnCode]: ...
+    @staticmethod
+    def marks_of(model: Model) -> tuple[list[str], str | None]: ...
+    @staticmethod
+    def numbers_among(missing_marks: list[str]) -> list[float]: ...
     def apply(
-        self, columns: list[tuple[str, _Floats | list[str | None]]]
+        self,
+        columns: list[tuple[str, _Floats | list[str | None]]],
+        missing_marks: list[str],
+        decimal_mark: str | None,
     ) -> tuple[Matrix, list[tuple[int, list[tuple[str, int]]]]]: ...
 
 class Contents(TypedDict):

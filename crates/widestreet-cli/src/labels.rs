@@ -7,7 +7,7 @@ use widestreet::{Labels, Pipeline, TextColumn};
 use widestreet_io::table::parse_number;
 
 use crate::console::{count, list, warn};
-use crate::data::Dataset;
+use crate::data::{Dataset, look};
 use crate::layout;
 
 /// Stands for any label that a model never saw. No text is read as it.
@@ -121,9 +121,15 @@ impl ClassNames {
         &self.spelled
     }
 
-    /// The label of the class that `text` names.
+    /// The label of the class that `text` names, or else of the only one that looks like it.
     pub fn find(&self, text: &str) -> Option<i64> {
-        self.by_key.get(&self.kind.key(text)).copied()
+        self.by_key.get(&self.kind.key(text)).copied().or_else(|| {
+            // `predict` writes an apostrophe before a label that looks like a formula.
+            let look_of = |name: &str| look(name.strip_prefix('\'').unwrap_or(name));
+            let own = look_of(text);
+            let mut alike = self.spelled.iter().filter(|(_, name)| look_of(name) == own);
+            alike.next().filter(|_| alike.next().is_none()).map(|(&label, _)| label)
+        })
     }
 
     /// The label of each row of `data`. Warns of [`UNKNOWN`] ones, and refuses data with no others.

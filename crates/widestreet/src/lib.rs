@@ -70,7 +70,7 @@ pub mod select;
 mod svm;
 
 pub use data::{Cells, ClassWeight, Column, MAX_CLASSES, Table, Targets, TaskKind, TextColumn};
-pub use data::{Features, Indices, Matrix, SparseMatrix, SparseView, Values};
+pub use data::{Features, Indices, Matrix, MissingMarks, SparseMatrix, SparseView, Values};
 pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
 pub use estimator::{Estimator, Predictions, Setting};
@@ -81,6 +81,7 @@ pub use linear::{
     Trainer,
 };
 pub use linear::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
+pub use pipeline::TextFormat;
 pub use pipeline::{
     DecisionRule, Labels, LinearFunction, Pipeline, PipelineParts, PreparedRows, PreparedTable,
     Recipe, Schema,

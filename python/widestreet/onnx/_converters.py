@@ -13,6 +13,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .. import _native
 from .._features import from_native
 from .._linear_base import LinearMachine
 from .._parameters import wants_probabilities
@@ -161,7 +162,10 @@ def convert_encoder(scope: Any, operator: Any, container: Any) -> None:
     if any(isinstance(code, tuple) for code in fills):
         raise ValueError("categories can't be exported; use scikit-learn's own OneHotEncoder")
     x = Value.input_of(scope, operator, container)
-    x.apply("IsNaN").apply("Where", np.array(fills), x).write(operator.outputs[0])
+    is_gap = x.apply("IsNaN")
+    for mark in _native.Encoding.numbers_among(list(operator.raw_operator._missing_marks)):
+        is_gap = is_gap.apply("Or", x.apply("Equal", np.array([mark])))
+    is_gap.apply("Where", np.array(fills), x).write(operator.outputs[0])
 
 
 def convert_step(scope: Any, operator: Any, container: Any) -> None:

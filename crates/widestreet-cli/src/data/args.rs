@@ -1,16 +1,19 @@
 //! The flags that say how to read a data file.
 
+use std::fs::File;
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
+use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use widestreet_io::table::{
-    BadNumber, DataFile, DateOrder, Decimal, Encoding, Error, Format, Options,
+    BadNumber, DataFile, DateOrder, Decimal, Encoding, Error, Format, Options, read_bytes,
 };
 
-use super::{Inputs, Target};
+use super::inputs::{Inputs, Target};
+use super::spellings::LookAlikes;
 
 #[derive(Args, Clone)]
 pub struct DataArgs {
@@ -46,6 +49,10 @@ pub struct DataArgs {
     #[arg(long, help_heading = "Data")]
     no_header: bool,
 
+    /// Whether a cell in quotes may span lines [default: unless each line looks like a row]
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true, help_heading = "Data")]
+    multiline: Option<bool>,
+
     /// Pass over this many lines at the start
     #[arg(long, value_name = "N", help_heading = "Data")]
     skip_lines: Option<u32>,
@@ -70,6 +77,18 @@ pub struct ColumnArgs {
     /// Take these columns' values as categories, even if they are numbers
     #[arg(long, value_name = "COLUMNS")]
     pub(super) categorical: Vec<String>,
+
+    /// Take these columns as quantities, even if they look like identifiers
+    #[arg(long, value_name = "COLUMNS")]
+    pub(super) numeric: Vec<String>,
+
+    /// Take this label for a class, though it usually marks a missing value: NA
+    #[arg(long, value_name = "LABEL")]
+    pub(super) keep_label: Vec<String>,
+
+    /// Whether labels such as Yes, yes and yes. are one class
+    #[arg(long, value_name = "HOW")]
+    pub(super) look_alikes: Option<LookAlikes>,
 
     /// A column of row weights
     #[arg(long, value_name = "COLUMN")]
@@ -134,26 +153,45 @@ impl DataArgs {
         self.path == Path::new("-")
     }
 
-    /// A `model` that the file is for helps to tell its header and its last column.
-    pub(super) fn open(&self, model: Option<(&Inputs, Target)>) -> Result<DataFile> {
-        let learned = model.map_or(&[][..], |(inputs, _)| &inputs.schema.missing_marks);
-        let missing = [learned, &self.missing].concat();
-        let options = model.map_or(self.options(), |(inputs, need)| Options {
+    /// Opens a training file.
+    pub(super) fn open(&self, columns: &ColumnArgs) -> Result<DataFile> {
+        let header_if_unclear = names_a_column(self.target.iter().chain(columns.choices()));
+        self.open_with(&Options { header_if_unclear, ..self.options(Options::default()) })
+    }
+
+    /// Opens a file for a model, which settles what the file leaves unclear.
+    pub(super) fn open_for(&self, inputs: &Inputs, need: Target) -> Result<DataFile> {
+        let missing = [&inputs.schema.missing_marks[..], &self.missing].concat();
+        let options = self.options(Options::like(inputs.schema));
+        self.open_with(&Options {
             missing: &missing,
-            expected_names: inputs.schema.feature_names.as_deref(),
-            min_columns: inputs.n_features,
+            expected_words: &Vec::from_iter(inputs.words()),
+            min_columns: inputs.n_features(),
             keeps_empty_rows: need == Target::Ignored,
-            ..self.options()
-        });
+            ..options
+        })
+    }
+
+    fn open_with(&self, options: &Options) -> Result<DataFile> {
         self.checked(match self.is_standard_input() {
-            true => DataFile::from_reader(io::stdin(), &options),
-            false => DataFile::open(&self.path, &options),
+            true => DataFile::from_reader(io::stdin(), options),
+            false => DataFile::open(&self.path, options),
         }?)
     }
 
-    /// Opens the file's `content`, which the caller has read.
+    /// All the file's bytes, for a command that needs them twice.
+    pub fn content(&self) -> Result<Arc<[u8]>> {
+        let bytes = match self.is_standard_input() {
+            true => read_bytes(io::stdin()),
+            false => File::open(&self.path).map_err(Error::Io).and_then(read_bytes),
+        };
+        bytes.map(Arc::from).map_err(|error| self.explain(error.into()))
+    }
+
+    /// Opens the file's [`content`](Self::content).
     pub fn open_content(&self, content: Arc<[u8]>) -> Result<DataFile> {
-        self.checked(DataFile::from_reader(Cursor::new(content), &self.options())?)
+        let options = self.options(Options::default());
+        self.checked(DataFile::from_reader(Cursor::new(content), &options)?)
     }
 
     /// The same, with the cells that `--missing` names left as they are.
@@ -161,7 +199,8 @@ impl DataArgs {
         Self { missing: Vec::new(), ..self.clone() }.open_content(content)
     }
 
-    fn options(&self) -> Options<'_> {
+    /// What the flags say, and the `defaults` for the rest.
+    fn options<'a>(&'a self, defaults: Options<'a>) -> Options<'a> {
         let format = self.format.map(|name| match name {
             FormatName::Csv => Format::Csv { separator: b',' },
             FormatName::Tsv => Format::Csv { separator: b'\t' },
@@ -180,7 +219,9 @@ impl DataArgs {
             encoding: self.encoding,
             header: (self.header || self.no_header).then_some(self.header),
             skip_lines: self.skip_lines.unwrap_or(0) as usize,
-            ..Options::default()
+            header_if_unclear: names_a_column(&self.target).or(defaults.header_if_unclear),
+            multiline: self.multiline,
+            ..defaults
         }
     }
 
@@ -202,6 +243,10 @@ impl DataArgs {
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let advice = error.downcast_ref().and_then(|error| match error {
             Error::MaybeHeader { .. } => Some("say which with --header or --no-header"),
+            Error::QuotedRows { .. } => {
+                Some("say with --multiline no that they are rows, or with --multiline yes that they are one cell")
+            }
+            Error::OpenQuote { .. } => Some("if it is part of the text, use --multiline no"),
             Error::NotText { .. } => Some("name its encoding, as in --encoding windows-1252"),
             Error::Nul { .. } => Some("save a spreadsheet as CSV, or try --encoding utf-16le"),
             Error::Number { column: Some(_), cause, .. } => {
@@ -221,7 +266,21 @@ impl DataArgs {
     }
 }
 
+/// True if any of the `choices` is a name and no number, for which the file must have a header.
+fn names_a_column<'a>(choices: impl IntoIterator<Item = &'a String>) -> Option<bool> {
+    let is_name = |choice: &str| choice.trim().parse::<usize>().is_err();
+    choices.into_iter().flat_map(|list| list.split(',')).any(is_name).then_some(true)
+}
+
 impl ColumnArgs {
+    fn choices(&self) -> impl Iterator<Item = &String> {
+        let lists = [&self.features, &self.ignore, &self.categorical, &self.numeric];
+        lists
+            .into_iter()
+            .flatten()
+            .chain([&self.weight, &self.group, &self.time].into_iter().flatten())
+    }
+
     pub(super) fn date_order(&self) -> Option<DateOrder> {
         self.dates.map(|name| match name {
             DateOrderName::DayFirst => DateOrder::DayFirst,
@@ -235,6 +294,7 @@ impl ColumnArgs {
             ("--features", !self.features.is_empty()),
             ("--ignore", !self.ignore.is_empty()),
             ("--categorical", !self.categorical.is_empty()),
+            ("--numeric", !self.numeric.is_empty()),
             ("--weight", self.weight.is_some()),
             ("--group", self.group.is_some()),
             ("--time", self.time.is_some()),

@@ -102,6 +102,7 @@ impl<'a> Batches<'a> {
                         plan.assemble(batch, (reader, &file), is_whole, &mut self.skipped)?;
                     if let Some(mut dataset) = dataset {
                         dataset.schema.missing_marks.clone_from(&self.args.missing);
+                        dataset.schema.text_format = reader.text_format().cloned();
                         return Ok(Some(dataset));
                     }
                 }

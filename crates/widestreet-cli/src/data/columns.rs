@@ -50,6 +50,12 @@ impl Columns {
         }
     }
 
+    /// Where a cell is, for a message.
+    pub fn place(&self, reader: &ColumnReader, line: usize, column: usize) -> String {
+        let noun = if reader.is_parquet() { "row" } else { "line" };
+        format!("{noun} {line}, column {}", self.label(column))
+    }
+
     /// The column with this name, or else the only one that differs from it as `Body Mass` does
     /// from `body_mass`. Two with the very name are an error.
     pub fn named(&self, name: &str) -> Result<Option<usize>> {
@@ -139,6 +145,13 @@ pub fn is_loosely_same(name: &str, other: &str) -> bool {
     loosen(name) == loosen(other)
 }
 
+/// NumPy writes `#` before a header, and CSV for spreadsheets `'` before what looks like a formula.
 fn loosen(name: &str) -> String {
-    name.trim().nfc().collect::<String>().to_lowercase().replace(' ', "_")
+    name.trim()
+        .trim_start_matches(['#', '\''])
+        .trim()
+        .nfc()
+        .collect::<String>()
+        .to_lowercase()
+        .replace(' ', "_")
 }

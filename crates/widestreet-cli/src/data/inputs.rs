@@ -1,16 +1,35 @@
 //! What a model takes from a new file.
 
-use widestreet::{Kernel, Pipeline, Schema};
+use widestreet::{Column, ColumnCode, Kernel, Pipeline, Schema};
 
-use super::Dataset;
+use super::dataset::Dataset;
 use crate::describe::is_recorded;
+
+/// How much a command needs the target. Rows without one are skipped, unless it is ignored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Ignored,
+    Optional,
+    Required,
+}
+
+/// What training has shown of one feature.
+pub(super) enum Known<'a> {
+    /// Their median, if that is known.
+    Numbers(Option<f64>),
+    Categories(Vec<&'a str>),
+}
 
 /// The training file shows this too, so a test file can be read before there is a model.
 pub struct Inputs<'a> {
     pub(super) schema: &'a Schema,
-    pub(super) n_features: usize,
-    /// The positions of the features that hold categories, in increasing order.
-    pub(super) categorical: Vec<usize>,
+    n_features: usize,
+    /// Empty if all are numbers of which nothing is known.
+    features: Vec<Known<'a>>,
+    /// Empty unless the model is known to be a classifier.
+    pub(super) classes: Vec<String>,
+    /// The training file's targets, where there is no model yet.
+    targets: Vec<&'a str>,
     pub(super) is_precomputed: bool,
     /// Such a model knows its columns only up to its last support vector's.
     pub(super) is_imported: bool,
@@ -19,23 +38,63 @@ pub struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     /// Those of a model that will be trained on `data`.
     pub fn after_training(data: &'a Dataset, is_precomputed: bool) -> Self {
+        let known = |position| match data.table.column(position) {
+            Column::Numbers(_) => Known::Numbers(None),
+            Column::Text(cells) => Known::Categories(cells.values().collect()),
+        };
+        let n_known = data.table.text().last().map_or(0, |(position, _)| position + 1);
         Self {
             schema: &data.schema,
             n_features: data.table.n_columns(),
-            categorical: data.table.text().iter().map(|(position, _)| *position).collect(),
+            features: (0..n_known).map(known).collect(),
+            classes: Vec::new(),
+            targets: data.target.iter().flat_map(|cells| cells.values()).collect(),
             is_precomputed,
             is_imported: false,
         }
+    }
+
+    pub(super) fn n_features(&self) -> usize {
+        self.n_features
+    }
+
+    pub(super) fn feature(&self, position: usize) -> &Known<'a> {
+        self.features.get(position).unwrap_or(&Known::Numbers(None))
+    }
+
+    pub(super) fn labels(&self) -> impl Iterator<Item = &str> {
+        self.classes.iter().map(String::as_str).chain(self.targets.iter().copied())
+    }
+
+    /// The categories of each feature that has any, with its position.
+    pub(super) fn categories(&self) -> impl Iterator<Item = (usize, &[&str])> {
+        self.features.iter().enumerate().filter_map(|(position, known)| match known {
+            Known::Categories(names) => Some((position, &names[..])),
+            Known::Numbers(_) => None,
+        })
+    }
+
+    /// All labels and categories.
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        self.labels().chain(self.categories().flat_map(|(_, names)| names).copied())
     }
 }
 
 impl<'a> From<&'a Pipeline> for Inputs<'a> {
     fn from(pipeline: &'a Pipeline) -> Self {
-        let n_encoded = pipeline.encoding().map_or(0, |encoding| encoding.columns().len());
+        let known = |code: &'a ColumnCode| match code {
+            ColumnCode::Number { fill } => Known::Numbers(Some(*fill)),
+            ColumnCode::Category { names, .. } => {
+                Known::Categories(names.iter().map(String::as_str).collect())
+            }
+        };
+        let labels = pipeline.model().labels().unwrap_or_default();
         Self {
             schema: pipeline.schema(),
             n_features: pipeline.n_features(),
-            categorical: (0..n_encoded).filter(|&at| pipeline.is_categorical(at)).collect(),
+            features: pipeline.encoding().iter().flat_map(|it| it.columns()).map(known).collect(),
+            classes: labels.iter().map(|&label| pipeline.class_name(label)).collect(),
+            targets: Vec::new(),
             is_precomputed: matches!(pipeline.model().kernel(), Kernel::Precomputed),
             is_imported: !is_recorded(pipeline.model()),
         }

@@ -6,18 +6,14 @@ use widestreet_io::table::{ColumnReader, DataFile, Quoted};
 
 use super::batches::{Batches, Source};
 use super::columns::Columns;
-use super::plan::{Blanks, Feature, Names, Plan};
+use super::inputs::{Inputs, Known, Target};
+use super::plan::{Blanks, Names, Plan};
+use super::screen::Feature;
+use super::shift::find_shift;
 use super::sparse::SparsePlan;
-use super::{DataArgs, Dataset, Inputs};
+use super::spellings::Spellings;
+use super::{DataArgs, Dataset};
 use crate::console::{count, list};
-
-/// How much a command needs the target. Rows without one are skipped, unless it is ignored.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
-    Ignored,
-    Optional,
-    Required,
-}
 
 /// The columns of the features, in the model's order, and that of the target.
 type Layout = (Vec<usize>, Option<usize>);
@@ -35,10 +31,10 @@ impl DataArgs {
         keep: &[String],
     ) -> Result<Batches<'_>> {
         let inputs: &Inputs = &model.into();
-        let file = self.open(Some((inputs, need)));
+        let file = self.open_for(inputs, need);
         let source = file.and_then(|file| match file {
-            DataFile::Columns(reader) => {
-                let mut plan = self.matching_plan(&reader, inputs, need)?;
+            DataFile::Columns(mut reader) => {
+                let mut plan = self.matching_plan(&mut reader, inputs, need)?;
                 plan.kept = plan.columns.listed("--keep", keep)?;
                 Ok(Source::Columns(Box::new((reader, plan))))
             }
@@ -50,20 +46,38 @@ impl DataArgs {
         Batches::new(self, source)
     }
 
-    fn matching_plan(&self, reader: &ColumnReader, inputs: &Inputs, need: Target) -> Result<Plan> {
+    fn matching_plan(
+        &self,
+        reader: &mut ColumnReader,
+        inputs: &Inputs,
+        need: Target,
+    ) -> Result<Plan> {
         let (trained, columns) = (inputs.schema, Columns::new(reader));
         let chosen = columns.optional("--target", self.target.as_ref())?;
         let names = trained.feature_names.as_ref().filter(|_| columns.names().is_some());
         let (features, target) = match names {
             Some(names) => by_name(&columns, names, trained, chosen, need)?,
-            None => by_position(&columns, inputs, chosen)?,
+            None => {
+                let (features, target) = by_position(&columns, inputs, chosen)?;
+                let guessed = target.filter(|_| chosen.is_none());
+                if let Some(target) = guessed
+                    && let Some(sign) = find_shift(&reader.preview()?, inputs, &features, target)
+                {
+                    bail!(
+                        "its columns are matched by position, but don't seem to stand as in training: \
+                         {sign}; add a header, remove an extra column, or insist with --target {}",
+                        target + 1
+                    );
+                }
+                (features, target)
+            }
         };
         if target.is_none() && need == Target::Required {
             let name = trained.target_name.as_deref().map(|name| format!(" {}", Quoted(name)));
             bail!("it has no target column{}; name one with --target", name.unwrap_or_default());
         }
         let feature = |(position, column)| {
-            let is_text = inputs.categorical.binary_search(&position).is_ok();
+            let is_text = matches!(inputs.feature(position), Known::Categories(_));
             Feature {
                 column,
                 is_text,
@@ -74,6 +88,7 @@ impl DataArgs {
         };
         let features = features.into_iter().enumerate().map(feature).collect();
         Ok(Plan {
+            spellings: Spellings::of_model(inputs),
             names: names.cloned().map_or(Names::None, Names::OfModel),
             blanks: if need == Target::Optional {
                 Blanks::SkippedUnlessAll
@@ -131,7 +146,7 @@ fn n_distinct(columns: &[usize]) -> usize {
 
 /// The file has the features alone, or the columns of the training file with or without its target.
 fn by_position(columns: &Columns, inputs: &Inputs, chosen: Option<usize>) -> Result<Layout> {
-    let (trained, n_features) = (inputs.schema, inputs.n_features);
+    let (trained, n_features) = (inputs.schema, inputs.n_features());
     let others = &trained.other_columns;
     let mut present = columns.others(chosen);
     if present.len() == n_features {

@@ -7,26 +7,17 @@ use anyhow::{Context, Result, anyhow};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use widestreet::{Schema, Table, TextColumn};
 use widestreet_io::table::{
-    BadNumber, Batch, ColumnReader, DateOrder, Error, Quoted, Selection, Strays, is_missing,
-    parse_number, without_marks,
+    BadNumber, Batch, ColumnReader, DateOrder, Error, Quoted, Selection, Strays, parse_number,
+    without_marks,
 };
 
 use super::batches::Skipped;
 use super::columns::Columns;
 use super::dataset::{Dataset, Origin};
-use super::screen::{self, Screening};
+use super::screen::{Feature, Screening};
+use super::spellings::Spellings;
 use super::times::read_times;
-
-#[derive(Clone, Copy)]
-pub(super) struct Feature {
-    pub column: usize,
-    pub is_text: bool,
-    /// Whether a flag or the model says that it is text, whatever its cells look like.
-    pub is_declared_text: bool,
-    /// Whether it may be left out if it looks useless.
-    pub is_screened: bool,
-    pub is_left_out: bool,
-}
+use super::totals::ends_with_totals;
 
 /// Columns count from 0.
 pub(super) struct Plan {
@@ -41,6 +32,7 @@ pub(super) struct Plan {
     pub time: Option<(usize, Option<DateOrder>)>,
     pub kept: Vec<usize>,
     pub blanks: Blanks,
+    pub spellings: Spellings,
     /// Present in training, until the first batch has been screened.
     pub screening: Option<Screening>,
 }
@@ -62,9 +54,21 @@ pub(super) enum Blanks {
 
 impl Plan {
     pub fn new(columns: Columns, features: Vec<Feature>, target: Option<usize>) -> Self {
-        let (weight, group, time, kept, screening) = Default::default();
+        let (weight, group, time, kept, spellings, screening) = Default::default();
         let (names, blanks) = (Names::OfFile, Blanks::Skipped);
-        Self { columns, features, names, target, weight, group, time, kept, blanks, screening }
+        Self {
+            columns,
+            features,
+            names,
+            target,
+            weight,
+            group,
+            time,
+            kept,
+            blanks,
+            spellings,
+            screening,
+        }
     }
 
     pub fn selection(&self) -> Selection {
@@ -90,13 +94,25 @@ impl Plan {
             {
                 anyhow!("{error}; if it stands for no value, use --missing {}", Quoted(word))
             }
+            Error::Number { column: Some(column), cause: BadNumber::Text(ref word), .. }
+                if self.screening.is_some() && Some(column) != self.target =>
+            {
+                let (label, word) = (self.columns.label(column), Quoted(word));
+                anyhow!(
+                    "{error}; correct it, or use --missing {word} if it stands for no value, \
+                     --categorical {label} if the column holds a few codes, or --ignore {label}"
+                )
+            }
             Error::Number {
                 column: Some(column),
-                cause: BadNumber::Text(_) | BadNumber::Unit(_),
+                cause: BadNumber::Unit(_) | BadNumber::OtherUnit(_),
                 ..
             } if self.screening.is_some() && Some(column) != self.target => {
                 let label = self.columns.label(column);
-                anyhow!("{error}; correct it, or use --categorical {label} or --ignore {label}")
+                anyhow!(
+                    "{error}; write the column as bare numbers in one unit, or use --categorical {label} \
+                     if it holds a few codes, or --ignore {label}"
+                )
             }
             error => error.into(),
         }
@@ -115,14 +131,15 @@ impl Plan {
         let mut origin =
             Origin { file: file.to_owned(), has_lines: !reader.is_parquet(), ..Origin::default() };
 
-        if is_whole && screen::ends_with_totals(&batch) {
+        if is_whole && ends_with_totals(batch.matrix(), &batch.text) {
             origin.totals = batch.lines.last().copied();
             skipped.totals = origin.totals;
             batch.keep_rows(&Vec::from_iter(0..batch.lines.len() - 1));
         }
         let mut target = self.target;
         if let Some(column) = target.filter(|_| self.blanks != Blanks::Kept) {
-            let rows = filled_rows(&batch.text[slot(column)]);
+            let place = |row| self.columns.place(reader, batch.lines[row], column);
+            let rows = self.spellings.labelled_rows(&batch.text[slot(column)], place)?;
             if rows.is_empty() && self.blanks == Blanks::SkippedUnlessAll {
                 target = None;
             } else if rows.len() < batch.lines.len() {
@@ -152,16 +169,25 @@ impl Plan {
         let kept = self.kept.iter().map(|&column| (name(column), cells(column).clone())).collect();
 
         let mut take_cells = |column: usize| composed(take(&mut batch.text[slot(column)]));
-        let target = target.map(|column| interpret(column, take_cells(column), Strays::Kept));
-        let target = target.transpose()?;
-        let text = self.features.iter().filter(|feature| feature.is_text).map(|feature| {
+        let labels = target.map(|column| match take_cells(column) {
+            cells if self.spellings.has_literal_labels() => Ok(cells),
+            cells => interpret(column, cells, Strays::Kept),
+        });
+        let labels = labels.transpose()?;
+        let text = self.features.iter().enumerate().filter(|(_, feature)| feature.is_text);
+        let text = text.map(|(position, feature)| {
             let cells = take_cells(feature.column);
             match feature.is_declared_text || self.screening.is_none() {
-                true => Ok(without_marks(cells)),
+                true => Ok(self.spellings.categories(position, cells)),
                 false => interpret(feature.column, cells, Strays::Refused),
             }
         });
         let text = text.collect::<Result<Vec<_>>>()?;
+        let target = target.zip(labels).map(|(column, labels)| {
+            self.spellings
+                .unify(labels, |row| self.columns.place(reader, origin.lines[row], column))
+        });
+        let target = target.transpose()?;
         if let Some(screening) = self.screening.take() {
             screening.apply(&mut self.features, &self.columns, batch.matrix(), &text, is_whole)?;
         }
@@ -211,11 +237,6 @@ impl Plan {
             ..Schema::default()
         }
     }
-}
-
-fn filled_rows(cells: &TextColumn) -> Vec<usize> {
-    let is_filled = Vec::from_iter(cells.values().map(|cell| !is_missing(cell)));
-    (0..cells.len()).filter(|&row| cells.code(row).is_some_and(|code| is_filled[code])).collect()
 }
 
 /// Joins letters and their accents, which some systems store apart.

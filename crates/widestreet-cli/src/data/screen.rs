@@ -1,15 +1,13 @@
-//! Finding the columns and rows that a model shouldn't learn from.
+//! Finding the columns that a model shouldn't learn from.
 
-use std::collections::{HashMap, HashSet};
-
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use ndarray::{ArrayView1, ArrayView2};
-use unicode_normalization::UnicodeNormalization;
 use widestreet::TextColumn;
-use widestreet_io::table::{Batch, DateOrder, parse_number, parse_time};
+use widestreet_io::table::{DateOrder, parse_number, parse_time};
 
 use super::columns::Columns;
-use super::plan::Feature;
+use super::identifiers::{Verdict, judge_integers, words};
+use super::spellings::look_alikes;
 use crate::console::{list, note, warn};
 
 /// Up to this many values may be categories, however seldom each comes.
@@ -22,6 +20,17 @@ const FEW_CODES: usize = 10;
 const PROSE_WORDS: usize = 4;
 /// How many values of a column are looked at where a sample will do.
 const SAMPLE: usize = 200;
+
+#[derive(Clone, Copy)]
+pub(super) struct Feature {
+    pub column: usize,
+    pub is_text: bool,
+    /// Whether a flag or the model says that it is text, whatever its cells look like.
+    pub is_declared_text: bool,
+    /// Whether it may be left out if it looks useless.
+    pub is_screened: bool,
+    pub is_left_out: bool,
+}
 
 /// Why a column is left out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +78,7 @@ impl Screening {
     ) -> Result<()> {
         let (mut numbers, mut text) = (numbers.columns().into_iter(), text.iter());
         let (mut codes, mut mixed, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut sentinels = Vec::new();
         let is_alone = features.len() == 1;
         for feature in features.iter_mut() {
             let (column, is_screened) = (feature.column, feature.is_screened);
@@ -83,7 +93,17 @@ impl Screening {
             } else {
                 let cells = numbers.next().expect("each numeric feature has its cells");
                 let name = columns.name(column).unwrap_or_default();
-                let reason = is_screened.then(|| judge_numbers(cells, &name, is_alone)).flatten();
+                let reason = match is_screened.then(|| judge_numbers(cells, &name, is_alone)) {
+                    Some(Ok(reason)) => reason,
+                    Some(Err(MaybeCounter)) if !self.is_silent => bail!(
+                        "column {label} has a different integer in each row, so it may number the \
+                         rows or be a quantity; say which with --ignore {label} or --numeric {label}",
+                        label = columns.label(column)
+                    ),
+                    _ => None,
+                };
+                let sentinel = reason.is_none().then(|| find_sentinel(cells)).flatten();
+                sentinels.extend(sentinel.map(|value| (value, column)));
                 codes.extend((reason.is_none() && are_codes(cells)).then_some(column));
                 reason
             };
@@ -112,6 +132,15 @@ impl Screening {
         if (1..=FEW_CODES).contains(&codes.len()) {
             let labels = name_all(columns, &codes);
             note(format!("few integers in {labels}; if they are codes, use --categorical"));
+        }
+        sentinels.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for group in sentinels.chunk_by(|a, b| a.0 == b.0).take(FEW_CODES) {
+            let labels = name_all(columns, &Vec::from_iter(group.iter().map(|&(_, at)| at)));
+            note(format!(
+                "{value} lies far from the other values of {labels}; if it stands for no value, use \
+                 --missing {value}",
+                value = group[0].0
+            ));
         }
         for (label, twins) in warnings {
             warn(format!("in column {label}, these look alike but are two categories: {twins}"));
@@ -155,43 +184,32 @@ fn judge_text(cells: &TextColumn) -> Option<Reason> {
 }
 
 /// Numbers are left out only if they count the rows, or if their name gives them away.
-fn judge_numbers(cells: ArrayView1<f64>, name: &str, is_alone: bool) -> Option<Reason> {
-    let filled = || cells.iter().copied().filter(|value| !value.is_nan());
-    let Some(first) = filled().next() else { return Some(Reason::Empty) };
-    if is_alone || cells.len() < MIN_CELLS {
-        return None;
-    }
-    let counts_rows = (first == 0.0 || first == 1.0)
-        && cells.len() > FEW_VALUES
-        && cells.iter().enumerate().all(|(row, &value)| value == first + row as f64);
-    let are_integers = || filled().all(|value| value.fract() == 0.0);
-    let words = words(name);
-    let ends_with = |endings: &[&str]| words.last().is_some_and(|it| endings.contains(&&**it));
-    let is_named_so = ends_with(&["id", "uid", "uuid"])
-        || words.first().is_some_and(|word| word == "id" || word == "unnamed")
-        || matches!(&*words.concat(), "index" | "row" | "rownumber" | "rowid" | "indexlevel0");
-    let has_many_values = || distinct(filled(), FEW_VALUES).is_none_or(|n| n == cells.len());
+fn judge_numbers(
+    cells: ArrayView1<f64>,
+    name: &str,
+    is_alone: bool,
+) -> Result<Option<Reason>, MaybeCounter> {
     // 19000101 and all seconds since April 1970 are above this.
     const EARLIEST_DATE: f64 = 1e7;
-    if counts_rows || (is_named_so && are_integers() && has_many_values()) {
-        Some(Reason::Identifier)
-    } else if ends_with(&["date", "timestamp"]) && filled().all(|value| value > EARLIEST_DATE) {
-        Some(Reason::Date)
-    } else {
-        None
+    let mut filled = cells.iter().copied().filter(|value| !value.is_nan()).peekable();
+    if filled.peek().is_none() {
+        return Ok(Some(Reason::Empty));
+    } else if is_alone || cells.len() < MIN_CELLS {
+        return Ok(None);
+    }
+    let is_named_date = words(name).last().is_some_and(|it| it == "date" || it == "timestamp");
+    if is_named_date && filled.all(|value| value > EARLIEST_DATE) {
+        return Ok(Some(Reason::Date));
+    }
+    match judge_integers(cells, name) {
+        Verdict::Quantity => Ok(None),
+        Verdict::Identifier => Ok(Some(Reason::Identifier)),
+        Verdict::Unclear => Err(MaybeCounter),
     }
 }
 
-/// The words of `customer_id` or `CustomerID`, in lower case.
-fn words(name: &str) -> Vec<String> {
-    let (mut spaced, mut follows_lower_case) = (String::new(), false);
-    for c in name.chars() {
-        spaced.extend((follows_lower_case && c.is_uppercase()).then_some(' '));
-        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
-        follows_lower_case = c.is_lowercase();
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
-}
+/// A column may number the rows, or be a quantity that was measured once at each value.
+struct MaybeCounter;
 
 /// The number of different `values`, unless it is above `most`.
 fn distinct(mut values: impl Iterator<Item = f64>, most: usize) -> Option<usize> {
@@ -211,36 +229,34 @@ fn is_mixed(cells: &TextColumn) -> bool {
 }
 
 fn are_codes(cells: ArrayView1<f64>) -> bool {
-    let sample = cells.iter().step_by(cells.len().div_ceil(5 * SAMPLE).max(1));
-    let mut filled = sample.copied().filter(|value| !value.is_nan());
+    let mut filled = sample(cells);
     cells.len() >= 10 * FEW_CODES
         && distinct(filled.clone(), FEW_CODES).is_some_and(|n_values| n_values > 2)
         && filled.all(|value| value.fract() == 0.0)
 }
 
-/// Two `names` that differ only as `Yes`, `yes` and `yes.` do.
-pub fn look_alikes<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<[&'a str; 2]> {
-    let mut seen = HashMap::new();
-    let look = |name: &str| name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
-    names.into_iter().find_map(|name| Some([seen.insert(look(name), name)?, name]))
+/// A value that comes again and again far outside the rest of its column, as `-999` for no value does.
+fn find_sentinel(cells: ArrayView1<f64>) -> Option<f64> {
+    /// How many times the range of the other values lies between them and it.
+    const FAR: f64 = 5.0;
+    const MIN_REPEATS: usize = 3;
+    let range = |values: &mut dyn Iterator<Item = f64>| {
+        values.fold((f64::INFINITY, f64::NEG_INFINITY), |all, it| (all.0.min(it), all.1.max(it)))
+    };
+    let values = Vec::from_iter(sample(cells));
+    let (lowest, highest) = range(&mut values.iter().copied());
+    // Zero is far from many a column, and usually meant.
+    [lowest, highest].into_iter().filter(|&extreme| extreme != 0.0).find(|&extreme| {
+        let (low, high) = range(&mut values.iter().copied().filter(|&it| it != extreme));
+        let distance = (low - extreme).max(extreme - high);
+        low < high
+            && distance > FAR * (high - low)
+            && values.iter().filter(|&&it| it == extreme).count() >= MIN_REPEATS
+    })
 }
 
-/// Whether each number in the last row is the sum of those above, as in a spreadsheet.
-pub(super) fn ends_with_totals(batch: &Batch) -> bool {
-    const MIN_TERMS: usize = 3;
-    const ROUNDING: f64 = 1e-4;
-    let (numbers, last) = (batch.matrix(), batch.lines.len() - 1);
-    let mut n_sums = 0;
-    for cells in numbers.columns().into_iter().filter(|cells| !cells[last].is_nan()) {
-        let terms = cells.iter().take(last).filter(|term| !term.is_nan() && **term != 0.0);
-        let (sum, n_terms) = terms.fold((0.0, 0), |(sum, n), term| (sum + term, n + 1));
-        if (cells[last] - sum).abs() > ROUNDING * cells[last].abs() {
-            return false;
-        }
-        n_sums += usize::from(n_terms >= MIN_TERMS && sum != 0.0);
-    }
-    // One sum may be chance, unless the row says what it is.
-    let titles = HashSet::from(["total", "totals", "sum", "grand total"]);
-    let is_title = |cell: &str| titles.contains(cell.trim_end_matches(':').to_lowercase().as_str());
-    n_sums + usize::from(batch.text.iter().filter_map(|cells| cells.get(last)).any(is_title)) >= 2
+/// The values in about a thousand rows, spread over the column.
+fn sample(cells: ArrayView1<f64>) -> impl Iterator<Item = f64> + Clone {
+    let rows = (0..cells.len()).step_by(cells.len().div_ceil(5 * SAMPLE).max(1));
+    rows.map(move |row| cells[row]).filter(|value| !value.is_nan())
 }

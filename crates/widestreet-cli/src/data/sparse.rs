@@ -36,7 +36,7 @@ impl SparsePlan {
     pub fn for_model(args: &DataArgs, inputs: &Inputs) -> Self {
         Self {
             first: args.first_index.map(usize::from).or(inputs.schema.first_index),
-            n_features: Some(inputs.n_features),
+            n_features: Some(inputs.n_features()),
             is_precomputed: inputs.is_precomputed,
             is_imported: inputs.is_imported,
             n_outside: 0,

@@ -5,9 +5,10 @@ use widestreet_io::table::{ColumnReader, DataFile, Kind};
 
 use super::batches::{Batches, Source};
 use super::columns::Columns;
-use super::plan::{Blanks, Feature, Plan};
-use super::screen::{Reason, Screening};
+use super::plan::{Blanks, Plan};
+use super::screen::{Feature, Reason, Screening};
 use super::sparse::SparsePlan;
+use super::spellings::Spellings;
 use super::{ColumnArgs, DataArgs, Dataset};
 
 /// What a fit needs of its file.
@@ -33,7 +34,7 @@ impl DataArgs {
     /// The first batch decides which columns are left out, and where LIBSVM's indices start. A
     /// batch of LIBSVM text is sparse, and as wide as its largest index needs.
     pub fn training_batches(&self, columns: &ColumnArgs, wanted: Wanted) -> Result<Batches<'_>> {
-        Batches::new(self, self.open(None).and_then(|file| self.source(file, columns, wanted)))
+        Batches::new(self, self.open(columns).and_then(|file| self.source(file, columns, wanted)))
     }
 
     /// Reads a `file` as for training, but with every row, and without notes on its columns.
@@ -46,6 +47,7 @@ impl DataArgs {
         let mut source = self.source(file, columns, Wanted { target, precomputed: false });
         if let Ok(Source::Columns(source)) = &mut source {
             source.1.blanks = Blanks::Kept;
+            source.1.spellings = Spellings::default();
             source.1.screening.iter_mut().for_each(|screening| screening.is_silent = true);
         }
         Batches::new(self, source)?.whole()
@@ -76,13 +78,14 @@ impl DataArgs {
         let time = columns.optional("--time", args.time.as_ref())?;
         let listed = columns.listed("--features", &args.features)?;
         let categorical = columns.listed("--categorical", &args.categorical)?;
+        let numeric = columns.listed("--numeric", &args.numeric)?;
         let ignored = columns.listed("--ignore", &args.ignore)?;
         let set_aside = || [weight, group, time].into_iter().flatten().chain(ignored.clone());
 
         let target = match columns.optional("--target", self.target.as_ref())? {
             None if wanted.target => {
                 let free = columns.others(set_aside().chain(listed.clone()));
-                let last = free.into_iter().rfind(|&at| !is_pandas_index(&columns, at));
+                let last = free.last().copied();
                 ensure!(last.is_some(), "it has no column left for the target");
                 last
             }
@@ -93,6 +96,7 @@ impl DataArgs {
             ("--features", &listed),
             ("--ignore", &ignored),
             ("--categorical", &categorical),
+            ("--numeric", &numeric),
         ] {
             if let Some(label) = target.filter(|it| chosen.contains(it)).map(|it| columns.label(it))
             {
@@ -100,16 +104,18 @@ impl DataArgs {
             }
         }
 
-        let [is_listed, is_categorical, is_ignored, is_taken] = [
+        let [is_listed, is_categorical, is_numeric, is_ignored, is_taken] = [
             columns.mark(listed.clone()),
             columns.mark(categorical),
+            columns.mark(numeric),
             columns.mark(ignored.clone()),
             columns.mark(set_aside().chain(target)),
         ];
         let (mut features, mut screening) = (Vec::new(), Screening::default());
         for (column, &kind) in kinds.iter().enumerate() {
             let is_declared_text = is_categorical[column];
-            let is_chosen = is_listed[column] || (is_declared_text && listed.is_empty());
+            let is_declared = is_declared_text || is_numeric[column];
+            let is_chosen = is_listed[column] || (is_declared && listed.is_empty());
             if is_ignored[column] || !(is_chosen || (listed.is_empty() && !is_taken[column])) {
                 continue;
             } else if !is_chosen && columns.is_unnamed(column) {
@@ -117,7 +123,7 @@ impl DataArgs {
             } else if !is_chosen && kind == Kind::Other {
                 screening.left_out.push((Reason::Unreadable, column));
             } else {
-                let is_text = is_declared_text || kind != Kind::Numbers;
+                let is_text = is_declared_text || (kind != Kind::Numbers && !is_numeric[column]);
                 let is_screened = !is_chosen && !wanted.precomputed;
                 features.push(Feature {
                     column,
@@ -142,12 +148,8 @@ impl DataArgs {
             group,
             time,
             screening: Some(screening),
+            spellings: Spellings::for_training(&args.keep_label, args.look_alikes),
             ..Plan::new(columns, features, target)
         })
     }
-}
-
-/// In Parquet, pandas stores a row index after the last column.
-fn is_pandas_index(columns: &Columns, column: usize) -> bool {
-    columns.name(column).is_some_and(|name| name.starts_with("__index_level_"))
 }

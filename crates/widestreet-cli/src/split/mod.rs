@@ -2,9 +2,7 @@
 
 mod rows;
 
-use std::io::{self, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -70,7 +68,7 @@ impl Split {
         self.check_outputs()?;
         let workers = self.workers.start()?;
         // Standard input can be read only once, and the rows are needed twice.
-        let content: Arc<[u8]> = self.content().map_err(|it| self.data.explain(it.into()))?.into();
+        let content = self.data.content()?;
         let explain = |error| self.data.explain(error);
         let data = workers.run(|| {
             let file = self.data.open_content(content.clone()).map_err(explain)?;
@@ -103,14 +101,6 @@ impl Split {
             check_apart(path, [&*self.data.path])?;
         }
         Ok(())
-    }
-
-    fn content(&self) -> io::Result<Vec<u8>> {
-        if !self.data.is_standard_input() {
-            return std::fs::read(&self.data.path);
-        }
-        let mut content = Vec::new();
-        io::stdin().read_to_end(&mut content).map(|_| content)
     }
 
     /// The two sides, and how they were chosen.

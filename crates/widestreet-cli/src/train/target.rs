@@ -5,7 +5,7 @@ use widestreet::{ClassWeight, Labels, MAX_CLASSES, Targets, TaskKind};
 use widestreet_io::table::{Quoted, parse_number};
 
 use crate::console::{count, list, warn};
-use crate::data::{Dataset, look_alikes};
+use crate::data::{Dataset, words};
 use crate::labels::{ClassNames, Classes, Tally};
 
 /// A target with more values than this may be a quantity or an identifier.
@@ -46,17 +46,54 @@ pub(super) fn infer_task(data: &Dataset) -> Result<(TaskKind, String)> {
         );
         return Ok((TaskKind::Classification, "the target is text".to_owned()));
     }
-    let mut distinct = Vec::from_iter(numbers.into_iter().flatten());
-    distinct.sort_unstable_by(f64::total_cmp);
-    distinct.dedup();
-    if distinct.iter().any(|value| value.fract() != 0.0) {
+    let mut counts = Vec::from_iter(numbers.into_iter().flatten().zip(cells.counts()));
+    if counts.iter().any(|(value, _)| value.fract() != 0.0) {
         return Ok((TaskKind::Regression, "the target has fractions".to_owned()));
     }
-    let n = distinct.len();
-    let is_libsvm = data.schema.first_index.is_some();
-    let are_classes = if is_libsvm { n <= 2 || 2 * n <= n_rows } else { n <= MANY_CLASSES };
-    let task = if are_classes { TaskKind::Classification } else { TaskKind::Regression };
+    counts.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let spellings = counts.chunk_by(|a, b| a.0 == b.0);
+    let counts = Vec::from_iter(spellings.map(|all| (all[0].0, all.iter().map(|it| it.1).sum())));
+    let n = counts.len();
+    let task = match data.schema.first_index {
+        Some(_) if n <= 2 || 2 * n <= n_rows => Some(TaskKind::Classification),
+        Some(_) => Some(TaskKind::Regression),
+        None => task_of_integers(&counts, data.schema.target_name.as_deref().unwrap_or_default()),
+    };
+    let task = task.with_context(|| {
+        format!(
+            "{} has {n} different integers, which may be classes or a quantity; say which with \
+             --task classify or --task regress",
+            data.target_name()
+        )
+    })?;
     Ok((task, format!("the target has {}", count(n, "different integer"))))
+}
+
+/// The task for a target of this `name`, unless it could be either. The `counts` are its different
+/// values in increasing order, each with its number of rows.
+fn task_of_integers(counts: &[(f64, usize)], name: &str) -> Option<TaskKind> {
+    const CLASS_WORDS: [&str; 8] =
+        ["label", "labels", "class", "classes", "category", "letter", "type", "code"];
+    /// Classes that were collected on purpose have at least this many rows each, and no more than
+    /// three times as many as each other. A quantity thins out toward its ends.
+    const MIN_CLASS_ROWS: usize = 5;
+    let (n, sizes) = (counts.len(), counts.iter().map(|&(_, size)| size));
+    let (n_rows, fewest, most) = (sizes.clone().sum::<usize>(), sizes.clone().min()?, sizes.max()?);
+    let (low, high) = (counts[0].0, counts[n - 1].0);
+    // As codes do, they count from 0 or 1. One may be absent here and there.
+    let are_numbered = (-1.0..=1.0).contains(&low) && high - low <= 1.1 * n as f64;
+    let do_repeat = 2 * n <= n_rows;
+    let is_named_so = words(name).iter().any(|word| CLASS_WORDS.contains(&&**word));
+    let are_even = are_numbered && fewest >= MIN_CLASS_ROWS && most <= 3 * fewest;
+    match (is_named_so, are_even) {
+        _ if n <= 2 || (n <= MANY_CLASSES && (do_repeat || are_numbered)) => {
+            Some(TaskKind::Classification)
+        }
+        _ if !do_repeat => Some(TaskKind::Regression),
+        (true, true) => Some(TaskKind::Classification),
+        (false, false) => Some(TaskKind::Regression),
+        _ => None,
+    }
 }
 
 impl Target {
@@ -101,7 +138,7 @@ impl Target {
     }
 }
 
-/// Looks for signs of the wrong column, the wrong task or mistyped labels.
+/// Looks for signs of the wrong column or the wrong task.
 fn check_classes(classes: &ClassNames, names: Option<&Labels>, data: &Dataset) -> Result<()> {
     let (spelled, target) = (classes.spelled(), data.target_name());
     let n = spelled.len();
@@ -120,11 +157,6 @@ fn check_classes(classes: &ClassNames, names: Option<&Labels>, data: &Dataset) -
         if 5 * n > data.n_rows() {
             warn(format!("{target} has {n} classes in {} rows; {ADVICE}", data.n_rows()));
         }
-    }
-    if matches!(names, Some(Labels::Text(_)))
-        && let Some(twins) = look_alikes(spelled.values().map(String::as_str))
-    {
-        warn(format!("these labels look alike, but are separate classes: {}", list(twins)));
     }
     Ok(())
 }

@@ -27,7 +27,8 @@ fn broken_files() {
         (csv, "3,4,\"z\n5,6,x\n", "line 4 opens a quote"),
         (csv, "3,4,\"z\n5,6,x", "line 4 opens a quote"),
         (csv, "3,4,\"z\n5,6,\"x\n", "line 4 opens a quote"),
-        (csv, "3,4,\"z\n5,6,x\"\n", "line 4, column \"y\": the label spans several lines"),
+        (csv, "3,4,\"z\n5,6,x\"\n", "line 4 opens a quote that line 5 closes"),
+        (csv, "3,4,\"z\nz\"\n", "line 4, column \"y\": the label spans several lines"),
         (libsvm, "2 1:x", "line 3, index 1: \"x\" is not a number"),
         (libsvm, "2 1:2é", "line 3, index 1: \"2é\" is not a bare number"),
         (libsvm, "2 1:inf", "line 3, index 1: \"inf\" is not a finite number"),
@@ -106,15 +107,6 @@ fn a_quantity_is_not_taken_for_classes() {
     folder.fails("train data -o m --model svc", "--task regress");
     folder.write("data", lines(|row, a, _| format!("{a},{row}")));
     folder.warns("train data -o m --task classify", "60 classes in 60 rows");
-}
-
-#[test]
-fn labels_that_look_alike_get_a_warning() {
-    let folder = Folder::new();
-    for label in ["Cat", "cat.", "ｃat"] {
-        folder.write("data", format!("{}1,900,{label}\n", pets()));
-        folder.warns("train data -o m", "look alike");
-    }
 }
 
 #[test]

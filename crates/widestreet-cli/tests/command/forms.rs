@@ -12,6 +12,13 @@ fn gzip(text: &str) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+/// The bytes of a model, but for how its training file was written.
+fn learned(folder: &Folder, name: &str) -> Vec<u8> {
+    let mut parts = folder.model(name).into_parts();
+    parts.schema.text_format = None;
+    widestreet_io::model::to_bytes(&widestreet::Pipeline::from_parts(parts).unwrap()).unwrap()
+}
+
 fn assert_same_models(clean: &str, forms: &[Vec<u8>]) {
     let folder = Folder::new();
     folder.write("clean", clean);
@@ -19,7 +26,11 @@ fn assert_same_models(clean: &str, forms: &[Vec<u8>]) {
     for form in forms {
         folder.write("form", form);
         folder.run("train form -o form.model");
-        assert!(folder.read("form.model") == folder.read("clean.model"), "{}", form.escape_ascii());
+        assert!(
+            learned(&folder, "form.model") == learned(&folder, "clean.model"),
+            "{}",
+            form.escape_ascii()
+        );
     }
 }
 
@@ -68,7 +79,7 @@ fn another_encoding_is_named_and_standard_input_is_a_dash() {
     folder.fails("train data -o m", "line 4 is not UTF-8 text; name its encoding");
     let input = std::fs::File::open(folder.path("data")).unwrap();
     let output = folder.command("train - -o m --encoding latin1").stdin(input).output().unwrap();
-    assert!(output.status.success() && folder.read("m") == folder.read("clean"));
+    assert!(output.status.success() && learned(&folder, "m") == learned(&folder, "clean"));
 }
 
 #[test]
@@ -92,6 +103,7 @@ fn a_first_row_that_could_be_a_header_is_asked_about() {
         ("2019,2020,kind", &text_labels),
         ("2019,2020,kind", &numeric_labels),
         ("0,1,2", &numeric_labels),
+        ("900,9020,904", &numeric_labels),
     ] {
         folder.write("data", rows);
         assert_eq!(folder.json("train data -o m")["rows"], 60);

@@ -63,8 +63,8 @@ fn classification_scores() {
     assert_eq!(scores["classes"][0], cat);
     // Cats outrank the others in 4 pairs of 6 and tie in 2; the dog in 2 of 4, and ties in 2.
     assert_close(&[scores["roc_auc"].as_f64().unwrap()], &[(5.0 / 6.0 + 3.0 / 4.0) / 2.0]);
-    folder.write("new", "1,900,cat.\n");
-    folder.fails("evaluate m new", "\"cat.\", are none of the model's: \"cat\", \"dog\"");
+    folder.write("new", "1,900,cats\n");
+    folder.fails("evaluate m new", "\"cats\", are none of the model's: \"cat\", \"dog\"");
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn a_stray_word_names_the_flags_that_settle_it() {
     folder.write("data", with_column("doors", |row| ["2", "3", "4", "more"][row % 4].into()));
     folder.fails(
         "train data -o m",
-        "line 5, column \"doors\": \"more\" is not a number; correct it, or use --categorical \"doors\"",
+        "line 5, column \"doors\": \"more\" is not a number; correct it, or use --missing \"more\" if it stands for no value, --categorical \"doors\"",
     );
     folder.run("train data -o m --categorical doors");
     folder.write("data", with_column("seat", |row| ["1", "2", "A", "B"][row % 4].into()));
@@ -96,8 +96,10 @@ fn rows_without_a_target_and_totals_are_skipped_with_a_note() {
     folder.run("train pets.csv -o clean");
     let sums = crate::support::features().sum_axis(ndarray::Axis(0));
     for (rows, note) in [
-        ("1,2,\n3,4,NA\n".to_owned(), "skipped 2 rows without a target"),
+        ("1,2,\n3,4,?\n".to_owned(), "skipped 2 rows without a target"),
         (format!("{},{},Total\n", sums[0], sums[1]), "skipped line 62, which holds the totals"),
+        (format!("3.4,{},Total\n", sums[1]), "skipped line 62"),
+        (format!("{:.2},{:.1},Average\n", sums[0] / 60.0, sums[1] / 60.0), "skipped line 62"),
     ] {
         folder.write("data", pets() + &rows);
         assert!(notes(&folder, "train data -o m").contains(note));
@@ -112,4 +114,71 @@ fn categories_that_look_alike_get_a_warning() {
     let folder = Folder::new();
     folder.write("data", with_column("fur", |row| ["long", "short", "Long"][row % 3].into()));
     folder.warns("train data -o m", "are two categories: \"long\", \"Long\"");
+}
+
+#[test]
+fn the_target_counts_among_the_totals_and_chance_does_not() {
+    let folder = Folder::new();
+    let rows = "1.5,10.5\n2.5,20.5\n3.5,30.5\n4.5,40.5\n";
+    folder.write("data", format!("x,y\n{rows}12,102\n"));
+    assert!(notes(&folder, "train data -o m --no-score").contains("skipped line 6"));
+    folder.write("data", "a,b,y\n1,1,u\n-1,1,v\n1,-1,u\n1,1,v\n");
+    assert_eq!(folder.json("train data -o m --no-score")["rows"], 4);
+}
+
+/// Rows of noise that are sorted by class, with a first column of this `name`.
+fn sorted_noise(name: &str, cell: impl Fn(usize) -> usize) -> String {
+    let noise = |row: usize, prime: usize| (row * row * prime % 1009) as f64 / 1009.0;
+    let line = |row| format!("{},{},{},{}\n", cell(row), noise(row, 31), noise(row, 57), row / 200);
+    format!("{name},a,b,y\n{}", String::from_iter((0..400).map(line)))
+}
+
+#[test]
+fn a_counter_is_left_out_however_its_rows_were_shuffled_or_thinned() {
+    let folder = Folder::new();
+    let shuffled = |row: usize| row / 200 * 200 + row * 77 % 200;
+    let tables = [
+        sorted_noise("n", shuffled),
+        sorted_noise("n", |row| 3 * row + row % 2),
+        sorted_noise("Record No", |row| 50_000 + 1000 * shuffled(row)),
+    ];
+    for table in tables {
+        folder.write("data", table);
+        folder.run("split data --train part --test rest");
+        for file in ["data", "part", "rest"] {
+            assert!(notes(&folder, &format!("train {file} -o m")).contains(": identifiers"));
+            assert_eq!(features(&folder), ["a", "b"]);
+        }
+    }
+}
+
+#[test]
+fn integers_that_all_differ_may_be_a_quantity() {
+    let folder = Folder::new();
+    for table in [
+        sorted_noise("year", |row| 1600 + row),
+        sorted_noise("age_in_days", |row| 1 + row),
+        sorted_noise("area", |row| 5000 + row * row),
+    ] {
+        folder.write("data", table);
+        folder.run("train data -o m");
+        assert_eq!(features(&folder).len(), 3);
+    }
+    folder.write("data", sorted_noise("lot", |row| 1000 + row));
+    folder.fails("train data -o m", "say which with --ignore \"lot\" or --numeric \"lot\"");
+    folder.run("train data -o m --numeric lot");
+    assert_eq!(features(&folder), ["lot", "a", "b"]);
+}
+
+#[test]
+fn a_repeated_value_far_from_the_rest_may_be_missing() {
+    let folder = Folder::new();
+    for mark in ["-999", "9999"] {
+        let level = |row: usize| if row % 14 == 3 { mark.into() } else { format!("{}.5", row % 2) };
+        folder.write("data", with_column("level", level));
+        assert!(notes(&folder, "train data -o m").contains(&format!("use --missing {mark}\n")));
+        folder.run(&format!("train data -o m --missing {mark}"));
+    }
+    folder.write("data", with_column("spent", |row| (row % 2 * (5000 + row)).to_string()));
+    folder.run("train data -o m");
 }

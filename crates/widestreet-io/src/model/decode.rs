@@ -4,7 +4,7 @@ use std::io::Read;
 
 use widestreet::{
     Classes, Classifier, DecisionRule, Labels, MachineParts, Model, NoveltyDetector, Pipeline,
-    PipelineParts, Preprocessor, Regressor, Report, Schema, Sigmoid, TargetScale,
+    PipelineParts, Preprocessor, Regressor, Report, Schema, Sigmoid, TargetScale, TextFormat,
 };
 
 use super::container::{Reader, check_signature};
@@ -33,6 +33,12 @@ pub(super) fn read_own(file: &mut dyn Read, length: usize) -> Result<Pipeline> {
         other_columns: header.other_columns,
         class_spellings: header.class_spellings,
         missing_marks: header.missing_marks,
+        text_format: header.text_format.map(|format| TextFormat {
+            separator: format.separator,
+            decimal_mark: format.decimal_mark,
+            encoding: format.encoding,
+            has_header: format.has_header,
+        }),
         libsvm_terms: header.libsvm_terms,
     };
     let model = read_model(&mut file, header.model, header.machine)?;

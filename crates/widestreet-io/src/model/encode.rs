@@ -35,6 +35,12 @@ impl<'a> Encoded<'a> {
             other_columns: schema.other_columns,
             class_spellings: schema.class_spellings,
             missing_marks: schema.missing_marks,
+            text_format: schema.text_format.map(|format| header::TextFormat {
+                separator: format.separator,
+                decimal_mark: format.decimal_mark,
+                encoding: format.encoding,
+                has_header: format.has_header,
+            }),
             libsvm_terms: schema.libsvm_terms,
             class_names: pipeline.labels().cloned().map(class_names),
             steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),

@@ -29,6 +29,8 @@ pub(super) struct Header {
     pub class_spellings: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_marks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text_format: Option<TextFormat>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub libsvm_terms: Vec<f64>,
     pub class_names: Option<ClassNames>,
@@ -42,6 +44,14 @@ pub(super) struct Header {
     pub model: Model,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct TextFormat {
+    pub separator: char,
+    pub decimal_mark: Option<char>,
+    pub encoding: Option<String>,
+    pub has_header: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Some rows of a file of columns.
 
 use ndarray::{Array2, ArrayView2};
-use widestreet::{Matrix, TextColumn};
+use widestreet::{Matrix, MissingMarks, TextColumn};
 
 use super::chunks::Parsed;
 
@@ -70,6 +70,11 @@ impl Batch {
         numbers.fill(f64::NAN);
         text.iter_mut().for_each(|cells| cells.push(None));
         self.n_empty_rows += 1;
+    }
+
+    pub(super) fn clear_marks(&mut self, marks: &MissingMarks) {
+        marks.clear_numbers(&mut self.numbers);
+        self.text.iter_mut().for_each(|cells| marks.clear_text(cells));
     }
 
     /// Drops all but these `rows`, which are in increasing order.

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use super::csv::last_row_end;
 use super::error::{Error, Result};
-use super::limits::{MAX_ROW_BYTES, Room};
+use super::limits::MAX_ROW_BYTES;
+use super::room::Room;
 use super::source::Text;
 
 /// About how much text one thread parses at a time.
@@ -31,20 +31,22 @@ pub(super) trait Parsed: Send {
     fn n_bytes(&self) -> usize;
 }
 
+/// Finds the last byte of the last whole row in text that starts with a row.
+type FindRowEnd = dyn Fn(&[u8]) -> Option<usize> + Send;
+
 /// Where chunks are cut doesn't depend on the threads.
 pub(super) struct Chunks {
     /// Nothing is left after the end or an error.
     text: Option<Text>,
-    /// For CSV, in which a quoted cell may span lines.
-    separator: Option<u8>,
+    last_row_end: Box<FindRowEnd>,
     /// An error waits its turn here, so that the first one in the file is reported.
     ahead: VecDeque<Result<Chunk>>,
     chunk_bytes: usize,
 }
 
 impl Chunks {
-    pub fn new(text: Text, separator: Option<u8>) -> Self {
-        Self { text: Some(text), separator, ahead: VecDeque::new(), chunk_bytes: CHUNK_BYTES }
+    pub fn new(text: Text, last_row_end: Box<FindRowEnd>) -> Self {
+        Self { text: Some(text), last_row_end, ahead: VecDeque::new(), chunk_bytes: CHUNK_BYTES }
     }
 
     /// A chunk that is still to be parsed, counting from 0.
@@ -64,7 +66,7 @@ impl Chunks {
             parts.into_iter().try_for_each(|part| {
                 let Some(all) = all else { return part.map(|part| *all = Some(part)) };
                 all.append(part?);
-                room.check(all.n_bytes(), all.n_bytes())
+                room.check_growth(all.n_bytes())
             })
         };
         let parse = |chunk: Result<Chunk>| parse(&chunk?);
@@ -105,7 +107,7 @@ impl Chunks {
         while self.ahead.len() < n_chunks
             && let Some(text) = &mut self.text
         {
-            let chunk = cut(text, self.separator, self.chunk_bytes);
+            let chunk = cut(text, &self.last_row_end, self.chunk_bytes);
             if text.is_complete || chunk.is_err() {
                 self.text = None;
             }
@@ -114,7 +116,7 @@ impl Chunks {
     }
 }
 
-fn cut(text: &mut Text, separator: Option<u8>, size: usize) -> Result<Chunk> {
+fn cut(text: &mut Text, last_row_end: &FindRowEnd, size: usize) -> Result<Chunk> {
     let first_line = text.line;
     if text.buffer.len() < size / 2 && !text.is_complete {
         text.read(size)?;
@@ -122,11 +124,7 @@ fn cut(text: &mut Text, separator: Option<u8>, size: usize) -> Result<Chunk> {
     loop {
         // Without the last byte, no cut falls between `\r` and `\n`.
         let bytes = text.buffer.strip_suffix('\r').unwrap_or(&text.buffer).as_bytes();
-        let end = match separator {
-            _ if text.is_complete => Some(text.buffer.len()),
-            Some(separator) => last_row_end(bytes, separator),
-            None => memchr::memrchr2(b'\n', b'\r', bytes),
-        };
+        let end = if text.is_complete { Some(text.buffer.len()) } else { last_row_end(bytes) };
         if let Some(end) = end {
             let length = text.buffer.len().min(end + 1);
             return Ok(Chunk { text: text.take(length), first_line });

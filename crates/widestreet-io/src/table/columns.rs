@@ -1,35 +1,16 @@
 //! Files of columns, whatever their format.
 
-use widestreet::{Table, TextColumn};
+use widestreet::{Table, TextColumn, TextFormat};
 
+use super::amount::column_unit;
 use super::batch::{Batch, Selection};
 use super::csv::Csv;
-use super::error::{BadNumber, Error, Quoted, Result};
+use super::error::{Error, Result};
+use super::heading::Heading;
 use super::kind::{Kind, are_meant_as_numbers};
-use super::marks::{Marks, without_marks};
-use super::number::{Notation, finite_number, is_number};
+use super::marks::without_marks;
+use super::number::{finite_number, is_number};
 use super::parquet::Parquet;
-
-/// What is known of a file's columns before its rows are read.
-pub(super) struct Heading {
-    pub n_columns: usize,
-    pub names: Option<Vec<String>>,
-    pub notation: Notation,
-    pub marks: Marks,
-    /// What a message calls the place of a row.
-    pub row_noun: &'static str,
-}
-
-impl Heading {
-    pub fn bad_number(&self, line: usize, column: usize, cause: BadNumber) -> Error {
-        let name = match self.names.as_ref().map(|names| &names[column]) {
-            Some(name) if !name.is_empty() => Quoted(name).to_string(),
-            _ => (column + 1).to_string(),
-        };
-        let place = format!("{} {line}, column {name}", self.row_noun);
-        Error::Number { place, column: Some(column), cause }
-    }
-}
 
 /// What becomes of a few words in a column of numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +48,25 @@ impl ColumnReader {
         matches!(self.body, Body::Parquet(_))
     }
 
+    /// How the file is written, if it is CSV. A model remembers this for [new files](super::Options::like).
+    pub fn text_format(&self) -> Option<&TextFormat> {
+        match &self.body {
+            Body::Csv(csv) => Some(&csv.format),
+            Body::Parquet(_) => None,
+        }
+    }
+
+    /// Each column's cells in the next few rows of CSV, which are still to be [read](Self::read).
+    /// Parquet gives none.
+    pub fn preview(&mut self) -> Result<Vec<TextColumn>> {
+        let all = Selection { numbers: Vec::new(), text: (0..self.n_columns()).collect() };
+        let batch = match &mut self.body {
+            Body::Csv(csv) => csv.peek(0, &self.heading, &all)?,
+            Body::Parquet(_) => None,
+        };
+        Ok(batch.map_or_else(Vec::new, |batch| batch.text))
+    }
+
     /// What each column holds. In CSV, its first cells decide.
     pub fn kinds(&mut self) -> Result<Vec<Kind>> {
         match &mut self.body {
@@ -83,7 +83,7 @@ impl ColumnReader {
             Body::Csv(csv) => csv.read(&self.heading, selection, max_bytes)?,
             Body::Parquet(parquet) => parquet.read(&self.heading, selection, max_bytes)?,
         };
-        batch.iter_mut().for_each(|batch| self.heading.marks.clear(batch));
+        batch.iter_mut().for_each(|batch| batch.clear_marks(&self.heading.marks));
         Ok(batch)
     }
 
@@ -98,7 +98,7 @@ impl ColumnReader {
 
     /// Interprets the `cells` of a `column` that was read as text. Marks such as `NA` become
     /// missing cells. If the others are meant as numbers, they get a decimal point and lose their
-    /// thousands marks.
+    /// thousands marks and their currency.
     pub fn interpret(
         &self,
         column: usize,
@@ -112,10 +112,11 @@ impl ColumnReader {
             return Ok(cells);
         }
         let keeps_words = strays == Strays::Kept && cells.values().any(is_number);
+        let unit = column_unit(cells.values().filter(|cell| is_number(cell)));
         let (mut plain, mut code, mut stray) = (String::new(), 0, None);
         let respelled = cells.map(|cell| {
             code += 1;
-            match notation.read(cell, &mut plain) {
+            match notation.read(cell, unit, &mut plain) {
                 Ok(_) => return Some(plain.clone()),
                 Err(_) if keeps_words && !is_number(cell) => {}
                 Err(cause) => _ = stray.get_or_insert((code - 1, cause)),

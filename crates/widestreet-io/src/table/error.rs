@@ -47,6 +47,12 @@ pub enum Error {
     #[error("line {line} opens a quote that is never closed")]
     OpenQuote { line: usize },
 
+    /// [`Options::multiline`](super::Options::multiline) must decide.
+    #[error(
+        "line {line} opens a quote that line {last} closes, but each of those lines looks like a row"
+    )]
+    QuotedRows { line: usize, last: usize },
+
     /// A cell among numbers is none.
     /// The `column` counts from 0. LIBSVM text has none.
     #[error("{place}: {cause}")]
@@ -90,6 +96,11 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+/// An error of the Parquet library, or in what it has read.
+pub(super) fn broken(cause: impl fmt::Display) -> Error {
+    Error::Parquet(cause.to_string().trim_start_matches("Parquet error: ").escape_debug().collect())
+}
+
 /// Why a cell isn't a finite number.
 #[derive(Debug, thiserror::Error)]
 pub enum BadNumber {
@@ -109,7 +120,11 @@ pub enum BadNumber {
     #[error("{} doesn't have the decimal mark of the other numbers", Quoted(.0))]
     OtherMark(String),
 
-    /// It is like `39 mm` or `$5`.
+    /// It is like `€5` among numbers like `$5`, or `5` among percentages.
+    #[error("{} doesn't have the unit of the other numbers", Quoted(.0))]
+    OtherUnit(String),
+
+    /// It is like `39 mm` or `1.2K`.
     #[error("{} is not a bare number, but has a unit or other text", Quoted(.0))]
     Unit(String),
 

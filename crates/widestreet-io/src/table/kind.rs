@@ -1,5 +1,7 @@
 //! Telling columns of numbers from columns of text.
 
+use std::collections::HashSet;
+
 use widestreet::TextColumn;
 
 use super::marks::is_missing;
@@ -12,8 +14,10 @@ const FEW_WORDS: usize = 3;
 /// Or this many, beside more different numbers than categories are likely to have.
 const SEVERAL_WORDS: usize = 10;
 const MANY_NUMBERS: usize = 40;
-/// More values than this with one unit are measurements, where a few may be sizes such as `4G`.
+/// More values than this with a unit are measurements, where a few may be sizes such as `4G`.
 const FEW_SIZES: usize = 20;
+/// Measurements have at most this many different units, such as `K`, `M` and `B`.
+const FEW_UNITS: usize = 4;
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,31 +49,29 @@ struct Tally {
 
 /// Whether the cells are numbers but for strays, which must not turn the column into categories.
 pub(super) fn are_meant_as_numbers(cells: &TextColumn) -> bool {
-    if !cells.values().any(is_number) {
-        return have_one_unit(cells);
-    }
-    let (mut numbers, mut words) = (Tally::default(), Tally::default());
+    let has_units = are_measurements(cells);
+    let (mut numbers, mut words, mut n_fractions) = (Tally::default(), Tally::default(), 0);
     for (cell, count) in cells.values().zip(cells.counts()).filter(|(cell, _)| !is_missing(cell)) {
-        let tally = if is_number(cell) { &mut numbers } else { &mut words };
+        let is_number = is_number(cell) || (has_units && split_unit(cell).is_some());
+        let tally = if is_number { &mut numbers } else { &mut words };
         (tally.cells, tally.values) = (tally.cells + count, tally.values + 1);
+        n_fractions += usize::from(is_number && cell.contains(['.', ',']));
     }
     let are_rare = words.cells == 1 || words.cells * CELLS_PER_STRAY <= numbers.cells + words.cells;
+    // Integers among many words may be codes, but numbers with decimals were measured.
+    let are_measured = n_fractions > SEVERAL_WORDS && words.values < n_fractions;
     let most_words = if numbers.values > MANY_NUMBERS { SEVERAL_WORDS } else { FEW_WORDS };
     let are_few = words.values <= most_words && words.values < numbers.values;
-    are_rare || are_few || have_one_unit(cells)
+    numbers.cells > 0 && (are_rare || are_few || are_measured)
 }
 
-fn have_one_unit(cells: &TextColumn) -> bool {
-    let words = cells.values().filter(|cell| !is_missing(cell) && !is_number(cell));
-    let (mut shared, mut n_values, mut has_decimals) = (None, 0, false);
-    for word in words {
-        match split_unit(word) {
-            Some((unit, number)) if *shared.get_or_insert(unit) == unit => {
-                n_values += 1;
-                has_decimals |= number.contains(['.', ',']);
-            }
-            _ => return false,
-        }
+/// Whether the cells that are a number and a unit are too many, or too fine, to be categories.
+fn are_measurements(cells: &TextColumn) -> bool {
+    let (mut units, mut n_values, mut has_decimals) = (HashSet::new(), 0, false);
+    for (unit, number) in cells.values().filter_map(split_unit) {
+        units.insert(unit);
+        n_values += 1;
+        has_decimals |= number.contains(['.', ',']);
     }
-    n_values > FEW_SIZES || (has_decimals && n_values > FEW_WORDS)
+    units.len() <= FEW_UNITS && (n_values > FEW_SIZES || (has_decimals && n_values > FEW_WORDS))
 }

@@ -18,6 +18,7 @@
 //! # Ok::<(), widestreet_io::table::Error>(())
 //! ```
 
+mod amount;
 mod batch;
 mod chunks;
 mod columns;
@@ -25,13 +26,16 @@ mod csv;
 mod dates;
 mod digits;
 mod error;
+mod heading;
 mod kind;
 mod libsvm;
 pub mod limits;
 mod marks;
 mod number;
 mod open;
+mod options;
 mod parquet;
+mod room;
 mod source;
 
 pub use batch::{Batch, Selection};
@@ -42,6 +46,7 @@ pub use error::{BadNumber, Error, Quoted};
 pub use kind::Kind;
 pub use libsvm::{LibsvmReader, LibsvmRows};
 pub use marks::{is_missing, without_marks};
-pub use number::{Decimal, parse_number};
-pub use open::{DataFile, Format, Options, read_table, read_text};
+pub use number::{Decimal, parse_number, read_number};
+pub use open::{DataFile, read_bytes, read_table, read_text};
+pub use options::{Format, Options};
 pub use source::lines;

@@ -1,6 +1,8 @@
 //! Numbers as people write them.
 
-use super::{BadNumber, is_missing};
+use super::amount::{Amount, PERCENT, units_agree};
+use super::error::BadNumber;
+use super::marks::is_missing;
 
 /// What sets off thousands, besides the point or comma that doesn't set off decimals.
 const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -21,6 +23,14 @@ pub fn parse_number(cell: &str) -> Result<f64, BadNumber> {
     finite_number(cell).ok_or_else(|| diagnose(cell))
 }
 
+/// The number in a `cell` that is written as a file may have it, such as `1,234.5`, `-$5` or `4.5%`.
+/// The `decimal` mark settles what the cell doesn't show.
+pub fn read_number(cell: &str, decimal: Option<Decimal>) -> Result<f64, BadNumber> {
+    let mut plain = String::new();
+    let decimal = Decimal::shown_by(cell, &mut plain).or(decimal);
+    Notation { decimal, trusts_point: true }.read(cell, None, &mut plain)
+}
+
 #[inline]
 pub(super) fn finite_number(cell: &str) -> Option<f64> {
     fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
@@ -33,14 +43,21 @@ pub(super) fn truth_value(cell: &str) -> Option<f64> {
 }
 
 impl Decimal {
+    /// The one that is this character.
+    pub fn of(mark: char) -> Option<Self> {
+        [Self::Point, Self::Comma].into_iter().find(|decimal| decimal.character() == mark)
+    }
+
+    pub(super) fn character(self) -> char {
+        if self == Self::Point { '.' } else { ',' }
+    }
+
     /// The number that `cell` is with this mark. Its plain spelling is left in `plain`.
     pub(super) fn read(self, cell: &str, plain: &mut String) -> Option<f64> {
         let (mark, other) = if self == Self::Point { (b'.', ',') } else { (b',', '.') };
+        let Amount { sign, digits: unsigned, unit } = Amount::of(cell)?;
         plain.clear();
-        let unsigned = cell.strip_prefix(['-', '−', '+']).unwrap_or(cell);
-        if unsigned.len() < cell.len() {
-            plain.push(if cell.starts_with('+') { '+' } else { '-' });
-        }
+        plain.push_str(sign);
         let end = unsigned.bytes().position(|byte| byte == mark).unwrap_or(unsigned.len());
         let (whole, decimals) = unsigned.split_at(end);
         match whole.chars().find(|&c| c == other || GROUP_MARKS.contains(&c)) {
@@ -62,6 +79,11 @@ impl Decimal {
             plain.push('.');
             plain.push_str(&decimals[1..]);
         }
+        if unit == PERCENT {
+            // Dividing by 100 would round twice.
+            plain.push_str("e-2");
+            *plain = finite_number(plain)?.to_string();
+        }
         finite_number(plain)
     }
 
@@ -78,22 +100,14 @@ impl Decimal {
 /// Whether `cell` is a number with either decimal mark.
 pub(super) fn is_number(cell: &str) -> bool {
     let reads = |mark: Decimal| mark.read(cell, &mut String::new()).is_some();
-    finite_number(cell).is_some()
-        || (!cell.starts_with(char::is_alphabetic)
-            && cell.ends_with(|c: char| c.is_ascii_digit())
-            && (reads(Decimal::Point) || reads(Decimal::Comma)))
+    finite_number(cell).is_some() || reads(Decimal::Point) || reads(Decimal::Comma)
 }
 
-/// The unit of a cell such as `39.1 mm`, `12%` or `$5`, and its number.
+/// The unit of a cell such as `39.1 mm` or `1.2K`, which is no number as it stands, and its digits.
 pub(super) fn split_unit(cell: &str) -> Option<(&str, &str)> {
-    let (unit, number) = match cell.strip_prefix(['$', '€', '£', '¥', '₹']) {
-        Some(number) => (&cell[..cell.len() - number.len()], number),
-        None => {
-            let number = cell.trim_end_matches(|c: char| !c.is_ascii_digit());
-            (&cell[number.len()..], number)
-        }
-    };
-    (!unit.is_empty() && is_number(number.trim())).then(|| (unit.trim(), number))
+    let number = cell.trim_end_matches(|c: char| !c.is_ascii_digit());
+    let unit = cell[number.len()..].trim();
+    (!unit.is_empty() && is_number(number) && !is_number(cell)).then_some((unit, number))
 }
 
 /// How one file writes its numbers.
@@ -101,7 +115,7 @@ pub(super) fn split_unit(cell: &str) -> Option<(&str, &str)> {
 pub(super) struct Notation {
     /// Unknown if no number among the first rows shows it.
     pub decimal: Option<Decimal>,
-    /// Whether `1.234` has decimals even so. Semicolons between cells speak against it.
+    /// Whether `1.234` has decimals even so. The separator may speak against it.
     pub trusts_point: bool,
 }
 
@@ -122,9 +136,18 @@ impl Notation {
         }
     }
 
-    /// The number in `cell`, whose plain spelling is left in `plain`.
-    pub fn read(self, cell: &str, plain: &mut String) -> Result<f64, BadNumber> {
-        let mark = match self.decimal.or_else(|| Decimal::shown_by(cell, plain)) {
+    /// The number in `cell`, whose plain spelling is left in `plain`. Its column has this `unit`, if
+    /// that is known.
+    pub fn read(
+        self,
+        cell: &str,
+        unit: Option<&str>,
+        plain: &mut String,
+    ) -> Result<f64, BadNumber> {
+        // Once `1.234` has been trusted, a later decimal comma must not pass.
+        let is_allowed = |mark: &Decimal| *mark == Decimal::Point || !self.trusts_point;
+        let mark = match self.decimal.or_else(|| Decimal::shown_by(cell, plain).filter(is_allowed))
+        {
             Some(mark) => mark,
             None if is_number(cell)
                 && (cell.contains(',') || (cell.contains('.') && !self.trusts_point)) =>
@@ -133,7 +156,13 @@ impl Notation {
             }
             None => Decimal::Point,
         };
-        mark.read(cell, plain).ok_or_else(|| diagnose(cell))
+        let value = mark.read(cell, plain).ok_or_else(|| diagnose(cell))?;
+        match unit.zip(Amount::of(cell)) {
+            Some((unit, own)) if value != 0.0 && !units_agree(own.unit, unit) => {
+                Err(BadNumber::OtherUnit(cell.to_owned()))
+            }
+            _ => Ok(value),
+        }
     }
 }
 
@@ -142,7 +171,8 @@ pub(super) fn diagnose(cell: &str) -> BadNumber {
     let cause = if is_missing(cell) {
         BadNumber::Missing
     } else if is_number(cell) {
-        BadNumber::OtherMark
+        let has_unit = Amount::of(cell).is_some_and(|amount| !amount.unit.is_empty());
+        if has_unit && !cell.contains(['.', ',']) { BadNumber::Unit } else { BadNumber::OtherMark }
     } else if cell.parse::<f64>().is_ok() {
         BadNumber::Infinite
     } else if split_unit(cell).is_some() {

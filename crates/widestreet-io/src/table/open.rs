@@ -12,50 +12,14 @@ use super::columns::{Body, ColumnReader};
 use super::csv::{Csv, comments_length, detect_separator};
 use super::error::{Error, Result};
 use super::libsvm::{LibsvmReader, is_libsvm};
-use super::limits::{MAX_ROW_BYTES, Room};
-use super::marks::Marks;
-use super::number::Decimal;
+use super::limits::MAX_ROW_BYTES;
+use super::options::{Format, Options};
 use super::parquet::{self, Parquet};
-use super::source::{Bytes, Text, count_line_ends, lines};
+use super::room::Room;
+use super::source::{Bytes, Text, count_line_ends, lines, read_piece};
 
 /// The format is told from at least this many lines, unless they are very long.
 const MIN_SAMPLE_LINES: usize = 30;
-
-/// The layout of a file of text. Parquet has a signature, and is always recognised.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// Rows of cells.
-    Csv {
-        /// The ASCII character between cells.
-        separator: u8,
-    },
-    /// Rows such as `+1 3:0.5 11:2`.
-    Libsvm,
-}
-
-/// How to read a file of text. By default, its content decides.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options<'a> {
-    /// CSV with some separator, or LIBSVM text.
-    pub format: Option<Format>,
-    /// UTF-8 by default. A byte-order mark overrules it.
-    pub encoding: Option<&'static Encoding>,
-    /// The decimal mark in CSV.
-    pub decimal: Option<Decimal>,
-    /// What CSV or Parquet has for a missing value, besides the [usual marks](super::is_missing).
-    /// Such cells are read as empty. A number matches in any spelling.
-    pub missing: &'a [String],
-    /// Whether the first row of CSV names its columns.
-    pub header: Option<bool>,
-    /// A first row that has all these names is a header.
-    pub expected_names: Option<&'a [String]>,
-    /// Among this many first columns of CSV, empty ones at the end count too.
-    pub min_columns: usize,
-    /// Whether a row of CSV with nothing in any cell is a row of missing values, and not skipped.
-    pub keeps_empty_rows: bool,
-    /// How many lines to pass over at the start.
-    pub skip_lines: usize,
-}
 
 /// An open data file, of which only the start has been read.
 pub enum DataFile {
@@ -81,15 +45,14 @@ impl DataFile {
         Self::from_bytes(Bytes::new(Box::new(input))?, options)
     }
 
-    fn from_bytes(mut bytes: Bytes, options: &Options) -> Result<Self> {
+    fn from_bytes(bytes: Bytes, options: &Options) -> Result<Self> {
         if is_parquet(&bytes) {
-            let (mut all, mut room) = (Vec::new(), Room::default());
-            while bytes.read(MAX_ROW_BYTES as u64, &mut all)? > 0 {
-                room.check(all.len(), all.len())?;
-            }
-            return Self::parquet(bytes::Bytes::from(all), options);
+            return Self::parquet(bytes::Bytes::from(read_bytes(bytes.input)?), options);
         }
-        let mut text = Text::new(bytes, options.encoding);
+        let mut text = match options.encoding {
+            Some(_) => Text::new(bytes, options.encoding),
+            None => Text::utf8_or(bytes, options.trained_encoding()),
+        };
         skip_lines(&mut text, options.skip_lines)?;
         while !text.is_complete && is_too_short(&text.buffer) {
             read_more(&mut text)?;
@@ -107,7 +70,7 @@ impl DataFile {
         input: impl ::parquet::file::reader::ChunkReader + 'static,
         options: &Options,
     ) -> Result<Self> {
-        let (parquet, heading) = Parquet::new(input, Marks::new(options.missing))?;
+        let (parquet, heading) = Parquet::new(input, options)?;
         Ok(Self::Columns(ColumnReader { heading, body: Body::Parquet(parquet) }))
     }
 }
@@ -125,6 +88,17 @@ pub fn read_table(path: &Path, options: &Options) -> Result<Table> {
     }
 }
 
+/// All the bytes of `input` as they are, unless they outgrow the memory.
+pub fn read_bytes(mut input: impl Read) -> Result<Vec<u8>> {
+    const PIECE_BYTES: u64 = 1 << 24;
+    let (mut all, mut room) = (Vec::new(), Room::default());
+    while read_piece(&mut input, PIECE_BYTES, &mut all)? > 0 {
+        room.check_growth(all.len() + PIECE_BYTES as usize)?;
+    }
+    all.shrink_to_fit();
+    Ok(all)
+}
+
 /// All the text of a file, unpacked and decoded, unless it is Parquet.
 pub fn read_text(
     input: impl Read + Send + 'static,
@@ -138,7 +112,7 @@ pub fn read_text(
     while !text.is_complete {
         // The decoder touches all spare capacity, so small pieces would take quadratic time.
         text.read(text.buffer.len().max(CHUNK_BYTES))?;
-        room.check(text.buffer.len(), 2 * text.buffer.len())?;
+        room.check(text.buffer.len(), 3 * text.buffer.len())?;
     }
     Ok(Some(text.buffer))
 }

@@ -1,12 +1,13 @@
 //! From a file's bytes to its text, a piece at a time.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::str::Utf8Error;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
 use super::error::{Error, Result};
-use super::limits::check_expansion;
+use super::room::check_expansion;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Enough to tell any format that has a signature.
@@ -19,7 +20,7 @@ pub(super) struct Bytes {
     /// The first few, which `input` gives again.
     pub start: Vec<u8>,
     pub is_packed: bool,
-    input: Input,
+    pub input: Input,
 }
 
 impl Bytes {
@@ -32,18 +33,20 @@ impl Bytes {
         Self::peek(Box::new(Unpacker { decoder: MultiGzDecoder::new(packed), unpacked: 0 }), true)
     }
 
-    fn peek(input: Input, is_packed: bool) -> Result<Self> {
-        let (mut bytes, mut start) = (Self { start: Vec::new(), is_packed, input }, Vec::new());
-        bytes.read(START_BYTES, &mut start)?;
-        let input = Box::new(io::Cursor::new(start.clone()).chain(bytes.input));
+    fn peek(mut input: Input, is_packed: bool) -> Result<Self> {
+        let mut start = Vec::new();
+        read_piece(&mut input, START_BYTES, &mut start)?;
+        let input = Box::new(io::Cursor::new(start.clone()).chain(input));
         Ok(Self { start, is_packed, input })
     }
+}
 
-    /// Appends the next `length` bytes. Fewer come only at the end.
-    pub fn read(&mut self, length: u64, bytes: &mut Vec<u8>) -> Result<usize> {
-        let outcome = self.input.by_ref().take(length).read_to_end(bytes);
-        outcome.map_err(|error| error.downcast().unwrap_or_else(Error::Io))
-    }
+/// Appends the next `length` bytes. Fewer come only at the end.
+pub(super) fn read_piece(input: impl Read, length: u64, bytes: &mut Vec<u8>) -> Result<usize> {
+    input
+        .take(length)
+        .read_to_end(bytes)
+        .map_err(|error| error.downcast().unwrap_or_else(Error::Io))
 }
 
 struct Unpacker<R> {
@@ -70,6 +73,8 @@ pub(super) struct Text {
     pub is_complete: bool,
     bytes: Bytes,
     decoder: Decoder,
+    /// What the text is in unless it is UTF-8, for as long as it has been ASCII.
+    other_encoding: Option<&'static Encoding>,
     undecoded: Vec<u8>,
 }
 
@@ -78,14 +83,42 @@ impl Text {
     pub fn new(bytes: Bytes, encoding: Option<&'static Encoding>) -> Self {
         let decoder = encoding.unwrap_or(UTF_8).new_decoder();
         let (buffer, undecoded) = Default::default();
-        Self { buffer, line: 1, is_complete: false, bytes, decoder, undecoded }
+        Self {
+            buffer,
+            line: 1,
+            is_complete: false,
+            bytes,
+            decoder,
+            other_encoding: None,
+            undecoded,
+        }
+    }
+
+    /// Text that is in `encoding`, unless its first piece beyond ASCII is valid UTF-8. Reading that
+    /// in an encoding of single bytes would garble it without an error.
+    pub fn utf8_or(bytes: Bytes, encoding: Option<&'static Encoding>) -> Self {
+        Self { other_encoding: encoding, ..Self::new(bytes, None) }
+    }
+
+    fn settle_encoding(&mut self) {
+        let piece = &self.undecoded;
+        if let Some(other) =
+            self.other_encoding.take_if(|_| !piece.is_ascii() || piece.contains(&0))
+        {
+            let is_invalid = |error: Utf8Error| error.error_len().is_some() || self.is_complete;
+            if piece.contains(&0) || str::from_utf8(piece).is_err_and(is_invalid) {
+                self.decoder = other.new_decoder();
+            }
+        }
     }
 
     /// Adds the text of the next `length` bytes to the buffer.
     pub fn read(&mut self, length: usize) -> Result<()> {
         self.undecoded.clear();
         self.undecoded.reserve(length);
-        self.is_complete = self.bytes.read(length as u64, &mut self.undecoded)? < length;
+        self.is_complete =
+            read_piece(&mut self.bytes.input, length as u64, &mut self.undecoded)? < length;
+        self.settle_encoding();
         let (start, mut rest) = (self.buffer.len(), &self.undecoded[..]);
         let is_malformed = loop {
             // Most text keeps its size, and any character fits in four bytes.
@@ -112,6 +145,10 @@ impl Text {
         self.line += count_line_ends(&self.buffer);
         std::mem::replace(&mut self.buffer, rest)
     }
+}
+
+pub(super) fn last_line_end(text: &[u8]) -> Option<usize> {
+    memchr::memrchr2(b'\n', b'\r', text)
 }
 
 /// Counts `\n`, `\r\n` and a lone `\r` once each.

@@ -45,6 +45,12 @@ pub fn full_pipeline() -> Pipeline {
         other_columns: vec![0],
         class_spellings: vec!["+1".to_owned()],
         missing_marks: vec!["-".to_owned()],
+        text_format: Some(widestreet::TextFormat {
+            separator: ';',
+            decimal_mark: Some(','),
+            encoding: Some("windows-1252".to_owned()),
+            has_header: true,
+        }),
         libsvm_terms: Vec::new(),
     };
     let labels = Labels::Text(text(["007", "inf", "true"]));

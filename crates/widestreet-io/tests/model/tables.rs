@@ -7,7 +7,7 @@ use ndarray::Array2;
 use widestreet::{Column, Matrix, Table};
 use widestreet_io::table::limits::{MAX_COLUMNS, MAX_ROW_BYTES};
 use widestreet_io::table::{
-    ColumnReader, DataFile, DateOrder, Decimal, Error, Options, Selection, parse_time,
+    ColumnReader, DataFile, DateOrder, Decimal, Error, Format, Options, Selection, parse_time,
 };
 
 /// Enough for several waves of chunks.
@@ -141,6 +141,36 @@ fn decimal_marks_are_told_from_thousands_or_asked_about() {
 }
 
 #[test]
+fn points_are_not_trusted_beside_signs_of_thousands() {
+    let late_comma = format!("1.200\t0\n{}0,5\t0", "1.300\t0\n".repeat(300));
+    for (rows, line) in [("900\t1\n1.200\t2", 3), (&late_comma, 303)] {
+        let found = read(&format!("a\tb\n{rows}"), &Options::default());
+        assert!(found.starts_with(&format!("line {line}, column \"a\": the mark in")), "{found}");
+    }
+}
+
+#[test]
+fn amounts_and_percentages_are_numbers() {
+    for (cells, expected) in [
+        ("-$756.17|$-1.5|($2.25)|$1,204.5|3", "[-756.17, -1.5, -2.25, 1204.5, 3.0]"),
+        ("(756.17)|12.5", "[-756.17, 12.5]"),
+        ("US$704.79|US$ 5", "[704.79, 5.0]"),
+        ("1.204,5 €|-3 €", "[1204.5, -3.0]"),
+        ("4.5%|-0.7 %|0|110%", "[0.045, -0.007, 0.0, 1.1]"),
+        ("1.5|#DIV/0!|#NAME?|#WERT!|Err:502", "[1.5, NaN, NaN, NaN, NaN]"),
+        ("$5|€6", "line 3, column \"a\": \"€6\" doesn't have the unit of the other numbers"),
+        ("4.5%|5", "line 3, column \"a\": \"5\" doesn't have the unit of the other numbers"),
+        ("950|1.2K|3M|4.5K|7K", "line 3, column \"a\": \"1.2K\" is not a bare number"),
+        ("1.5 kg|300 g|2 kg|50 g|?", "line 2, column \"a\": \"1.5 kg\" is not a bare number"),
+    ] {
+        let options =
+            Options { format: Some(Format::Csv { separator: b'\t' }), ..Options::default() };
+        let found = read(&format!("a\n{}\n", cells.replace('|', "\n")), &options);
+        assert!(found.starts_with(expected), "{cells}: {found}");
+    }
+}
+
+#[test]
 fn a_stray_word_never_turns_numbers_into_text() {
     let column = |cell: &dyn Fn(usize) -> String| {
         "a,b\n".to_owned() + &String::from_iter((0..ROWS).map(|row| format!("0.5,{}\n", cell(row))))
@@ -152,6 +182,12 @@ fn a_stray_word_never_turns_numbers_into_text() {
         let expected = format!("line {}, column \"b\": {word:?} is not a number", strays.start + 2);
         assert_eq!(read(&text, &Options::default()), expected);
     }
+    let remarks =
+        column(&|row| if row % 4 == 3 { format!("see {row}") } else { format!("{row}.5") });
+    assert_eq!(
+        read(&remarks, &Options::default()),
+        "line 5, column \"b\": \"see 3\" is not a number"
+    );
     let units = read(&column(&|row| format!("{row} mm")), &Options::default());
     assert!(units.starts_with("line 2, column \"b\": \"0 mm\" is not a bare number"), "{units}");
 

@@ -101,6 +101,11 @@ impl Table {
         Ok(Self { names: Some(names), ..self })
     }
 
+    /// The same columns with other cells.
+    pub(super) fn with_cells(&self, numbers: Matrix, text: Vec<(usize, TextColumn)>) -> Self {
+        Self { names: self.names.clone(), numbers, text }
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.numbers().n_rows()
@@ -173,8 +178,7 @@ impl Table {
     /// Copies the given rows.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let text = self.text.iter().map(|(position, cells)| (*position, cells.select_rows(rows)));
-        let numbers = self.numbers().select_rows(rows);
-        Self { names: self.names.clone(), numbers, text: text.collect() }
+        self.with_cells(self.numbers().select_rows(rows), text.collect())
     }
 
     /// For each row, the first one that has the same cells, missing ones included.

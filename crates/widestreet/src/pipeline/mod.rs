@@ -12,7 +12,7 @@ pub use labels::Labels;
 pub use recipe::{PreparedTable, Recipe};
 pub use rows::PreparedRows;
 pub use rule::DecisionRule;
-pub use schema::Schema;
+pub use schema::{Schema, TextFormat};
 pub use weights::LinearFunction;
 
 use crate::error::require;

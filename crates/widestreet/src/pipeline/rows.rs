@@ -9,8 +9,8 @@ use super::{Pipeline, outside};
 use crate::error::check_count;
 use crate::prepare::encode;
 use crate::{
-    ColumnCode, Context, Encoding, Error, Features, Model, Predictions, Prepared, Result, Table,
-    Unseen,
+    ColumnCode, Context, Encoding, Error, Features, MissingMarks, Model, Predictions, Prepared,
+    Result, Table, Unseen,
 };
 
 /// Rows that are ready for a [`Pipeline`]'s model. Its answers are in the user's units.
@@ -34,12 +34,14 @@ impl Pipeline {
     ///
     /// If both have names, the pipeline finds its columns by name and ignores any others.
     /// Otherwise it takes them in order. A sparse table without names may have any width: the
-    /// training rows count as 0 in the columns beyond theirs.
+    /// training rows count as 0 in the columns beyond theirs. Cells that hold one of the
+    /// [marks](super::Schema::missing_marks) of the training data are missing.
     pub fn rows<'a>(&'a self, table: &'a Table) -> Result<PreparedRows<'a>> {
         let names = self.schema().feature_names.as_deref().zip(table.names());
         let is_numeric =
             table.text().is_empty() && !self.encoding().is_some_and(Encoding::has_categories);
-        if names.is_none() && is_numeric && table.numbers().is_sparse() {
+        let has_marks = !self.schema().missing_marks.is_empty();
+        if names.is_none() && is_numeric && !has_marks && table.numbers().is_sparse() {
             return self.sparse_rows(table.numbers());
         }
         let positions = match names {
@@ -54,7 +56,15 @@ impl Pipeline {
             // A missing cell stays NaN, for the model to refuse.
             None => vec![ColumnCode::Number { fill: f64::NAN }; positions.len()].into(),
         };
-        let (x, unseen) = encode(&codes, table, &positions)?;
+        let (x, unseen) = match MissingMarks::new(&self.schema().missing_marks).cleared(table) {
+            None => encode(&codes, table, &positions)?,
+            Some(cleared) => match encode(&codes, &cleared, &positions)? {
+                (Prepared::Owned(x), unseen) => (Prepared::Owned(x), unseen),
+                (Prepared::Borrowed(_), unseen) => {
+                    (Prepared::Owned(cleared.into_parts().0), unseen)
+                }
+            },
+        };
         Ok(PreparedRows { unseen, ..self.encoded_rows(x)? })
     }
 

@@ -1,4 +1,4 @@
-//! What the training data called its columns.
+//! What the training data called its columns, and how it was written.
 
 use crate::Result;
 use crate::error::{check_count, check_setting, require};
@@ -20,9 +20,24 @@ pub struct Schema {
     pub class_spellings: Vec<String>,
     /// What the training data wrote for a missing value, besides the usual marks.
     pub missing_marks: Vec<String>,
+    /// How the training file was written, if it was CSV.
+    pub text_format: Option<TextFormat>,
     /// The probability terms of a regressor or a novelty detector that came from a LIBSVM file.
     /// They are kept only to be written to such a file again.
     pub libsvm_terms: Vec<f64>,
+}
+
+/// How a file of CSV was written. It settles what a new file leaves unclear.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TextFormat {
+    /// The character between cells.
+    pub separator: char,
+    /// A point or a comma, if any number showed it.
+    pub decimal_mark: Option<char>,
+    /// The name of the encoding, if one had to be given.
+    pub encoding: Option<String>,
+    /// Whether the first row named the columns.
+    pub has_header: bool,
 }
 
 impl Schema {

@@ -146,9 +146,11 @@ fn look_up(
             by_meaning.entry(meaning).and_modify(|found| *found = None).or_insert(Some(at));
         }
     }
+    let exact = |text: &str| names.binary_search_by(|name| name.as_str().cmp(text)).ok();
     let find = |text: &str| {
-        let exact = names.binary_search_by(|name| name.as_str().cmp(text)).ok();
-        exact.or_else(|| *by_meaning.get(&meaning(text)?)?)
+        let same = exact(text).or_else(|| *by_meaning.get(&meaning(text)?)?);
+        // CSV for spreadsheets has an apostrophe before text that looks like a formula.
+        same.or_else(|| exact(text.strip_prefix('\'')?))
     };
     let found = Vec::from_iter(cells.values().map(find));
     let set = cells.codes().map(|code| code.map_or(Some(missing), |code| found[code]));

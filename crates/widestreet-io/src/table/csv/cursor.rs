@@ -4,18 +4,37 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memrchr_iter, memrchr2};
+use memchr::{memchr, memchr2, memrchr_iter, memrchr2};
 
 use crate::table::digits::leading_number;
 use crate::table::error::{Error, Result};
 use crate::table::limits::MAX_COLUMNS;
-use crate::table::source::count_line_ends;
+use crate::table::source::{count_line_ends, last_line_end};
+
+#[derive(Clone, Copy)]
+pub(super) struct Syntax {
+    pub separator: u8,
+    /// Whether a quoted cell may span lines. If not, a quote that its line leaves open is text.
+    pub is_multiline: bool,
+}
+
+impl Syntax {
+    /// The end of the last whole row in `text`, which starts with a row.
+    pub fn last_row_end(self, text: &[u8]) -> Option<usize> {
+        if self.is_multiline {
+            last_unquoted_line_end(text, self.separator)
+        } else {
+            last_line_end(text)
+        }
+    }
+}
 
 /// A place in CSV text.
 #[derive(Clone)]
-pub(in crate::table) struct Cursor<'a> {
+pub(super) struct Cursor<'a> {
     text: &'a str,
     separator: u8,
+    is_multiline: bool,
     position: usize,
     pub line: usize,
 }
@@ -30,7 +49,7 @@ pub(super) enum Blank {
 }
 
 /// All the cells of one row.
-pub(in crate::table) struct Record<'a> {
+pub(super) struct Record<'a> {
     pub cells: Vec<Cow<'a, str>>,
     pub line: usize,
     /// Where it starts and ends in the text.
@@ -54,8 +73,14 @@ impl Record<'_> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a str, separator: u8, line: usize) -> Self {
-        Self { text, separator, position: 0, line }
+    pub fn new(text: &'a str, syntax: Syntax, line: usize) -> Self {
+        let Syntax { separator, is_multiline } = syntax;
+        Self { text, separator, is_multiline, position: 0, line }
+    }
+
+    /// The same place, from which no cell spans lines.
+    pub fn line_by_line(&self) -> Self {
+        Self { is_multiline: false, ..self.clone() }
     }
 
     pub fn is_at_end(&self) -> bool {
@@ -120,11 +145,16 @@ impl<'a> Cursor<'a> {
             self.position += 1;
         }
         let start = self.position;
-        if self.byte() == Some(b'"') {
+        if self.byte() == Some(b'"') && (self.is_multiline || self.closes_quote_on_line()) {
             return self.quoted_cell();
         }
         self.pass_text();
         Ok(trim(&self.text[start..self.position]).into())
+    }
+
+    fn closes_quote_on_line(&self) -> bool {
+        let rest = self.rest();
+        closing_quote(&rest[..memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())], 0).is_some()
     }
 
     fn quoted_cell(&mut self) -> Result<Cow<'a, str>> {
@@ -164,6 +194,14 @@ impl<'a> Cursor<'a> {
             self.position += usize::from(self.byte() == Some(end));
         }
         self.line += 1;
+    }
+
+    /// Reads a comment as a row, whatever quotes it has, and goes on to the position `end`.
+    pub fn pass_comment(&mut self, end: usize) -> Result<Record<'a>> {
+        let comment = self.line_by_line().record()?.ok_or(Error::NoRows)?;
+        self.line += count_line_ends(&self.text[self.position..end]);
+        self.position = end;
+        Ok(comment)
     }
 
     /// Reads the next row that isn't blank.
@@ -244,8 +282,8 @@ fn closing_quote(text: &[u8], open: usize) -> Option<usize> {
 }
 
 /// The last line end outside quotes in `text`, which starts with a row.
-pub(in crate::table) fn last_row_end(text: &[u8], separator: u8) -> Option<usize> {
-    let last = memrchr2(b'\n', b'\r', text)?;
+fn last_unquoted_line_end(text: &[u8], separator: u8) -> Option<usize> {
+    let last = last_line_end(text)?;
     let text = &text[..=last];
     let starts_cell = |quote: usize| {
         let before = text[..quote].iter().rfind(|&&byte| !is_padding(byte, separator));

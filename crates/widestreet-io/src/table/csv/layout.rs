@@ -6,10 +6,26 @@ use std::collections::HashSet;
 use super::cursor::Record;
 use crate::table::error::{Error, Result};
 use crate::table::marks::is_missing;
-use crate::table::number::{finite_number, is_number, split_unit, truth_value};
+use crate::table::number::{finite_number, is_number, read_number, split_unit, truth_value};
+use crate::table::options::Options;
 
 /// A column in which the mean value occurs this often holds labels, and not identifiers.
 const MIN_REPEATS: usize = 10;
+/// A number is out of place this many times the range of its column away from it.
+const FAR: f64 = 3.0;
+/// Fewer numbers than this show no range.
+const MIN_NUMBERS: usize = 5;
+
+/// What the first row looks like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Look {
+    /// Words above numbers.
+    Names,
+    /// Words that don't come again, above other words.
+    NewWords,
+    Data,
+    Unclear(&'static str),
+}
 
 /// How many of `rows` are titles: short rows above a header, or bare lines of text above a table.
 pub(super) fn count_titles(rows: &[Record]) -> usize {
@@ -21,7 +37,7 @@ pub(super) fn count_titles(rows: &[Record]) -> usize {
     if let [header, below @ ..] = &rows[n_short..]
         && n_short > 0
         && !header.cells.iter().any(|cell| is_number(cell))
-        && is_header(header, below).unwrap_or(false)
+        && matches!(look(header, below), Look::Names | Look::NewWords)
     {
         return n_short;
     }
@@ -30,18 +46,70 @@ pub(super) fn count_titles(rows: &[Record]) -> usize {
 }
 
 /// Whether `first` names the columns of the rows `below`.
-pub(super) fn is_header(first: &Record, below: &[Record]) -> Result<bool> {
+pub(super) fn is_header(first: &Record, below: &[Record], options: &Options) -> Result<bool> {
+    if let Some(has_header) = options.header {
+        return Ok(has_header);
+    } else if has_names(first, options.expected_names) {
+        return Ok(true);
+    } else if has_known_words(first, options.expected_words) {
+        return Ok(false);
+    }
+    let doubt = |reason| Err(Error::MaybeHeader { line: first.line, reason });
+    match look(first, below) {
+        Look::NewWords if options.header_if_unclear == Some(false) => {
+            doubt("the training file had none, but its words are new")
+        }
+        Look::Names | Look::NewWords => Ok(true),
+        Look::Data => Ok(false),
+        Look::Unclear(reason) => options.header_if_unclear.map_or_else(|| doubt(reason), Ok),
+    }
+}
+
+/// Whether the `comment` just above the `rows` is their header, as `# rooms,area` may be.
+pub(super) fn is_commented_header(comment: &Record, rows: &[Record], options: &Options) -> bool {
+    let Some((first, below)) = rows.split_first() else { return false };
+    let mut bare = Record { cells: comment.cells.clone(), line: comment.line, span: 0..0 };
+    bare.cells[0] = uncommented(comment.cell(0)).into();
+    let by_content = Options { header: None, header_if_unclear: None, ..*options };
+    let has_own_header = is_header(first, below, &by_content).unwrap_or(true);
+    // A comment has one cell, so above a single column only a known name tells.
+    let could_name = has_names(&bare, options.expected_names)
+        || (first.cells.len() > 1 && look(&bare, rows) != Look::Data);
+    options.header != Some(false)
+        && comment.cells.len() == first.cells.len()
+        && could_name
+        && !has_own_header
+}
+
+fn uncommented(name: &str) -> &str {
+    name.trim_start_matches('#').trim()
+}
+
+fn has_names(row: &Record, names: Option<&[String]>) -> bool {
+    names.is_some_and(|names| {
+        let cells: HashSet<&str> = row.cells.iter().map(|cell| uncommented(cell)).collect();
+        names.iter().all(|name| cells.contains(uncommented(name)))
+    })
+}
+
+fn has_known_words(row: &Record, known: &[&str]) -> bool {
+    let known = HashSet::<&str>::from_iter(known.iter().copied());
+    let words = row.cells.iter().filter(|cell| !is_missing(cell) && !is_value(cell));
+    let n_known = words.clone().filter(|word| known.contains(word.as_ref())).count();
+    n_known > 0 && 2 * n_known >= words.count()
+}
+
+fn look(first: &Record, below: &[Record]) -> Look {
     let cells = || first.cells.iter().enumerate();
     let words = Vec::from_iter(cells().filter(|(_, cell)| !is_missing(cell) && !is_value(cell)));
     let n_values = cells().filter(|(_, cell)| is_value(cell)).count();
     let count = |test: fn(&str, usize, &[Record]) -> bool| {
         words.iter().filter(|(column, word)| test(word, *column, below)).count()
     };
-    let doubt = |reason| Err(Error::MaybeHeader { line: first.line, reason });
 
     if n_values == 0 {
         if words.iter().any(|(column, word)| tops_numbers(word, *column, below)) {
-            return Ok(true);
+            return Look::Names;
         }
         // Only a row index, which comes first, is commonly numbers without a name.
         let lacks_number = |(column, cell): (usize, &Cow<str>)| {
@@ -49,22 +117,25 @@ pub(super) fn is_header(first: &Record, below: &[Record]) -> Result<bool> {
         };
         return match count(recurs) {
             0 if cells().any(lacks_number) => {
-                doubt("it has no numbers, and no names for them either")
+                Look::Unclear("it has no numbers, and no names for them either")
             }
-            0 => Ok(!words.is_empty()),
-            n if 2 * n > words.len() => Ok(false),
-            _ => doubt("it has no numbers, but some of its text comes again below"),
+            0 if words.is_empty() => Look::Data,
+            0 => Look::NewWords,
+            n if 2 * n > words.len() => Look::Data,
+            _ => Look::Unclear("it has no numbers, but some of its text comes again below"),
         };
     }
     let n_names = count(tops_numbers);
     if n_names >= 2 && n_names > n_values {
-        Ok(true)
+        Look::Names
     } else if n_names > 0 || (count(recurs) == 0 && count(tops_labels) > 0) {
-        doubt("it has numbers, but also text that is unlike the rest of its column")
-    } else if counts_columns(first) && !below.is_empty() && !below.iter().any(counts_columns) {
-        doubt("its numbers count the columns")
+        Look::Unclear("it has numbers, but also text that is unlike the rest of its column")
+    } else if rises_evenly(first) && !below.is_empty() && !below.iter().any(rises_evenly) {
+        Look::Unclear("its numbers rise in equal steps")
+    } else if 2 * n_far_off(first, below) > n_values.max(2) {
+        Look::Unclear("its numbers are far from those below")
     } else {
-        Ok(false)
+        Look::Data
     }
 }
 
@@ -91,13 +162,31 @@ fn tops_labels(_: &str, column: usize, below: &[Record]) -> bool {
     !below.is_empty() && labels.len() * MIN_REPEATS <= below.len()
 }
 
-/// Whether the row starts 0, 1, 2 or 1, 2, 3 and goes on so, as pandas names columns by default.
-fn counts_columns(row: &Record) -> bool {
+/// Whether the row's numbers are like 0, 1, 2, as pandas names columns by default, or like years and
+/// wavelengths.
+fn rises_evenly(row: &Record) -> bool {
     let numbers = row.cells.iter().filter(|cell| finite_number(cell).is_some());
-    let numbers: Option<Vec<usize>> = numbers.map(|cell| cell.parse().ok()).collect();
+    let numbers: Option<Vec<u64>> = numbers.map(|cell| cell.parse().ok()).collect();
     numbers.is_some_and(|numbers| {
+        let mut steps = numbers.array_windows().map(|[a, b]| b.saturating_sub(*a));
         numbers.len() >= 3
-            && numbers[0] <= 1
-            && numbers.iter().zip(numbers[0]..).all(|(&a, b)| a == b)
+            && steps.next().is_some_and(|first| first > 0 && steps.all(|it| it == first))
     })
+}
+
+/// How many numbers of the `first` row lie far outside the range of their columns.
+fn n_far_off(first: &Record, below: &[Record]) -> usize {
+    let is_far_off = |column: usize| {
+        let number = |row: &Record| {
+            finite_number(row.cell(column)).or_else(|| read_number(row.cell(column), None).ok())
+        };
+        let Some(own) = number(first) else { return false };
+        let (mut low, mut high, mut n_numbers) = (f64::INFINITY, f64::NEG_INFINITY, 0);
+        let is_near = below.iter().filter_map(number).any(|other| {
+            (low, high, n_numbers) = (low.min(other), high.max(other), n_numbers + 1);
+            (low - own).max(own - high) <= FAR * (high - low)
+        });
+        !is_near && n_numbers >= MIN_NUMBERS
+    };
+    (0..first.cells.len()).filter(|&column| is_far_off(column)).count()
 }

@@ -2,24 +2,26 @@
 
 mod cursor;
 mod layout;
+mod notation;
 mod recent;
 mod rows;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use widestreet::TextColumn;
+use widestreet::{MissingMarks, TextColumn, TextFormat};
 
-pub(super) use self::cursor::last_row_end;
-use self::cursor::{Cursor, Record};
+use self::cursor::{Cursor, Record, Syntax};
+use self::notation::find_notation;
 use self::rows::{Dialect, Parser};
-use super::Options;
+use super::amount::column_unit;
 use super::batch::{Batch, Selection};
 use super::chunks::{Chunks, read_more};
-use super::columns::Heading;
 use super::error::{Error, Result};
+use super::heading::Heading;
 use super::kind::Kind;
-use super::marks::{Marks, is_missing};
-use super::number::{Decimal, Notation, finite_number, is_number};
+use super::marks::is_missing;
+use super::number::{Decimal, finite_number, is_number};
+use super::options::Options;
 use super::source::{Text, lines};
 
 /// In a tie the first wins, since commas also occur inside the cells of the others.
@@ -32,72 +34,100 @@ const MAX_CHUNKS_AHEAD: usize = 1024;
 pub(super) struct Csv {
     chunks: Chunks,
     dialect: Dialect,
-    /// What the first rows show of each column.
-    kinds: Vec<Option<Kind>>,
+    pub format: TextFormat,
 }
 
 impl Csv {
     /// Reads up to the first row of data.
     pub fn new(mut text: Text, separator: u8, options: &Options) -> Result<(Self, Heading)> {
-        text.take(comments_length(&text.buffer, Some(separator)));
+        let table_start = pass_comments(&mut text, separator);
+        let is_multiline =
+            options.multiline.unwrap_or_else(|| !has_stray_quotes(&text, table_start, separator));
+        let syntax = Syntax { separator, is_multiline };
         // The first row may have line ends in quotes.
-        while !text.is_complete && whole_rows(&text, separator).is_empty() {
+        while !text.is_complete && whole_rows(&text, table_start, syntax).len() == table_start {
             read_more(&mut text)?;
         }
-        let mut cursor = Cursor::new(whole_rows(&text, separator), separator, text.line);
+        let mut cursor = Cursor::new(whole_rows(&text, table_start, syntax), syntax, text.line);
+        let comment = if table_start > 0 { Some(cursor.pass_comment(table_start)?) } else { None };
         let records = std::iter::from_fn(|| cursor.record().transpose());
         let mut sample = records.take(SAMPLE_ROWS).collect::<Result<Vec<_>>>()?;
-        let marks = Marks::new(options.missing);
+        let marks = MissingMarks::new(options.missing);
         let cells = sample.iter_mut().flat_map(|row| &mut row.cells);
         cells.filter(|cell| marks.contains(cell)).for_each(|cell| *cell = "NA".into());
-        let n_titles = layout::count_titles(&sample);
-        let rows = &sample[n_titles..];
+        let header = comment.filter(|it| layout::is_commented_header(it, &sample, options));
+        let n_titles = if header.is_some() { 0 } else { layout::count_titles(&sample) };
+        let is_commented = header.is_some();
+        sample.splice(..n_titles, header);
+        let rows = &sample[..];
         let (first, below) = rows.split_first().ok_or(Error::NoRows)?;
-        let has_header = match options.header {
-            Some(has_header) => has_header,
-            None => has_names(first, options.expected_names) || layout::is_header(first, below)?,
-        };
+        let has_header = is_commented || layout::is_header(first, below, options)?;
         let data = if has_header { below } else { rows };
 
         // Separators at the end of every line make no columns.
         let filled_len = rows.iter().map(Record::filled_len).max().unwrap_or(0);
         let n_columns = filled_len.max(options.min_columns).min(first.cells.len());
         let kinds = Vec::from_iter((0..n_columns).map(|column| sample_kind(data, column)));
-        let decimal = options.decimal.or_else(|| vote_on_decimal(data, &kinds));
+        let notation = find_notation(data, &kinds, separator, options);
         let names = first.cells[..n_columns].iter().map(|name| name.to_string());
         let heading = Heading {
             n_columns,
             names: has_header.then(|| names.collect()),
-            notation: Notation { decimal, trusts_point: separator != b';' },
+            notation,
             marks,
             row_noun: "line",
         };
-        let has_numbers = |column| data.iter().any(|row| is_number(row.cell(column)));
-        let has_numbers = (0..n_columns).map(has_numbers).collect();
-        let keeps_empty_rows = options.keeps_empty_rows;
-        let dialect = Dialect { separator, first_line: first.line, has_numbers, keeps_empty_rows };
+        let unit = |column| unit_of(data.iter().map(|row| row.cell(column)));
+        let dialect = Dialect {
+            syntax,
+            trusts_quotes: options.multiline.is_some(),
+            first_line: first.line,
+            kinds,
+            units: (0..n_columns).map(unit).collect(),
+            keeps_empty_rows: options.keeps_empty_rows,
+        };
+        let format = TextFormat {
+            separator: separator.into(),
+            decimal_mark: notation.decimal.map(Decimal::character),
+            encoding: options.encoding.map(|encoding| encoding.name().to_owned()),
+            has_header,
+        };
 
         // Without a header or titles, the data may start with empty rows.
-        let start = if n_titles > 0 { first.span.start } else { 0 };
+        let start = if n_titles > 0 { first.span.start } else { table_start };
         text.take(if has_header { first.span.end } else { start });
-        Ok((Self { chunks: Chunks::new(text, Some(separator)), dialect, kinds }, heading))
+        let chunks = Chunks::new(text, Box::new(move |text| syntax.last_row_end(text)));
+        Ok((Self { chunks, dialect, format }, heading))
     }
 
     /// Looks further ahead for the columns that start empty.
     pub fn kinds(&mut self, heading: &Heading) -> Result<Vec<Kind>> {
         for position in 0..MAX_CHUNKS_AHEAD {
-            let open = (0..self.kinds.len()).filter(|&column| self.kinds[column].is_none());
+            let open = (0..heading.n_columns).filter(|&at| self.dialect.kinds[at].is_none());
             let selection = Selection { numbers: Vec::new(), text: open.collect() };
-            let chunk = (!selection.text.is_empty()).then(|| self.chunks.peek(position));
-            let Some(chunk) = chunk.flatten() else { break };
-            let mut batch = Parser::new(&self.dialect, heading, &selection).parse(chunk)?;
-            heading.marks.clear(&mut batch);
+            if selection.text.is_empty() {
+                break;
+            }
+            let Some(batch) = self.peek(position, heading, &selection)? else { break };
             for (&column, cells) in selection.text.iter().zip(&batch.text) {
-                self.kinds[column] = Kind::of(cells);
-                self.dialect.has_numbers[column] = cells.values().any(is_number);
+                self.dialect.kinds[column] = Kind::of(cells);
+                self.dialect.units[column] = unit_of(cells.values());
             }
         }
-        Ok(self.kinds.iter().map(|kind| kind.unwrap_or(Kind::Numbers)).collect())
+        Ok(self.dialect.kinds.iter().map(|kind| kind.unwrap_or(Kind::Numbers)).collect())
+    }
+
+    /// The rows of a chunk that is still to be read, counting from 0.
+    pub fn peek(
+        &mut self,
+        position: usize,
+        heading: &Heading,
+        selection: &Selection,
+    ) -> Result<Option<Batch>> {
+        let Some(chunk) = self.chunks.peek(position) else { return Ok(None) };
+        let mut batch = Parser::new(&self.dialect, heading, selection).parse(chunk)?;
+        batch.clear_marks(&heading.marks);
+        Ok(Some(batch))
     }
 
     pub fn read(
@@ -115,7 +145,8 @@ impl Csv {
 pub(super) fn detect_separator(text: &Text) -> u8 {
     let rows_that_agree = |&separator: &u8| {
         let start = &text.buffer[comments_length(&text.buffer, Some(separator))..];
-        let mut cursor = Cursor::new(start, separator, 1);
+        let mut cursor =
+            Cursor::new(start, Syntax { separator, is_multiline: separator != b'\t' }, 1);
         let mut rows_of_width = HashMap::<usize, usize>::new();
         for _ in 0..SEPARATOR_SAMPLE_ROWS {
             let width = match cursor.record() {
@@ -145,20 +176,44 @@ pub(super) fn comments_length(text: &str, separator: Option<u8>) -> usize {
     lines(text).take_while(is_comment).map(str::len).sum()
 }
 
-/// The start of the text, up to the end of a row.
-fn whole_rows(text: &Text, separator: u8) -> &str {
+/// Passes over the comments but the last, which may be the header. Returns where the table starts.
+fn pass_comments(text: &mut Text, separator: u8) -> usize {
+    let length = comments_length(&text.buffer, Some(separator));
+    let comments = text.buffer[..length].trim_end();
+    let last = comments.rfind(['\n', '\r']).map_or(0, |end| end + 1);
+    let n_passed = if comments.is_empty() { length } else { last };
+    text.take(n_passed);
+    length - n_passed
+}
+
+/// Whether the first lines are tab-separated rows of one width, though a quote in them stays open.
+/// Many programs write such files without quoting.
+fn has_stray_quotes(text: &Text, table_start: usize, separator: u8) -> bool {
+    let syntax = Syntax { separator, is_multiline: false };
+    let sample = &whole_rows(text, table_start, syntax)[table_start..];
+    if separator != b'\t' || !sample.contains('"') {
+        return false;
+    }
+    let mut cursor = Cursor::new(sample, syntax, 1);
+    let rows = Vec::from_iter(std::iter::from_fn(|| cursor.record().ok().flatten()));
+    let rows = &rows[layout::count_titles(&rows)..];
+    rows.iter().all(|row| row.cells.len() == rows[0].cells.len())
+        && rows.iter().flat_map(|row| &row.cells).any(|cell| cell.starts_with('"'))
+}
+
+/// The start of the text, up to the end of a row of the table.
+fn whole_rows(text: &Text, table_start: usize, syntax: Syntax) -> &str {
     if text.is_complete {
         return &text.buffer;
     }
-    let end = last_row_end(text.buffer.trim_end_matches('\r').as_bytes(), separator);
-    &text.buffer[..end.map_or(0, |end| end + 1)]
+    let end = syntax.last_row_end(text.buffer[table_start..].trim_end_matches('\r').as_bytes());
+    &text.buffer[..table_start + end.map_or(0, |end| end + 1)]
 }
 
-fn has_names(row: &Record, names: Option<&[String]>) -> bool {
-    names.is_some_and(|names| {
-        let cells: HashSet<&str> = row.cells.iter().map(|cell| &**cell).collect();
-        names.iter().all(|name| cells.contains(name.trim()))
-    })
+/// The unit of the first numbers among the `cells`, if there are any.
+fn unit_of<'a>(cells: impl Iterator<Item = &'a str>) -> Option<String> {
+    const ENOUGH: usize = 10;
+    column_unit(cells.filter(|cell| is_number(cell)).take(ENOUGH)).map(str::to_owned)
 }
 
 fn sample_kind(rows: &[Record], column: usize) -> Option<Kind> {
@@ -169,16 +224,4 @@ fn sample_kind(rows: &[Record], column: usize) -> Option<Kind> {
         true => Some(Kind::Numbers),
         false => Kind::of(&TextColumn::from_iter(cells)),
     }
-}
-
-/// The decimal mark that most numbers show, of the first few that can be read only one way.
-fn vote_on_decimal(rows: &[Record], kinds: &[Option<Kind>]) -> Option<Decimal> {
-    const VOTES: usize = 101;
-    let mut scratch = String::new();
-    let cells = rows.iter().flat_map(|row| row.cells.iter().zip(kinds));
-    let has_mark = |cell: &str| cell.bytes().any(|byte| byte == b'.' || byte == b',');
-    let numbers = cells.filter(|&(cell, &kind)| kind == Some(Kind::Numbers) && has_mark(cell));
-    let votes = numbers.filter_map(|(cell, _)| Decimal::shown_by(cell, &mut scratch)).take(VOTES);
-    let lead = votes.map(|mark| if mark == Decimal::Point { 1 } else { -1 }).reduce(|a, b| a + b);
-    lead.map(|lead| if lead >= 0 { Decimal::Point } else { Decimal::Comma })
 }

@@ -2,22 +2,28 @@
 
 use widestreet::TextColumn;
 
-use super::cursor::{Blank, Cursor};
+use super::cursor::{Blank, Cursor, Record, Syntax};
 use super::recent::{Recent, Spelling};
+use crate::table::amount::PERCENT;
 use crate::table::batch::{Batch, Role, Selection};
 use crate::table::chunks::Chunk;
-use crate::table::columns::Heading;
 use crate::table::error::{BadNumber, Error, Result};
+use crate::table::heading::Heading;
+use crate::table::kind::Kind;
 use crate::table::marks::is_missing;
-use crate::table::number::{finite_number, truth_value};
+use crate::table::number::{finite_number, is_number, truth_value};
 
 /// What the first rows have shown of the syntax of all.
 pub(super) struct Dialect {
-    pub separator: u8,
+    pub syntax: Syntax,
+    /// Whether a cell that spans lines is taken as such even if they look like rows.
+    pub trusts_quotes: bool,
     /// The line of the first row, which sets the number of columns.
     pub first_line: usize,
-    /// For each column, whether it has numbers. Among those, `true` is a stray word.
-    pub has_numbers: Vec<bool>,
+    /// What each column holds, unless it has been empty.
+    pub kinds: Vec<Option<Kind>>,
+    /// For each column that has numbers, their unit or nothing. Among those, `true` is a stray word.
+    pub units: Vec<Option<String>>,
     pub keeps_empty_rows: bool,
 }
 
@@ -26,6 +32,8 @@ pub(super) struct Parser<'a> {
     heading: &'a Heading,
     selection: &'a Selection,
     roles: Vec<Role>,
+    /// For each column, whether a bare number needs no further look.
+    takes_bare: Vec<bool>,
 }
 
 /// The working space for one chunk.
@@ -36,11 +44,13 @@ struct Scratch {
 
 impl<'a> Parser<'a> {
     pub fn new(dialect: &'a Dialect, heading: &'a Heading, selection: &'a Selection) -> Self {
-        Self { dialect, heading, selection, roles: selection.roles(heading.n_columns) }
+        let takes_bare =
+            dialect.units.iter().map(|unit| unit.as_deref() != Some(PERCENT)).collect();
+        Self { dialect, heading, selection, roles: selection.roles(heading.n_columns), takes_bare }
     }
 
     pub fn parse(&self, chunk: &Chunk) -> Result<Batch> {
-        let mut cursor = Cursor::new(&chunk.text, self.dialect.separator, chunk.first_line);
+        let mut cursor = Cursor::new(&chunk.text, self.dialect.syntax, chunk.first_line);
         let mut batch = Batch::new(self.selection);
         let mut scratch = Scratch { number: String::new(), recent: Recent::new(batch.text.len()) };
         while !cursor.is_at_end() {
@@ -67,12 +77,12 @@ impl<'a> Parser<'a> {
     ) -> Result<()> {
         let (start, line, mark) = (cursor.clone(), cursor.line, self.heading.notation.mark());
         let (numbers, text) = batch.push_row(line);
-        for (column, role) in self.roles.iter().enumerate() {
+        for (column, (role, &takes_bare)) in self.roles.iter().zip(&self.takes_bare).enumerate() {
             if column > 0 && !cursor.next_cell() {
                 return self.check_length(start);
             }
             match (role.number, role.text) {
-                (Some(slot), None) if let Some(value) = cursor.number(mark) => {
+                (Some(slot), None) if takes_bare && let Some(value) = cursor.number(mark) => {
                     numbers[slot as usize] = value;
                 }
                 (Some(slot), text_slot) => {
@@ -96,6 +106,9 @@ impl<'a> Parser<'a> {
                 return self.check_length(start);
             }
         }
+        if cursor.line > line {
+            self.check_quotes(&start, cursor.line)?;
+        }
         cursor.next_row();
         Ok(())
     }
@@ -109,7 +122,7 @@ impl<'a> Parser<'a> {
         recent: &mut Recent,
     ) -> Result<()> {
         let rest = cursor.rest();
-        let short = Spelling::of(rest, self.dialect.separator, slot);
+        let short = Spelling::of(rest, self.dialect.syntax.separator, slot);
         if let Some((spelling, length)) = short
             && let Some((known, row)) = *recent.slot(&spelling)
             && known == spelling
@@ -127,14 +140,40 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&self, cell: &str, column: usize, scratch: &mut String) -> Result<f64, BadNumber> {
-        let notation = self.heading.notation;
-        if let Some(value) = notation.takes_plain_numbers().then(|| finite_number(cell)).flatten() {
+        let (notation, unit) = (self.heading.notation, self.dialect.units[column].as_deref());
+        let takes_plain = notation.takes_plain_numbers() && self.takes_bare[column];
+        if let Some(value) = takes_plain.then(|| finite_number(cell)).flatten() {
             return Ok(value);
         } else if is_missing(cell) || self.heading.marks.contains(cell) {
             return Ok(f64::NAN);
         }
-        let flag = truth_value(cell).filter(|_| !self.dialect.has_numbers[column]);
-        flag.map_or_else(|| notation.read(cell, scratch), Ok)
+        let flag = truth_value(cell).filter(|_| unit.is_none());
+        flag.map_or_else(|| notation.read(cell, unit, scratch), Ok)
+    }
+
+    /// Refuses the row at `start` if each of its lines, up to the `last`, could be a row. Then two
+    /// stray quotes may have swallowed those between them.
+    fn check_quotes(&self, start: &Cursor, last: usize) -> Result<()> {
+        let Dialect { kinds, syntax, trusts_quotes, .. } = self.dialect;
+        // Prose has commas, so a count of cells shows nothing there without numbers to bear it out.
+        if *trusts_quotes || (syntax.separator == b',' && !kinds.contains(&Some(Kind::Numbers))) {
+            return Ok(());
+        }
+        let fits = |cell: &str| is_number(cell) || is_missing(cell) || truth_value(cell).is_some();
+        let is_row = |row: &Record| {
+            let mut numbers =
+                kinds.iter().zip(&row.cells).filter(|it| *it.0 == Some(Kind::Numbers));
+            kinds.len() > 1
+                && (row.filled_len()..=row.cells.len()).contains(&kinds.len())
+                && numbers.all(|(_, cell)| fits(cell) || self.heading.marks.contains(cell))
+        };
+        let mut lines = start.line_by_line();
+        while lines.line <= last {
+            if !lines.record()?.is_some_and(|row| is_row(&row)) {
+                return Ok(());
+            }
+        }
+        Err(Error::QuotedRows { line: start.line, last })
     }
 
     /// Refuses the row at `start` if it has too few cells, or too many that are filled.

@@ -1,110 +1,110 @@
-//! Parsing a chunk of lines.
+//! Rows of LIBSVM text, and the matrices that they make.
 
-use super::LibsvmRows;
-use crate::table::chunks::Chunk;
-use crate::table::digits::leading_number;
-use crate::table::error::{BadNumber, Error, Result};
-use crate::table::limits::MAX_INDEX;
-use crate::table::number::{diagnose, parse_number};
-use crate::table::source::lines;
+use std::ops::{Range, RangeInclusive};
+
+use ndarray::Array2;
+use widestreet::{Matrix, SparseMatrix, TextColumn};
+
+use crate::table::chunks::Parsed;
+
+/// Rows that give at least one value in this many become a dense matrix.
+const DENSE_ENOUGH: usize = 10;
+
+/// Consecutive rows of LIBSVM text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LibsvmRows {
+    /// Each row's label as it is written. It is a finite number, or missing.
+    pub labels: TextColumn,
+    /// Each row's line, counting from 1.
+    pub lines: Vec<usize>,
+    pub(super) row_starts: Vec<usize>,
+    pub(super) indices: Vec<usize>,
+    pub(super) values: Vec<f64>,
+}
 
 impl LibsvmRows {
-    pub(super) fn parse(chunk: &Chunk) -> Result<Self> {
-        let n_entries = memchr::memchr_iter(b':', chunk.text.as_bytes()).count();
-        let mut rows = Self {
-            labels: Default::default(),
-            lines: Vec::new(),
-            row_starts: vec![0],
-            indices: Vec::with_capacity(n_entries),
-            values: Vec::with_capacity(n_entries),
-        };
-        for (line, row) in (chunk.first_line..).zip(lines(&chunk.text)) {
-            let row = row.trim_ascii_start();
-            if !(row.is_empty() || row.starts_with('#')) {
-                rows.push_row(row, line)?;
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.row_starts.len() - 1
+    }
+
+    /// The indices, in increasing order, and the values of each row.
+    pub fn rows(&self) -> impl Iterator<Item = (&[usize], &[f64])> {
+        let rows = self.row_starts.array_windows();
+        rows.map(|&[start, end]| (&self.indices[start..end], &self.values[start..end]))
+    }
+
+    /// From the smallest index to the largest, unless there are none.
+    pub fn indices(&self) -> Option<RangeInclusive<usize>> {
+        let ends =
+            self.rows().filter_map(|(indices, _)| Some((*indices.first()?, *indices.last()?)));
+        ends.reduce(|all, row| (all.0.min(row.0), all.1.max(row.1))).map(|(low, high)| low..=high)
+    }
+
+    /// The features with these `indices`: dense if the rows give a tenth of them, or else sparse.
+    pub fn into_matrix(self, indices: Range<usize>) -> Matrix {
+        self.dense(&indices).unwrap_or_else(|| Matrix::Sparse(self.into_sparse(indices)))
+    }
+
+    /// The same as a copy.
+    pub fn to_matrix(&self, indices: Range<usize>) -> Matrix {
+        self.dense(&indices).unwrap_or_else(|| Matrix::Sparse(self.clone().into_sparse(indices)))
+    }
+
+    fn dense(&self, indices: &Range<usize>) -> Option<Matrix> {
+        if self.values.len() * DENSE_ENOUGH < self.n_rows().saturating_mul(indices.len()) {
+            return None;
+        }
+        let mut dense = Array2::zeros((self.n_rows(), indices.len()));
+        for (mut row, (given, values)) in dense.outer_iter_mut().zip(self.rows()) {
+            let entries = given.iter().zip(values).filter(|(index, _)| indices.contains(index));
+            entries.for_each(|(index, &value)| row[index - indices.start] = value);
+        }
+        Some(Matrix::Dense(dense))
+    }
+
+    /// The features with these `indices`, without a copy.
+    pub fn into_sparse(mut self, indices: Range<usize>) -> SparseMatrix {
+        self.keep(&indices);
+        self.indices.iter_mut().for_each(|index| *index -= indices.start);
+        let sparse = SparseMatrix::new(indices.len(), self.row_starts, self.indices, self.values);
+        sparse.expect("the indices lie in the range")
+    }
+
+    /// Drops the entries outside `range`.
+    fn keep(&mut self, range: &Range<usize>) {
+        if self.indices().is_none_or(|all| range.contains(all.start()) && range.contains(all.end()))
+        {
+            return;
+        }
+        let (mut kept, mut start) = (0, 0);
+        for end in &mut self.row_starts[1..] {
+            for entry in start..*end {
+                (self.indices[kept], self.values[kept]) = (self.indices[entry], self.values[entry]);
+                kept += usize::from(range.contains(&self.indices[kept]));
             }
+            start = std::mem::replace(end, kept);
         }
-        Ok(rows)
-    }
-
-    fn push_row(&mut self, row: &str, line: usize) -> Result<()> {
-        let label = Some(first_word(row)).filter(|word| !word.contains(':')).unwrap_or_default();
-        if !label.is_empty() {
-            parse_number(label).map_err(|cause| bad_number(line, "label", cause))?;
-        }
-        let start = self.indices.len();
-        let mut rest = row.as_bytes()[label.len()..].trim_ascii_start();
-        while !matches!(rest, [] | [b'#', ..]) {
-            let length = match parse_entry(rest) {
-                Some((index, value, length)) => {
-                    self.indices.push(index);
-                    self.values.push(value);
-                    length
-                }
-                None => skip_query_id(first_word(&row[row.len() - rest.len()..]), line)?,
-            };
-            rest = rest[length..].trim_ascii_start();
-        }
-        if !self.indices[start..].is_sorted_by(|a, b| a < b) {
-            self.sort_row(start, line)?;
-        }
-        self.labels.push(Some(label).filter(|label| !label.is_empty()));
-        self.lines.push(line);
-        self.row_starts.push(self.indices.len());
-        Ok(())
-    }
-
-    fn sort_row(&mut self, start: usize, line: usize) -> Result<()> {
-        let mut entries: Vec<_> =
-            self.indices.drain(start..).zip(self.values.drain(start..)).collect();
-        entries.sort_unstable_by_key(|&(index, _)| index);
-        if let Some([(index, _), _]) = entries.array_windows().find(|[a, b]| a.0 == b.0) {
-            return Err(Error::RepeatedIndex { line, index: *index });
-        }
-        self.indices.extend(entries.iter().map(|entry| entry.0));
-        self.values.extend(entries.iter().map(|entry| entry.1));
-        Ok(())
+        self.indices.truncate(kept);
+        self.values.truncate(kept);
     }
 }
 
-fn ends_word(byte: u8) -> bool {
-    byte.is_ascii_whitespace() || byte == b'#'
-}
-
-fn first_word(text: &str) -> &str {
-    &text[..text.bytes().position(ends_word).unwrap_or(text.len())]
-}
-
-/// The index and the value at the start of `text`, and how many bytes they take.
-#[inline]
-fn parse_entry(text: &[u8]) -> Option<(usize, f64, usize)> {
-    let (mut index, mut digits) = (0usize, 0);
-    while let Some(digit) = text.get(digits).filter(|byte| byte.is_ascii_digit()) {
-        index = index.checked_mul(10)?.checked_add(usize::from(digit - b'0'))?;
-        digits += 1;
+impl Parsed for LibsvmRows {
+    fn append(&mut self, later: Self) {
+        self.labels.append(later.labels);
+        self.lines.extend(later.lines);
+        self.row_starts.extend(later.row_starts[1..].iter().map(|end| self.values.len() + end));
+        self.indices.extend(later.indices);
+        self.values.extend(later.values);
     }
-    let after_colon = text[digits..].strip_prefix(b":")?;
-    let (value, length) = leading_number(after_colon, b'.')?;
-    let is_whole_word = after_colon.get(length).is_none_or(|&byte| ends_word(byte));
-    let is_valid = digits > 0 && index <= MAX_INDEX && is_whole_word;
-    is_valid.then_some((index, value, digits + 1 + length))
-}
 
-/// The length of a `word` that is no entry, if it is a `qid:`, or else what is wrong with it.
-#[cold]
-fn skip_query_id(word: &str, line: usize) -> Result<usize> {
-    let is_index = |text: &str| {
-        !text.starts_with('+') && text.parse::<usize>().is_ok_and(|index| index <= MAX_INDEX)
-    };
-    match word.split_once(':') {
-        Some(("qid", _)) => Ok(word.len()),
-        Some((index, value)) if is_index(index) => {
-            Err(bad_number(line, &format!("index {index}"), diagnose(value)))
-        }
-        _ => Err(Error::Entry { line, text: word.to_owned() }),
+    fn n_rows(&self) -> usize {
+        self.n_rows()
     }
-}
 
-fn bad_number(line: usize, what: &str, cause: BadNumber) -> Error {
-    Error::Number { place: format!("line {line}, {what}"), column: None, cause }
+    fn n_bytes(&self) -> usize {
+        let (row, entry) = (2 * size_of::<usize>() + size_of::<u32>(), size_of::<(usize, f64)>());
+        row * self.n_rows() + entry * self.values.len()
+    }
 }

@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use chrono::{DateTime, NaiveDateTime, NaiveTime};
+use half::f16;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::broken;
-use crate::table::error::{BadNumber, Result};
+use crate::table::error::{BadNumber, Result, broken};
 use crate::table::kind::Kind;
 use crate::table::marks::is_missing;
 use crate::table::number::{diagnose, parse_number};
@@ -22,6 +22,7 @@ const MAX_DECIMALS: i32 = 38;
 pub(super) enum Meaning {
     Plain,
     Unsigned,
+    Float16,
     /// Integers with this many decimals.
     Decimal(i32),
     Text,
@@ -59,6 +60,7 @@ impl Meaning {
         Some(match (column.logical_type_ref(), column.converted_type()) {
             (Some(LogicalType::Timestamp(time)), _) => Self::Moment(nanoseconds(&time.unit)),
             (Some(LogicalType::Time(time)), _) => Self::TimeOfDay(nanoseconds(&time.unit)),
+            (Some(LogicalType::Float16), _) => Self::Float16,
             (Some(LogicalType::Uuid), _) => Self::Uuid,
             (_, Converted::TIMESTAMP_MILLIS) => Self::Moment(1_000_000),
             (_, Converted::TIMESTAMP_MICROS) => Self::Moment(1_000),
@@ -78,7 +80,7 @@ impl Meaning {
 
     pub fn kind(self) -> Kind {
         match self {
-            Self::Plain | Self::Unsigned | Self::Decimal(_) => Kind::Numbers,
+            Self::Plain | Self::Unsigned | Self::Float16 | Self::Decimal(_) => Kind::Numbers,
             _ => Kind::Text,
         }
     }
@@ -120,7 +122,8 @@ impl Meaning {
         };
         Some(match self {
             Self::Decimal(decimals @ 1..) => Value::Decimal(integer, decimals),
-            Self::Moment(tick) => Value::Moment(moment(tick)?),
+            // Databases write the largest integer for an infinite date.
+            Self::Moment(tick) => moment(tick).map_or(Value::Missing, Value::Moment),
             Self::TimeOfDay(tick) => Value::TimeOfDay(moment(tick)?.time()),
             _ => Value::Integer(integer),
         })
@@ -129,6 +132,7 @@ impl Meaning {
     fn bytes(self, bytes: &[u8]) -> Option<Value<'_>> {
         match self {
             Self::Text => Some(Value::Text(str::from_utf8(bytes).ok()?.trim())),
+            Self::Float16 => Some(Value::Real(f16::from_le_bytes(bytes.try_into().ok()?).into())),
             Self::Uuid => Some(Value::Uuid(u128::from_be_bytes(bytes.try_into().ok()?))),
             _ => {
                 let (first, rest) = bytes.split_first()?;

@@ -3,22 +3,22 @@
 mod column;
 mod copy;
 
-use std::fmt::Display;
-
 use parquet::column::reader::ColumnReader;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::{ChunkReader, FileReader};
 use parquet::file::serialized_reader::SerializedFileReader;
+use widestreet::MissingMarks;
 
 use self::column::{Meaning, Value};
 use super::batch::{Batch, Role, Selection};
 use super::chunks::Parsed;
-use super::columns::Heading;
-use super::error::{Error, Quoted, Result};
+use super::error::{Error, Quoted, Result, broken};
+use super::heading::Heading;
 use super::kind::Kind;
-use super::limits::{MAX_COLUMNS, Room, check_expansion};
-use super::marks::Marks;
+use super::limits::MAX_COLUMNS;
 use super::number::Notation;
+use super::options::Options;
+use super::room::{Room, check_expansion};
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
 /// So many cells are filled in column by column, since they fit the processor's cache.
@@ -35,8 +35,13 @@ pub(super) struct Parquet {
     n_rows_read: usize,
 }
 
-fn broken(cause: impl Display) -> Error {
-    Error::Parquet(cause.to_string().trim_start_matches("Parquet error: ").escape_debug().collect())
+/// The columns that pandas says are the frame's index.
+fn index_names(metadata: &ParquetMetaData) -> Option<Vec<String>> {
+    let entries = metadata.file_metadata().key_value_metadata()?;
+    let pandas = entries.iter().find(|entry| entry.key == "pandas")?.value.as_ref()?;
+    let pandas: serde_json::Value = serde_json::from_str(pandas).ok()?;
+    let names = pandas["index_columns"].as_array()?.iter().filter_map(|name| name.as_str());
+    Some(names.map(str::to_owned).collect())
 }
 
 /// What the file says that it unpacks to. A cell is at least a byte, though a run of equal ones is
@@ -49,7 +54,7 @@ fn unpacked_size(metadata: &ParquetMetaData) -> u64 {
 }
 
 impl Parquet {
-    pub fn new(input: impl ChunkReader + 'static, marks: Marks) -> Result<(Self, Heading)> {
+    pub fn new(input: impl ChunkReader + 'static, options: &Options) -> Result<(Self, Heading)> {
         let packed = input.len();
         let file = Box::new(SerializedFileReader::new(input).map_err(broken)?);
         let schema = file.metadata().file_metadata().schema_descr();
@@ -65,11 +70,21 @@ impl Parquet {
                 columns[column] = Meaning::of(descriptor).map(|meaning| (leaf, meaning));
             }
         }
+        // pandas stores the index last, but in CSV it comes first, and may have no name.
+        let index = index_names(file.metadata()).unwrap_or_default();
+        let is_expected =
+            |name: &str| options.expected_names.into_iter().flatten().any(|it| it == name);
+        let is_unnamed = |name: &str| name.starts_with("__index_level_") && !is_expected(name);
+        let mut named = Vec::from_iter(fields.iter().map(|field| field.name()).zip(columns));
+        named.sort_by_key(|&(name, _)| !is_unnamed(name) && !index.iter().any(|it| it == name));
+        let shown = |name| if is_unnamed(name) { String::new() } else { name.trim().to_owned() };
+        let (names, columns) =
+            named.into_iter().map(|(name, column)| (shown(name), column)).unzip();
         let heading = Heading {
             n_columns: fields.len(),
-            names: Some(fields.iter().map(|field| field.name().trim().to_owned()).collect()),
+            names: Some(names),
             notation: Notation::PLAIN,
-            marks,
+            marks: MissingMarks::new(options.missing),
             row_noun: "row",
         };
         let (next_group, readers, rows_left_in_group, n_rows_read) = Default::default();
