@@ -55,6 +55,8 @@ pub(super) const FEW_TARGETS: usize = 16;
 pub(super) const STRIP_COLUMNS: usize = 32;
 /// Packing a point is counted as this many of its values, in deciding whether to use threads.
 pub(super) const PACKING_WORK: f64 = 100.0;
+/// The memory that packing takes for each decision function: two runs of weights, listed and padded.
+pub(super) const PACKED_BYTES_PER_OUTPUT: usize = 320;
 
 // The size of a thread's task: overhead against balance and working memory.
 

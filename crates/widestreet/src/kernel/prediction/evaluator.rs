@@ -6,11 +6,11 @@ use ndarray::{ArrayView1, Axis};
 
 use super::error_bound;
 use crate::data::{Features, Matrix};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_memory};
 use crate::kernel::backend::{Backend, Embedding, Extent, Operand, WeightRun};
 use crate::kernel::device::{Device, Packed, PackedWeights};
 use crate::kernel::function::{Kernel, precomputed};
-use crate::kernel::tuning::{F32_WEIGHTS, MAX_OUTPUTS_PER_TASK};
+use crate::kernel::tuning::{F32_WEIGHTS, MAX_OUTPUTS_PER_TASK, PACKED_BYTES_PER_OUTPUT};
 use crate::runtime::Job;
 use crate::runtime::simd::Real;
 
@@ -165,16 +165,20 @@ impl<'a> Evaluator<'a> {
         get_or_make(&self.packing.setup, make).map(Some)
     }
 
+    /// Thousands of classes have millions of runs, for which there may be no room.
+    fn runs_to_pack(&self) -> Result<Vec<WeightRun<'a>>> {
+        check_memory(PACKED_BYTES_PER_OUTPUT * self.expansion.n_outputs)?;
+        Ok(self.expansion.terms.list())
+    }
+
     fn in_f64(&self, setup: &VectorSetup) -> Result<&'a PackedExpansion<f64>> {
-        get_or_make(&self.packing.in_f64, || {
-            self.pack(&setup.backend, &self.expansion.terms.list())
-        })
+        get_or_make(&self.packing.in_f64, || self.pack(&setup.backend, &self.runs_to_pack()?))
     }
 
     fn in_f32(&self, setup: &VectorSetup) -> Result<&'a Option<(PackedExpansion<f32>, Vec<f64>)>> {
         let VectorSetup { backend, extents } = setup;
         get_or_make(&self.packing.in_f32, || {
-            let runs = self.expansion.terms.list();
+            let runs = self.runs_to_pack()?;
             let weights = runs.iter().flat_map(|run| run.weights);
             let largest = weights.fold(0.0, |largest, weight| weight.abs().max(largest));
             if !(backend.suits_f32(extents) && F32_WEIGHTS.contains(&largest)) {
