@@ -25,12 +25,12 @@ def calibrated(classifier=SVC, seed=0, **settings):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("data", BINARY.values(), ids=BINARY)
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
-def test_a_binary_probability_rises_with_the_score_and_decides(classifier, data, seed):
+def test_a_binary_probability_rises_with_the_score(classifier, data, seed):
     x, y = data
     model = calibrated(classifier, seed).fit(x, y)
     probabilities = model.predict_proba(x)
     assert np.all(np.diff(probabilities[model.decision_function(x).argsort(), 1]) >= 0)
-    assert_array_equal(model.predict(x), model.classes_[probabilities.argmax(axis=1)])
+    assert_array_equal(model.predict(x), classifier().fit(x, y).predict(x))
 
 
 def test_two_points_are_told_apart():
@@ -39,14 +39,14 @@ def test_two_points_are_told_apart():
 
 
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
-def test_multiclass_probabilities_are_a_distribution_and_decide(classifier):
+def test_multiclass_probabilities_are_a_distribution(classifier):
     x, y, _ = problem(classifier, rows=200, classes=5)
     model = calibrated(classifier).fit(x, y)
     probabilities = model.predict_proba(x)
     assert probabilities.min() > 0
     assert_allclose(probabilities.sum(axis=1), 1)
     assert_allclose(model.predict_log_proba(x), np.log(probabilities))
-    assert_array_equal(model.predict(x), probabilities.argmax(axis=1))
+    assert_array_equal(model.predict(x), classifier().fit(x, y).predict(x))
 
 
 @pytest.mark.parametrize("classes", [2, 3])

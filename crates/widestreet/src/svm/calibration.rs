@@ -214,9 +214,11 @@ fn fit_sigmoid(rows: &[Observation]) -> Sigmoid {
     sigmoid
 }
 
-/// The distribution p over `k` classes that minimises Σ (rⱼᵢ pᵢ − rᵢⱼ pⱼ)² = pᵀQp, where rᵢⱼ is the
-/// probability of i against j. It is proportional to (Q + 11ᵀ)⁻¹1.
-pub(super) fn couple(sigmoids: &[Sigmoid], values: &[f64], k: usize) -> Vec<f64> {
+/// The distribution p over the classes that minimises Σ (rⱼᵢ pᵢ − rᵢⱼ pⱼ)² = pᵀQp, where rᵢⱼ is the
+/// probability of i against j. It is proportional to (Q + 11ᵀ)⁻¹1. A class whose entry in
+/// `weights` is zero was never fitted, and gets none.
+pub(super) fn couple(sigmoids: &[Sigmoid], values: &[f64], weights: &[f64]) -> Vec<f64> {
+    let k = weights.len();
     if k == 2 {
         let logit = sigmoids[0].logit(values[0]);
         return vec![logistic(-logit), logistic(logit)];
@@ -231,7 +233,9 @@ pub(super) fn couple(sigmoids: &[Sigmoid], values: &[f64], k: usize) -> Vec<f64>
     let factor =
         matrix.llt(Side::Lower).expect("Q is semidefinite, and its null vector has a positive sum");
     let shares = factor.solve(Mat::<f64>::ones(k, 1));
-    let shares = shares.col_as_slice(0).iter().map(|share| share.max(f64::MIN_POSITIVE));
+    let shares = shares.col_as_slice(0).iter().zip(weights);
+    let shares = shares
+        .map(|(share, &weight)| if weight > 0.0 { share.max(f64::MIN_POSITIVE) } else { 0.0 });
     let total: f64 = shares.clone().sum();
     shares.map(|share| share / total).collect()
 }

@@ -33,6 +33,10 @@ impl Classes {
     pub(super) fn check(&self) -> Result<()> {
         let k = self.labels.len();
         require((2..=MAX_CLASSES).contains(&k), "it has too few or too many classes")?;
+        require(
+            self.weights.iter().any(|&weight| weight > 0.0),
+            "none of its classes has a weight",
+        )?;
         require(self.labels.is_sorted_by(|a, b| a < b), "its labels are out of order")?;
         require(
             [self.support_counts.len(), self.weights.len()] == [k; 2],

@@ -108,9 +108,9 @@ impl Classifier {
         let uncalibrated =
             Error::Unsupported("the model has no probabilities: fit it with probability turned on");
         let sigmoids = self.classes.sigmoids.as_ref().ok_or(uncalibrated)?;
-        self.by_class(x.into(), context, &|values, k| match &self.classes.libsvm_order {
+        self.by_class(x.into(), context, &|values, _| match &self.classes.libsvm_order {
             Some(order) => couple_roughly(sigmoids, values, order),
-            None => couple(sigmoids, values, k),
+            None => couple(sigmoids, values, &self.classes.weights),
         })
     }
 
