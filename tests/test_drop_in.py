@@ -53,11 +53,8 @@ def test_a_class_without_weight_stays_and_is_never_predicted(model, weighted, tm
     assert np.isin(values.argmax(axis=1), weighted).all()
     if getattr(model, "probability", False):
         probabilities = model.predict_proba(x_test)[:, weighted]
-        totals = probabilities.sum(axis=1, keepdims=True)
-        assert totals.min() > 0.99
-        assert_allclose(
-            probabilities / totals, without.predict_proba(x_test) if weighted[1:] else 1, atol=1e-4
-        )
+        alone = without.predict_proba(x_test) if len(weighted) > 1 else 1
+        assert_allclose(probabilities, alone, atol=1e-4)
 
     save(model, tmp_path / "model")
     for restored in (load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):

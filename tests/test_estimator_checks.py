@@ -28,6 +28,7 @@ def exempt_checks(model):
     return {
         "check_sample_weight_equivalence_on_dense_data": shuffled,
         "check_sample_weight_equivalence_on_sparse_data": shuffled,
+        "check_classifiers_train": "as in scikit-learn, predict need not be the likeliest class",
     }
 
 

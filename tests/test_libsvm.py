@@ -156,10 +156,12 @@ def test_libsvm_predicts_with_exported_models(run, model, classes):
     (x, y), (new, truth) = rows(150, classes), rows(400, classes, seed=1)
     widestreet.save(model.fit(x + 1, y), "saved")
     run("export saved --format libsvm -o exported")
-    options = "-q -b 1" if hasattr(model, "predict_proba") else "-q"
-    exported = svmutil.svm_load_model("exported")
-    found = svmutil.svm_predict(truth.tolist(), as_dicts(new + 1), exported, options)[0]
+    problem = (truth.tolist(), as_dicts(new + 1), svmutil.svm_load_model("exported"))
+    found = svmutil.svm_predict(*problem, "-q")[0]
     assert_allclose(found, model.predict(new + 1), rtol=0, atol=1e-12)
+    if hasattr(model, "predict_proba"):
+        likeliest = model.classes_[model.predict_proba(new + 1).argmax(axis=1)]
+        assert_array_equal(svmutil.svm_predict(*problem, "-q -b 1")[0], likeliest)
 
 
 def test_a_linear_kernel_keeps_its_accuracy_on_unscaled_data(run):

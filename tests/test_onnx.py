@@ -76,6 +76,14 @@ def test_onnxruntime_gives_the_same_labels_and_scores(model, classes):
     )
 
 
+@pytest.mark.parametrize("weightless", [[1], [0, 1, 3]])
+@pytest.mark.parametrize("model", [widestreet.SVC(probability=True), widestreet.LinearSVC()])
+def test_classes_without_weight(model, weightless):
+    x = np.random.default_rng(0).normal(size=(80, 4))
+    y = x.argmax(axis=1)
+    assert_same_outputs(model.fit(x, y, np.isin(y, weightless, invert=True) * 1.0), x, 1e-9)
+
+
 def test_double_precision_large_offsets_and_a_precomputed_kernel():
     (x, y), (new, _) = rows(120, 3), rows(200, 0, seed=1)
     assert_same_outputs(SVC().fit(x + 1e6, y), new + 1e6, 1e-10)

@@ -28,7 +28,9 @@ def pairwise(values: Value, estimator: Any, raw_scores: bool) -> tuple[Value, Va
     probabilities = None
     if model.is_calibrated():
         slopes, offsets = np.array(model.sigmoids()).T
-        probabilities = _couple((values * slopes + offsets).apply("Sigmoid"), k)
+        probabilities = _couple(
+            (values * slopes + offsets).apply("Sigmoid"), model.class_weights() > 0
+        )
     if probabilities is not None and model.answers_likeliest():
         winners = first_largest(probabilities)
     elif estimator._breaks_ties(estimator._kernel_fit):
@@ -50,8 +52,9 @@ def pairwise(values: Value, estimator: Any, raw_scores: bool) -> tuple[Value, Va
     return winners, probabilities
 
 
-def _couple(later: Value, k: int) -> Value:
+def _couple(later: Value, has_weight: Any) -> Value:
     """The library's coupling: p ∝ (Q + 11ᵀ)⁻¹1, by Gauss–Jordan elimination."""
+    k = len(has_weight)
     if k == 2:
         return (1.0 - later).beside(later)
     later, n_pairs = later.clip(_MIN_PAIRWISE, 1 - _MIN_PAIRWISE), k * (k - 1) // 2
@@ -68,7 +71,7 @@ def _couple(later: Value, k: int) -> Value:
         row = system.take([pivot], 1)
         factors = system.take([pivot], 2) - np.eye(k)[:, [pivot]]
         system = system - factors * (row / row.take([pivot], 2))
-    shares = system.take(k, 2).apply("Max", 0.0)
+    shares = system.take(k, 2).apply("Max", 0.0) * has_weight.astype(np.float64)
     return shares / shares.sum(1)
 
 
