@@ -136,7 +136,7 @@ def test_what_is_wrong_with_a_frame_is_named(train):
 
 def test_the_category_that_pandas_reads_as_missing_is_pointed_out(train, tmp_path):
     model, expected = train(houses().replace({"town": {"Aue": "None"}}))
-    with pytest.raises(ValueError, match="'town' has gaps.*keep_default_na=False"):
+    with pytest.raises(ValueError, match=r"'town' has gaps.*keep_default_na=False"):
         model.predict(pd.read_csv(tmp_path / "data.csv"))
     frame = pd.read_csv(tmp_path / "data.csv", keep_default_na=False)
     assert_array_equal(model.predict(frame), expected)

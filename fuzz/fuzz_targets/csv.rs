@@ -17,6 +17,7 @@ fuzz_target!(|bytes: &[u8]| {
         header: [None, None, Some(true), Some(false)][choice % 4],
         decimal: [None, None, Some(Decimal::Point), Some(Decimal::Comma)][choice / 4 % 4],
         keeps_empty_rows: choice & 16 != 0,
+        multiline: [None, Some(true), Some(false), None][choice / 64],
         skip_lines: choice / 32 % 2,
         ..Options::default()
     };

@@ -41,6 +41,17 @@ fn unseen_categories_are_reported_once_for_all_batches() {
 }
 
 #[test]
+fn a_category_is_known_in_another_letter_case() {
+    let folder = Folder::new();
+    train_with_fur(&folder);
+    let [usual, shouted] = ["short", "SHORT"].map(|fur| {
+        folder.write("new", format!("size,fur,body_mass\n2,{fur},800\n"));
+        folder.run("predict m new --scores")
+    });
+    assert_eq!(usual, shouted);
+}
+
+#[test]
 fn a_row_of_empty_cells_is_predicted_like_one_of_missing_values() {
     let folder = Folder::new();
     folder.run("train pets.csv -o both");

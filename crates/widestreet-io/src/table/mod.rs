@@ -24,7 +24,6 @@ mod chunks;
 mod columns;
 mod csv;
 mod dates;
-mod digits;
 mod error;
 mod heading;
 mod kind;

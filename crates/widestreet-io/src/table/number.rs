@@ -36,6 +36,31 @@ pub(super) fn finite_number(cell: &str) -> Option<f64> {
     fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
 }
 
+/// The finite number at the start of `text`, and how many bytes it takes. Its decimal `mark` is a
+/// point, a comma or, for integers alone, any other byte.
+#[inline(always)]
+pub(super) fn leading_number(text: &[u8], mark: u8) -> Option<(f64, usize)> {
+    // Many tables are mostly flags. This nearly halves the time to parse covtype.
+    if let [digit @ b'0'..=b'9', next @ (..b'.' | b';' | b'|'), ..] = *text
+        && next != mark
+    {
+        return Some((f64::from(digit - b'0'), 1));
+    }
+    let parse = |text: &[u8]| {
+        fast_float2::parse_partial(text).ok().filter(|(value, _): &(f64, _)| value.is_finite())
+    };
+    match mark {
+        b'.' => parse(text),
+        b',' => {
+            let swap = |byte| if byte == b',' || byte == b'.' { byte ^ b',' ^ b'.' } else { byte };
+            let swapped = text.first_chunk::<32>()?.map(swap);
+            // A number that reaches the end, or an exponent that does, may go on beyond it.
+            parse(&swapped).filter(|&(_, length)| length + 2 < swapped.len())
+        }
+        _ => parse(text).filter(|&(_, length)| !text[..length].contains(&b'.')),
+    }
+}
+
 /// 1 for `true` and 0 for `false`, in any letter case.
 pub(super) fn truth_value(cell: &str) -> Option<f64> {
     let position = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(cell));

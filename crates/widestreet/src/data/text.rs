@@ -32,12 +32,6 @@ impl TextColumn {
         self.codes.push(code);
     }
 
-    /// Adds a cell like that of `row`, without looking up its text.
-    #[inline]
-    pub fn push_copy(&mut self, row: usize) {
-        self.codes.push(self.codes[row]);
-    }
-
     /// Adds the cells of `other`.
     pub fn append(&mut self, other: Self) {
         if self.is_empty() {

@@ -37,7 +37,8 @@ impl Encoding {
     ///
     /// Numbers may come as text, with 0 and 1 as `false` and `true`.
     /// Categories may come as numbers or as `True` for `TRUE`, since a
-    /// data frame turns them into those.
+    /// data frame turns them into those. An unseen word counts as the only category that differs from it
+    /// in letter case alone.
     pub fn apply<'a>(&self, table: &'a Table) -> Result<(Prepared<'a>, Vec<Unseen>)> {
         check_count("columns", self.columns().len(), table.n_columns())?;
         encode(self.columns(), table, &Vec::from_iter(0..table.n_columns()))
@@ -139,18 +140,14 @@ fn look_up(
     names: &[String],
     missing: usize,
 ) -> (Vec<Option<u32>>, Vec<(String, usize)>) {
-    let mut by_meaning = FxHashMap::<u64, Option<usize>>::default();
+    let mut by_meaning = FxHashMap::<Meaning, Option<usize>>::default();
     for (at, name) in names.iter().enumerate() {
-        if let Some(meaning) = meaning(name) {
-            // What two categories mean names neither.
-            by_meaning.entry(meaning).and_modify(|found| *found = None).or_insert(Some(at));
-        }
+        // What two categories mean names neither.
+        by_meaning.entry(Meaning::of(name)).and_modify(|found| *found = None).or_insert(Some(at));
     }
-    let exact = |text: &str| names.binary_search_by(|name| name.as_str().cmp(text)).ok();
     let find = |text: &str| {
-        let same = exact(text).or_else(|| *by_meaning.get(&meaning(text)?)?);
-        // CSV for spreadsheets has an apostrophe before text that looks like a formula.
-        same.or_else(|| exact(text.strip_prefix('\'')?))
+        let exact = names.binary_search_by(|name| name.as_str().cmp(text)).ok();
+        exact.or_else(|| *by_meaning.get(&Meaning::of(text))?)
     };
     let found = Vec::from_iter(cells.values().map(find));
     let set = cells.codes().map(|code| code.map_or(Some(missing), |code| found[code]));
@@ -160,10 +157,27 @@ fn look_up(
     (set.map(|at| at.map(|at| at as u32)).collect(), unseen.collect())
 }
 
-/// What all spellings of a truth value or a number share. Long identifiers could round together.
-fn meaning(text: &str) -> Option<u64> {
-    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    number(text).filter(|value| value.abs() < EXACT).map(|value| (value + 0.0).to_bits())
+/// What all spellings of a category share.
+#[derive(PartialEq, Eq, Hash)]
+enum Meaning {
+    /// The bits of a number or a truth value.
+    Number(u64),
+    Text(String),
+}
+
+impl Meaning {
+    fn of(text: &str) -> Self {
+        // Long identifiers could round together.
+        const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+        // CSV for spreadsheets has an apostrophe before text that looks like a formula.
+        let text = text.strip_prefix('\'').unwrap_or(text);
+        match number(text).filter(|value| value.abs() < EXACT) {
+            Some(value) => Self::Number((value + 0.0).to_bits()),
+            // In a code of one letter, the case may be all that matters.
+            None if text.chars().count() == 1 => Self::Text(text.to_owned()),
+            None => Self::Text(text.to_lowercase()),
+        }
+    }
 }
 
 fn number(text: &str) -> Option<f64> {

@@ -3,7 +3,6 @@
 mod cursor;
 mod layout;
 mod notation;
-mod recent;
 mod rows;
 
 use std::collections::HashMap;

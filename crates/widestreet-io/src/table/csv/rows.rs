@@ -3,7 +3,6 @@
 use widestreet::TextColumn;
 
 use super::cursor::{Blank, Cursor, Record, Syntax};
-use super::recent::{Recent, Spelling};
 use crate::table::amount::PERCENT;
 use crate::table::batch::{Batch, Role, Selection};
 use crate::table::chunks::Chunk;
@@ -36,12 +35,6 @@ pub(super) struct Parser<'a> {
     takes_bare: Vec<bool>,
 }
 
-/// The working space for one chunk.
-struct Scratch {
-    number: String,
-    recent: Recent,
-}
-
 impl<'a> Parser<'a> {
     pub fn new(dialect: &'a Dialect, heading: &'a Heading, selection: &'a Selection) -> Self {
         let takes_bare =
@@ -52,7 +45,7 @@ impl<'a> Parser<'a> {
     pub fn parse(&self, chunk: &Chunk) -> Result<Batch> {
         let mut cursor = Cursor::new(&chunk.text, self.dialect.syntax, chunk.first_line);
         let mut batch = Batch::new(self.selection);
-        let mut scratch = Scratch { number: String::new(), recent: Recent::new(batch.text.len()) };
+        let mut scratch = String::new();
         while !cursor.is_at_end() {
             let line = cursor.line;
             match cursor.pass_blank_row()? {
@@ -73,7 +66,7 @@ impl<'a> Parser<'a> {
         &self,
         cursor: &mut Cursor,
         batch: &mut Batch,
-        scratch: &mut Scratch,
+        scratch: &mut String,
     ) -> Result<()> {
         let (start, line, mark) = (cursor.clone(), cursor.line, self.heading.notation.mark());
         let (numbers, text) = batch.push_row(line);
@@ -88,16 +81,14 @@ impl<'a> Parser<'a> {
                 (Some(slot), text_slot) => {
                     let cell = cursor.cell()?;
                     text_slot.inspect(|&slot| push(&mut text[slot as usize], &cell));
-                    let number = self.number(&cell, column, &mut scratch.number);
+                    let number = self.number(&cell, column, scratch);
                     numbers[slot as usize] = number.or_else(|cause| {
                         // A cell too many or too few puts words under numbers.
                         self.check_length(start.clone())?;
                         Err(self.heading.bad_number(line, column, cause))
                     })?;
                 }
-                (None, Some(slot)) => {
-                    self.text(cursor, slot, &mut text[slot as usize], &mut scratch.recent)?;
-                }
+                (None, Some(slot)) => push(&mut text[slot as usize], &cursor.cell()?),
                 (None, None) => _ = cursor.cell()?,
             }
         }
@@ -110,32 +101,6 @@ impl<'a> Parser<'a> {
             self.check_quotes(&start, cursor.line)?;
         }
         cursor.next_row();
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn text(
-        &self,
-        cursor: &mut Cursor,
-        slot: u32,
-        cells: &mut TextColumn,
-        recent: &mut Recent,
-    ) -> Result<()> {
-        let rest = cursor.rest();
-        let short = Spelling::of(rest, self.dialect.syntax.separator, slot);
-        if let Some((spelling, length)) = short
-            && let Some((known, row)) = *recent.slot(&spelling)
-            && known == spelling
-        {
-            cursor.pass(length);
-            cells.push_copy(row);
-            return Ok(());
-        }
-        push(cells, &cursor.cell()?);
-        // A separator in quotes isn't the cell's end.
-        if let Some((spelling, _)) = short.filter(|it| it.1 == rest.len() - cursor.rest().len()) {
-            *recent.slot(&spelling) = Some((spelling, cells.len() - 1));
-        }
         Ok(())
     }
 

@@ -2,10 +2,9 @@
 
 use super::rows::LibsvmRows;
 use crate::table::chunks::Chunk;
-use crate::table::digits::leading_number;
 use crate::table::error::{BadNumber, Error, Result};
 use crate::table::limits::MAX_INDEX;
-use crate::table::number::{diagnose, parse_number};
+use crate::table::number::{diagnose, leading_number, parse_number};
 use crate::table::source::lines;
 
 impl LibsvmRows {
