@@ -4,6 +4,7 @@ use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use widestreet::{
     Classes, Classifier, Estimator, MachineParts, NoveltyDetector, Regressor, Report, Sigmoid,
+    SolverKind,
 };
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
@@ -39,8 +40,13 @@ pub fn kernel_model(
     classes: Option<ClassParts>,
 ) -> PyResult<Model> {
     let status = status_called(&parts.status)?;
-    let report =
-        |&iterations: &u64| Report { status, iterations, objective: f64::NAN, gap: f64::NAN };
+    let report = |&iterations: &u64| Report {
+        solver: SolverKind::Unknown,
+        status,
+        iterations,
+        objective: f64::NAN,
+        gap: f64::NAN,
+    };
     let offset = -parts.intercepts.iter().sum::<f64>();
     let parts = MachineParts {
         gamma: parts.gamma,

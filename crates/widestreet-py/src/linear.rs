@@ -4,8 +4,8 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use widestreet::{
-    FitOptions, Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, Report, SvcLoss,
-    SvrLoss, Task, Trainer,
+    FitOptions, Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, Report, SolverKind,
+    SvcLoss, SvrLoss, Task, Trainer,
 };
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
@@ -83,7 +83,7 @@ pub fn linear_model(
 ) -> PyResult<Model> {
     let (status, iterations, objective, gap, _) = report;
     let status = status_called(&status)?;
-    let reports = vec![Report { status, iterations, objective, gap }];
+    let reports = vec![Report { solver: SolverKind::Unknown, status, iterations, objective, gap }];
     let trainer = params.trainer(formulation)?;
     let task = task(formulation, labels);
     let weights = aligned_view(&weights)?.to_owned();

@@ -7,7 +7,7 @@ use crate::names::unknown;
 
 pub type ReportTuple = (&'static str, u64, f64, f64, String);
 
-pub fn export_report(Report { status, iterations, objective, gap }: Report) -> ReportTuple {
+pub fn export_report(Report { status, iterations, objective, gap, .. }: Report) -> ReportTuple {
     (status.name(), iterations, objective, gap, status.to_string())
 }
 

@@ -5,13 +5,18 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, Slice, concatenate};
 use widestreet::{
     ClassWeight, Classes, Classifier, Error, Estimator, Features, Iterate, Kernel, LinearModel,
-    MAX_CLASSES, MachineParts, Matrix, Model, Report, Result, SgdState, Sigmoid, Status, Svc, Task,
-    Trainer,
+    MAX_CLASSES, MachineParts, Matrix, Model, Report, Result, SgdState, Sigmoid, SolverKind,
+    Status, Svc, Task, Trainer,
 };
 
 /// The report of a function that needed no solve.
-pub const UNSOLVED: Report =
-    Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 };
+pub const UNSOLVED: Report = Report {
+    solver: SolverKind::Unknown,
+    status: Status::Converged,
+    iterations: 0,
+    objective: 0.0,
+    gap: 0.0,
+};
 /// Log-odds whose probability rounds to 1.
 const CERTAIN: f64 = 40.0;
 

@@ -55,7 +55,6 @@
 //! - Models are `Send` and `Sync`, and cheap to clone. The crate prints nothing.
 
 mod data;
-mod dual;
 mod error;
 mod estimator;
 pub mod explain;
@@ -67,11 +66,11 @@ mod pipeline;
 mod prepare;
 mod runtime;
 pub mod select;
+mod solver;
 mod svm;
 
 pub use data::{Cells, ClassWeight, Column, MAX_CLASSES, Table, Targets, TaskKind, TextColumn};
 pub use data::{Features, Indices, Matrix, MissingMarks, SparseMatrix, SparseView, Values};
-pub use dual::{Report, Status, Stopping};
 pub use error::{Error, Result};
 pub use estimator::{Estimator, Predictions, Setting};
 pub use kernel::{CustomKernel, Gamma, Kernel};
@@ -91,6 +90,7 @@ pub use prepare::{
     Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
+pub use runtime::{Report, SolverKind, Status, Stopping};
 pub use svm::{
     Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,
     NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube, pairs as class_pairs,

@@ -28,7 +28,7 @@ mod planes;
 mod ranges;
 mod rows;
 
-use widestreet::{Model, Pipeline, Report, Schema, Status};
+use widestreet::{Model, Pipeline, Report, Schema, SolverKind, Status};
 
 pub use error::Error;
 pub use export::Export;
@@ -41,8 +41,13 @@ pub use rows::Rows;
 use error::Result;
 
 /// Neither file says how its solve ended.
-const UNKNOWN_REPORT: Report =
-    Report { status: Status::Converged, iterations: 0, objective: f64::NAN, gap: f64::NAN };
+const UNKNOWN_REPORT: Report = Report {
+    solver: SolverKind::Unknown,
+    status: Status::Converged,
+    iterations: 0,
+    objective: f64::NAN,
+    gap: f64::NAN,
+};
 
 /// How many bytes of a file [`Format::of`] needs.
 pub(crate) const SIGNATURE_END: usize = 32;

@@ -4,12 +4,13 @@ use std::io::Read;
 
 use widestreet::{
     Classes, Classifier, DecisionRule, Labels, MachineParts, Model, NoveltyDetector, Pipeline,
-    PipelineParts, Preprocessor, Regressor, Report, Schema, Sigmoid, TargetScale, TextFormat,
+    PipelineParts, Preprocessor, Regressor, Report, Schema, Sigmoid, SolverKind, TargetScale,
+    TextFormat,
 };
 
 use super::container::{Reader, check_signature};
 use super::error::{Error, Result};
-use super::header::{self, ClassNames, STATUSES};
+use super::header::{self, ClassNames, SOLVERS, STATUSES};
 use super::matrix::read_matrix;
 use super::steps::{read_encoding, read_step};
 
@@ -133,11 +134,17 @@ pub(super) fn read_reports(file: &mut Reader) -> Result<Vec<Report>> {
     let iterations: Vec<usize> = file.vector_of("reports.iterations", codes.len())?;
     let objectives = file.vector_of("reports.objective", codes.len())?;
     let gaps = file.vector_of("reports.gap", codes.len())?;
+    let solvers: Vec<usize> = match file.has("reports.solver") {
+        true => file.vector_of("reports.solver", codes.len())?,
+        false => vec![0; codes.len()],
+    };
     let report = |(i, &code): (usize, &usize)| {
         let &status = STATUSES
             .get(code)
             .ok_or_else(|| Error::Damaged(format!("there is no status {code}")))?;
         Ok(Report {
+            // A later release may add solvers, whose models are no harder to use.
+            solver: SOLVERS.get(solvers[i]).copied().unwrap_or(SolverKind::Unknown),
             status,
             iterations: iterations[i] as u64,
             objective: objectives[i],

@@ -1,12 +1,13 @@
 //! From a pipeline to the bytes of a model file.
 
 use widestreet::{
-    Classes, DecisionRule, Labels, MachineParts, Model, Pipeline, Report, Status, TargetScale,
+    Classes, DecisionRule, Labels, MachineParts, Model, Pipeline, Report, SolverKind, Status,
+    TargetScale,
 };
 
 use super::container::{Encoded, Writer};
 use super::error::Result;
-use super::header::{self, ClassNames, Header, STATUSES};
+use super::header::{self, ClassNames, Header, SOLVERS, STATUSES};
 use super::linear::Linear;
 use super::matrix::write_matrix;
 use super::steps::{write_encoding, write_step};
@@ -122,10 +123,15 @@ fn write_machine<'a>(file: &mut Writer<'a>, parts: &'a MachineParts) -> header::
 }
 
 pub(super) fn write_reports(file: &mut Writer, reports: &[Report]) {
+    file.vector("reports.solver", reports.iter().map(|report| solver_code(report.solver)));
     file.vector("reports.status", reports.iter().map(|report| status_code(report.status)));
     file.vector("reports.iterations", reports.iter().map(|report| report.iterations as usize));
     file.vector("reports.objective", reports.iter().map(|report| report.objective));
     file.vector("reports.gap", reports.iter().map(|report| report.gap));
+}
+
+fn solver_code(solver: SolverKind) -> usize {
+    SOLVERS.iter().position(|&listed| listed == solver).expect("every solver is listed")
 }
 
 fn status_code(status: Status) -> usize {

@@ -2,7 +2,7 @@
 //! library can change without changing the file.
 
 use serde::{Deserialize, Serialize};
-use widestreet::Status;
+use widestreet::{SolverKind, Status};
 
 use super::linear::Linear;
 use super::settings::{OneClass, Real, Svc, Svr};
@@ -14,6 +14,17 @@ pub(super) const STATUSES: [Status; 5] = [
     Status::TimeLimit,
     Status::Stalled,
     Status::Cancelled,
+];
+
+/// The array `reports.solver` holds positions in this list. Version 1 has no such array.
+pub(super) const SOLVERS: [SolverKind; 7] = [
+    SolverKind::Unknown,
+    SolverKind::Smo,
+    SolverKind::Newton,
+    SolverKind::CoordinateDescent,
+    SolverKind::ProximalNewton,
+    SolverKind::Sgd,
+    SolverKind::Mixed,
 ];
 
 #[derive(Serialize, Deserialize)]

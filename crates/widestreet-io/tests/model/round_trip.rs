@@ -127,7 +127,13 @@ fn every_status_with_an_infinite_gap() {
     use Status::*;
     let model = Svr::default().fit(&features(), &features().column(0).to_vec()).unwrap();
     for status in [Converged, IterationLimit, TimeLimit, Stalled, Cancelled] {
-        let reports = vec![Report { status, iterations: 7, objective: -0.1, gap: f64::INFINITY }];
+        let reports = vec![Report {
+            solver: widestreet::SolverKind::Unknown,
+            status,
+            iterations: 7,
+            objective: -0.1,
+            gap: f64::INFINITY,
+        }];
         let parts = MachineParts { reports, ..model.machine().parts().clone() };
         let stopped = Regressor::from_parts(model.settings().clone(), parts).unwrap();
         assert_round_trip(&Model::from(stopped).into(), &features());

@@ -95,10 +95,9 @@ pub(super) trait Backend: Sized {
     /// Whether `f32` neither overflows nor underflows nor cancels on points of these extents.
     fn suits_f32(&self, extents: &[Extent]) -> bool {
         let widest = Extent::widest(extents);
-        let Rounding { as_target, as_source } = self.rounding::<f32>(widest);
-        let scales = [widest.squared_norm, self.formula().rate, as_source * as_source];
-        scales.iter().all(|scale| F32_SCALES.contains(scale))
-            && as_target < MAX_F32_ERROR * as_source
+        let Rounding { error, magnitude } = self.rounding::<f32>(widest);
+        let scales = [widest.squared_norm, self.formula().rate, magnitude * magnitude];
+        scales.iter().all(|scale| F32_SCALES.contains(scale)) && error < MAX_F32_ERROR * magnitude
     }
 }
 
@@ -113,8 +112,8 @@ impl<B: Backend, T: Real> Embedding<B, T> {
     /// Refuses rows whose kernel values would overflow even `f64`.
     pub fn checked(self) -> Result<Self> {
         let widest = Extent::widest(&self.extents);
-        let Rounding { as_target, as_source } = self.backend.rounding::<f64>(widest);
-        let is_finite = (widest.squared_norm + as_target + as_source * as_source).is_finite();
+        let Rounding { error, magnitude } = self.backend.rounding::<f64>(widest);
+        let is_finite = (widest.squared_norm + error + magnitude * magnitude).is_finite();
         if is_finite { Ok(self) } else { Err(Error::Overflow) }
     }
 }
@@ -138,7 +137,7 @@ impl<P> Operand<'_, P> {
 
 /// The values of consecutive rows of A with consecutive points of B.
 #[derive(Clone, Copy)]
-pub(super) struct Patch<'a, T> {
+pub(crate) struct Patch<'a, T> {
     pub first_row: usize,
     pub first_column: usize,
     pub n_columns: usize,
@@ -153,10 +152,16 @@ impl<'a, T: Copy> Patch<'a, T> {
         self.values.chunks_exact(self.stride).map(move |row| &row[..self.n_columns])
     }
 
+    /// Each row with its number in A.
+    #[inline(always)]
+    pub fn numbered_rows(self) -> impl Iterator<Item = (usize, &'a [T])> {
+        (self.first_row..).zip(self.rows())
+    }
+
     /// Copies it to its place in a matrix whose rows are `stride` apart.
     #[inline]
     pub fn copy_to(self, out: &mut [T], stride: usize) {
-        for (row, values) in (self.first_row..).zip(self.rows()) {
+        for (row, values) in self.numbered_rows() {
             out[row * stride + self.first_column..][..values.len()].copy_from_slice(values);
         }
     }
@@ -189,13 +194,13 @@ impl Extent {
     }
 }
 
-/// The error of K(i, j) is at most about i's `as_target` times j's `as_source`.
+/// The error of K(i, j) is at most about i's `error` times j's `magnitude`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rounding {
-    /// The relative error of the point's values, times `as_source`.
-    pub as_target: f64,
+    /// The relative error of the point's values, times `magnitude`.
+    pub error: f64,
     /// The point's factor in the magnitude of a value: about √K(x, x).
-    pub as_source: f64,
+    pub magnitude: f64,
 }
 
 /// What a back end's steps are worth, in multiply-adds.

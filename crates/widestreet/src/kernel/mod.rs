@@ -21,9 +21,8 @@ mod tests;
 mod training;
 mod tuning;
 
-pub(crate) use backend::{Rounding, WeightRun as Term};
+pub(crate) use backend::{Patch, Rounding, WeightRun};
 pub use function::{CustomKernel, Gamma, Kernel};
-pub(crate) use prediction::{Evaluator, Landmarks, Packing};
-pub(crate) use prediction::{Expansion as Sums, LandmarkPatch as Patch, WeightRuns as Terms};
+pub(crate) use prediction::{Evaluator, Expansion, Landmarks, PackedVectors, WeightRuns};
 pub(crate) use training::{Gram, KernelMatrix, Matrices, Reuse, Submatrix};
-pub(crate) use tuning::{MIN_COST_TO_KEEP, TINY};
+pub(crate) use tuning::{MAX_TINY_ROWS, MIN_COST_TO_KEEP};

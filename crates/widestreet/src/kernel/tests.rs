@@ -38,10 +38,10 @@ fn textbook(kernel: &Kernel, gamma: f64, x: ArrayView1<f64>, z: ArrayView1<f64>)
 /// Blocks and sums of every shape that takes a path of its own must be within their stated error.
 fn assert_matches<T: Real>(matrix: &dyn KernelMatrix<T>, truth: &Array2<f64>, case: &str) {
     // The textbook values have been rounded too.
-    let slack = if T::IS_NARROW { 1.0 } else { 2.0 };
+    let slack = if T::IS_F32 { 1.0 } else { 2.0 };
     let bound = |i: u32, j: u32| {
         let (a, b) = (matrix.rounding(i), matrix.rounding(j));
-        slack * (a.as_target * b.as_source).max(b.as_target * a.as_source)
+        slack * (a.error * b.magnitude).max(b.error * a.magnitude)
     };
     let true_value = |i: u32, j: u32| truth[(i as usize, j as usize)];
     for (n_rows, n_columns) in [(ROWS, ROWS), (ROWS, 1), (1, ROWS), (37, 101), (55, 23)] {

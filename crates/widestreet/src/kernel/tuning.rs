@@ -6,7 +6,7 @@ use std::ops::Range;
 
 /// Problems of up to this many rows are solved in `f64` from their whole matrix, which costs less
 /// than setting up a search in `f32`.
-pub(crate) const TINY: usize = 200;
+pub(crate) const MAX_TINY_ROWS: usize = 200;
 /// `f32` is used only if it keeps this relative accuracy for every point…
 pub(super) const MAX_F32_ERROR: f64 = 0.02;
 /// …if the numbers in its arithmetic are of these scales, far from underflow and overflow…

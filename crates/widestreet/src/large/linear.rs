@@ -6,8 +6,8 @@ use super::Fit;
 use super::setup::{Role, Setup};
 use super::survey::{Aim, Survey};
 use crate::error::check_memory;
-use crate::linear::exact::{Hosted, Loss, Outline, Stage};
 use crate::linear::{Contest, Functions, check_settings, check_weight_count};
+use crate::solver::linear::{Hosted, Loss, Outline, Stage};
 use crate::{
     Error, Intercept, Kernel, LinearModel, LinearSvc, LinearSvr, Result, Stopping, SvcLoss, Task,
     Trainer,

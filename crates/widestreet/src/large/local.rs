@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::setup::Setup;
 use super::{Answer, Fit, Partition, Question, Site, Solve};
-use crate::linear::exact::{InMemory, Problem, Search, Similarities};
 use crate::runtime::{Arena, Job};
+use crate::solver::linear::{InMemory, Problem, Search, Similarities};
 use crate::{Error, Features, FitOptions, Report, Result, Targets};
 
 pub(crate) struct Local<'a> {

@@ -19,8 +19,8 @@ pub use partition::{Answer, Partition, Question};
 
 use self::remote::Remote;
 use self::setup::Setup;
-use crate::linear::exact::{Hosted, RowBlocks, Search, Stage};
 use crate::runtime::Job;
+use crate::solver::linear::{Hosted, RowBlocks, Search, Stage};
 use crate::{Context, Error, Estimator, Model, Report, Result, Threads};
 
 /// Rows that are never all at hand, in a fixed sequence of [`Partition`]s.

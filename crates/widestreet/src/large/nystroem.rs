@@ -20,7 +20,7 @@ use super::span::Span;
 use super::survey::{Aim, Survey};
 use crate::error::{check_memory, check_setting};
 use crate::linear::check_settings;
-use crate::linear::exact::{Band, Hosted, Loss, MAX_FACTORED, Metric, Outline, Stage};
+use crate::solver::linear::{Band, Hosted, Loss, MAX_FACTORED, Metric, Outline, Stage};
 use crate::svm::{check_room_for_pairs, pairs, ranges};
 use crate::{
     Classes, Classifier, Error, Intercept, Kernel, LinearSvr, MachineParts, Margin, Matrix,

@@ -4,8 +4,8 @@ use super::remote::Order;
 use super::setup::Setup;
 use crate::data::{Message, Reader, Rows, Sample, add_scaled};
 use crate::error::check_count;
-use crate::linear::exact::{Design, InMemory, Operator, Problem, Similarities};
 use crate::runtime::Job;
+use crate::solver::linear::{Design, InMemory, Operator, Problem, Similarities};
 use crate::{Context, Error, Features, Result, Targets};
 
 /// Some rows of a fit in [`Partitions`](super::Partitions). There may be none, or one class only.

@@ -10,8 +10,8 @@ use super::partition::Topic;
 use super::setup::Setup;
 use super::{Answer, Partitions, Question, Site, Solve};
 use crate::data::{Message, Reader};
-use crate::linear::exact::{RowBlocks, Search, Sums};
 use crate::runtime::Job;
+use crate::solver::linear::{RowBlocks, Search, Sums};
 use crate::{Error, Report, Result};
 
 pub(super) struct Remote<'a>(Mutex<&'a mut dyn Partitions>);

@@ -3,8 +3,8 @@
 use super::Partition;
 use crate::data::{Message, Reader, lot};
 use crate::kernel::Landmarks;
-use crate::linear::exact::{Band, Loss};
 use crate::runtime::Job;
+use crate::solver::linear::{Band, Loss};
 use crate::{Error, Features, Gamma, Intercept, Kernel, Matrix, Result, SparseMatrix};
 
 pub(super) struct Setup {

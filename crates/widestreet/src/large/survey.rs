@@ -7,8 +7,8 @@ use super::setup::{Role, read_kernel, write_kernel};
 use super::{Answer, Fit, Partition};
 use crate::data::{Message, Reader, Sample, check_class_count, dot};
 use crate::error::check_count;
-use crate::linear::exact::{Band, MAX_FACTORED, check_cost};
 use crate::runtime::Job;
+use crate::solver::linear::{Band, MAX_FACTORED, check_cost};
 use crate::{ClassWeight, Error, Kernel, Result, TaskKind};
 
 /// The rows of each partition whose mean goes into the centre.

@@ -1,8 +1,8 @@
 //! The problems that a linear classifier comes down to, wherever its rows are.
 
-use super::exact::{Band, Loss};
 use super::{Intercept, LinearModel, LinearSvc, SvcLoss, Task, Trainer};
 use crate::error::check_memory;
+use crate::solver::linear::{Band, Loss};
 use crate::{Error, Report, Result};
 
 /// One problem, as the part that each class plays in it.

@@ -1,11 +1,11 @@
 //! What the fits of linear SVMs share.
 
-use super::exact::{Design, Solution};
 use super::used::UsedColumns;
 use super::{Functions, Intercept, LinearModel, Task};
 use crate::data::{Rows, Sample};
 use crate::error::{check_memory, check_setting};
 use crate::runtime::Job;
+use crate::solver::linear::{Design, Solution};
 use crate::{Features, FitOptions, Model, Report, Result, Stopping};
 
 /// The most weights that a linear model may have, counting features times functions. They take a

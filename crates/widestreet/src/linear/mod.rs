@@ -1,7 +1,6 @@
 //! Models that are a weight for each feature, and their solvers.
 
 mod contest;
-pub(crate) mod exact;
 mod fit;
 mod hyperplanes;
 mod labelled;

@@ -1,11 +1,11 @@
 //! The linear classifier.
 
-use super::exact::{Design, Goal, Penalty, Solution, Solver};
 use super::fit::{Earlier, check_settings, split, with_design};
 use super::labelled::Labelled;
 use super::{Contest, Functions, Intercept, LinearModel, Origin, Task};
 use crate::data::Sample;
 use crate::error::{check_count, check_memory};
+use crate::solver::linear::{Design, Goal, Penalty, Solution, Solver};
 use crate::{ClassWeight, Features, FitOptions, Result, Stopping};
 
 /// A solve has a dual for each row and function, and holds about this much for each.

@@ -1,10 +1,10 @@
 //! The linear regressor.
 
-use super::exact::{Band, Goal, Loss, Penalty, Solver};
 use super::fit::{Earlier, check_settings, split, with_design};
 use super::{Intercept, LinearModel, Task, Trainer};
 use crate::data::{Sample, check_values};
 use crate::error::{check_count, check_setting};
+use crate::solver::linear::{Band, Goal, Loss, Penalty, Solver};
 use crate::{Features, FitOptions, Result, Stopping};
 
 /// The settings of a linear support vector regressor, which minimises

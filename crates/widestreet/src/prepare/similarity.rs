@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use super::limits::{check_features, check_values, reserve};
 use crate::data::Sample;
 use crate::error::{check_count, check_setting};
-use crate::kernel::{Evaluator, Packing, Sums, Term};
+use crate::kernel::{Evaluator, Expansion, PackedVectors, WeightRun};
 use crate::runtime::Job;
 use crate::{Context, Error, Features, Gamma, Kernel, Matrix, Result};
 
@@ -81,24 +81,24 @@ impl SimilarityFeatures {
         let (x, (count, n_features)) = (x.into(), self.landmarks.view().shape());
         check_count("features", n_features, x.n_columns())?;
         check_values(NAME, x.n_rows() as f64 * count as f64)?;
-        let sums = Sums {
+        let sums = Expansion {
             kernel: &Kernel::Rbf { gamma: Gamma::Value(self.gamma) },
             gamma: self.gamma,
             support_vectors: &self.landmarks,
-            terms: &Vec::from_iter((0..count).map(|at| Term {
+            runs: &Vec::from_iter((0..count).map(|at| WeightRun {
                 start: at,
                 weights: &[1.0],
                 output: at,
             })),
             n_outputs: count,
         };
-        let (rows, packing) = (Vec::from_iter(0..x.n_rows()), Packing::default());
+        let (rows, packing) = (Vec::from_iter(0..x.n_rows()), PackedVectors::default());
         let mut values = reserve(rows.len() * count)?;
         // Like the other steps, this stays on the calling thread.
         Job::run(&Context::default(), 0.0, |job| {
             let evaluator = Evaluator::new(&sums, &packing, &x, job);
             let mut runs = rows.chunks(sums.rows_per_task());
-            runs.try_for_each(|run| evaluator.exact(run).map(|found| values.extend(found)))
+            runs.try_for_each(|run| evaluator.in_f64(run).map(|found| values.extend(found)))
         })?;
         let similarities = Array2::from_shape_vec((rows.len(), count), values);
         Ok(Matrix::Dense(similarities.expect("every row has all columns")))

@@ -1,8 +1,9 @@
-//! The machine that the numerics run on: threads, memory and SIMD.
+//! The machine that the numerics run on: threads, memory and SIMD; and how a solve ends.
 
 mod buffer;
 mod job;
 mod memory;
+mod report;
 pub(crate) mod simd;
 
 use std::ops::ControlFlow;
@@ -12,6 +13,7 @@ pub(crate) use buffer::Buffer;
 pub(crate) use job::Job;
 pub use memory::available_memory;
 pub(crate) use memory::{Allowance, Arena, memory_budget};
+pub use report::{Report, SolverKind, Status, Stopping};
 
 /// What a fit or a prediction may use. Only `seed` can change a result.
 #[derive(Clone, Copy, Default)]

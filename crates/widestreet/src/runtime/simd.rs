@@ -18,7 +18,7 @@ pub(crate) type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
 pub(crate) trait Real: SimdFloatElement + Pod + Send + Sync {
     /// The largest relative error of one rounding.
     const ROUNDOFF: f64;
-    const IS_NARROW: bool = size_of::<Self>() < size_of::<f64>();
+    const IS_F32: bool = size_of::<Self>() < size_of::<f64>();
     const MANTISSA_BITS: u32;
     /// Smaller powers of two are raised to this one, which keeps later products normal numbers.
     const MIN_EXPONENT: f64;

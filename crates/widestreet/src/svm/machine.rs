@@ -8,7 +8,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::classes::{pair_index, ranges};
 use crate::error::require;
-use crate::kernel::{Packing, Term, Terms};
+use crate::kernel::{PackedVectors, WeightRun, WeightRuns};
 use crate::{Kernel, Matrix, Report, Result};
 
 /// The numbers that make up a [`Machine`], for storing and restoring it.
@@ -43,7 +43,7 @@ pub struct Machine {
     parts: Arc<MachineParts>,
     /// The support vectors of each class; empty if the model has no classes.
     classes: Vec<Range<usize>>,
-    pub(super) packing: Arc<Packing>,
+    pub(super) packing: Arc<PackedVectors>,
     /// A linear kernel's weights, if they are summed from the support vectors.
     pub(super) summed: Arc<OnceLock<Array2<f64>>>,
 }
@@ -212,18 +212,20 @@ impl Machine {
     }
 }
 
-impl Terms for Machine {
-    fn list(&self) -> Vec<Term<'_>> {
+impl WeightRuns for Machine {
+    fn list(&self) -> Vec<WeightRun<'_>> {
         let all = self.parts.coefficients.as_slice().expect("`new` made it row-major");
         let (k, n_support) = (self.classes.len(), self.support().len());
         if k <= 2 {
-            return vec![Term { start: 0, weights: all, output: 0 }];
+            return vec![WeightRun { start: 0, weights: all, output: 0 }];
         }
         let terms = self.classes.iter().enumerate().flat_map(|(class, vectors)| {
-            (0..k).filter(move |&other| other != class).enumerate().map(move |(row, other)| Term {
-                start: vectors.start,
-                weights: &all[row * n_support..][vectors.clone()],
-                output: pair_index(class.min(other), class.max(other), k),
+            (0..k).filter(move |&other| other != class).enumerate().map(move |(row, other)| {
+                WeightRun {
+                    start: vectors.start,
+                    weights: &all[row * n_support..][vectors.clone()],
+                    output: pair_index(class.min(other), class.max(other), k),
+                }
             })
         });
         terms.collect()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ndarray::Array2;
 
 use super::{Machine, MachineParts};
-use crate::kernel::Terms;
+use crate::kernel::WeightRuns;
 use crate::linear::Origin;
 use crate::{Features, Hyperplanes, Kernel, Matrix, SparseMatrix};
 

@@ -12,11 +12,11 @@ use ndarray::{Array2, ArrayView1};
 use super::fit::{Function, check_nu, starting_coefficients};
 use super::prediction::is_surely_positive;
 use super::{FitOptions, Machine, MachineParts};
-use crate::dual::{Problem, Solution, Solver, Start};
 use crate::error::{check_count, require};
 use crate::kernel::Matrices;
 use crate::linear::Origin;
 use crate::runtime::Job;
+use crate::solver::dual::{Problem, Solution, Solver, Start};
 use crate::{Context, Error, Features, Kernel, Result, Stopping};
 
 /// The tolerance shrinks with the decision values, down to this share of their greatest size.
@@ -117,7 +117,7 @@ impl OneClass {
         let linear: Vec<f64> = match self.frontier {
             Frontier::Hyperplane => vec![0.0; weights.len()],
             Frontier::Ball => (0..weights.len() as u32)
-                .map(|row| sum * matrices.exact.diagonal(row) / 2.0)
+                .map(|row| sum * matrices.in_f64.diagonal(row) / 2.0)
                 .collect(),
         };
         // A table of kernel values with new rows doesn't hold their K(x, x), so it must be known.
@@ -259,7 +259,7 @@ impl NoveltyDetector {
             return Ok(values.into_iter().map(|value| factor * value).collect());
         }
         self.machine.map_rows(x, context, false, |evaluator, rows| {
-            let values = self.machine.add_intercepts(evaluator.exact(rows)?).into_iter();
+            let values = self.machine.add_intercepts(evaluator.in_f64(rows)?).into_iter();
             Ok(values
                 .zip(evaluator.diagonal(rows)?)
                 .map(|(value, own)| factor * value - own)

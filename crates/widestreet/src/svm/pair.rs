@@ -11,7 +11,7 @@
 //! the street's edges lie at ±1.
 
 use super::{Grouped, Margin};
-use crate::dual::{Problem, Solution, Solver, Start};
+use crate::solver::dual::{Problem, Solution, Solver, Start};
 use crate::{Error, Report, Result, Status};
 
 /// A street whose half width is below this share of the kernel's scale is lost in rounding.

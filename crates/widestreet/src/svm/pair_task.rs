@@ -4,8 +4,8 @@ use super::calibration::HeldOut;
 use super::fit::{Function, Stage};
 use super::pair::{Pair, Street};
 use super::{Grouped, Margin, Model, Svc, calibration};
-use crate::dual::{Solver, Start};
 use crate::kernel::{Gram, Matrices};
+use crate::solver::dual::{Solver, Start};
 use crate::{Result, Status};
 
 pub(super) struct PairTask<'a> {

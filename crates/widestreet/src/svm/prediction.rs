@@ -2,32 +2,32 @@
 
 use super::Machine;
 use crate::error::{check_count, check_memory};
-use crate::kernel::{Evaluator, Sums};
+use crate::kernel::{Evaluator, Expansion};
 use crate::runtime::Job;
 use crate::{Context, Features, Result};
 
 impl Machine {
-    /// Joins what `task` makes of each run of the rows of `x`. It is `quick` if it starts from
+    /// Joins what `task` makes of each run of the rows of `x`. It is `in_f32` if it starts from
     /// the evaluator's estimates.
     pub(super) fn map_rows<R: Send>(
         &self,
         x: Features,
         context: &Context,
-        quick: bool,
+        in_f32: bool,
         task: impl Fn(&Evaluator, &[usize]) -> Result<Vec<R>> + Sync,
     ) -> Result<Vec<R>> {
         check_count("features, as the model was fitted on", self.n_features(), x.n_columns())?;
-        let sums = Sums {
+        let sums = Expansion {
             kernel: &self.kernel,
             gamma: self.gamma(),
             support_vectors: self.support_vectors(),
-            terms: self,
+            runs: self,
             n_outputs: self.intercepts().len(),
         };
         let (rows, work) = (Vec::from_iter(0..x.n_rows()), sums.work_per_row() * x.n_rows() as f64);
         let runs = Job::run(context, work, |job| {
             let evaluator = Evaluator::new(&sums, &self.packing, &x, job);
-            evaluator.prepare(quick)?;
+            evaluator.prepare(in_f32)?;
             job.map(rows.chunks(sums.rows_per_task()), work, |run| {
                 job.advance(run.len() as f64 / rows.len() as f64);
                 task(&evaluator, run)
@@ -62,7 +62,7 @@ impl Machine {
         match self.hyperplanes() {
             Some(planes) => planes.map_runs(x, context, convert),
             None => self.map_rows(x, context, false, |evaluator, rows| {
-                Ok(convert(self.add_intercepts(evaluator.exact(rows)?)))
+                Ok(convert(self.add_intercepts(evaluator.in_f64(rows)?)))
             }),
         }
     }
@@ -87,11 +87,13 @@ impl Machine {
             });
         }
         self.map_rows(x, context, true, |evaluator, rows| {
-            let mut answers: Vec<Option<R>> = match evaluator.estimate(rows)? {
+            let mut answers: Vec<Option<R>> = match evaluator.in_f32(rows)? {
                 Some(estimates) => {
                     let values = self.add_intercepts(estimates.values);
-                    let values = values.chunks_exact(n_functions).zip(estimates.scales);
-                    values.map(|(values, scale)| decide(values, (scale, estimates.reach))).collect()
+                    let values = values.chunks_exact(n_functions).zip(estimates.row_factors);
+                    values
+                        .map(|(values, scale)| decide(values, (scale, estimates.sum_factors)))
+                        .collect()
                 }
                 None => rows.iter().map(|_| None).collect(),
             };
@@ -103,7 +105,7 @@ impl Machine {
                 .collect();
             if !doubtful.is_empty() {
                 let (values, no_reach) =
-                    (self.add_intercepts(evaluator.exact(&doubtful)?), vec![0.0; n_functions]);
+                    (self.add_intercepts(evaluator.in_f64(&doubtful)?), vec![0.0; n_functions]);
                 for (answer, values) in answers
                     .iter_mut()
                     .filter(|answer| answer.is_none())

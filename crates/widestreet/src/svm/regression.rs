@@ -10,10 +10,10 @@ use super::fit::{Function, Stage, check_nu, starting_coefficients};
 use super::route::{self, Route};
 use super::{FitOptions, Machine, MachineParts, Model};
 use crate::data::{Sample, check_values};
-use crate::dual::{Problem, Solution, Solver, Start};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Matrices;
 use crate::large::Local;
+use crate::solver::dual::{Problem, Solution, Solver, Start};
 use crate::{Context, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector regressor.
@@ -186,7 +186,8 @@ impl Svr {
             Ok(functions)
         };
         let kernel = &stages[0].settings.kernel;
-        let fitted = options.fit_functions(kernel, sample, |matrices| matrices.twice(solve))?;
+        let fitted =
+            options.fit_functions(kernel, sample, |matrices| matrices.for_regression(solve))?;
         Ok(fitted.into_iter().map(|(parts, _)| parts).collect())
     }
 

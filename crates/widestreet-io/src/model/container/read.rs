@@ -54,6 +54,10 @@ impl Reader {
         Ok((header.map_err(Error::damaged)?, Self { arrays }))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.arrays.contains_key(name)
+    }
+
     pub fn matrix(&mut self, name: &str) -> Result<Array2<f64>> {
         let (shape, values) = self.take::<f64, 2>(name)?;
         Array2::from_shape_vec(shape, values)

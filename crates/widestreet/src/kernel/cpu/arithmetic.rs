@@ -102,7 +102,7 @@ impl Formula {
             Outer::Exp => {
                 // From rounding the features themselves to `f32`.
                 let conversion = match self.summand {
-                    _ if !T::IS_NARROW => 0.0,
+                    _ if !T::IS_F32 => 0.0,
                     Summand::Square => (rate * extent.squared_norm).sqrt(),
                     Summand::Absolute | Summand::ChiSquared => rate * extent.squared_norm.sqrt(),
                     Summand::Product | Summand::ExpandedSquare => 0.0,
@@ -110,7 +110,7 @@ impl Formula {
                 (5.0 + summing * (0.3 + rate * extent.offset.abs()) + 4.0 * conversion, 1.0)
             }
         };
-        Rounding { as_target: T::ROUNDOFF * roundings * magnitude, as_source: magnitude }
+        Rounding { error: T::ROUNDOFF * roundings * magnitude, magnitude }
     }
 }
 

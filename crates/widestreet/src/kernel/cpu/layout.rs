@@ -9,7 +9,7 @@ use super::column_map::ColumnMap;
 use super::tuning::{CENTRE_SAMPLE, HEAD_DENSITY, LONG_TAIL, MAX_HUGE_COLUMNS, TINY_CENTRE_SAMPLE};
 use crate::data::Features;
 use crate::error::Result;
-use crate::kernel::tuning::TINY;
+use crate::kernel::tuning::MAX_TINY_ROWS;
 use crate::runtime::Job;
 
 pub(super) struct ColumnLayout {
@@ -115,7 +115,7 @@ impl ColumnLayout {
         if rows.is_empty() {
             return vec![0.0; self.width];
         }
-        let count = if rows.len() > TINY { CENTRE_SAMPLE } else { TINY_CENTRE_SAMPLE };
+        let count = if rows.len() > MAX_TINY_ROWS { CENTRE_SAMPLE } else { TINY_CENTRE_SAMPLE };
         let sample = Vec::from_iter((0..count).map(|at| rows[at * rows.len() / count]));
         self.median(features, &sample)
     }

@@ -34,7 +34,7 @@ impl Cpu {
     /// What is subtracted from heads in precision `T`. Differences in `f64` are best taken from
     /// the data itself.
     pub(super) fn centre<T: Real>(&self) -> &[f64] {
-        if T::IS_NARROW || self.formula.summand == Summand::ExpandedSquare {
+        if T::IS_F32 || self.formula.summand == Summand::ExpandedSquare {
             &self.centre
         } else {
             &self.origin

@@ -11,7 +11,7 @@ use crate::kernel::tuning::{ERROR_SAFETY, MIN_VALUE_SPREAD};
 /// value, and that of adding it.
 pub(super) fn row_factor(backend: &Device, extent: Extent) -> f64 {
     let rounding = backend.rounding::<f32>(extent);
-    rounding.as_target + backend.summation_error::<f32>() * rounding.as_source
+    rounding.error + backend.summation_error::<f32>() * rounding.magnitude
 }
 
 /// The combined magnitude of the terms of each sum, whose support vectors have these `extents`.
@@ -27,7 +27,7 @@ pub(super) fn sum_factors(
         *copies.entry(extent.squared_norm.to_bits()).or_default() += 1.0;
     }
     let describe = |&extent: &Extent| {
-        (backend.rounding::<f32>(extent).as_source, copies[&extent.squared_norm.to_bits()])
+        (backend.rounding::<f32>(extent).magnitude, copies[&extent.squared_norm.to_bits()])
     };
     let vectors: Vec<(f64, f64)> = extents.iter().map(describe).collect();
 

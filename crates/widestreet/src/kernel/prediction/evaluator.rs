@@ -1,4 +1,4 @@
-//! Expansion of kernel values between new rows and a model's support vectors.
+//! Weighted sums of kernel values between new rows and a model's support vectors.
 
 use std::sync::OnceLock;
 
@@ -20,7 +20,7 @@ pub(crate) struct Expansion<'a> {
     pub gamma: f64,
     /// For a precomputed kernel, the one column holds which column of the data to read.
     pub support_vectors: &'a Matrix,
-    pub terms: &'a dyn WeightRuns,
+    pub runs: &'a dyn WeightRuns,
     pub n_outputs: usize,
 }
 
@@ -37,7 +37,7 @@ impl WeightRuns for Vec<WeightRun<'_>> {
 
 /// The support vectors of one `Expansion`, packed when first needed and kept.
 #[derive(Default)]
-pub(crate) struct Packing {
+pub(crate) struct PackedVectors {
     setup: OnceLock<VectorSetup>,
     in_f64: OnceLock<PackedExpansion<f64>>,
     /// With each sum's factor in the error bound; `None` if `f32` is of no use.
@@ -58,16 +58,16 @@ struct PackedExpansion<T: Real> {
 /// Evaluates sums for runs of rows, on any thread. A row's result doesn't depend on its run.
 pub(crate) struct Evaluator<'a> {
     expansion: &'a Expansion<'a>,
-    packing: &'a Packing,
+    packing: &'a PackedVectors,
     x: Features<'a>,
     job: &'a Job<'a>,
 }
 
-/// Expansion in `f32`. The error bound of each is its row's `scale` times its output's `reach`.
+/// Sums in `f32`. The error bound of each is the product of its row's and its sum's factors.
 pub(crate) struct Estimates<'a> {
     pub values: Vec<f64>,
-    pub scales: Vec<f64>,
-    pub reach: &'a [f64],
+    pub row_factors: Vec<f64>,
+    pub sum_factors: &'a [f64],
 }
 
 /// Unlike `OnceLock::get_or_init`, this holds no lock that a forked child could inherit.
@@ -96,28 +96,28 @@ impl Expansion<'_> {
 impl<'a> Evaluator<'a> {
     pub fn new(
         expansion: &'a Expansion,
-        packing: &'a Packing,
+        packing: &'a PackedVectors,
         x: &'a Features,
         job: &'a Job,
     ) -> Self {
         Self { expansion, packing, x: x.reborrow(), job }
     }
 
-    /// Packs the support vectors now, for [`estimate`](Self::estimate) if `quick`, so that threads
+    /// Packs the support vectors now, for the precision that will be used, so that threads
     /// don't each do it.
-    pub fn prepare(&self, quick: bool) -> Result<()> {
+    pub fn prepare(&self, in_f32: bool) -> Result<()> {
         if let Some(setup) = self.setup()?
-            && !(quick && self.in_f32(setup)?.is_some())
+            && !(in_f32 && self.packed_f32(setup)?.is_some())
         {
-            self.in_f64(setup)?;
+            self.packed_f64(setup)?;
         }
         Ok(())
     }
 
     /// The sums for each of `rows` in turn, accurate to `f64`.
-    pub fn exact(&self, rows: &[usize]) -> Result<Vec<f64>> {
+    pub fn in_f64(&self, rows: &[usize]) -> Result<Vec<f64>> {
         let values = match self.setup()? {
-            Some(setup) => self.apply(&setup.backend, self.in_f64(setup)?, rows)?.0,
+            Some(setup) => self.apply(&setup.backend, self.packed_f64(setup)?, rows)?.0,
             None => self.sum_supplied(rows)?,
         };
         match values.iter().position(|value| !value.is_finite()) {
@@ -129,12 +129,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The sums in `f32`, where the kernel allows it.
-    pub fn estimate(&self, rows: &[usize]) -> Result<Option<Estimates<'a>>> {
+    pub fn in_f32(&self, rows: &[usize]) -> Result<Option<Estimates<'a>>> {
         let Some(setup @ VectorSetup { backend, .. }) = self.setup()? else { return Ok(None) };
-        let Some((packed, reach)) = self.in_f32(setup)? else { return Ok(None) };
+        let Some((packed, sum_factors)) = self.packed_f32(setup)? else { return Ok(None) };
         let (values, extents) = self.apply(backend, packed, rows)?;
-        let scales = extents.iter().map(|&extent| error_bound::row_factor(backend, extent));
-        Ok(Some(Estimates { values, scales: scales.collect(), reach }))
+        let row_factors = extents.iter().map(|&extent| error_bound::row_factor(backend, extent));
+        Ok(Some(Estimates { values, row_factors: row_factors.collect(), sum_factors }))
     }
 
     /// K(x, x) for each of `rows`. A precomputed kernel has it in its last column.
@@ -168,14 +168,17 @@ impl<'a> Evaluator<'a> {
     /// Thousands of classes have millions of runs, for which there may be no room.
     fn runs_to_pack(&self) -> Result<Vec<WeightRun<'a>>> {
         check_memory(PACKED_BYTES_PER_OUTPUT * self.expansion.n_outputs)?;
-        Ok(self.expansion.terms.list())
+        Ok(self.expansion.runs.list())
     }
 
-    fn in_f64(&self, setup: &VectorSetup) -> Result<&'a PackedExpansion<f64>> {
+    fn packed_f64(&self, setup: &VectorSetup) -> Result<&'a PackedExpansion<f64>> {
         get_or_make(&self.packing.in_f64, || self.pack(&setup.backend, &self.runs_to_pack()?))
     }
 
-    fn in_f32(&self, setup: &VectorSetup) -> Result<&'a Option<(PackedExpansion<f32>, Vec<f64>)>> {
+    fn packed_f32(
+        &self,
+        setup: &VectorSetup,
+    ) -> Result<&'a Option<(PackedExpansion<f32>, Vec<f64>)>> {
         let VectorSetup { backend, extents } = setup;
         get_or_make(&self.packing.in_f32, || {
             let runs = self.runs_to_pack()?;
@@ -224,9 +227,9 @@ impl<'a> Evaluator<'a> {
         let (vectors, n_outputs) =
             (self.expansion.support_vectors.view(), self.expansion.n_outputs);
         let mut values = vec![0.0; rows.len() * n_outputs];
-        let terms = self.expansion.terms.list();
+        let runs = self.expansion.runs.list();
         let mut reduce = |position: usize, kernel: ArrayView1<f64>| {
-            for WeightRun { start, weights, output } in &terms {
+            for WeightRun { start, weights, output } in &runs {
                 let kernel = kernel.slice_axis(Axis(0), (*start..start + weights.len()).into());
                 values[position * n_outputs + output] += kernel.dot(&ArrayView1::from(weights));
             }

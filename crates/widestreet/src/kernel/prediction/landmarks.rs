@@ -14,26 +14,6 @@ pub(crate) struct Landmarks {
     len: usize,
 }
 
-/// The values of consecutive rows with consecutive landmarks.
-#[derive(Clone, Copy)]
-pub(crate) struct LandmarkPatch<'a> {
-    pub first_row: usize,
-    pub first_landmark: usize,
-    pub n_landmarks: usize,
-    /// Whole rows, `stride` apart.
-    pub values: &'a [f64],
-    pub stride: usize,
-}
-
-impl<'a> LandmarkPatch<'a> {
-    /// The number and the values of each row.
-    #[inline(always)]
-    pub fn rows(self) -> impl Iterator<Item = (usize, &'a [f64])> {
-        let rows = self.values.chunks(self.stride).map(move |row| &row[..self.n_landmarks]);
-        (self.first_row..).zip(rows)
-    }
-}
-
 impl Landmarks {
     pub fn new(kernel: &Kernel, gamma: f64, points: &Features, job: &Job) -> Result<Self> {
         let unsupported = Error::Unsupported("landmarks need a built-in kernel");
@@ -59,7 +39,7 @@ impl Landmarks {
         self.backend.diagonal(Extent { squared_norm, offset: 0.0 })
     }
 
-    /// The first landmark and the number of landmarks of each [`LandmarkPatch`] that a row is in.
+    /// The first landmark and the number of landmarks of each [`Patch`] that a row is in.
     pub fn spans(&self) -> impl Iterator<Item = (usize, usize)> {
         let (width, len) = (self.backend.batch_len::<f64>(), self.len);
         (0..len).step_by(width).map(move |first| (first, width.min(len - first)))
@@ -70,19 +50,10 @@ impl Landmarks {
         &self,
         x: &Features,
         rows: &[usize],
-        visit: &mut dyn FnMut(LandmarkPatch),
+        visit: &mut dyn FnMut(Patch<f64>),
     ) -> Result<()> {
         let a = Operand::Raw(x.reborrow(), rows.into());
-        self.backend.block(&a, &self.packed, None, |patch| {
-            let Patch {
-                first_row,
-                first_column: first_landmark,
-                n_columns: n_landmarks,
-                values,
-                stride,
-            } = patch;
-            visit(LandmarkPatch { first_row, first_landmark, n_landmarks, values, stride });
-        })
+        self.backend.block(&a, &self.packed, None, visit)
     }
 
     /// Writes all values of `rows` to the starts of rows of `out`, `stride` apart.

@@ -5,5 +5,5 @@ mod error_bound;
 mod evaluator;
 mod landmarks;
 
-pub(crate) use evaluator::{Evaluator, Expansion, Packing, WeightRuns};
-pub(crate) use landmarks::{LandmarkPatch, Landmarks};
+pub(crate) use evaluator::{Evaluator, Expansion, PackedVectors, WeightRuns};
+pub(crate) use landmarks::Landmarks;

@@ -16,7 +16,7 @@ use crate::error::{Result, check_count};
 use crate::kernel::backend::{Backend, Embedding, Extent};
 use crate::kernel::device::{Device, DevicePoints, PointSource};
 use crate::kernel::function::{Formula, Kernel};
-use crate::kernel::tuning::{MIN_ROWS_TO_MERGE, TINY};
+use crate::kernel::tuning::{MAX_TINY_ROWS, MIN_ROWS_TO_MERGE};
 use crate::runtime::{Arena, Context, Job, simd};
 
 pub(crate) struct Gram<'a> {
@@ -66,7 +66,7 @@ impl<'a> BuiltIn<'a> {
         sizes.sort_unstable();
         let largest_problem =
             sizes.last_chunk().map_or(rows.len(), |[second, first]| first + second);
-        let (backend, extents, points_f32, points_f64) = if largest_problem <= TINY {
+        let (backend, extents, points_f32, points_f64) = if largest_problem <= MAX_TINY_ROWS {
             let Embedding { backend, points, extents } =
                 Device::embed::<f64>(formula, &features, rows, job)?.checked()?;
             (backend, extents, None, Some(points))
@@ -96,11 +96,11 @@ impl<'a> BuiltIn<'a> {
         };
         if classes.len() > 2 {
             let matrix = this.in_f64();
-            let work = (rows.len() * sizes[0].min(TINY)) as f64 * matrix.costs().value;
+            let work = (rows.len() * sizes[0].min(MAX_TINY_ROWS)) as f64 * matrix.costs().value;
             this.within = job.map(classes, work, |class| {
                 let members = || Vec::from_iter(class.start as u32..class.end as u32);
                 let compute = || StoredMatrix::compute(&matrix, &members(), level, job);
-                (class.len() + sizes[0] <= TINY).then(compute).transpose()
+                (class.len() + sizes[0] <= MAX_TINY_ROWS).then(compute).transpose()
             })?;
         }
         Ok(this)
@@ -183,28 +183,28 @@ impl<'a> Gram<'a> {
     ) -> Result<R> {
         match &self.entries {
             GramEntries::Supplied(supplied) => {
-                let narrow = supplied.suits_f32().then_some(supplied as _);
-                self.matrices(narrow, supplied).with_submatrix(positions, task)
+                let in_f32 = supplied.suits_f32().then_some(supplied as _);
+                self.matrices(in_f32, supplied).with_submatrix(positions, task)
             }
-            GramEntries::BuiltIn(built_in) if positions.len() <= TINY => {
+            GramEntries::BuiltIn(built_in) if positions.len() <= MAX_TINY_ROWS => {
                 let stored = built_in.stored(positions, pair)?;
                 task(self.matrices(None, &stored).with_stored(&stored))
             }
             GramEntries::BuiltIn(built_in) => {
-                let (narrow, exact) = (built_in.in_f32(), built_in.in_f64());
-                let narrow = narrow.as_ref().map(|narrow| narrow as _);
-                self.matrices(narrow, &exact).with_submatrix(positions, task)
+                let (in_f32, in_f64) = (built_in.in_f32(), built_in.in_f64());
+                let in_f32 = in_f32.as_ref().map(|in_f32| in_f32 as _);
+                self.matrices(in_f32, &in_f64).with_submatrix(positions, task)
             }
         }
     }
 
     fn matrices<'s>(
         &'s self,
-        narrow: Option<&'s dyn KernelMatrix<f32>>,
-        exact: &'s dyn KernelMatrix<f64>,
+        in_f32: Option<&'s dyn KernelMatrix<f32>>,
+        in_f64: &'s dyn KernelMatrix<f64>,
     ) -> Matrices<'s> {
         let Self { originals, arena, job, level, .. } = self;
-        let wants_optimum = self.len <= TINY;
-        Matrices { narrow, exact, originals, wants_optimum, arena, job, level: *level }
+        let wants_optimum = self.len <= MAX_TINY_ROWS;
+        Matrices { in_f32, in_f64, originals, wants_optimum, arena, job, level: *level }
     }
 }

@@ -8,16 +8,16 @@ use super::matrix::KernelMatrix;
 use super::stored::StoredMatrix;
 use super::submatrix::Submatrix;
 use crate::error::Result;
-use crate::kernel::tuning::TINY;
+use crate::kernel::tuning::MAX_TINY_ROWS;
 use crate::runtime::{Arena, Job};
 
 /// One kernel matrix in two precisions, and what a solver needs to work on it.
 #[derive(Clone, Copy)]
 pub(crate) struct Matrices<'a> {
     /// In `f32`, for the search; `None` where that is too inaccurate.
-    pub narrow: Option<&'a dyn KernelMatrix<f32>>,
+    pub in_f32: Option<&'a dyn KernelMatrix<f32>>,
     /// In `f64`, for verifying the solution.
-    pub exact: &'a dyn KernelMatrix<f64>,
+    pub in_f64: &'a dyn KernelMatrix<f64>,
     /// A number for each row that its duplicates share; empty if they weren't looked for.
     pub originals: &'a [u32],
     /// Whether a solve should go on from the tolerance to the optimum itself, as a tiny fit can.
@@ -34,31 +34,31 @@ impl Matrices<'_> {
         positions: &[u32],
         task: impl FnOnce(Matrices) -> Result<R>,
     ) -> Result<R> {
-        if positions.len() <= TINY {
-            let stored = StoredMatrix::copy(self.exact, positions, self.level, self.job)?;
+        if positions.len() <= MAX_TINY_ROWS {
+            let stored = StoredMatrix::copy(self.in_f64, positions, self.level, self.job)?;
             return task(self.with_stored(&stored));
         }
         let originals = positions.iter().map_while(|&i| self.originals.get(i as usize).copied());
         let originals = &Vec::from_iter(originals);
-        let narrow = self.narrow.map(|narrow| Submatrix::new(narrow, positions.to_vec(), self));
-        let exact = &Submatrix::new(self.exact, positions.to_vec(), self);
-        narrow.as_ref().map_or_else(|| exact.preload(), Submatrix::preload)?;
-        let narrow = narrow.as_ref().map(|narrow| narrow as _);
-        task(Matrices { narrow, exact, originals, ..self })
+        let in_f32 = self.in_f32.map(|in_f32| Submatrix::new(in_f32, positions.to_vec(), self));
+        let in_f64 = &Submatrix::new(self.in_f64, positions.to_vec(), self);
+        in_f32.as_ref().map_or_else(|| in_f64.preload(), Submatrix::preload)?;
+        let in_f32 = in_f32.as_ref().map(|in_f32| in_f32 as _);
+        task(Matrices { in_f32, in_f64, originals, ..self })
     }
 
-    pub(super) fn with_stored<'s>(self, exact: &'s StoredMatrix) -> Matrices<'s>
+    pub(super) fn with_stored<'s>(self, in_f64: &'s StoredMatrix) -> Matrices<'s>
     where
         Self: 's,
     {
-        Matrices { narrow: None, exact, originals: &[], ..self }
+        Matrices { in_f32: None, in_f64, originals: &[], ..self }
     }
 
     /// The scale of the kernel's values: about the median size of K(x, x), where that isn't zero.
     pub fn typical_diagonal(&self) -> f64 {
-        let len = self.exact.len();
+        let len = self.in_f64.len();
         let rows = (0..len as u32).step_by(len.div_ceil(101));
-        let sizes = rows.map(|row| self.exact.diagonal(row).abs());
+        let sizes = rows.map(|row| self.in_f64.diagonal(row).abs());
         let mut sizes = Vec::from_iter(sizes.filter(|&size| size > 0.0));
         sizes.sort_unstable_by(f64::total_cmp);
         sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)

@@ -11,11 +11,11 @@ struct RegressionMatrix<'a, T>(&'a dyn KernelMatrix<T>);
 
 impl Matrices<'_> {
     /// Calls `task` with matrices in which variable `len + i` has the same row as variable `i`.
-    pub fn twice<R>(self, task: impl FnOnce(Matrices) -> R) -> R {
-        let narrow = self.narrow.map(RegressionMatrix);
+    pub fn for_regression<R>(self, task: impl FnOnce(Matrices) -> R) -> R {
+        let in_f32 = self.in_f32.map(RegressionMatrix);
         task(Matrices {
-            narrow: narrow.as_ref().map(|narrow| narrow as _),
-            exact: &RegressionMatrix(self.exact),
+            in_f32: in_f32.as_ref().map(|in_f32| in_f32 as _),
+            in_f64: &RegressionMatrix(self.in_f64),
             originals: &self.originals.repeat(2),
             ..self
         })

@@ -98,9 +98,9 @@ impl<T: Real> KernelMatrix<T> for SuppliedMatrix<'_> {
     fn rounding(&self, row: u32) -> Rounding {
         // A kernel's values are at most √(K(x, x)·K(z, z)), but a table need not be a kernel's.
         // One huge row inflates the typical value, so the bound in `f64` ignores it.
-        let (roundings, least) = if T::IS_NARROW { (3.0, self.typical) } else { (8.0, 0.0) };
+        let (roundings, least) = if T::IS_F32 { (3.0, self.typical) } else { (8.0, 0.0) };
         let magnitude = self.diagonal[row as usize].abs().max(least).sqrt();
-        Rounding { as_target: roundings * T::ROUNDOFF * magnitude, as_source: magnitude }
+        Rounding { error: roundings * T::ROUNDOFF * magnitude, magnitude }
     }
 
     fn block(&self, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {

@@ -13,8 +13,8 @@ use super::pair::Pair;
 use super::pair_task::is_feasible;
 use super::{Classifier, FitOptions, Machine, MachineParts, Margin, Model, Svc, Svr, Tube};
 use crate::data::{Rows, Sample};
-use crate::linear::exact::{Band, Design, Goal, Loss, Penalty, Problem, Solution, Solver};
 use crate::runtime::Job;
+use crate::solver::linear::{Band, Design, Goal, Loss, Penalty, Problem, Solution, Solver};
 use crate::{Intercept, Report, Result, Status, Stopping};
 
 /// What all problems of one fit share.

@@ -7,8 +7,8 @@
 
 use super::{Fit, Plane, Posed};
 use crate::data::dot;
-use crate::linear::exact::Band;
-use crate::{Report, Result, Status, Stopping};
+use crate::solver::linear::Band;
+use crate::{Report, Result, SolverKind, Status, Stopping};
 
 const MAX_SOLVES: usize = 60;
 /// About as many as a search takes, for its progress.
@@ -40,6 +40,7 @@ struct Search<'a> {
     posed: Posed<'a>,
     mass: f64,
     iterations: u64,
+    solver: SolverKind,
 }
 
 impl Fit<'_> {
@@ -50,7 +51,8 @@ impl Fit<'_> {
         mass: f64,
         share: f64,
     ) -> Result<(Plane, Report, f64)> {
-        let mut search = Search { fit: self, posed, mass, iterations: 0 };
+        let mut search =
+            Search { fit: self, posed, mass, iterations: 0, solver: SolverKind::Unknown };
         let (trial, status) = search.run(share / USUAL_SOLVES)?;
         Ok(search.conclude(trial, status))
     }
@@ -153,6 +155,7 @@ impl Search<'_> {
         let (plane, report) =
             Fit { c, band, stopping, ..*self.fit }.solve(self.posed, start.as_ref(), share)?;
         self.iterations += report.iterations;
+        self.solver = report.solver;
         let dual = |(coefficient, &weight): (&f64, &f64)| {
             if weight > 0.0 { coefficient / (c * weight) } else { 0.0 }
         };
@@ -235,7 +238,11 @@ impl Search<'_> {
         let objective = dot(&trial.weights, &trial.weights) / 2.0 - gained;
         let is_short = status == Status::Converged && gap > self.fit.stopping.tol;
         let status = if is_short { Status::Stalled } else { status };
-        (plane, Report { status, iterations: self.iterations, objective, gap }, c)
+        (
+            plane,
+            Report { solver: self.solver, status, iterations: self.iterations, objective, gap },
+            c,
+        )
     }
 }
 

@@ -14,7 +14,7 @@ use super::weights::Weights;
 use super::{Schedule, Sgd, SgdState};
 use crate::data::{Row, add_scaled};
 use crate::runtime::{Job, simd};
-use crate::{Error, Report, Result, Status, Task};
+use crate::{Error, Report, Result, SolverKind, Status, Task};
 
 /// Rates are computed this many at a time, in vectors.
 const BLOCK: usize = 256;
@@ -105,7 +105,8 @@ impl<'a, 'x> Descent<'a, 'x> {
         let mut order = Order::new(examples.collect(), self.sgd.shuffle.then_some(seed));
         let (mut plateau, mut objectives) = (Plateau::new(tol, patience), Vec::new());
         let status = if tol.is_some() { Status::IterationLimit } else { Status::Converged };
-        let mut report = Report { status, gap: f64::INFINITY, ..Report::EMPTY };
+        let mut report =
+            Report { solver: SolverKind::Sgd, status, gap: f64::INFINITY, ..Report::EMPTY };
         let can_diverge = self.overshoots();
         while report.iterations < max_epochs {
             let examples = order.next_epoch();

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::Result;
-use crate::error::check_setting;
+use crate::error::{Result, check_setting};
 
 /// When to stop.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,9 +80,60 @@ impl fmt::Display for Status {
     }
 }
 
+/// The algorithm that found a solution. Where one hands over to another, it is the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SolverKind {
+    /// Sequential minimal optimisation (SMO) of the dual, over a kernel matrix.
+    Smo,
+    /// Newton's method on the weights of a linear model, or of landmarks.
+    Newton,
+    /// Dual coordinate descent for a linear model.
+    CoordinateDescent,
+    /// The proximal Newton method, for a linear model with the L1 penalty.
+    ProximalNewton,
+    /// Stochastic gradient descent.
+    Sgd,
+    /// Not the same one for all decision functions of a model. Each has its own report.
+    Mixed,
+    /// None ran, or the model came from a file that doesn't say.
+    Unknown,
+}
+
+impl SolverKind {
+    /// Every kind.
+    pub fn all() -> &'static [Self] {
+        use SolverKind::*;
+        &[Smo, Newton, CoordinateDescent, ProximalNewton, Sgd, Mixed, Unknown]
+    }
+
+    /// Its name in Python and in the command's JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Smo => "smo",
+            Self::Newton => "newton",
+            Self::CoordinateDescent => "coordinate_descent",
+            Self::ProximalNewton => "proximal_newton",
+            Self::Sgd => "sgd",
+            Self::Mixed => "mixed",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Unknown, known) | (known, Self::Unknown) => known,
+            _ if self == other => self,
+            _ => Self::Mixed,
+        }
+    }
+}
+
 /// The outcome of a solve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Report {
+    /// Which solver ran.
+    pub solver: SolverKind,
     /// How it ended.
     pub status: Status,
     /// The steps that it took.
@@ -97,12 +147,18 @@ pub struct Report {
 
 impl Report {
     /// The report of no solve at all.
-    pub(crate) const EMPTY: Self =
-        Self { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 };
+    pub(crate) const EMPTY: Self = Self {
+        solver: SolverKind::Unknown,
+        status: Status::Converged,
+        iterations: 0,
+        objective: 0.0,
+        gap: 0.0,
+    };
 
     /// Two independent solves as one: the worse status and gap, and the sums of the rest.
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
+            solver: self.solver.and(other.solver),
             status: self.status.max(other.status),
             iterations: self.iterations.saturating_add(other.iterations),
             objective: self.objective + other.objective,

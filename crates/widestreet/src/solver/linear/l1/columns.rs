@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::Result;
-use crate::linear::exact::Design;
 use crate::runtime::{Buffer, Job};
+use crate::solver::linear::Design;
 
 /// A row's position and its value. Single precision will do, as only the curvature is made of them.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -15,7 +15,7 @@ pub(super) struct Entry {
 }
 
 /// The entries of every feature and of the constant, without zeros.
-pub(in crate::linear::exact) struct Columns {
+pub(in crate::solver::linear) struct Columns {
     starts: Vec<usize>,
     entries: Buffer<Entry>,
 }

@@ -1,7 +1,6 @@
 //! The steps and time that a solver may use, and the progress that it reports.
 
-use super::{Status, Stopping};
-use crate::runtime::Job;
+use crate::runtime::{Job, Status, Stopping};
 
 /// What a solver has used, and may still use.
 pub(super) struct Budget {

@@ -2,9 +2,10 @@
 
 use super::problem::PerGroup;
 use super::state::{Extremes, State, drift_of, gap, nonzero};
-use super::{Problem, Report, Solution, Status};
+use super::{Problem, Solution};
 use crate::kernel::{KernelMatrix, Reuse};
 use crate::runtime::simd::Real;
+use crate::runtime::{Report, SolverKind, Status};
 use crate::{Error, Result};
 
 /// The share of the tolerance that the descent aims for. The rest is left for rounding errors.
@@ -27,7 +28,7 @@ impl Attempt<'_> {
     pub fn absorb_drift<T: Real>(&mut self, search: &dyn KernelMatrix<T>) {
         let drift = std::mem::take(&mut self.state.drift);
         for (i, error) in (0..).zip(&mut self.errors) {
-            *error = (error.powi(2) + search.rounding(i).as_target.powi(2) * drift).sqrt();
+            *error = (error.powi(2) + search.rounding(i).error.powi(2) * drift).sqrt();
         }
     }
 
@@ -98,8 +99,7 @@ impl Attempt<'_> {
             let gradient = Some(self.problem.linear[i] - sum)
                 .filter(|g| g.is_finite())
                 .ok_or(Error::Overflow)?;
-            let error =
-                exact.rounding(target).as_target * root_drift + f64::EPSILON * gradient.abs();
+            let error = exact.rounding(target).error * root_drift + f64::EPSILON * gradient.abs();
             worst = worst.max((gradient - self.state.gradient[i]).abs() / (self.errors[i] + error));
             (self.state.gradient[i], self.errors[i]) = (gradient, error);
         }
@@ -132,7 +132,13 @@ impl Attempt<'_> {
         let (linear, gradient) = (self.dot(&self.problem.linear), self.dot(&state.gradient));
         let objective = -0.5 * (linear + gradient);
         Solution {
-            report: Report { status, iterations, objective, gap: self.certain_gap() },
+            report: Report {
+                solver: SolverKind::Smo,
+                status,
+                iterations,
+                objective,
+                gap: self.certain_gap(),
+            },
             multipliers: state.multipliers(&state.free(), &state.extremes()),
             squared_norm: linear - gradient,
             beta: self.state.beta,

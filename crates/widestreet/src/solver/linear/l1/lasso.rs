@@ -15,8 +15,8 @@ use rand::seq::SliceRandom;
 use super::hessian::Hessian;
 use crate::Result;
 use crate::data::{add_scaled, dot};
-use crate::linear::exact::line;
 use crate::runtime::Job;
+use crate::solver::linear::line;
 
 /// Added to H's diagonal, relative to it, so that dependent features leave it positive definite.
 const JITTER: f64 = 1e-12;

@@ -5,9 +5,9 @@ use fearless_simd::dispatch;
 use super::{Block, InMemory, VALUE_WORK, keep, weigh};
 use crate::Result;
 use crate::data::{add_scaled, dot};
-use crate::linear::exact::design::Term;
-use crate::linear::exact::operator::part_length;
-use crate::linear::exact::{Loss, Problem, Sums};
+use crate::solver::linear::design::Term;
+use crate::solver::linear::operator::part_length;
+use crate::solver::linear::{Loss, Problem, Sums};
 
 /// One thread's sums over consecutive blocks.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use super::Descent;
 use super::sweep::{Met, Visit};
 use crate::data::{Row, add_scaled};
-use crate::linear::exact::{Loss, Problem};
+use crate::solver::linear::{Loss, Problem};
 
 /// With one class in this many in play, a sparse row is quicker to read all classes' weights.
 const CLASSES_PER_READ: usize = 5;

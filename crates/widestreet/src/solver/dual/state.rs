@@ -251,7 +251,7 @@ pub(super) fn drift_of<T: Real>(
     sources
         .iter()
         .zip(weights)
-        .map(|(&i, weight)| (weight * matrix.rounding(i).as_source).powi(2))
+        .map(|(&i, weight)| (weight * matrix.rounding(i).magnitude).powi(2))
         .sum()
 }
 

@@ -20,7 +20,6 @@ mod descent;
 mod merge;
 mod newton;
 mod problem;
-mod report;
 mod select;
 mod smo;
 mod solver;
@@ -28,5 +27,4 @@ mod state;
 mod subset;
 
 pub(crate) use problem::Problem;
-pub use report::{Report, Status, Stopping};
 pub(crate) use solver::{Solution, Solver, Start};

@@ -2,7 +2,7 @@
 
 use super::select;
 use super::state::{Extremes, State};
-use crate::kernel::{KernelMatrix, MIN_COST_TO_KEEP, TINY};
+use crate::kernel::{KernelMatrix, MAX_TINY_ROWS, MIN_COST_TO_KEEP};
 use crate::runtime::simd::Real;
 
 /// Smaller problems go straight to blocks. With costly kernel values the limit is higher, since a
@@ -47,7 +47,7 @@ pub(super) fn block<T: Real>(
     extremes: &[Extremes],
     last: &[u32],
 ) -> Vec<u32> {
-    if state.len() <= TINY {
+    if state.len() <= MAX_TINY_ROWS {
         return Vec::from_iter(0..state.len() as u32);
     }
     let free = last.iter().copied().filter(|&i| state.is_free(i as usize));

@@ -58,7 +58,7 @@ impl<'a> Similarities<'a> {
     fn stream(
         &self,
         positions: &mut dyn Iterator<Item = usize>,
-        visit: &mut dyn FnMut(Patch),
+        visit: &mut dyn FnMut(Patch<f64>),
     ) -> Result<()> {
         let Some(kept) = &self.kept else {
             let rows = Vec::from_iter(positions.map(|position| self.members[position]));
@@ -66,9 +66,9 @@ impl<'a> Similarities<'a> {
         };
         let stride = self.landmarks.len();
         for (first_row, position) in positions.enumerate() {
-            for (first_landmark, n_landmarks) in self.landmarks.spans() {
-                let values = &kept[position * stride + first_landmark..][..n_landmarks];
-                visit(Patch { first_row, first_landmark, n_landmarks, values, stride });
+            for (first_column, n_columns) in self.landmarks.spans() {
+                let values = &kept[position * stride + first_column..][..n_columns];
+                visit(Patch { first_row, first_column, n_columns, values, stride: n_columns });
             }
         }
         Ok(())
@@ -96,8 +96,8 @@ impl Operator for Similarities<'_> {
         values.fill(point[self.span() - 1]);
         for (first, sums) in (first..).step_by(RUN).zip(values.chunks_mut(RUN)) {
             self.stream(&mut (first..first + sums.len()), &mut |patch| {
-                dispatch!(self.level, _simd => for (row, values) in patch.rows() {
-                    sums[row] += dot(values, &point[patch.first_landmark..]);
+                dispatch!(self.level, _simd => for (row, values) in patch.numbered_rows() {
+                    sums[row] += dot(values, &point[patch.first_column..]);
                 });
             })?;
         }
@@ -107,8 +107,8 @@ impl Operator for Similarities<'_> {
     fn add_rows(&self, terms: &[Term], sum: &mut [f64]) -> Result<()> {
         for run in terms.chunks(RUN) {
             self.stream(&mut run.iter().map(|term| term.0 as usize), &mut |patch| {
-                dispatch!(self.level, _simd => for (row, values) in patch.rows() {
-                    add_scaled(&mut sum[patch.first_landmark..], run[row].1, values);
+                dispatch!(self.level, _simd => for (row, values) in patch.numbered_rows() {
+                    add_scaled(&mut sum[patch.first_column..], run[row].1, values);
                 });
             })?;
             sum[self.span() - 1] += run.iter().map(|term| term.1).sum::<f64>();
@@ -119,11 +119,11 @@ impl Operator for Similarities<'_> {
     fn gather(&self, terms: &[Term], centre: &[f64], out: &mut [f64]) -> Result<()> {
         let span = self.span();
         self.stream(&mut terms.iter().map(|term| term.0 as usize), &mut |patch| {
-            dispatch!(self.level, _simd => for (row, values) in patch.rows() {
+            dispatch!(self.level, _simd => for (row, values) in patch.numbered_rows() {
                 let (z, root) = (&mut out[row * span..][..span], terms[row].1.sqrt());
                 z[span - 1] = root;
-                let centred = values.iter().zip(&centre[patch.first_landmark..]);
-                for (z, (value, centre)) in z[patch.first_landmark..].iter_mut().zip(centred) {
+                let centred = values.iter().zip(&centre[patch.first_column..]);
+                for (z, (value, centre)) in z[patch.first_column..].iter_mut().zip(centred) {
                     *z = root * (value - centre);
                 }
             });

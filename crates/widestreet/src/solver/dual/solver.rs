@@ -6,15 +6,16 @@
 //! has little way to go, so it adds little error. Where that doesn't help, and for tiny problems,
 //! the search itself runs in `f64`.
 
+use super::Problem;
 use super::attempt::{Attempt, GOAL_SHARE};
 use super::budget::Budget;
 use super::descent::{Descent, Scope};
 use super::merge::Merger;
 use super::problem::PerGroup;
 use super::state::{Move, State};
-use super::{Problem, Report, Status, Stopping};
-use crate::kernel::{KernelMatrix, Matrices, Reuse, TINY};
+use crate::kernel::{KernelMatrix, MAX_TINY_ROWS, Matrices, Reuse};
 use crate::runtime::simd::Real;
+use crate::runtime::{Report, Status, Stopping};
 use crate::{Error, Result};
 
 /// Where a solve starts. It need not be feasible.
@@ -133,8 +134,9 @@ impl<'a> Solver<'a> {
         let mut attempt = Attempt { problem, state, errors, tol };
 
         let everything = Vec::from_iter(0..problem.len() as u32);
-        let (start, exact) = (Move { variables: &everything, values: &point }, self.matrices.exact);
-        let ending = if let Some(narrow) = self.matrices.narrow {
+        let (start, exact) =
+            (Move { variables: &everything, values: &point }, self.matrices.in_f64);
+        let ending = if let Some(narrow) = self.matrices.in_f32 {
             attempt.state.apply(narrow, start, &everything, Reuse::Unlikely)?;
             match self.converge(narrow, &mut attempt) {
                 Ok(Status::Stalled) => attempt
@@ -160,7 +162,7 @@ impl<'a> Solver<'a> {
         search: &dyn KernelMatrix<T>,
         attempt: &mut Attempt,
     ) -> Result<Status> {
-        let exact = self.matrices.exact;
+        let exact = self.matrices.in_f64;
         let mut last_gap = f64::INFINITY;
         loop {
             let halt = self.descend(search, attempt);
@@ -168,7 +170,7 @@ impl<'a> Solver<'a> {
             attempt.absorb_drift(search);
             let halt = halt?;
             attempt.settle_doubts(exact)?;
-            if T::IS_NARROW && halt.is_none() {
+            if T::IS_F32 && halt.is_none() {
                 attempt.settle_objective(exact, self.budget.stopping.tol)?;
             }
             let gap = attempt.certain_gap();
@@ -188,10 +190,10 @@ impl<'a> Solver<'a> {
         attempt: &mut Attempt,
     ) -> Result<Option<Status>> {
         let (state, goal) = (&mut attempt.state, GOAL_SHARE * attempt.tol);
-        let scope = Scope { search, exact: self.matrices.exact, is_whole: true };
+        let scope = Scope { search, exact: self.matrices.in_f64, is_whole: true };
         let mut descent = Descent::new(search, self.matrices, &mut self.budget)?;
         descent.run(scope, state, goal)?;
-        if self.matrices.wants_optimum && state.len() <= TINY && descent.halt.is_none() {
+        if self.matrices.wants_optimum && state.len() <= MAX_TINY_ROWS && descent.halt.is_none() {
             descent.polish(scope, state, goal)?;
         }
         Ok(descent.halt)

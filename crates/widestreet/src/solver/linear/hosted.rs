@@ -8,7 +8,7 @@ use super::referee::{Outline, Referee};
 use super::route::MAX_FACTORED;
 use super::schedule::Schedule;
 use super::{Goal, Loss, Metric, Solution};
-use crate::runtime::Job;
+use crate::runtime::{Job, SolverKind};
 use crate::{Error, Report, Result, Status, Stopping};
 
 /// An L2 problem, without its rows.
@@ -51,6 +51,7 @@ impl Hosted<'_> {
         let Self { loss, outline, metric, .. } = self;
         let rule = (self.stopping, Goal::RelativeGap);
         let mut referee = Referee::new(outline, loss, rule, share, job);
+        referee.hand_to(SolverKind::Newton);
         let mut best = Solution { point: stage.point.clone(), duals: None };
         let schedule = Schedule::new(loss, outline, self.spread, stage.method.is_some());
         let run = || {

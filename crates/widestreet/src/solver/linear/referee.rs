@@ -1,7 +1,7 @@
 //! When a solve stops, and what it can vouch for.
 
 use super::{Design, Loss};
-use crate::runtime::Job;
+use crate::runtime::{Job, SolverKind};
 use crate::{Error, Report, Result, Status, Stopping};
 
 /// The relative gap that tiny problems go on to, as it costs them next to nothing.
@@ -119,6 +119,7 @@ impl<'a> Referee<'a> {
             last_gain: (0, f64::INFINITY),
             met_at: None,
             report: Report {
+                solver: SolverKind::Unknown,
                 status: Status::Stalled,
                 objective: f64::INFINITY,
                 gap: f64::INFINITY,
@@ -230,6 +231,11 @@ impl<'a> Referee<'a> {
             self.stop(Status::Stalled);
         }
         Ok(is_best)
+    }
+
+    /// Names the solver that takes the steps from here on.
+    pub fn hand_to(&mut self, solver: SolverKind) {
+        self.report.solver = solver;
     }
 
     pub fn is_out_of_time(&self) -> bool {

@@ -8,9 +8,10 @@
 use super::budget::Budget;
 use super::smo::Workspace;
 use super::state::{Extremes, Move, State, gap};
-use super::{Status, newton, subset};
+use super::{newton, subset};
 use crate::Result;
 use crate::kernel::{KernelMatrix, Matrices, Reuse, Rounding, Submatrix};
+use crate::runtime::Status;
 use crate::runtime::simd::Real;
 
 /// A settled active set is solved until its gap has fallen by this factor, and a block by this one.
@@ -83,7 +84,7 @@ impl<'a, T: Real> Descent<'a, T> {
     ) -> Result<Self> {
         let mut sample: [_; ROUNDING_SAMPLE] =
             std::array::from_fn(|at| search.rounding((at * search.len() / ROUNDING_SAMPLE) as u32));
-        sample.sort_unstable_by(|a, b| a.as_target.total_cmp(&b.as_target));
+        sample.sort_unstable_by(|a, b| a.error.total_cmp(&b.error));
         let rounding = sample[ROUNDING_SAMPLE / 2];
         Ok(Self {
             matrices,
@@ -140,15 +141,15 @@ impl<'a, T: Real> Descent<'a, T> {
 
     /// Rounding errors widen the true gap, and a second descent costs more than aiming lower.
     fn allow_for_noise(&self, state: &State, goal: f64) -> f64 {
-        goal - (0.3 * self.rounding.as_target * state.drift.sqrt()).min(0.4 * goal)
+        goal - (0.3 * self.rounding.error * state.drift.sqrt()).min(0.4 * goal)
     }
 
     /// The gap below which the descent would be chasing rounding errors. In `f32` it may go well
     /// inside their bound, since the true gradient is still to be had.
     fn resolution(&self, state: &State, extremes: &[Extremes]) -> f64 {
-        let share = if T::IS_NARROW { 0.03 } else { 0.5 };
+        let share = if T::IS_F32 { 0.03 } else { 0.5 };
         let size = extremes.iter().map(|group| group.middle().abs()).fold(0.0, f64::max);
-        share * self.rounding.as_target * state.drift.sqrt() + 16.0 * f64::EPSILON * size
+        share * self.rounding.error * state.drift.sqrt() + 16.0 * f64::EPSILON * size
     }
 
     fn solve_active_set(
@@ -243,7 +244,7 @@ impl<'a, T: Real> Descent<'a, T> {
         if free.len() < 2 {
             return Ok(());
         }
-        let (job, noise) = (self.matrices.job, self.rounding.as_target / self.rounding.as_source);
+        let (job, noise) = (self.matrices.job, self.rounding.error / self.rounding.magnitude);
         if let Some(values) = newton::solve(scope.exact, free, &state.part(free), noise, job)? {
             let step = Move { variables: free, values: &values };
             state.apply(scope.search, step, everything, Reuse::Likely)?;

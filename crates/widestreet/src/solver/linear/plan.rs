@@ -10,7 +10,7 @@ use super::route::Route;
 use super::schedule::Schedule;
 use super::subspace::Subspace;
 use super::{Design, Goal, Loss, Operator, Outline, Search};
-use crate::runtime::Job;
+use crate::runtime::{Job, SolverKind};
 use crate::{Error, Report, Result, Status, Stopping};
 
 /// After coordinate descent, the first σ is at most this many times the one that it used.
@@ -128,6 +128,7 @@ impl<'a> Solver<'a> {
     ) -> Result<()> {
         let (design, job, cold) = (self.design, self.job, best.point.clone());
         if self.penalty == Penalty::L1 {
+            referee.hand_to(SolverKind::ProximalNewton);
             let (source, method) = (&self.source, self.factored.as_ref());
             let (blocks, penalties) = (self.blocks(problem, None, method), self.penalties());
             return ProximalNewton { design, blocks, source, method, penalties, job }.solve(
@@ -141,6 +142,7 @@ impl<'a> Solver<'a> {
         let is_warm = start.is_some() && self.loss.is_smooth();
         let has_steps = self.rule.0.max_iter != Some(0);
         if let Some(visits) = self.route.visits.filter(|_| !is_warm && has_steps) {
+            referee.hand_to(SolverKind::CoordinateDescent);
             let descent = Descent::new(design, problem, cold.clone(), job);
             start = descent.solve(visits, best, referee)?.or(start);
         }
@@ -197,6 +199,7 @@ impl<'a> Solver<'a> {
         best: &mut Solution,
         referee: &mut Referee,
     ) -> Result<()> {
+        referee.hand_to(SolverKind::Newton);
         let blocks = &mut self.blocks(problem, start.duals.as_deref(), Some(method));
         let (loss, penalties, search) = (self.loss, self.penalties(), Search::Sparing);
         Newton { blocks, method, loss, penalties, metric: None, schedule, search }.solve(

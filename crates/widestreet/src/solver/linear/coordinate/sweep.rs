@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use super::{BATCH, Descent};
 use crate::Result;
 use crate::data::Row;
-use crate::linear::exact::{Loss, Problem};
+use crate::solver::linear::{Loss, Problem};
 
 /// Rows are fetched about this many values before they are read.
 const VALUES_AHEAD: usize = 256;

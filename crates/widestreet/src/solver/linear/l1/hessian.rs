@@ -5,8 +5,8 @@ use fearless_simd::{Level, dispatch};
 use super::columns::{Columns, Entry};
 use crate::Result;
 use crate::data::{Values, add_scaled, dot};
-use crate::linear::exact::design::{Design, Term};
 use crate::runtime::{Buffer, Job};
+use crate::solver::linear::design::{Design, Term};
 
 /// Dense rows are turned into columns this many at a time, which fill a cache line.
 const TILE: usize = 16;

@@ -6,8 +6,8 @@ use fearless_simd::dispatch;
 
 use super::{InMemory, MAX_SHRINKAGE, keep};
 use crate::data::add_scaled;
-use crate::linear::exact::design::{Design, Term};
-use crate::linear::exact::operator::{Operator, add_parts};
+use crate::solver::linear::design::{Design, Term};
+use crate::solver::linear::operator::{Operator, add_parts};
 use crate::{Error, Result};
 
 impl InMemory<'_> {
