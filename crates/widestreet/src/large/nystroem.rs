@@ -44,8 +44,11 @@ const SAMPLE_STEPS: u64 = 30;
 /// With no limit of its own, a solve has stalled after this many steps and one for each landmark.
 /// Kernel values of very different sizes leave its directions few digits, and it would creep on.
 const MAX_STEPS: u64 = 2000;
-/// However small `tol` is, the metric's ridge may keep this share of the objective.
-const MIN_HIDDEN_SHARE: f64 = 1e-4;
+/// A fit has stalled if the ridge on the landmarks' kernel matrix may cost this share of the
+/// objective. The bound on that is often ten times too high, so a smaller share raises false alarms.
+const MAX_RIDGE_COST: f64 = 0.1;
+/// The linear kernel is held to this share, since it can start again in the landmarks' span.
+const MAX_LINEAR_RIDGE_COST: f64 = 1e-4;
 
 /// What all functions of a model share.
 struct Plan {
@@ -196,7 +199,9 @@ impl Fit<'_> {
 
         // The solver's gap is that of the metric, which has a ridge.
         let (hidden, report) = (metric.hidden_gain(&function.coefficients), &mut function.report);
-        if hidden > plan.stopping.tol.max(MIN_HIDDEN_SHARE) * report.objective {
+        let is_linear = plan.kernel == Kernel::Linear;
+        let limit = if is_linear { MAX_LINEAR_RIDGE_COST } else { MAX_RIDGE_COST };
+        if hidden > plan.stopping.tol.max(limit) * report.objective {
             report.gap += hidden / (report.objective - hidden).max(0.0);
             if report.status == Status::Converged {
                 report.status = Status::Stalled;

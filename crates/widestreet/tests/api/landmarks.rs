@@ -66,6 +66,15 @@ fn the_objective_is_the_models_own_and_falls_towards_the_exact_one() {
 }
 
 #[test]
+fn landmarks_that_nearly_coincide_converge() {
+    for (n_features, landmarks, c) in [(1, 100, 1.0), (2, 30, 1.0), (2, 200, 1.0), (2, 200, 1e3)] {
+        let (x, y) = clouds((3000, n_features), 2);
+        let model = Svc { margin: Margin::C(c), ..svc(landmarks) }.fit(&x, &y).unwrap();
+        assert_eq!(model.machine().report().status, Status::Converged, "{landmarks}, {c}");
+    }
+}
+
+#[test]
 fn kept_values_and_threads_change_no_bit() {
     let (x, y) = clouds((2500, 70), 3);
     let fit = |x: Features, threads, cache_bytes| {
