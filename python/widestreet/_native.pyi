@@ -97,7 +97,7 @@ class Trial(TypedDict):
     converged: bool
 
 def folds(
-    x: Matrix, classes: list[int] | None, groups: list[int] | None, n_folds: int, seed: int
+    x: Matrix, y: _Integers | _Floats, groups: list[int] | None, n_folds: int, seed: int
 ) -> list[tuple[_Integers, _Integers]]: ...
 def search(
     candidates: list[tuple[str, dict[str, Any]]],

@@ -151,8 +151,7 @@ class SearchEstimator(Estimator):
         y, codes = targets
         if isinstance(self.cv, Integral) or self.cv is None:
             numbers = None if groups is None else _group_numbers(groups)
-            classes = codes.tolist() if is_classifier(self) else None
-            pairs = _native.folds(to_native(features), classes, numbers, int(self.cv or 5), seed)
+            pairs = _native.folds(to_native(features), codes, numbers, int(self.cv or 5), seed)
         else:
             pairs = check_cv(self.cv, y, classifier=is_classifier(self)).split(features, y, groups)
         rows = np.arange(len(y))

@@ -49,6 +49,10 @@ pub fn percent(fraction: f64) -> String {
     format!("{:.2}%", 100.0 * fraction)
 }
 
+pub fn four_decimals(value: f64) -> String {
+    format!("{value:.4}")
+}
+
 /// Each text beside its title.
 pub fn titled(lines: &[(String, String)]) -> String {
     let indent = lines.iter().map(|(title, _)| title.width()).fold(TITLE_WIDTH, usize::max) + GAP;

@@ -2,7 +2,6 @@
 
 use anyhow::{Result, ensure};
 use ndarray::Array2;
-use widestreet::select::Roc;
 use widestreet::{Context, Pipeline, Predictions, PreparedRows, TaskKind, Unseen};
 
 use crate::data::Dataset;
@@ -50,13 +49,6 @@ impl<'a> Predictor<'a> {
             "--probabilities needs a classifier that was trained with --probability"
         );
         self.run(PreparedRows::probabilities)
-    }
-
-    /// A classifier's area under the ROC curve, unless the rows are all of one class.
-    pub fn auc(&self, actual: &[i64], weights: Option<&[f64]>) -> Result<Option<f64>> {
-        let (labels, scores) = (self.pipeline.model().labels(), self.decision_values()?);
-        let curves = Roc::of_classes(actual, labels.unwrap_or_default(), scores.view(), weights)?;
-        Ok(Roc::mean_auc(&curves))
     }
 
     fn run<T>(&self, task: fn(&PreparedRows<'a>, &Context) -> widestreet::Result<T>) -> Result<T> {

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use widestreet::select::{Ending, HeldOut, Metric, Scoring, Search, Split, Splitter, Trial};
+use widestreet::select::{
+    Ending, HeldOut, Metric, Scoring, Search, Split, Splitter, Trial, find_copies,
+};
 use widestreet::{Context, FitOptions, Preparation, Scale, Setting, Table};
 
 use crate::arrays::{BorrowedMatrix, BorrowedTargets, export_indices, optional_slice};
@@ -60,21 +62,21 @@ impl From<&Trial> for TrialParts {
     }
 }
 
-/// The training and test rows of each fold. Identical rows stay together.
+/// The training and test rows of each fold. Copies of a row stay together.
 #[pyfunction]
 pub fn folds<'py>(
     py: Python<'py>,
     x: BorrowedMatrix<'py>,
-    classes: Option<Vec<i64>>,
+    y: BorrowedTargets<'py>,
     groups: Option<Vec<usize>>,
     n_folds: usize,
     seed: u64,
 ) -> PyResult<Vec<(Rows<'py>, Rows<'py>)>> {
-    let (x, classes, groups) = (x.view()?, classes.as_deref(), groups.as_deref());
+    let (table, y, groups) = (Table::from(x.to_matrix()?), y.targets()?, groups.as_deref());
     let splits = run_fit(py, Some(1), None, |context| {
-        let copies = x.originals(&context)?;
+        let (classes, copies) = (y.classes(), find_copies(&table, y, &context)?);
         let splitter = Splitter { classes, groups, copies: Some(&copies), times: None, seed };
-        splitter.folds(&Vec::from_iter(0..x.n_rows()), n_folds)
+        splitter.folds(&Vec::from_iter(0..table.n_rows()), n_folds)
     })?;
     Ok(splits
         .iter()

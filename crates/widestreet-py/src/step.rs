@@ -3,13 +3,16 @@
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use widestreet::{ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures, Step as Native};
+use widestreet::{
+    Clipping, ColumnRange, ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures,
+    Step as Native,
+};
 
 use crate::arrays::{BorrowedMatrix, export_matrix, optional_slice};
 use crate::error::to_python;
 
-/// The number of features, and each scaled column's number, centre and scale.
-type ScalingParts = (usize, Vec<(usize, f64, f64)>);
+/// The number of features, and each changed column's number with its centre and scale, or its limits.
+type ColumnParts = (usize, Vec<(usize, f64, f64)>);
 
 #[pyclass(frozen, module = "widestreet._native")]
 pub struct Step(pub Native);
@@ -20,6 +23,7 @@ impl Step {
     #[new]
     fn new(kind: &str, parts: &Bound<'_, PyAny>) -> PyResult<Self> {
         let step = match kind {
+            "clip" => clipping(parts.extract()?).map(Native::Clip),
             "scale" => scaling(parts.extract()?).map(Native::Scale),
             "min_max" => scaling(parts.extract()?).map(Native::MinMax),
             "shared_scale" => scaling(parts.extract()?).map(Native::SharedScale),
@@ -41,6 +45,10 @@ impl Step {
             Native::Scale(scaling) | Native::MinMax(scaling) | Native::SharedScale(scaling) => {
                 let columns = scaling.columns().iter().map(|it| (it.column, it.center, it.scale));
                 (scaling.n_features(), Vec::from_iter(columns)).into_pyobject(py)
+            }
+            Native::Clip(step) => {
+                let columns = step.columns().iter().map(|it| (it.column, it.low, it.high));
+                (step.n_features(), Vec::from_iter(columns)).into_pyobject(py)
             }
             Native::Polynomial(step) => (step.n_inputs(), step.degree()).into_pyobject(py),
             Native::Similarity(step) => {
@@ -64,6 +72,7 @@ impl Step {
 
     fn kind(&self) -> &'static str {
         match self.0 {
+            Native::Clip(_) => "clip",
             Native::Scale(_) => "scale",
             Native::MinMax(_) => "min_max",
             Native::SharedScale(_) => "shared_scale",
@@ -82,8 +91,13 @@ impl Step {
     }
 }
 
-fn scaling((n_features, columns): ScalingParts) -> widestreet::Result<Scaling> {
+fn scaling((n_features, columns): ColumnParts) -> widestreet::Result<Scaling> {
     let columns =
         columns.into_iter().map(|(column, center, scale)| ColumnScale { column, center, scale });
     Scaling::new(n_features, columns.collect())
+}
+
+fn clipping((n_features, columns): ColumnParts) -> widestreet::Result<Clipping> {
+    let columns = columns.into_iter().map(|(column, low, high)| ColumnRange { column, low, high });
+    Clipping::new(n_features, columns.collect())
 }

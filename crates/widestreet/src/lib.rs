@@ -86,8 +86,8 @@ pub use pipeline::{
     Recipe, Schema,
 };
 pub use prepare::{
-    ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Preparation, Prepared, Preprocessor,
-    Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
+    Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, PolynomialFeatures, Preparation,
+    Prepared, Preprocessor, Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use runtime::{Report, SolverKind, Status, Stopping};

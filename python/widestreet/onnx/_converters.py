@@ -173,6 +173,11 @@ def convert_step(scope: Any, operator: Any, container: Any) -> None:
     kind, parts = step.kind(), step.parts()
     if kind == "similarity":
         prepared = kernel_values(x, _dense(parts[0]), {"kernel": "rbf", "gamma": parts[1]})
+    elif kind == "clip":
+        lows, highs = np.full(step.n_features(), -np.inf), np.full(step.n_features(), np.inf)
+        for column, low, high in parts[1]:
+            lows[column], highs[column] = low, high
+        prepared = x.apply("Max", lows).apply("Min", highs)
     elif kind in ("scale", "min_max", "shared_scale"):
         centers, scales = np.zeros(step.n_features()), np.ones(step.n_features())
         for column, center, scale in parts[1]:

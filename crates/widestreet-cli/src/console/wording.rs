@@ -1,5 +1,7 @@
 //! Names, counts and measurements as messages word them.
 
+use serde_json::{Value, json};
+use widestreet::select::Estimate;
 use widestreet_io::table::Quoted;
 
 use crate::layout;
@@ -22,4 +24,15 @@ pub fn rounded(value: f64) -> String {
         size @ 1e-3..1e7 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
         _ => format!("{value:.3e}"),
     }
+}
+
+/// "97.50% (92.91% to 99.15%)", with each number as `show` words it.
+pub fn with_interval(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
+    let [value, low, high] = [estimate.value, estimate.low, estimate.high].map(show);
+    format!("{value} ({low} to {high})")
+}
+
+/// The interval for JSON: its two ends, or null if there is no score.
+pub fn interval(estimate: impl Into<Option<Estimate>>) -> Value {
+    estimate.into().map_or(Value::Null, |estimate| json!([estimate.low, estimate.high]))
 }

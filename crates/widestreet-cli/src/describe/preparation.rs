@@ -2,7 +2,11 @@
 
 use widestreet::{Pipeline, Step};
 
+use super::column_name;
 use crate::console::{Summary, count};
+use crate::layout::{few, name};
+
+const SHOWN_COLUMNS: usize = 4;
 
 pub fn preparation(summary: &mut Summary, pipeline: &Pipeline) {
     let mut phrases = Vec::new();
@@ -16,7 +20,7 @@ pub fn preparation(summary: &mut Summary, pipeline: &Pipeline) {
     if scalings.is_empty() {
         phrases.push("not scaled".to_owned());
     }
-    phrases.extend(pipeline.steps().iter().map(phrase));
+    phrases.extend(pipeline.steps().iter().map(|step| phrase(step, pipeline)));
     if pipeline.target_scale().is_some() {
         phrases.push("target standardised".to_owned());
     }
@@ -37,11 +41,20 @@ fn scaling_name(step: &Step) -> Option<&'static str> {
     }
 }
 
-fn phrase(step: &Step) -> String {
+fn phrase(step: &Step, pipeline: &Pipeline) -> String {
     match step {
+        Step::Clip(clipping) => {
+            let column_of = |feature| match pipeline.encoding() {
+                Some(encoding) => encoding.sources().nth(feature).map_or(feature, |it| it.0),
+                None => feature,
+            };
+            let columns = clipping.columns().iter().map(|range| column_of(range.column));
+            let names = columns.map(|column| name(&column_name(pipeline, column)));
+            format!("outliers clipped in {}", few(names, SHOWN_COLUMNS))
+        }
         Step::Scale(_) => "numbers standardised".to_owned(),
         Step::MinMax(_) => "numbers scaled to a range".to_owned(),
-        Step::SharedScale(_) => "numbers kept in proportion, as they share one scale".to_owned(),
+        Step::SharedScale(_) => "numbers brought to the one scale that most share".to_owned(),
         Step::Polynomial(products) => {
             format!("{} up to degree {}", count(step.n_outputs(), "product"), products.degree())
         }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use widestreet::select::Confusion;
+use widestreet::select::{ClassScores, Confusion, Estimate};
 
-use crate::console::Summary;
-use crate::layout::{Grid, name, percent};
+use crate::console::{Summary, interval};
+use crate::layout::{Grid, name};
 
 /// Past this many classes, the tables are only in the JSON.
 const SHOWN_CLASSES: usize = 50;
@@ -14,19 +14,24 @@ const SHOWN_CLASSES: usize = 50;
 /// Precision, recall and F1, and the confusion matrix. Labels without a name are unknown ones.
 pub(super) fn describe(
     summary: &mut Summary,
-    confusion: &Confusion,
+    ClassScores { confusion, classes: estimates, .. }: &ClassScores,
     names: &BTreeMap<i64, String>,
 ) {
     let names = Vec::from_iter(confusion.labels().iter().map(|label| names.get(label)));
     let classes = 0..names.len();
     let counts = |actual| classes.clone().map(move |other| confusion.count(actual, other) as u64);
-    let field = |class| {
+    let field = |class: usize| {
         json!({
             "label": names[class],
             "rows": confusion.support(class) as u64,
             "precision": confusion.precision(class),
             "recall": confusion.recall(class),
             "f1": confusion.f1(class),
+            "intervals": {
+                "precision": interval(estimates[class].precision),
+                "recall": interval(estimates[class].recall),
+                "f1": interval(estimates[class].f1),
+            },
         })
     };
     summary.field("classes", Vec::from_iter(classes.clone().map(field)));
@@ -37,9 +42,9 @@ pub(super) fn describe(
         Vec::from_iter(names.iter().map(|it| it.map_or("(unknown)".to_owned(), |it| name(it))));
     let mut scores = Grid::new(["Class", "Rows", "Precision", "Recall", "F1"], 1);
     for class in classes.clone().take(SHOWN_CLASSES) {
-        let shares = [confusion.precision(class), confusion.recall(class), confusion.f1(class)];
+        let shares = [estimates[class].precision, estimates[class].recall, estimates[class].f1];
         let start = [shown[class].clone(), confusion.support(class).to_string()];
-        scores.row(start.into_iter().chain(shares.map(percent)));
+        scores.row(start.into_iter().chain(shares.map(narrow)));
     }
     summary.grid(&scores, names.len().saturating_sub(SHOWN_CLASSES));
 
@@ -63,6 +68,11 @@ pub(super) fn describe(
         Some(matrix) => summary.grid(&matrix, 0),
         None => describe_mistakes(summary, confusion, &shown),
     }
+}
+
+/// A share with its interval, narrow enough for three on a line. The ends are rounded outward.
+fn narrow(Estimate { value, low, high }: Estimate) -> String {
+    format!("{:.1}% ({}–{})", 100.0 * value, (100.0 * low).floor(), (100.0 * high).ceil())
 }
 
 fn describe_mistakes(summary: &mut Summary, confusion: &Confusion, names: &[String]) {

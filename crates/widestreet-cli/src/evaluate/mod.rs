@@ -7,15 +7,18 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use widestreet::select::{Confusion, Residuals, Roc};
-use widestreet::{Predictions, TaskKind};
+use serde_json::{Map, Value};
+use widestreet::select::{
+    ClassScores, Estimate, MeanAuc, Sampling, ValueScores, find_copies, outlier_share,
+};
+use widestreet::{Predictions, Targets, TaskKind};
 use widestreet_io::model::load;
 use widestreet_io::table::Quoted;
 
-use crate::console::{Summary, list, rounded, warn};
+use crate::console::{Summary, count, interval, list, rounded, warn, with_interval};
 use crate::data::{DataArgs, Dataset, Target};
 use crate::labels::{ClassNames, UNKNOWN, is_same};
-use crate::layout::percent;
+use crate::layout::{four_decimals, percent};
 use crate::predictor::Predictor;
 use crate::workers::WorkerArgs;
 
@@ -58,48 +61,45 @@ impl Evaluate {
         let path = self.data.name();
         ensure!(data.target.is_some() || need == Target::Optional, "{path} has no labels");
 
-        let mut summary = Summary::default();
-        summary.field("rows", data.n_rows());
-        summary.line("Rows", data.n_rows());
+        let mut report = Report::default();
+        report.summary.field("rows", data.n_rows());
+        report.summary.line("Rows", format!("{}; 95% intervals in brackets", data.n_rows()));
         let predictor = Predictor::new(&pipeline, &data, &workers)?;
         predictor.warn_of_unseen();
+        // Copies of a row count in the scores, but make them no surer.
+        let copies = |y: Targets| workers.watch("Comparing", |it| find_copies(&data.table, y, &it));
         match predictor.predictions()? {
             Predictions::Labels(predicted) => {
                 let classes = ClassNames::of(&pipeline);
                 let actual = classes.labels_of(&data)?;
-                summary.field("unknown_labels", actual.iter().filter(|&&it| it == UNKNOWN).count());
-                let auc = predictor.auc(&actual, None)?;
-                score_labels(&mut summary, &actual, &predicted, auc, classes.spelled())?;
+                let n_unknown = actual.iter().filter(|&&label| label == UNKNOWN).count();
+                report.summary.field("unknown_labels", n_unknown);
+                report.clusters = copies(Targets::Classes(&actual))?;
+                let labels = pipeline.model().labels().unwrap_or_default();
+                let mut auc = MeanAuc::default();
+                auc.add(&actual, labels, predictor.decision_values()?.view(), None)?;
+                report.labels(&actual, &predicted, &auc, classes.spelled())?;
             }
-            Predictions::Values(values) => score_values(&mut summary, &data.values()?, &values)?,
+            Predictions::Values(predicted) => {
+                let actual = data.values()?;
+                report.clusters = copies(Targets::Values(&actual))?;
+                report.values(&actual, &predicted)?;
+            }
             Predictions::Inside(inside) => {
-                self.score_frontier(&mut summary, &inside, &data, &predictor)?;
+                report.clusters = copies(Targets::None)?;
+                report.outliers(&inside)?;
+                if data.target.is_some() {
+                    let [actual, predicted] = [&self.normal_rows(&data)?, &inside]
+                        .map(|rows| Vec::from_iter(rows.iter().map(|&it| i64::from(it))));
+                    let mut auc = MeanAuc::default();
+                    auc.add(&actual, &[0, 1], predictor.decision_values()?.view(), None)?;
+                    let names = BTreeMap::from([(0, "outlier".into()), (1, "normal".into())]);
+                    report.labels(&actual, &predicted, &auc, &names)?;
+                }
             }
         }
-        summary.print(self.json)
-    }
-
-    fn score_frontier(
-        &self,
-        summary: &mut Summary,
-        inside: &[bool],
-        data: &Dataset,
-        predictor: &Predictor,
-    ) -> Result<()> {
-        let outliers = inside.iter().filter(|&&inside| !inside).count();
-        let fraction = outliers as f64 / inside.len() as f64;
-        summary.field("outliers", outliers);
-        summary.field("outlier_fraction", fraction);
-        summary.line("Outliers", format!("{} ({outliers})", percent(fraction)));
-        if data.target.is_none() {
-            return Ok(());
-        }
-        let normal = self.normal_rows(data)?;
-        let roc = Roc::new(&normal, &predictor.decision_values()?.column(0).to_vec(), None)?;
-        let [actual, predicted] =
-            [&normal, inside].map(|rows| Vec::from_iter(rows.iter().map(|&it| i64::from(it))));
-        let names = BTreeMap::from([(0, "outlier".to_owned()), (1, "normal".to_owned())]);
-        score_labels(summary, &actual, &predicted, roc.map(|roc| roc.auc()), &names)
+        report.summary.field("intervals", report.intervals);
+        report.summary.print(self.json)
     }
 
     fn normal_rows(&self, data: &Dataset) -> Result<Vec<bool>> {
@@ -122,38 +122,70 @@ impl Evaluate {
     }
 }
 
-fn score_labels(
-    summary: &mut Summary,
-    actual: &[i64],
-    predicted: &[i64],
-    auc: Option<f64>,
-    names: &BTreeMap<i64, String>,
-) -> Result<()> {
-    let confusion = Confusion::new(actual, predicted, None)?;
-    let correct = actual.iter().zip(predicted).filter(|(a, b)| a == b).count();
-    summary.field("correct", correct);
-    summary.field("accuracy", confusion.accuracy());
-    summary.field("balanced_accuracy", confusion.balanced_accuracy());
-    summary.field("macro_f1", confusion.macro_f1());
-    summary.field("roc_auc", auc);
-    summary.line("Accuracy", format!("{} ({correct} correct)", percent(confusion.accuracy())));
-    summary.line("Balanced accuracy", percent(confusion.balanced_accuracy()));
-    if let Some(auc) = auc {
-        let how = if names.len() > 2 { " (the mean of each class against the rest)" } else { "" };
-        summary.line("ROC AUC", format!("{auc:.4}{how}"));
-    }
-    classes::describe(summary, &confusion, names);
-    Ok(())
+#[derive(Default)]
+struct Report {
+    summary: Summary,
+    /// Those of the summary's scores, by the same names.
+    intervals: Map<String, Value>,
+    /// A number for each row, which copies share.
+    clusters: Vec<usize>,
 }
 
-fn score_values(summary: &mut Summary, actual: &[f64], predicted: &[f64]) -> Result<()> {
-    let residuals = Residuals::new(actual, predicted, None)?;
-    let r2 = actual.iter().any(|&value| value != actual[0]).then_some(residuals.r2);
-    summary.field("rmse", residuals.rmse());
-    summary.field("mae", residuals.mae);
-    summary.field("r2", r2);
-    summary.line("RMSE", rounded(residuals.rmse()));
-    summary.line("MAE", rounded(residuals.mae));
-    summary.line("R²", r2.map_or("undefined, as the target is constant".to_owned(), rounded));
-    Ok(())
+impl Report {
+    fn sampling(&self) -> Sampling<'_> {
+        Sampling { weights: None, clusters: Some(&self.clusters) }
+    }
+
+    fn field(&mut self, name: &str, estimate: Option<Estimate>) {
+        self.summary.field(name, estimate.map(|estimate| estimate.value));
+        self.intervals.insert(name.to_owned(), interval(estimate));
+    }
+
+    fn labels(
+        &mut self,
+        actual: &[i64],
+        predicted: &[i64],
+        auc: &MeanAuc,
+        names: &BTreeMap<i64, String>,
+    ) -> Result<()> {
+        let scores = ClassScores::new(actual, predicted, self.sampling())?;
+        let auc = auc.estimate(self.sampling());
+        let correct = actual.iter().zip(predicted).filter(|(a, b)| a == b).count();
+        self.field("accuracy", Some(scores.accuracy));
+        self.field("balanced_accuracy", Some(scores.balanced_accuracy));
+        self.field("macro_f1", Some(scores.macro_f1));
+        self.field("roc_auc", auc);
+        let (summary, accuracy) = (&mut self.summary, with_interval(scores.accuracy, percent));
+        summary.field("correct", correct);
+        summary.line("Accuracy", format!("{accuracy}, {correct} correct"));
+        summary.line("Balanced accuracy", with_interval(scores.balanced_accuracy, percent));
+        if let Some(auc) = auc {
+            let how =
+                if names.len() > 2 { ", the mean of each class against the rest" } else { "" };
+            summary.line("ROC AUC", with_interval(auc, four_decimals) + how);
+        }
+        classes::describe(summary, &scores, names);
+        Ok(())
+    }
+
+    fn values(&mut self, actual: &[f64], predicted: &[f64]) -> Result<()> {
+        let ValueScores { rmse, mae, r2 } = ValueScores::new(actual, predicted, self.sampling())?;
+        let scores = [("rmse", "RMSE", Some(rmse)), ("mae", "MAE", Some(mae)), ("r2", "R²", r2)];
+        for (name, title, estimate) in scores {
+            self.field(name, estimate);
+            let text = estimate.map(|estimate| with_interval(estimate, rounded));
+            self.summary.line(title, text.unwrap_or("undefined, as the target is constant".into()));
+        }
+        Ok(())
+    }
+
+    fn outliers(&mut self, inside: &[bool]) -> Result<()> {
+        let share = outlier_share(inside, self.sampling())?;
+        let n_outliers = inside.iter().filter(|&&inside| !inside).count();
+        self.field("outlier_fraction", Some(share));
+        self.summary.field("outliers", n_outliers);
+        let text = format!("{}, {}", with_interval(share, percent), count(n_outliers, "row"));
+        self.summary.line("Outliers", text);
+        Ok(())
+    }
 }

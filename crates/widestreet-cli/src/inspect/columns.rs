@@ -1,7 +1,7 @@
 //! The columns that a pipeline takes, and what it does with each.
 
 use serde_json::{Value, json};
-use widestreet::{ColumnCode, ColumnScale, Pipeline};
+use widestreet::{ColumnCode, ColumnScale, Pipeline, Step};
 
 use crate::console::{Summary, count, rounded};
 use crate::describe::column_name;
@@ -36,6 +36,11 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
         if column < top {
             grid.row([name(&title)].into_iter().chain(cells));
         }
+        if let [Step::Clip(clipping), ..] = pipeline.steps()
+            && let Some(range) = clipping.columns().iter().find(|range| range.column == feature)
+        {
+            field["limits"] = json!([range.low, range.high]);
+        }
         field["name"] = title.into();
         fields.push(field);
         feature += code.map_or(1, ColumnCode::n_outputs);
@@ -46,9 +51,14 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
     categories.into_iter().for_each(|(title, names)| summary.line(title, names));
 }
 
-/// What the first step does to a feature, if it is a scaling that changes it.
+/// What the first scaling does to a feature, if it changes it.
 fn first_scale(pipeline: &Pipeline, feature: usize) -> Option<ColumnScale> {
-    let column = pipeline.steps().first()?.scaling()?.of_column(feature);
+    let column = pipeline
+        .steps()
+        .iter()
+        .take_while(|step| step.keeps_features())
+        .find_map(Step::scaling)?
+        .of_column(feature);
     (column.center != 0.0 || column.scale != 1.0).then_some(column)
 }
 

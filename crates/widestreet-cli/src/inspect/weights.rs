@@ -130,7 +130,7 @@ impl<'a> FeatureNames<'a> {
 
     /// The feature's column, and the category that it stands for.
     fn parts(&self, feature: usize) -> (String, Option<&str>) {
-        if self.pipeline.steps().iter().any(|step| step.scaling().is_none()) {
+        if self.pipeline.steps().iter().any(|step| !step.keeps_features()) {
             return (format!("expanded feature {}", feature + 1), None);
         }
         let (column, at) = self.sources.as_ref().map_or((feature, 0), |sources| sources[feature]);

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use widestreet::TextColumn;
-use widestreet::select::{Split as Sides, Splitter};
+use widestreet::select::{Split as Sides, Splitter, find_copies};
+use widestreet::{Targets, TextColumn};
 
 use self::rows::Rows;
 use crate::console::{Summary, count};
@@ -112,9 +112,17 @@ impl Split {
         let classes = data.target.as_ref().filter(has_classes).map(|cells| {
             Classes::learn(&cells.iter().map(Option::unwrap_or_default).collect()).labels
         });
+        // Quantities are only compared, which their codes serve for.
+        let codes = data.target.iter().flat_map(TextColumn::codes);
+        let codes = Vec::from_iter(codes.map(|code| code.map_or(-1.0, |code| code as f64)));
+        let y = match (&classes, &data.target) {
+            (Some(labels), _) => Targets::Classes(labels),
+            (None, Some(_)) => Targets::Values(&codes),
+            (None, None) => Targets::None,
+        };
         let copies = match data.table.n_columns() {
             0 => None,
-            _ => Some(workers.watch("Comparing", |context| data.table.originals(&context))?),
+            _ => Some(workers.watch("Comparing", |context| find_copies(&data.table, y, &context))?),
         };
         let splitter = Splitter {
             classes: classes.as_deref(),

@@ -37,8 +37,9 @@ impl Batch {
             Targets::None => Default::default(),
         };
         let weights = data.weights.as_deref().map(|all| pick(all, rows));
+        let groups = data.groups.as_deref().map(|all| pick(all, rows));
         let data = data.with_rows(data.table.select_rows(rows), pick(&data.origin.lines, rows));
-        Self { data: Dataset { weights, ..data }, labels, values }
+        Self { data: Dataset { weights, groups, ..data }, labels, values }
     }
 
     pub fn targets(&self) -> Targets<'_> {

@@ -50,7 +50,7 @@ impl Problem<'_> {
         let rule = match (self.flags.threshold, targets) {
             (Some(Threshold::Auto), Targets::Classes(labels)) => {
                 let folds = self.threshold_folds(rows, labels).context("--threshold auto")?;
-                recipe.choose_threshold(table, labels, &folds, options)?
+                recipe.with_best_threshold(table, labels, &folds, options)?.rule
             }
             _ => DecisionRule::Plain,
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use ndarray::ArrayView2;
-use widestreet::select::Roc;
+use widestreet::select::{ClassScores, Estimate, MeanAuc, Sampling};
 use widestreet::{Pipeline, Predictions, Targets};
 
 use super::batch::Pass;
@@ -21,8 +21,9 @@ pub(super) struct HeldOut {
     pub values: Answers<f64>,
     pub inside: Vec<bool>,
     pub unseen: UnseenCategories,
-    /// Of each split that has one. Scores of different models don't rank against each other.
-    aucs: Vec<f64>,
+    /// A number for each row, which rows that aren't independent share; empty if all are.
+    clusters: Vec<usize>,
+    auc: MeanAuc,
 }
 
 /// An entry for each held-out row.
@@ -56,6 +57,7 @@ impl HeldOut {
             let (data, predictor) = (&batch.data, Predictor::new(pipeline, &batch.data, workers)?);
             self.unseen.add(predictor.unseen(), data);
             self.weights.extend(data.weights.clone().unwrap_or_else(|| vec![1.0; data.n_rows()]));
+            self.clusters.extend(data.groups.iter().flatten());
             match predictor.predictions()? {
                 Predictions::Labels(predicted) => {
                     self.labels.extend(&batch.labels, predicted, baseline.commonest());
@@ -73,15 +75,23 @@ impl HeldOut {
             let (actual, weights) = (&self.labels.actual[first..], &self.weights[first..]);
             let scores =
                 ArrayView2::from_shape((actual.len(), scores.len() / actual.len()), &scores)?;
-            let curves = Roc::of_classes(actual, labels, scores, Some(weights))?;
-            self.aucs.extend(Roc::mean_auc(&curves));
+            self.auc.add(actual, labels, scores, Some(weights))?;
         }
         Ok(())
     }
 
+    pub fn sampling(&self) -> Sampling<'_> {
+        let clusters = Some(&self.clusters[..]).filter(|clusters| !clusters.is_empty());
+        Sampling { weights: Some(&self.weights), clusters }
+    }
+
+    pub fn class_scores(&self) -> Result<ClassScores> {
+        Ok(ClassScores::new(&self.labels.actual, &self.labels.predicted, self.sampling())?)
+    }
+
     /// The mean area under the ROC curve, over the splits that have one.
-    pub fn auc(&self) -> Option<f64> {
-        (!self.aucs.is_empty()).then(|| self.aucs.iter().sum::<f64>() / self.aucs.len() as f64)
+    pub fn auc(&self) -> Option<Estimate> {
+        self.auc.estimate(self.sampling())
     }
 }
 

@@ -30,10 +30,11 @@ use widestreet_io::model::{check_writable, load};
 
 use self::fit::Threshold;
 use self::flags::{KernelName, ModelArgs};
-use self::problem::Problem;
+use self::problem::{Problem, weight_factor};
 use self::score::ScoreArgs;
 use self::steps::StepArgs;
 use self::tune::TuneArgs;
+use self::verdict::describe_leak;
 use crate::data::{ColumnArgs, DataArgs, Wanted};
 use crate::output::check_apart;
 use crate::workers::WorkerArgs;
@@ -84,7 +85,8 @@ pub struct Train {
     tune: TuneArgs,
 
     /// Answer the later of two classes above this decision value, or with --probability above this
-    /// probability; auto finds the best balanced accuracy by cross-validation
+    /// probability; auto balances the class weights, and finds the best balanced accuracy by
+    /// cross-validation
     #[arg(long, value_name = "VALUE|auto", allow_negative_numbers = true, help_heading = "Model")]
     threshold: Option<Threshold>,
 
@@ -144,7 +146,12 @@ impl Train {
             target: chosen != Some(TaskKind::NoveltyDetection),
             precomputed: matches!(self.model.kernel_name(), KernelName::Precomputed),
         };
-        let data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
+        let mut data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
+        if let Some(weights) = data.weights.as_mut().filter(|all| all.iter().all(|&it| it >= 0.0)) {
+            let n_weighted = weights.iter().filter(|&&weight| weight > 0.0).count();
+            let factor = weight_factor(weights.iter().sum(), n_weighted);
+            weights.iter_mut().for_each(|weight| *weight *= factor);
+        }
         let mut problem = Problem::new(self, chosen, &data, &workers)?;
         let test = self.score.test.as_deref().map(|path| problem.read_test(path, wanted));
         let test = test.transpose()?;
@@ -163,6 +170,7 @@ impl Train {
         tuned.iter().for_each(|tuned| tuned.describe(&mut summary));
         problem.describe_score(&mut summary, &score)?;
         tuned.iter().try_for_each(|tuned| tuned.describe_held_out(&mut summary, &score))?;
+        describe_leak(&mut summary, &fitted.pipeline, &data.table, problem.target.targets());
         self.save(&fitted.pipeline, data.n_rows(), &mut summary)?;
         summary.print(self.json)?;
         tuned.zip(self.tune.heat_map.as_ref()).map_or(Ok(()), |(tuned, path)| tuned.draw(path))

@@ -1,7 +1,7 @@
 //! A training file, and what the flags ask to be done with it.
 
 use anyhow::{Result, ensure};
-use widestreet::select::Splitter;
+use widestreet::select::{Splitter, find_copies};
 use widestreet::{Context, Estimator, FitOptions, Recipe, Table, TargetScale, Targets, TaskKind};
 
 use super::Train;
@@ -9,6 +9,7 @@ use super::fit::Threshold;
 use super::held_out::Baseline;
 use super::target::Target;
 use super::tune::Tuned;
+use crate::console::{note, rounded};
 use crate::data::Dataset;
 use crate::workers::Workers;
 
@@ -27,7 +28,7 @@ pub(super) struct Problem<'a> {
     pub size: Size,
     pub target: Target,
     pub workers: &'a Workers,
-    /// The first row that is identical to each, if any rows are to be split.
+    /// The row that each is a copy of, or else itself, if any rows are to be split.
     pub copies: Option<Vec<usize>>,
 }
 
@@ -37,6 +38,17 @@ pub(super) struct Size {
     pub n_rows: usize,
     pub missing_numbers: usize,
     pub missing_text: usize,
+}
+
+/// What to multiply weights by, from the sum and the number of those that aren't zero. Shares that
+/// sum to 1 would otherwise act like a tiny C. Larger weights are counts of rows, and stay.
+pub(super) fn weight_factor(total: f64, n_weighted: usize) -> f64 {
+    let mean = total / n_weighted as f64;
+    if !(mean.is_normal() && mean > 0.0 && mean < 1.0 - 1e-9) {
+        return 1.0;
+    }
+    note(format!("the weights have a mean of {}, and are rescaled to a mean of 1", rounded(mean)));
+    mean.recip()
 }
 
 impl Size {
@@ -62,8 +74,14 @@ impl<'a> Problem<'a> {
         let target = Target::read(data, recipe.estimator.task())?;
         let mut candidates = flags.candidates(recipe.estimator.task())?;
         let estimators = candidates.iter_mut().chain([&mut recipe.estimator]);
-        for class_weight in estimators.filter_map(Estimator::class_weight_mut) {
-            *class_weight = target.class_weight(flags.model.class_weight.as_deref())?;
+        for estimator in estimators {
+            if let Some(class_weight) = estimator.class_weight_mut() {
+                *class_weight = target.class_weight(flags.model.class_weight.as_deref())?;
+            }
+            // A search must try the weights that the threshold will be chosen with.
+            if let Some(Threshold::Auto) = flags.threshold {
+                *estimator = estimator.clone().balanced_unless_weighted();
+            }
         }
         if let (Some(_), Some(classes)) = (flags.threshold, target.classes()) {
             let (name, n) = (data.target_name(), classes.lookup.spelled().len());
@@ -72,8 +90,10 @@ impl<'a> Problem<'a> {
         let splits = flags.score.splits_rows()
             || flags.tune.tune
             || matches!(flags.threshold, Some(Threshold::Auto));
-        let find_copies = || workers.watch("Comparing", |context| data.table.originals(&context));
-        let copies = (splits && flags.memory.is_none()).then(find_copies).transpose()?;
+        let compare = |context: Context| find_copies(&data.table, target.targets(), &context);
+        let copies = (splits && flags.memory.is_none())
+            .then(|| workers.watch("Comparing", compare))
+            .transpose()?;
         let (mut size, tuned, is_interrupted) = (Size::default(), None, false);
         size.add(&data.table);
         Ok(Self {

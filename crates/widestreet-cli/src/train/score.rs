@@ -1,11 +1,12 @@
 //! Which rows a model is scored on.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use widestreet::select::Split;
-use widestreet::{Error, Pipeline};
+use widestreet::select::{Split, find_copies};
+use widestreet::{Context, Error, Pipeline};
 
 use super::batch::{Batch, Pass};
 use super::held_out::{Baseline, HeldOut};
@@ -97,11 +98,18 @@ impl Problem<'_> {
             }
             // A warm start has seen the held-out rows, so this fit goes without.
             let fitted = self.fit(&format!("Scoring {number}/{}", splits.len()), train, None)?;
-            let test = Batch::select(self.data, self.target.targets(), test);
+            let test = Batch::select(self.data, self.target.targets(), &self.originals(test));
             let baseline = self.baseline(train);
             held_out.add(&fitted.pipeline, &baseline, self.workers, &mut |visit| visit(&test))?;
         }
         Ok(held_out)
+    }
+
+    /// The `rows` without their copies, which new rows won't have.
+    fn originals(&self, rows: &[usize]) -> Vec<usize> {
+        let Some(copies) = &self.copies else { return rows.to_vec() };
+        let mut seen = HashSet::new();
+        rows.iter().copied().filter(|&row| seen.insert(copies[row])).collect()
     }
 
     /// Reads the file of `--test` and its target, so that a fault in it wastes no fit.
@@ -110,7 +118,9 @@ impl Problem<'_> {
         let inputs = Inputs::after_training(self.data, wanted.precomputed);
         let (args, mut tally) = (self.flags.data.with_path(path), Tally::default());
         let data = self.workers.run(|| args.read_for(inputs, need))?;
-        let batch = Batch::read(data, &self.target, &mut tally)?;
+        let mut batch = Batch::read(data, &self.target, &mut tally)?;
+        let compare = |context: Context| find_copies(&batch.data.table, batch.targets(), &context);
+        batch.data.groups = Some(self.workers.watch("Comparing", compare)?);
         self.target.report(&tally).map(|()| batch)
     }
 

@@ -4,23 +4,24 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use widestreet::select::{Confusion, Residuals};
+use widestreet::select::{
+    ClassScore, ClassScores, Confusion, Residuals, ValueScores, outlier_share, revealing_columns,
+};
+use widestreet::{Pipeline, Table, Targets};
 
 use super::held_out::{Answers, Baseline, HeldOut};
 use super::problem::Problem;
 use super::score::Score;
 use super::target::Target;
-use crate::console::{Summary, count, rounded};
+use crate::console::{Summary, count, interval, rounded, with_interval};
+use crate::describe::column_name;
 use crate::labels::Classes;
-use crate::layout::percent;
+use crate::layout::{four_decimals, name, percent};
 use crate::output::is_same_file;
 
 /// A class is rare if it has less than this part of an even share: a fifth of the rows, if there
 /// are two classes.
 const RARE: f64 = 0.4;
-/// So few different rows, with this many copies each, are combinations of categories.
-const FEW_DIFFERENT_ROWS: usize = 100;
-const MANY_COPIES: usize = 5;
 
 impl Problem<'_> {
     pub fn describe_score(&self, summary: &mut Summary, score: &Score) -> Result<()> {
@@ -35,14 +36,15 @@ impl Problem<'_> {
             Score::Measured(held_out) => held_out,
         };
         let (method, text) = self.method(held_out);
-        summary.line("Held out", text);
-        if let Some(caution) = self.caution() {
-            summary.line("Caution", caution);
+        summary.line("Held out", text + "; 95% intervals in brackets");
+        let test = self.flags.score.test.as_ref();
+        if test.is_some_and(|test| is_same_file(test, &self.flags.data.path)) {
+            summary.line("Caution", "these are the training rows, so the score is too good");
         }
         let mut fields = match &self.target {
             Target::Classes(classes) => self.describe_labels(summary, held_out, classes)?,
             Target::Values(_) => describe_values(summary, held_out)?,
-            Target::None => describe_outliers(summary, held_out),
+            Target::None => describe_outliers(summary, held_out)?,
         };
         fields["method"] = method.into();
         fields["rows"] = held_out.weights.len().into();
@@ -65,35 +67,11 @@ impl Problem<'_> {
         if self.flags.columns.group.is_some() {
             text += ", in whole groups";
         }
-        if let Some((_, n @ 1..)) = self.copies_kept_together() {
-            text += &format!("; {} kept with the original", count(n, "repeated row"));
+        let copies = self.copies.iter().flatten().enumerate();
+        if let n @ 1.. = copies.filter(|&(row, &original)| row != original).count() {
+            text += &format!("; {} counted with the original", count(n, "copied row"));
         }
         (method, text)
-    }
-
-    /// The numbers of different rows and of repeated ones, unless the splits part the copies.
-    fn copies_kept_together(&self) -> Option<(usize, usize)> {
-        let flags = &self.flags.score;
-        let copies =
-            self.copies.as_ref().filter(|_| flags.splits_rows() && self.data.times.is_none())?;
-        let n_different = copies.iter().enumerate().filter(|&(row, &first)| row == first).count();
-        (n_different >= flags.folds.unwrap_or(2))
-            .then_some((n_different, copies.len() - n_different))
-    }
-
-    /// Why the score may say little about new rows.
-    fn caution(&self) -> Option<String> {
-        if self.flags.score.test.as_ref().is_some_and(|it| is_same_file(it, &self.flags.data.path))
-        {
-            return Some("these are the training rows, so the score is too good".to_owned());
-        }
-        let (n_different, n_repeated) = self.copies_kept_together()?;
-        (n_different <= FEW_DIFFERENT_ROWS && n_repeated >= MANY_COPIES * n_different).then(|| {
-            format!(
-                "only {n_different} rows differ in their features, and those held out are all new \
-                 to the model; if new rows will repeat these, score with --test"
-            )
-        })
     }
 
     fn describe_labels(
@@ -102,46 +80,72 @@ impl Problem<'_> {
         held_out: &HeldOut,
         classes: &Classes,
     ) -> Result<Value> {
-        let (Answers { actual, predicted, trivial }, auc) = (&held_out.labels, held_out.auc());
-        let model = Confusion::new(actual, predicted, Some(&held_out.weights))?;
+        let (Answers { actual, trivial, .. }, auc) = (&held_out.labels, held_out.auc());
+        let scores = held_out.class_scores()?;
         let baseline = Confusion::new(actual, trivial, Some(&held_out.weights))?;
         let answer = match trivial.iter().all(|&label| label == trivial[0]) {
             true => classes.shown(trivial[0]),
             false => "the commonest class".to_owned(),
         };
-        let [accuracy, trivial] = [&model, &baseline].map(|it| percent(it.accuracy()));
-        summary.line(
-            "Accuracy",
-            format!("{accuracy}, against {trivial} for always answering {answer}"),
-        );
-        let scores = |it: &Confusion| json!({"accuracy": it.accuracy(), "balanced_accuracy": it.balanced_accuracy()});
-        let mut fields = scores(&model);
-        fields["baseline"] = scores(&baseline);
-        fields["roc_auc"] = auc.into();
+        let (accuracy, trivial) = (with_interval(scores.accuracy, percent), baseline.accuracy());
+        let against = format!("against {} for always answering {answer}", percent(trivial));
+        summary.line("Accuracy", format!("{accuracy}, {against}"));
 
-        let Some((label, share)) = self.rare_class(actual) else { return Ok(fields) };
-        let class = model.class(label).filter(|&class| model.support(class) > 0.0);
-        let (recall, precision) = class.map(|it| (model.recall(it), model.precision(it))).unzip();
-        let [balanced, trivial] = [&model, &baseline].map(|it| percent(it.balanced_accuracy()));
-        summary
-            .line("Balanced", format!("{balanced} mean recall of the classes, against {trivial}"));
-        if let Some(auc) = auc {
-            summary.line("ROC AUC", format!("{auc:.4}, against 0.5 for guessing"));
+        let (rare, spelled) = (self.rare_class(actual), classes.lookup.spelled());
+        let is_binary = spelled.len() == 2;
+        if rare.is_some() {
+            let balanced = with_interval(scores.balanced_accuracy, percent);
+            let trivial = percent(baseline.balanced_accuracy());
+            summary.line("Balanced", format!("{balanced} mean recall, against {trivial}"));
         }
-        let found =
-            recall.zip(precision).map_or("none was held out".to_owned(), |(recall, precision)| {
-                format!("recall {}, precision {}", percent(recall), percent(precision))
+        if let Some(auc) = auc.filter(|_| is_binary || rare.is_some()) {
+            let auc = with_interval(auc, four_decimals);
+            summary.line("ROC AUC", format!("{auc}, against 0.5 for guessing"));
+        }
+        let mut recalls = Vec::new();
+        for (&label, name) in spelled {
+            let recall = class_score(&scores, label).map(|class| class.recall);
+            let value = recall.map(|recall| recall.value);
+            recalls.push(json!({"label": name, "recall": value, "interval": interval(recall)}));
+            if is_binary {
+                let text =
+                    recall.map_or("none was held out".into(), |it| with_interval(it, percent));
+                let title = if recalls.len() == 1 { "Recall" } else { "" };
+                summary.line(title, format!("of {}: {text}", classes.shown(label)));
+            }
+        }
+        let mut fields = json!({
+            "accuracy": scores.accuracy.value,
+            "balanced_accuracy": scores.balanced_accuracy.value,
+            "roc_auc": auc.map(|auc| auc.value),
+            "recalls": recalls,
+            "intervals": {
+                "accuracy": interval(scores.accuracy),
+                "balanced_accuracy": interval(scores.balanced_accuracy),
+                "roc_auc": interval(auc),
+            },
+            "baseline": {
+                "accuracy": baseline.accuracy(),
+                "balanced_accuracy": baseline.balanced_accuracy(),
+            },
+        });
+        if let Some((label, share)) = rare {
+            let class = class_score(&scores, label);
+            let found = class.map_or("none was held out".to_owned(), |class| {
+                let [recall, precision] =
+                    [class.recall, class.precision].map(|it| with_interval(it, percent));
+                format!("recall {recall}, precision {precision}")
             });
-        let rare = classes.shown(label);
-        summary.line("Rare", format!("{rare} is {:.1}% of the rows: {found}", 100.0 * share));
-        if self.flags.model.class_weight.is_none() && self.flags.threshold.is_none() {
-            let is_binary = classes.lookup.spelled().len() == 2;
-            let or_threshold = if is_binary { " or --threshold auto" } else { "" };
-            summary.line("", format!("to find more, try --class-weight balanced{or_threshold}"));
+            let rare = classes.shown(label);
+            summary.line("Rare", format!("{rare} is {:.1}% of the rows: {found}", 100.0 * share));
+            if self.flags.model.class_weight.is_none() && self.flags.threshold.is_none() {
+                let or_threshold = if is_binary { " or --threshold auto" } else { "" };
+                summary
+                    .line("", format!("to find more, try --class-weight balanced{or_threshold}"));
+            }
+            let (recall, precision) = class.map(|it| (it.recall.value, it.precision.value)).unzip();
+            fields["rare_class"] = json!({"label": spelled[&label], "share": share, "recall": recall, "precision": precision});
         }
-        let label = &classes.lookup.spelled()[&label];
-        fields["rare_class"] =
-            json!({"label": label, "share": share, "recall": recall, "precision": precision});
         Ok(fields)
     }
 
@@ -157,29 +161,52 @@ impl Problem<'_> {
     }
 }
 
-fn describe_values(summary: &mut Summary, held_out: &HeldOut) -> Result<Value> {
-    let Answers { actual, predicted, trivial } = &held_out.values;
-    let model = Residuals::new(actual, predicted, Some(&held_out.weights))?;
-    let baseline = Residuals::new(actual, trivial, Some(&held_out.weights))?;
-    let varies = actual.iter().any(|&value| value != actual[0]);
-    let (rmse, mae) =
-        ([model.rmse(), baseline.rmse()].map(rounded), [model.mae, baseline.mae].map(rounded));
-    summary.line("RMSE", format!("{}, against {} for always answering the mean", rmse[0], rmse[1]));
-    summary.line("MAE", format!("{}, against {}", mae[0], mae[1]));
-    if varies {
-        summary.line("R²", format!("{:.4}, against {:.4}", model.r2, baseline.r2));
-    }
-    let scores =
-        |it: Residuals| json!({"rmse": it.rmse(), "mae": it.mae, "r2": varies.then_some(it.r2)});
-    let mut fields = scores(model);
-    fields["baseline"] = scores(baseline);
-    Ok(fields)
+/// Unless no row of the class was held out.
+fn class_score(scores: &ClassScores, label: i64) -> Option<ClassScore> {
+    let class = scores.confusion.class(label).filter(|&at| scores.confusion.support(at) > 0.0)?;
+    Some(scores.classes[class])
 }
 
-fn describe_outliers(summary: &mut Summary, held_out: &HeldOut) -> Value {
-    let outside = held_out.weights.iter().zip(&held_out.inside).filter(|(_, inside)| !**inside);
-    let outside = outside.fold(0.0, |sum, (weight, _)| sum + weight);
-    let fraction = outside / held_out.weights.iter().sum::<f64>();
-    summary.line("Outliers", format!("{} of them lie outside the frontier", percent(fraction)));
-    json!({"outlier_fraction": fraction})
+fn describe_values(summary: &mut Summary, held_out: &HeldOut) -> Result<Value> {
+    let Answers { actual, predicted, trivial } = &held_out.values;
+    let ValueScores { rmse, mae, r2 } = ValueScores::new(actual, predicted, held_out.sampling())?;
+    let baseline = Residuals::new(actual, trivial, Some(&held_out.weights))?;
+    let against = |estimate, trivial, show: fn(f64) -> String| {
+        format!("{}, against {}", with_interval(estimate, show), show(trivial))
+    };
+    summary
+        .line("RMSE", against(rmse, baseline.rmse(), rounded) + " for always answering the mean");
+    summary.line("MAE", against(mae, baseline.mae, rounded));
+    if let Some(r2) = r2 {
+        summary.line("R²", against(r2, baseline.r2, four_decimals));
+    }
+    Ok(json!({
+        "rmse": rmse.value,
+        "mae": mae.value,
+        "r2": r2.map(|r2| r2.value),
+        "intervals": {"rmse": interval(rmse), "mae": interval(mae), "r2": interval(r2)},
+        "baseline": {"rmse": baseline.rmse(), "mae": baseline.mae, "r2": r2.map(|_| baseline.r2)},
+    }))
+}
+
+fn describe_outliers(summary: &mut Summary, held_out: &HeldOut) -> Result<Value> {
+    let share = outlier_share(&held_out.inside, held_out.sampling())?;
+    let text = with_interval(share, percent);
+    summary.line("Outliers", format!("{text} of them lie outside the frontier"));
+    Ok(json!({"outlier_fraction": share.value, "intervals": {"outlier_fraction": interval(share)}}))
+}
+
+/// Cautions against the columns of `table` that give the target away.
+pub(super) fn describe_leak(summary: &mut Summary, pipeline: &Pipeline, table: &Table, y: Targets) {
+    let columns = revealing_columns(table, y);
+    let names = Vec::from_iter(columns.into_iter().map(|at| column_name(pipeline, at)));
+    summary.field("revealing_columns", &names[..]);
+    let names = Vec::from_iter(names.iter().map(|it| name(it)));
+    if !names.is_empty() {
+        let advice = "use --ignore for what won't be known when you predict";
+        summary.line(
+            "Caution",
+            format!("the target follows exactly from {}; {advice}", names.join(" and ")),
+        );
+    }
 }

@@ -140,7 +140,7 @@ fn copies_of_a_row_are_held_out_together() {
     );
     let flags = "--landmarks 150 --gamma 1000 --memory 40";
     let held_out = &folder.json(&format!("train noise.csv -o m {flags} --folds 3"))["held_out"];
-    assert_eq!(held_out["rows"], 750);
+    assert_eq!(held_out["rows"], 150);
     assert!(held_out["accuracy"].as_f64().unwrap() < 0.65, "{held_out}");
     assert!(folder.json("evaluate m noise.csv")["accuracy"].as_f64().unwrap() > 0.95);
 }

@@ -59,8 +59,12 @@ fn classification_scores() {
         &[5.0, 3.0, 0.6, balanced, 1.0],
     );
     assert_eq!(scores["confusion"], json!([[2, 1, 0], [0, 1, 0], [0, 1, 0]]));
-    let cat = json!({"label": "cat", "rows": 3, "precision": 1.0, "recall": 2.0 / 3.0, "f1": 0.8});
-    assert_eq!(scores["classes"][0], cat);
+    let cat =
+        ["label", "rows", "precision", "recall", "f1"].map(|name| &scores["classes"][0][name]);
+    assert_eq!(json!(cat), json!(["cat", 3, 1.0, 2.0 / 3.0, 0.8]));
+    // Wilson's interval for 2 of 3, from a table.
+    let ends = [0, 1].map(|end| scores["classes"][0]["intervals"]["recall"][end].as_f64().unwrap());
+    assert_eq!(ends.map(|end| (1e4 * end).round()), [2077.0, 9385.0]);
     // Cats outrank the others in 4 pairs of 6 and tie in 2; the dog in 2 of 4, and ties in 2.
     assert_close(&[scores["roc_auc"].as_f64().unwrap()], &[(5.0 / 6.0 + 3.0 / 4.0) / 2.0]);
     folder.write("new", "1,900,cats\n");
@@ -91,10 +95,9 @@ fn novelty_scores() {
     folder.run("train normal -o m --model svdd --kernel linear --nu 0.1");
     folder.write("new", "x,state\n3,ok\n9,bad\n-9,bad\n4,bad\n");
     assert_eq!(folder.run("predict m new"), "prediction\n1\n-1\n-1\n1\n");
-    assert_eq!(
-        folder.json("evaluate m new"),
-        json!({"rows": 4, "outliers": 2, "outlier_fraction": 0.5})
-    );
+    let scores = folder.json("evaluate m new");
+    let found = ["rows", "outliers", "outlier_fraction"].map(|name| &scores[name]);
+    assert_eq!(json!(found), json!([4, 2, 0.5]));
     assert_eq!(folder.json("evaluate m new --inlier ok")["accuracy"], 0.75);
     folder.fails(
         "evaluate m new --target state",

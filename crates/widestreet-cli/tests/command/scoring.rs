@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use widestreet::DecisionRule;
 
-use crate::support::{Folder, assert_close, lines};
+use crate::support::{Folder, assert_close, kind, lines};
 
 /// A number in [0, 1) that has nothing to do with its neighbours'.
 fn noise(seed: usize) -> f64 {
@@ -102,6 +102,11 @@ fn the_latest_rows_are_scored_as_a_file_of_their_own_would_be() {
 #[test]
 fn scoring_does_not_change_the_model() {
     let folder = Folder::new();
+    // The pets repeat after 39 rows, and copies would count once.
+    folder.write(
+        "pets.csv",
+        lines(|row, a, b| format!("{},{b},{}", a + row as f64 / 1e3, kind(row))),
+    );
     let summary = folder.json("train pets.csv -o first");
     assert_eq!(
         (&summary["held_out"]["rows"], &summary["held_out"]["accuracy"]),
@@ -175,11 +180,6 @@ fn a_score_that_says_little_comes_with_a_caution() {
     assert!(!folder.run("train pets.csv -o m").contains("Caution"));
     assert!(folder.run("train pets.csv -o m --test ./pets.csv").contains("the training rows"));
     folder.fails("train - -o m --test -", "can't both be standard input");
-
-    let row = |row: usize| format!("{}.5,{}", row % 4, ["a", "b"][row % 2]);
-    folder.write("data", table("x,y", 80, row));
-    assert!(folder.run("train data -o m").contains("only 4 rows differ"));
-    assert!(!folder.run("train data -o m --folds 5").contains("repeated"), "copies must be parted");
 }
 
 #[test]

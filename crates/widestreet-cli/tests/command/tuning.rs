@@ -52,7 +52,7 @@ fn with_shuffled_labels_the_reported_score_is_chance() {
         format!("{}{}", cells.collect::<String>(), row % 2)
     });
     let summary = folder.json("train noise.csv -o m --tune --folds 3");
-    assert_eq!(summary["held_out"]["rows"], 900);
+    assert_eq!(summary["held_out"]["rows"], 300);
     assert!((number(&summary["held_out"]["accuracy"]) - 0.5).abs() < 0.08, "{summary}");
 }
 

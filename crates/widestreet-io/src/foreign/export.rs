@@ -2,7 +2,7 @@
 
 use widestreet::{
     Classifier, DecisionRule, Encoding, Labels, LinearModel, MachineParts, Model, Pipeline,
-    Scaling, Task, TaskKind,
+    Scaling, Step, Task, TaskKind,
 };
 
 use super::error::{Error, Result};
@@ -161,6 +161,9 @@ fn only_scaling(pipeline: &Pipeline) -> Result<Option<&Scaling>> {
     match pipeline.steps() {
         [] => Ok(None),
         [step] if step.scaling().is_some() => Ok(step.scaling().filter(changes)),
+        [Step::Clip(_), ..] => Err(Error::inexpressible(
+            "it clips outliers, which the format can't; train it with --scale standard",
+        )),
         _ => Err(Error::inexpressible(
             "it prepares its features by more than a scaling, which the format can't say",
         )),

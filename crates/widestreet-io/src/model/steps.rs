@@ -1,7 +1,8 @@
 //! The encoding and the steps, to the file and back. The arrays of step N are named `steps.N.…`.
 
 use widestreet::{
-    ColumnCode, ColumnScale, Encoding, PolynomialFeatures, Scaling, SimilarityFeatures, Step,
+    Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, PolynomialFeatures, Scaling,
+    SimilarityFeatures, Step,
 };
 
 use super::container::{Reader, Writer};
@@ -32,6 +33,13 @@ pub(super) fn write_step<'a>(
 ) -> header::Step {
     let (name, n_features) = (format!("steps.{position}"), step.n_inputs());
     match step {
+        Step::Clip(clipping) => {
+            let ranges = clipping.columns();
+            file.vector(&format!("{name}.columns"), ranges.iter().map(|range| range.column));
+            file.vector(&format!("{name}.lows"), ranges.iter().map(|range| range.low));
+            file.vector(&format!("{name}.highs"), ranges.iter().map(|range| range.high));
+            header::Step::Clip { n_features }
+        }
         Step::Scale(scaling) => {
             write_scaling(file, &name, scaling);
             header::Step::Scale { n_features }
@@ -55,6 +63,13 @@ pub(super) fn write_step<'a>(
 pub(super) fn read_step(file: &mut Reader, position: usize, step: header::Step) -> Result<Step> {
     let name = format!("steps.{position}");
     Ok(match step {
+        header::Step::Clip { n_features } => {
+            let columns = file.vector(&format!("{name}.columns"))?;
+            let lows = file.vector_of(&format!("{name}.lows"), columns.len())?;
+            let highs = file.vector_of(&format!("{name}.highs"), columns.len())?;
+            let range = |i| ColumnRange { column: columns[i], low: lows[i], high: highs[i] };
+            Step::Clip(Clipping::new(n_features, (0..columns.len()).map(range).collect())?)
+        }
         header::Step::Scale { n_features } => Step::Scale(read_scaling(file, &name, n_features)?),
         header::Step::MinMax { n_features } => Step::MinMax(read_scaling(file, &name, n_features)?),
         header::Step::SharedScale { n_features } => {

@@ -38,6 +38,11 @@ impl<'a> Targets<'a> {
     pub fn classes(&self) -> Option<&'a [i64]> {
         if let Self::Classes(labels) = self { Some(labels) } else { None }
     }
+
+    /// The values, if the targets are quantities.
+    pub fn values(&self) -> Option<&'a [f64]> {
+        if let Self::Values(values) = self { Some(values) } else { None }
+    }
 }
 
 /// Refuses the first of the `rows` whose value isn't finite.

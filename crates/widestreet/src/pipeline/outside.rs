@@ -18,7 +18,7 @@ pub(super) fn widen(
     if let Kernel::Precomputed = model.kernel() {
         return check_count("kernel values", known, x.n_columns().max(known)).map(|()| None);
     }
-    let keeps_features = pipeline.steps().iter().all(|step| step.scaling().is_some());
+    let keeps_features = pipeline.steps().iter().all(Step::keeps_features);
     if x.n_columns() < known || !keeps_features || matches!(model.kernel(), Kernel::Linear) {
         return Ok(None);
     }
@@ -53,7 +53,7 @@ pub(super) fn resize(x: Features, width: usize, last: &[f64]) -> Matrix {
 
 /// Where the columns share one scale, new ones are taken to share it too.
 fn shared_unit(steps: &[Step]) -> f64 {
-    let [Step::SharedScale(scaling)] = steps else { return 1.0 };
+    let [.., Step::SharedScale(scaling)] = steps else { return 1.0 };
     let mut scales = Vec::from_iter(scaling.columns().iter().map(|column| column.scale));
     scales.sort_unstable_by(f64::total_cmp);
     // Most columns are listed if their common factor isn't 1.

@@ -77,12 +77,14 @@ impl Recipe {
             ..Default::default()
         };
         let mut features = preprocessor.apply(table)?;
-        let steps = self.preparation.learn_steps(&mut features, kernel, options);
+        if let Some(values) = y.values() {
+            check_count("targets, one for each row", table.n_rows(), values.len())?;
+        }
+        let steps = self.preparation.learn_steps(&mut features, y, kernel, options);
         preprocessor.steps = steps.map_err(|error| preprocessor.locate(error))?;
 
         let mut scaled_values = None;
         if let (Targets::Values(values), true) = (y, self.preparation.scale_target) {
-            check_count("targets, one for each row", table.n_rows(), values.len())?;
             let scale = TargetScale::learn(values, options)?;
             scaled_values = Some(values.iter().map(|&value| scale.apply(value)).collect());
             preprocessor.target_scale = Some(scale);

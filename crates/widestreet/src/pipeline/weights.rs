@@ -1,7 +1,7 @@
 //! The weights of a linear model or kernel, as the model has them and in the user's units.
 
 use super::Pipeline;
-use crate::{Features, Machine, Model};
+use crate::{Features, Machine, Model, Step};
 
 /// One decision function Σ weight·feature + intercept.
 ///
@@ -45,10 +45,11 @@ impl Model {
 
 impl Pipeline {
     /// A `function` of the model as one of the encoded columns before their scaling, with its
-    /// values in the target's units. There is none if a step does more than to scale.
+    /// values in the target's units. It holds within the limits of any clipping. There is none if
+    /// a step makes new features.
     pub fn unscaled(&self, function: &LinearFunction) -> Option<LinearFunction> {
         let LinearFunction { mut weights, mut intercept } = function.clone();
-        for step in self.steps().iter().rev() {
+        for step in self.steps().iter().rev().filter(|step| !matches!(step, Step::Clip(_))) {
             let scaling = step.scaling()?;
             for (feature, weight) in &mut weights {
                 let column = scaling.of_column(*feature);

@@ -6,6 +6,7 @@ use super::census::Census;
 use super::columns::{ColumnSource, Fold, Outline};
 use super::extremes::Extremes;
 use super::moments::Moments;
+use super::outliers::find_clipping;
 use crate::data::Sample;
 use crate::{
     Encoding, Error, Features, Kernel, PolynomialFeatures, Preparation, Preprocessor, Result,
@@ -20,7 +21,7 @@ pub type Visitor<'a> = dyn FnMut(&Table, Targets, Option<&[f64]>) -> Result<()> 
 
 impl Preparation {
     /// Learns for this `kernel` from rows that are never all in memory. `pass` shows all of them to
-    /// a visitor, in tables with the same columns, and is called up to three times.
+    /// a visitor, in tables with the same columns, and is called up to six times.
     ///
     /// The result is that of [`Recipe::prepare`](crate::Recipe::prepare), but that medians come from
     /// a sample.
@@ -35,18 +36,35 @@ impl Preparation {
         let mut census = Census::default();
         pass(&mut |table, y, weights| census.add(table, y, weights))?;
         let mut width = census.n_columns.ok_or(Error::Empty("rows"))?;
-        let target_scale = census.target_scale().filter(|_| self.scale_target);
+        let mut target_moments = census.target_moments().filter(|_| self.scale_target);
+        if let Some(moments) = &mut target_moments {
+            pass(&mut |_, y, weights| {
+                let Targets::Values(values) = y else { return Ok(()) };
+                let weight = |row| weights.map_or(1.0, |all: &[f64]| all[row]);
+                let mut rows = (0..values.len()).filter(|&row| weight(row) > 0.0);
+                rows.try_for_each(|row| moments.add(row, values[row], weight(row)))
+            })?;
+        }
+        let target_scale = target_moments.map(|moments| moments.scale());
         let mut preprocessor =
             Preprocessor { encoding: census.encoding()?, steps: Vec::new(), target_scale };
         width = preprocessor.encoding.as_ref().map_or(width, Encoding::n_outputs);
 
+        if self.scale.clips(kernel) {
+            let clipping = find_clipping(&mut |visit| {
+                pass(&mut |table, y, weights| {
+                    preprocessor.show_samples(table, weights, &mut |rows, sample| {
+                        visit(sample, y.values().map(|all| &all[rows]));
+                    })
+                })
+            })?;
+            preprocessor.steps.extend(clipping.map(Step::Clip));
+        }
         let mut add_scaling = |preprocessor: &mut Preprocessor| -> Result<()> {
             if self.scale != Scale::None {
                 let mut tally = Tally::default();
                 pass(&mut |table, _, weights| {
-                    preprocessor.apply_in_runs(table, &mut |rows, x| {
-                        tally.add(x, weights.map(|all| &all[rows]))
-                    })
+                    preprocessor.show_samples(table, weights, &mut |_, sample| tally.add(sample))
                 })?;
                 preprocessor.steps.extend(self.scale.learn(&tally, kernel)?);
             }
@@ -84,6 +102,24 @@ impl Preprocessor {
         }
         Ok(())
     }
+
+    /// The same with the rows of each run that have weight, whose features must be finite.
+    fn show_samples(
+        &self,
+        table: &Table,
+        weights: Option<&[f64]>,
+        visit: &mut dyn FnMut(Range<usize>, &Sample),
+    ) -> Result<()> {
+        self.apply_in_runs(table, &mut |rows, x| match Sample::new(
+            x,
+            None,
+            weights.map(|all| &all[rows.clone()]),
+        ) {
+            Ok(sample) => sample.check_finite().map(|()| visit(rows, &sample)),
+            Err(Error::AllWeightsZero) => Ok(()),
+            Err(error) => Err(error),
+        })
+    }
 }
 
 /// What a scaling is learned from.
@@ -94,20 +130,14 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, x: Features, weights: Option<&[f64]>) -> Result<()> {
-        let sample = match Sample::new(x, None, weights) {
-            Err(Error::AllWeightsZero) => return Ok(()),
-            sample => sample?,
-        };
-        sample.check_finite()?;
+    fn add(&mut self, sample: &Sample) {
         let Outline { n_rows, weight, .. } = self.outline;
         let weight = sample.weights.iter().fold(weight, |sum, weight| sum + weight);
         self.outline = Outline { n_rows: n_rows + sample.len(), weight, ..sample.outline() };
-        self.columns.add(&sample, |(moments, extremes), value, weight| {
+        self.columns.add(sample, |(moments, extremes), value, weight| {
             moments.add(value, weight);
             extremes.add(value, weight);
         });
-        Ok(())
     }
 }
 

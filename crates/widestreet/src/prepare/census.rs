@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::columns::median;
+use super::columns::{Reservoir, median};
 use super::encoding::{MAX_CATEGORIES, describe_column, weigh_categories};
 use super::limits::check_features;
-use super::moments::Moments;
-use crate::data::{checked_rows, scramble};
+use super::target::Winsorised;
+use crate::data::checked_rows;
 use crate::error::check_count;
-use crate::{Column, ColumnCode, Encoding, Error, Result, Table, TargetScale, Targets};
+use crate::{Column, ColumnCode, Encoding, Error, Result, Table, Targets};
 
 /// A column's median is that of a sample of at most this many cells, or of its share of that many.
 const MEDIAN_CELLS: (usize, usize) = (1 << 15, 1 << 18);
@@ -19,38 +19,15 @@ pub(super) struct Census {
     pub n_columns: Option<usize>,
     /// None for sparse numbers, which have no gaps to fill.
     columns: Vec<Cells>,
-    has_values: bool,
-    targets: Moments,
-    weight: f64,
+    /// A sample of the targets with their weights, if they are quantities.
+    targets: Option<Reservoir<(f64, f64)>>,
 }
 
 enum Cells {
-    Numbers(Reservoir),
+    /// A sample of the values, with their weights.
+    Numbers(Reservoir<(f64, f64)>),
     /// The weight of each category, and whether any cell is missing.
     Text(BTreeMap<String, f64>, bool),
-}
-
-/// A sample of a column's values, which is halved whenever it is full.
-#[derive(Default)]
-struct Reservoir {
-    seen: u64,
-    halvings: u32,
-    /// The halvings that each survives, its value and its weight.
-    cells: Vec<(u32, f64, f64)>,
-}
-
-impl Reservoir {
-    fn add(&mut self, value: f64, weight: f64, capacity: usize) {
-        self.seen += 1;
-        let lives = scramble(self.seen).trailing_zeros();
-        if lives >= self.halvings {
-            self.cells.push((lives, value, weight));
-        }
-        if self.cells.len() >= capacity {
-            self.halvings += 1;
-            self.cells.retain(|cell| cell.0 >= self.halvings);
-        }
-    }
 }
 
 impl Census {
@@ -62,10 +39,9 @@ impl Census {
         let rows = rows.into_iter().zip(weights);
         if let Targets::Values(values) = y {
             check_count("targets, one for each row", table.n_rows(), values.len())?;
-            self.has_values = true;
+            let targets = self.targets.get_or_insert_default();
             for (row, weight) in rows.clone() {
-                self.targets.add_target(row, values[row], weight)?;
-                self.weight += weight;
+                targets.add(MEDIAN_CELLS.0, || (values[row], weight));
             }
         }
         let (numbers, n_columns) = (table.numbers(), table.n_columns());
@@ -110,23 +86,22 @@ impl Census {
             for (row, weight) in rows {
                 let cells = reservoirs.iter_mut().zip(numbers.dense_row(row, &mut scratch));
                 for (reservoir, &value) in cells.filter(|(_, value)| value.is_finite()) {
-                    reservoir.add(value, weight, capacity);
+                    reservoir.add(capacity, || (value, weight));
                 }
             }
         }
         Ok(())
     }
 
-    /// Unless the targets are no values.
-    pub fn target_scale(&self) -> Option<TargetScale> {
-        self.has_values.then(|| TargetScale::of_moments(self.targets, self.weight))
+    /// Ready to be shown the targets again, unless they are no quantities.
+    pub fn target_moments(&self) -> Option<Winsorised> {
+        self.targets.as_ref().map(|targets| Winsorised::new(targets.items().copied().collect()))
     }
 
     pub fn encoding(self) -> Result<Option<Encoding>> {
         let code = |cells| match cells {
-            Cells::Numbers(Reservoir { cells, .. }) => {
-                let cells = cells.into_iter().map(|(_, value, weight)| (value, weight));
-                ColumnCode::Number { fill: median(cells.collect()).unwrap_or(0.0) }
+            Cells::Numbers(cells) => {
+                ColumnCode::Number { fill: median(cells.items().copied().collect()).unwrap_or(0.0) }
             }
             Cells::Text(totals, has_gaps) => {
                 ColumnCode::of_totals(Vec::from_iter(totals), has_gaps)

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::extremes::Extremes;
 use super::moments::Moments;
 use crate::Result;
-use crate::data::Sample;
+use crate::data::{Sample, scramble};
 
 /// All that a scaling needs to know of its rows, which need not be in memory.
 pub(super) trait ColumnSource {
@@ -96,9 +96,45 @@ impl<T: Copy + Default> Fold<T> {
     }
 }
 
-/// The smallest value that has at least half of the weight at or below it.
-pub(super) fn median(mut weighted: Vec<(f64, f64)>) -> Option<f64> {
-    let mut wanted = weighted.iter().map(|&(_, weight)| weight).sum::<f64>() / 2.0;
+/// A uniform sample of the items that it is shown, which is halved whenever it is full.
+pub(super) struct Reservoir<T> {
+    seen: u64,
+    halvings: u32,
+    /// Each with the number of halvings that it survives.
+    items: Vec<(u32, T)>,
+}
+
+impl<T> Default for Reservoir<T> {
+    fn default() -> Self {
+        Self { seen: 0, halvings: 0, items: Vec::new() }
+    }
+}
+
+impl<T> Reservoir<T> {
+    pub fn add(&mut self, capacity: usize, item: impl FnOnce() -> T) {
+        self.seen += 1;
+        let lives = scramble(self.seen).trailing_zeros();
+        if lives >= self.halvings {
+            self.items.push((lives, item()));
+        }
+        if self.items.len() >= capacity {
+            self.halvings += 1;
+            self.items.retain(|item| item.0 >= self.halvings);
+        }
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = &T> {
+        self.items.iter().map(|(_, item)| item)
+    }
+}
+
+pub(super) fn median(weighted: Vec<(f64, f64)>) -> Option<f64> {
+    quantile(weighted, 0.5)
+}
+
+/// The smallest value that has at least this `share` of the weight at or below it.
+pub(super) fn quantile(mut weighted: Vec<(f64, f64)>, share: f64) -> Option<f64> {
+    let mut wanted = weighted.iter().map(|&(_, weight)| weight).sum::<f64>() * share;
     let mut rest = &mut weighted[..];
     // Halving by selection takes linear time, where sorting would not.
     while rest.len() > 1 {

@@ -2,6 +2,7 @@
 
 mod batches;
 mod census;
+mod clipping;
 mod columns;
 mod encode;
 mod encoding;
@@ -9,6 +10,7 @@ mod extremes;
 mod limits;
 mod min_max;
 mod moments;
+mod outliers;
 mod polynomial;
 mod preprocessor;
 mod scaling;
@@ -18,6 +20,7 @@ mod similarity;
 mod target;
 
 pub use batches::Visitor;
+pub use clipping::{Clipping, ColumnRange};
 pub use encode::Unseen;
 pub(crate) use encode::encode;
 pub use encoding::{ColumnCode, Encoding};
@@ -33,6 +36,8 @@ use crate::{Features, Matrix, Result};
 /// One fitted step of a [`Pipeline`](crate::Pipeline).
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
+    /// Holds columns within limits.
+    Clip(Clipping),
     /// Shifts and scales columns, as a rule by [`Scaling::standardize`].
     Scale(Scaling),
     /// The same by [`Scaling::min_max`]. It is kept apart so that no one refits it as the other.
@@ -56,6 +61,11 @@ impl Step {
         }
     }
 
+    /// Whether each of its outputs stands for the input at the same position.
+    pub fn keeps_features(&self) -> bool {
+        !matches!(self, Self::Polynomial(_) | Self::Similarity(_))
+    }
+
     /// The number of columns that the step takes.
     pub fn n_inputs(&self) -> usize {
         self.widths().0
@@ -71,6 +81,7 @@ impl Step {
             Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
                 (scaling.n_features(), scaling.n_features())
             }
+            Self::Clip(step) => (step.n_features(), step.n_features()),
             Self::Polynomial(step) => (step.n_inputs(), step.n_outputs()),
             Self::Similarity(step) => {
                 let (n_landmarks, n_features) = step.landmarks().view().shape();
@@ -85,6 +96,7 @@ impl Step {
             Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
                 scaling.apply(x)
             }
+            Self::Clip(step) => step.apply(x),
             Self::Polynomial(step) => step.apply(x),
             Self::Similarity(step) => step.apply(x),
         }

@@ -1,10 +1,12 @@
 //! What to learn about a table before a model sees it.
 
 use super::columns::ColumnSource;
+use super::outliers::find_clipping;
 use super::{Prepared, Step};
 use crate::data::Sample;
 use crate::{
     Error, FitOptions, Gamma, Kernel, PolynomialFeatures, Result, Scaling, SimilarityFeatures,
+    Targets,
 };
 
 /// How a table becomes a model's features. Missing numbers are always filled in, and categories
@@ -25,7 +27,8 @@ pub struct Preparation {
 /// How to scale the columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Scale {
-    /// By [`Step::auto_scale`]. A precomputed kernel is left as it is.
+    /// By [`Step::auto_scale`], after [clipping](Step::Clip) outliers that would flatten the rest
+    /// of their column. A precomputed kernel is left as it is.
     #[default]
     Auto,
     /// By [`Scaling::standardize`].
@@ -75,6 +78,7 @@ impl Preparation {
     pub(crate) fn learn_steps(
         &self,
         x: &mut Prepared,
+        y: Targets,
         kernel: &Kernel,
         options: &FitOptions,
     ) -> Result<Vec<Step>> {
@@ -87,6 +91,15 @@ impl Preparation {
             }
             Ok(())
         };
+        if self.scale.clips(kernel) {
+            add(&|sample| {
+                let clipping = find_clipping(&mut |visit| {
+                    visit(&sample, y.values());
+                    Ok(())
+                });
+                Ok(clipping?.map(Step::Clip))
+            })?;
+        }
         add(&|sample| self.scale.learn(&sample, kernel))?;
         if let Some(degree) = self.polynomial {
             add(&|sample| {
@@ -107,6 +120,10 @@ impl Preparation {
 }
 
 impl Scale {
+    pub(super) fn clips(self, kernel: &Kernel) -> bool {
+        self == Self::Auto && *kernel != Kernel::Precomputed
+    }
+
     /// The step, unless it would change nothing.
     pub(super) fn learn(self, sample: &dyn ColumnSource, kernel: &Kernel) -> Result<Option<Step>> {
         let mut step = match self {

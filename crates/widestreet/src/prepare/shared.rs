@@ -4,7 +4,7 @@
 //! active. So columns are compared by their *size* when they are active, σ/√activity. That is alike
 //! for a pixel at the border and one in the middle, and unlike for grams and millimetres.
 
-use super::columns::{ColumnSource, median};
+use super::columns::{ColumnSource, Outline, median};
 use super::scaling::{Quantity, is_dense_enough};
 use crate::data::Sample;
 use crate::{ColumnScale, Features, Result, Scaling, Step};
@@ -15,6 +15,10 @@ const MIN_COLUMNS: usize = 16;
 const ALIKE: f64 = 3.0;
 /// The share of all activity that must lie in columns of the typical size.
 const MAJORITY: f64 = 0.8;
+/// Among word weights, sizes differ on purpose. Only beyond this factor is it another unit.
+const OTHER_UNIT: f64 = 10.0;
+/// A column that is active in fewer rows may be small by chance.
+const MIN_ACTIVE_ROWS: f64 = 20.0;
 /// Up to this width, the columns that training never saw in use are scaled like the others.
 const MAX_LISTED: usize = 1 << 22;
 
@@ -23,6 +27,7 @@ struct Spread {
     deviation: f64,
     activity: f64,
     size: f64,
+    is_seldom_active: bool,
 }
 
 /// The columns that share a scale.
@@ -38,9 +43,9 @@ impl Step {
     /// Fits the scaling that does no harm: [`Scaling::standardize`], unless the columns already
     /// share one scale, as pixels, word weights and embeddings do.
     ///
-    /// Such columns keep their relative sizes. They are centred as in standardising, and divided by
-    /// one factor if they are far from a size of 1. A column among them that is clearly in another
-    /// unit is brought to their size. Columns that hold only 0 and 1 are always left as they are.
+    /// Such columns are centred as in standardising, and brought to one size, so that none is
+    /// magnified for being seldom active and none is drowned. In data that is mostly zero, only a
+    /// column in another unit is. Columns that hold only 0 and 1 are always left as they are.
     pub fn auto_scale<'a>(x: impl Into<Features<'a>>) -> Result<Self> {
         Self::auto_scale_sample(&Sample::new(x.into(), None, None)?)
     }
@@ -53,10 +58,11 @@ impl Step {
         let Some(group) = Group::find(&spreads) else {
             return Scaling::standardizing(n_features, &quantities).map(Self::Scale);
         };
-        let factor = group.factor();
+        // Beside columns of 0 and 1, the others must have a size of 1 too.
+        let factor = if indicators.is_empty() { group.factor() } else { group.size };
         let scale = |(quantity, spread): (&Quantity, &Option<Spread>)| {
-            let stray = spread.as_ref().filter(|spread| group.excludes(spread));
-            quantity.divided_by(stray.map_or(1.0, |stray| stray.size / group.size) * factor)
+            let resized = spread.as_ref().filter(|spread| group.resizes(spread));
+            quantity.divided_by(resized.map_or(1.0, |spread| spread.size / group.size) * factor)
         };
         let mut columns: Vec<_> = quantities.iter().zip(&spreads).map(scale).collect();
         if factor != 1.0 && n_features <= MAX_LISTED {
@@ -75,11 +81,12 @@ impl Step {
 
 /// The spread of each quantity that isn't constant.
 fn measure(sample: &dyn ColumnSource, quantities: &[Quantity]) -> Vec<Option<Spread>> {
-    let (extremes, total) = (sample.extremes(), sample.outline().weight);
+    let (extremes, Outline { n_rows, weight: total, .. }) = (sample.extremes(), sample.outline());
     let spread = |quantity: &Quantity| {
         let position = extremes.binary_search_by_key(&quantity.column, |it| it.0).ok()?;
         let (deviation, activity) = (quantity.deviation?, extremes[position].1.activity(total));
-        Some(Spread { deviation, activity, size: deviation / activity.sqrt() })
+        let is_seldom_active = activity * total.max(n_rows as f64) < MIN_ACTIVE_ROWS;
+        Some(Spread { deviation, activity, size: deviation / activity.sqrt(), is_seldom_active })
     };
     quantities.iter().map(spread).collect()
 }
@@ -99,13 +106,15 @@ impl Group {
         })
     }
 
-    /// Whether a column is in another unit: so large that it would outweigh the whole group, or
-    /// small though mostly active. Among word weights, that is only a common word.
-    fn excludes(&self, spread: &Spread) -> bool {
-        let is_drowned =
-            spread.size < self.size && spread.activity > 0.5 && !self.is_mostly_at_rest;
-        !are_alike(spread.size, self.size)
-            && (is_drowned || spread.deviation / self.size > self.extent)
+    /// Whether a column is brought to the group's size.
+    fn resizes(&self, spread: &Spread) -> bool {
+        let ratio = spread.size / self.size;
+        let outweighs_all = ratio > ALIKE && spread.deviation / self.size > self.extent;
+        match (spread.is_seldom_active, self.is_mostly_at_rest) {
+            (true, _) => outweighs_all,
+            (false, true) => outweighs_all || !(1.0 / OTHER_UNIT..=OTHER_UNIT).contains(&ratio),
+            (false, false) => true,
+        }
     }
 
     /// The default C suits anything from rows of length 1 to values of size 1. Data beyond that

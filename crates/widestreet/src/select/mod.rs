@@ -2,22 +2,30 @@
 
 mod automatic;
 mod confusion;
+mod copies;
+mod estimate;
 mod findings;
 mod folds;
 mod ladder;
+mod leaks;
 mod metric;
 mod residuals;
 mod roc;
+mod scores;
 mod search;
 mod splits;
 mod threshold;
 mod validation;
 
 pub use confusion::Confusion;
+pub use copies::{NaturalRepeats, RowSample, find_copies};
+pub use estimate::{Estimate, Sampling};
 pub use findings::{Ending, Findings, Trial};
+pub use leaks::revealing_columns;
 pub use metric::{CustomScore, HeldOut, Metric, Scoring};
 pub use residuals::Residuals;
 pub use roc::{Roc, RocPoint};
+pub use scores::{ClassScore, ClassScores, MeanAuc, ValueScores, outlier_share};
 pub use search::Search;
 pub use splits::{Split, Splitter};
 

@@ -95,6 +95,18 @@ impl Roc {
         })
     }
 
+    /// The shares of the negative and of the positive rows that have more than this `score`, which
+    /// is one of theirs. Ties count half.
+    pub(super) fn rates_at(&self, score: f64) -> (f64, f64) {
+        let last = self.points.len() - 1;
+        let at = self.points.partition_point(|point| point.threshold > score).clamp(1, last);
+        let [above, with, all] = [at - 1, at, last].map(|at| self.points[at]);
+        (
+            above.false_positives.midpoint(with.false_positives) / all.false_positives,
+            above.true_positives.midpoint(with.true_positives) / all.true_positives,
+        )
+    }
+
     /// The area under the curve: the chance that a positive row outscores a negative one.
     pub fn auc(&self) -> f64 {
         let steps = self.rates().zip(self.rates().skip(1));

@@ -35,8 +35,8 @@ pub struct Splitter<'a> {
     pub classes: Option<&'a [i64]>,
     /// Rows with the same number are never on both sides.
     pub groups: Option<&'a [usize]>,
-    /// The same for identical rows, as from [`Features::originals`](crate::Features::originals),
-    /// unless too few rows differ to make the split at all.
+    /// The same for copies of a row, as from [`find_copies`](super::find_copies), unless too few
+    /// rows are left to make the split at all.
     pub copies: Option<&'a [usize]>,
     /// Every test row is later than all training rows. This replaces `classes`, and `copies` too:
     /// a row that comes again later is one that the model will really meet.

@@ -2,23 +2,38 @@
 
 use super::{Roc, Split};
 use crate::data::first_largest;
-use crate::{DecisionRule, Error, FitOptions, Recipe, Result, Table, Targets};
+use crate::{
+    ClassWeight, DecisionRule, Error, Estimator, FitOptions, Recipe, Result, Table, Targets,
+};
+
+impl Estimator {
+    /// The same classifier with balanced class weights, unless it has others. Without them, a rare
+    /// class leaves the hinge loss a flat function, in which no threshold finds that class.
+    pub fn balanced_unless_weighted(mut self) -> Self {
+        if let Some(weight @ ClassWeight::Uniform) = self.class_weight_mut() {
+            *weight = ClassWeight::Balanced;
+        }
+        self
+    }
+}
 
 impl Recipe {
-    /// The threshold with the best balanced accuracy on the test rows of the `folds`, each scored
-    /// by a pipeline that was fitted to its training rows. There must be two classes.
-    pub fn choose_threshold(
+    /// The recipe for the best balanced accuracy on two classes. It has
+    /// [balanced weights](Estimator::balanced_unless_weighted), and the threshold that does best on
+    /// the test rows of the `folds`, each scored by a pipeline of its training rows.
+    pub fn with_best_threshold(
         &self,
         table: &Table,
         labels: &[i64],
         folds: &[Split],
         options: &FitOptions,
-    ) -> Result<DecisionRule> {
+    ) -> Result<Self> {
+        let estimator = self.estimator.clone().balanced_unless_weighted();
         let (mut is_later, mut evidence, mut weights) = (Vec::new(), Vec::new(), Vec::new());
         for Split { train, test } in folds {
             let options = FitOptions { rows: Some(train), start: None, ..*options };
             let prepared = self.prepare(table, Targets::Classes(labels), &options)?;
-            let model = prepared.fit(&self.estimator, &options)?;
+            let model = prepared.fit(&estimator, &options)?;
             evidence
                 .extend(model.evidence(&prepared.features().select_rows(test), &options.context)?);
             let later = model.labels().and_then(<[_]>::last);
@@ -28,7 +43,7 @@ impl Recipe {
         let roc = Roc::new(&is_later, &evidence, Some(&weights))?;
         let roc =
             roc.ok_or(Error::Unsupported("choosing a threshold needs rows of both classes"))?;
-        Ok(DecisionRule::Threshold(best_cut(&roc)))
+        Ok(Self { estimator, rule: DecisionRule::Threshold(best_cut(&roc)), ..self.clone() })
     }
 }
 

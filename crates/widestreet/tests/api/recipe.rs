@@ -239,11 +239,10 @@ fn a_chosen_threshold_is_near_the_best_one() {
     let splitter = Splitter { classes: Some(&y), ..Splitter::default() };
     let folds = splitter.folds(&Vec::from_iter(0..3000), 5).unwrap();
     let recipe = Recipe::new(Estimator::LinearSvc(LinearSvc::default()));
-    let rule = recipe.choose_threshold(&table, &y, &folds, &options).unwrap();
+    let tuned = recipe.with_best_threshold(&table, &y, &folds, &options).unwrap();
     let probe = Table::from(Matrix::Dense(array![[0.7], [1.3]]));
-    for (rule, expected) in [(DecisionRule::Plain, [0, 0]), (rule, [0, 1])] {
-        let pipeline =
-            Recipe { rule, ..recipe.clone() }.fit(&table, Targets::Classes(&y), &options);
+    for (recipe, expected) in [(recipe, [0, 0]), (tuned, [0, 1])] {
+        let pipeline = recipe.fit(&table, Targets::Classes(&y), &options);
         assert_eq!(
             pipeline.unwrap().predict(&probe).unwrap(),
             Predictions::Labels(expected.into())

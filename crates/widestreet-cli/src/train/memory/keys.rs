@@ -1,13 +1,14 @@
 //! Dividing rows that are never all at hand.
 //!
 //! Each row has a *key*: its time, or else a hash of its group or of its features. A part of a split
-//! is a range of keys, so it takes whole groups and all copies of a row. The ranges are cut where a
-//! sample of the keys has the right shares.
+//! is a range of keys, so it takes whole groups and all copies of a row. A row that may repeat by
+//! nature has a key of its own. The ranges are cut where a sample of the keys has the right shares.
 
 use std::f64::consts::GOLDEN_RATIO;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use widestreet::Error;
+use widestreet::select::NaturalRepeats;
 
 use crate::data::Dataset;
 
@@ -35,14 +36,24 @@ impl Keys {
     }
 
     /// Gives the key of each row of a `batch`.
-    pub fn add(&mut self, batch: &Dataset) -> Vec<f64> {
+    pub fn add(&mut self, batch: &Dataset, repeats: &NaturalRepeats) -> Vec<f64> {
         let (hasher, seed) = (BuildHasherDefault::<DefaultHasher>::new(), self.seed);
-        let hash = |group| (hasher.hash_one((group, seed)) >> 11) as f64;
+        let hash =
+            |group: &usize| (hasher.hash_one((group, seed)) >> 11) as f64 / (1u64 << 53) as f64;
         let keys: Vec<f64>;
         (self.noun, keys) = match (&batch.times, &batch.groups) {
             (Some(times), _) => ("different times", times.clone()),
             (_, Some(groups)) => ("groups", groups.iter().map(hash).collect()),
-            _ => ("different rows", batch.table.lots(seed)),
+            _ => {
+                let key = |(row, lot)| match repeats.includes(&batch.table, row) {
+                    true => hash(&batch.origin.lines[row]),
+                    false => lot,
+                };
+                (
+                    "different rows",
+                    batch.table.lots(seed).into_iter().enumerate().map(key).collect(),
+                )
+            }
         };
         for (row, (&key, &line)) in keys.iter().zip(&batch.origin.lines).enumerate() {
             if draw(line) < self.share && batch.weights.as_ref().is_none_or(|all| all[row] != 0.0) {

@@ -18,7 +18,6 @@ use anyhow::{Result, bail, ensure};
 use widestreet::{Context, Estimator, Pipeline, PipelineParts, SvcLoss, TaskKind};
 
 use self::budget::{Budget, LEAST_MEGABYTES};
-use self::keys::Keys;
 use self::spool::{Filter, Spool};
 use self::stock::{Stock, carry};
 use super::Train;
@@ -26,6 +25,7 @@ use super::batch::Batch;
 use super::fit::{Fitted, Threshold};
 use super::held_out::Baseline;
 use super::problem::Problem;
+use super::verdict::describe_leak;
 use crate::data::Wanted;
 
 /// A problem whose dataset is only the digest of its spool.
@@ -40,18 +40,17 @@ impl Train {
     pub(super) fn run_within(&self, megabytes: usize, chosen: Option<TaskKind>) -> Result<()> {
         self.check_streamable(megabytes, chosen)?;
         let (workers, folder) = (self.workers.start()?, self.scratch_folder());
-        let (wanted, mut keys) =
-            (Wanted { target: true, precomputed: false }, Keys::new(self.seed));
+        let wanted = Wanted { target: true, precomputed: false };
         let spool = &workers.run(|| {
             let batches = self.data.training_batches(&self.columns, wanted)?;
-            Spool::read(batches, &folder, self.score.splits_rows().then_some(&mut keys))
+            Spool::read(batches, &folder)
         })?;
         let problem =
             Problem { size: spool.size, ..Problem::new(self, chosen, &spool.digest, &workers)? };
         spool.settle(&problem.target)?;
         let spooled = Spooled { problem, spool, memory: (megabytes, &folder) };
         let test = self.score.test.as_deref().map(|path| spooled.read_test(path)).transpose()?;
-        let mut score = self.score.measure(|| spooled.hold_out(&keys))?;
+        let mut score = self.score.measure(|| spooled.hold_out(&spool.make_keys(self.seed)?))?;
 
         let started = Instant::now();
         let (pipeline, baseline) = spooled.fit("Training", None)?;
@@ -61,6 +60,8 @@ impl Train {
             score = problem.score_on(&fitted.pipeline, &baseline, &mut |it| test.pass(None, it))?;
         }
         problem.describe_score(&mut summary, &score)?;
+        let sample = spool.first_batch()?;
+        describe_leak(&mut summary, &fitted.pipeline, &sample.data.table, sample.targets());
         self.save(&fitted.pipeline, problem.size.n_rows, &mut summary)?;
         summary.print(self.json)
     }

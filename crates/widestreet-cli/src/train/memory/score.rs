@@ -1,5 +1,7 @@
 //! Scoring on rows that the model never saw, a batch at a time.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -39,7 +41,18 @@ impl<'a> Spooled<'a> {
         let mut held_out = HeldOut::default();
         for (number, &[start, end]) in (1..).zip(tested.array_windows()) {
             let is_trained = |key, _| key < start || (key >= end && !is_in_order);
-            let is_scored = |key, line| (start..end).contains(&key) && draw(line) < scored_share;
+            // Unless keys are groups or times, rows that share one are copies, and count once.
+            let seen = RefCell::new(HashSet::new());
+            let is_scored = |key: f64, line| {
+                (start..end).contains(&key)
+                    && match is_in_order || flags.columns.group.is_some() {
+                        true => draw(line) < scored_share,
+                        false => {
+                            (key - start.max(0.0)) < scored_share * (end.min(1.0) - start.max(0.0))
+                                && seen.borrow_mut().insert(key.to_bits())
+                        }
+                    }
+            };
             let title = format!("Scoring {number}/{}", tested.len() - 1);
             let (pipeline, baseline) = self.fit(&title, Some(&is_trained))?;
             held_out.add(&pipeline, &baseline, self.problem.workers, &mut |visit| {
@@ -54,7 +67,7 @@ impl<'a> Spooled<'a> {
         let (problem, folder) = (&self.problem, self.memory.1);
         let (args, inputs) =
             (problem.flags.data.with_path(path), Inputs::after_training(problem.data, false));
-        let read = || Spool::read(args.batches_for(inputs, Target::Required, &[])?, folder, None);
+        let read = || Spool::read(args.batches_for(inputs, Target::Required, &[])?, folder);
         let spool = problem.workers.run(read)?;
         spool.settle(&problem.target).map(|()| spool)
     }

@@ -5,25 +5,35 @@ use std::path::Path;
 
 use anyhow::Result;
 use ndarray::Array2;
-use widestreet::{Matrix, SparseMatrix, Table, TextColumn};
+use widestreet::select::RowSample;
+use widestreet::{Context, Matrix, SparseMatrix, Table, TextColumn, Threads};
 
-use super::keys::Keys;
+use super::keys::{Keys, draw};
 use super::record::{Reader, Writer};
 use super::shelf::Shelf;
 use crate::data::{Batches, Dataset};
 use crate::labels::Tally;
 use crate::train::batch::Batch;
-use crate::train::problem::Size;
+use crate::train::problem::{Size, weight_factor};
 use crate::train::target::Target;
 
 /// The file is read in pieces of this size, whatever the memory, so that no result depends on that.
 const BATCH_BYTES: usize = 1 << 20;
+/// Rows that repeat by nature are learned from a sample of at most so many rows and values.
+const SAMPLED_ROWS: usize = 1 << 13;
+const SAMPLED_VALUES: usize = 1 << 15;
 /// The digest has this many of the first rows, and up to this many different targets.
 const DIGEST_ROWS: usize = 1 << 14;
 
 pub(super) struct Spool<'a> {
-    /// The features, lines, weights and keys of each batch.
+    /// The features, lines, weights, times and groups of each batch.
     rows: Shelf<'a>,
+    /// Its keys, if rows are to be split.
+    keys: Shelf<'a>,
+    /// What the weights are multiplied by.
+    weight_factor: f64,
+    /// How many values all rows have that aren't zero.
+    n_values: usize,
     /// Its target's cells, and once the task is known, their labels or values.
     targets: Shelf<'a>,
     /// Of numbers, in the widest batch.
@@ -68,20 +78,22 @@ impl Digest {
 }
 
 impl<'a> Spool<'a> {
-    /// Rows that are to be split need `keys`.
-    pub fn read(
-        mut batches: Batches,
-        folder: &'a Path,
-        mut keys: Option<&mut Keys>,
-    ) -> Result<Self> {
-        let (rows, targets) = (Shelf::new(folder, 0), Shelf::new(folder, 0));
+    pub fn read(mut batches: Batches, folder: &'a Path) -> Result<Self> {
+        let [rows, targets, keys] = [(); 3].map(|()| Shelf::new(folder, 0));
         let (mut digest, mut size, mut n_columns, mut first) =
             (Digest::default(), Size::default(), 0, None);
+        let (mut total_weight, mut n_weighted, mut n_values) = (0.0, 0, 0);
         while let Some(batch) = batches.next(BATCH_BYTES)? {
             digest.add(&batch)?;
             size.add(&batch.table);
             n_columns = batch.table.numbers().n_columns().max(n_columns);
-            rows.push(record(&batch, &keys.as_mut().map_or(Vec::new(), |keys| keys.add(&batch))))?;
+            for &weight in batch.weights.iter().flatten().filter(|&&weight| weight > 0.0) {
+                (total_weight, n_weighted) = (total_weight + weight, n_weighted + 1);
+            }
+            let x = batch.table.numbers();
+            (0..x.n_rows()).for_each(|row| x.for_each_nonzero(row, |_, _| n_values += 1));
+            n_values += batch.n_rows() * batch.table.text().len();
+            rows.push(record(&batch))?;
             let mut cells = Writer::default();
             cells.list(&batch.origin.lines).text(batch.labels()?);
             targets.push(cells.0)?;
@@ -98,7 +110,28 @@ impl<'a> Spool<'a> {
             weights: Some(digest.weights),
             ..first.with_rows(table, digest.lines)
         };
-        Ok(Self { rows, targets, n_columns, size, digest })
+        let weight_factor = weight_factor(total_weight, n_weighted);
+        Ok(Self { rows, keys, weight_factor, n_values, targets, n_columns, size, digest })
+    }
+
+    /// Gives each row its key. The targets must be settled.
+    pub fn make_keys(&self, seed: u64) -> Result<Keys> {
+        let share = f64::min(
+            SAMPLED_ROWS as f64 / self.size.n_rows as f64,
+            SAMPLED_VALUES as f64 / self.n_values as f64,
+        );
+        let mut sample = RowSample::default();
+        self.pass(Some(&|_, line| draw(line) < share), &mut |batch| {
+            sample.add(&batch.data.table, batch.targets());
+            Ok(())
+        })?;
+        let context = Context { threads: Threads::One, ..Context::default() };
+        let (repeats, mut keys) = (sample.finish(self.size.n_rows, &context)?, Keys::new(seed));
+        for number in 0..self.rows.len() {
+            let record = self.rows.get(number)?;
+            self.keys.put(number, keys.add(&self.dataset(Reader(&record), None)?, &repeats))?;
+        }
+        Ok(keys)
     }
 
     /// Turns the cells of the target into what the model learns. That must come before any pass.
@@ -120,19 +153,19 @@ impl<'a> Spool<'a> {
     pub fn pass(&self, wanted: Filter, visit: &mut dyn FnMut(&Batch) -> Result<()>) -> Result<()> {
         for number in 0..self.rows.len() {
             let (rows, targets) = (self.rows.get(number)?, self.targets.get(number)?);
-            let (mut rows, mut targets) = (Reader(&rows), Reader(&targets));
-            let (lines, weights, keys) = (rows.list::<usize>(), rows.list::<f64>(), rows.list());
+            let (mut start, mut targets) = (Reader(&rows), Reader(&targets));
+            let (lines, weights, keys) =
+                (start.list::<usize>(), start.list(), self.keys.get(number)?);
+            let key = |row| keys.get(row).copied().unwrap_or(0.0);
             let is_kept = |&row: &usize| {
-                weights.get(row) != Some(&0.0) && wanted.is_none_or(|it| it(keys[row], lines[row]))
+                weights.get(row) != Some(&0.0) && wanted.is_none_or(|it| it(key(row), lines[row]))
             };
             let kept = Vec::from_iter((0..lines.len()).filter(is_kept));
             if kept.is_empty() {
                 continue;
             }
-            let data = self.digest.with_rows(self.table(rows, &kept)?, select(lines, &kept));
-            let weights = Some(select(weights, &kept)).filter(|weights| !weights.is_empty());
             visit(&Batch {
-                data: Dataset { weights, ..data },
+                data: self.dataset(Reader(&rows), Some(&kept))?,
                 labels: select(targets.list(), &kept),
                 values: select(targets.list(), &kept),
             })?;
@@ -140,9 +173,28 @@ impl<'a> Spool<'a> {
         Ok(())
     }
 
+    /// The rows with which the file starts.
+    pub fn first_batch(&self) -> Result<Batch> {
+        let (rows, targets) = (self.rows.get(0)?, self.targets.get(0)?);
+        let (data, mut targets) = (self.dataset(Reader(&rows), None)?, Reader(&targets));
+        Ok(Batch { data, labels: targets.list().to_vec(), values: targets.list().to_vec() })
+    }
+
     /// Rows without features, by which errors name their place.
     pub fn at_lines(&self, lines: &[usize]) -> Dataset {
         self.digest.with_rows(Matrix::Dense(Array2::default((0, 0))).into(), lines.to_vec())
+    }
+
+    /// The `kept` rows of a `record`, or all.
+    fn dataset(&self, mut record: Reader, kept: Option<&[usize]>) -> Result<Dataset> {
+        let lines = record.list::<usize>();
+        let kept = &kept.map_or_else(|| Vec::from_iter(0..lines.len()), <[_]>::to_vec);
+        let weights = select::<f64>(record.list(), kept).into_iter();
+        let weights = unless_empty(weights.map(|weight| weight * self.weight_factor).collect());
+        let times = unless_empty(select(record.list(), kept));
+        let groups = unless_empty(select(record.list(), kept));
+        let data = self.digest.with_rows(self.table(record, kept)?, select(lines, kept));
+        Ok(Dataset { weights, times, groups, ..data })
     }
 
     /// The `kept` rows of the table that the rest of a `record` holds.
@@ -157,9 +209,11 @@ impl<'a> Spool<'a> {
     }
 }
 
-fn record(batch: &Dataset, keys: &[f64]) -> Vec<f64> {
+fn record(batch: &Dataset) -> Vec<f64> {
     let mut record = Writer::default();
-    record.list(&batch.origin.lines).list(batch.weights.as_deref().unwrap_or_default()).list(keys);
+    record.list(&batch.origin.lines).list(batch.weights.as_deref().unwrap_or_default());
+    record.list(batch.times.as_deref().unwrap_or_default());
+    record.list(batch.groups.as_deref().unwrap_or_default());
     record.features(batch.table.numbers());
     batch.table.text().iter().for_each(|(_, cells)| _ = record.text(cells));
     record.0
@@ -168,4 +222,8 @@ fn record(batch: &Dataset, keys: &[f64]) -> Vec<f64> {
 /// The entries of a list that has one for each row, or none at all.
 fn select<T: Copy>(list: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().filter_map(|&row| list.get(row).copied()).collect()
+}
+
+fn unless_empty<T>(list: Vec<T>) -> Option<Vec<T>> {
+    Some(list).filter(|list| !list.is_empty())
 }

@@ -24,7 +24,7 @@ pub struct TuneArgs {
     pub tune: bool,
 
     /// What to tune for. f1 is that of the rarer of two classes, or the mean over more [default:
-    /// accuracy, or r2]
+    /// accuracy, or r2; with --threshold auto, balanced-accuracy]
     #[arg(long, requires = "tune")]
     metric: Option<MetricName>,
 
@@ -58,7 +58,7 @@ impl TuneArgs {
         let task = candidates[0].task();
         ensure!(task != TaskKind::NoveltyDetection, "--tune needs a target to score by");
         ensure!(!matches!(candidates[0], Estimator::Sgd(..)), "--tune needs --solver exact");
-        let name = self.metric_name(task);
+        let name = self.metric_name(task, false);
         ensure!(
             name.metric(None).task() == task,
             "--metric {} is for {}",
@@ -77,9 +77,13 @@ impl TuneArgs {
         Ok(check_writable(path)?)
     }
 
-    pub(super) fn metric_name(&self, task: TaskKind) -> MetricName {
-        let classifies = task == TaskKind::Classification;
-        self.metric.unwrap_or(if classifies { MetricName::Accuracy } else { MetricName::R2 })
+    /// A search that a threshold will follow has the same aim.
+    pub(super) fn metric_name(&self, task: TaskKind, finds_threshold: bool) -> MetricName {
+        self.metric.unwrap_or(match task {
+            TaskKind::Classification if finds_threshold => MetricName::BalancedAccuracy,
+            TaskKind::Classification => MetricName::Accuracy,
+            _ => MetricName::R2,
+        })
     }
 }
 

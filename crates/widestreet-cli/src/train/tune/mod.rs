@@ -15,7 +15,7 @@ use self::flags::MetricName;
 pub(super) use self::flags::TuneArgs;
 use self::interrupt::Interrupt;
 pub(super) use self::interrupt::Interrupted;
-use super::fit::scale_epsilon;
+use super::fit::{Threshold, scale_epsilon};
 use super::problem::Problem;
 
 /// A finished search.
@@ -25,6 +25,8 @@ pub(super) struct Tuned {
     findings: Findings,
     metric: (MetricName, Metric),
     n_rows: usize,
+    /// The most rows that a fold has to train on.
+    n_fold_rows: usize,
     /// The size in the target's units of the findings' unit of ε.
     unit: f64,
     seconds: f64,
@@ -71,7 +73,7 @@ impl Problem<'_> {
         let unit = self.target_unit(rows)?;
         let is_given = |setting| self.flags.model.count(setting) > 0;
         let given_unit = if is_given(Setting::Epsilon) { unit } else { 1.0 };
-        let name = flags.metric_name(task);
+        let name = flags.metric_name(task, matches!(self.flags.threshold, Some(Threshold::Auto)));
         let metric = name.metric(self.rarer_of_two_classes());
         let score = &self.flags.score;
         let n_searches = 1 + score.folds.unwrap_or(usize::from(score.splits_rows()));
@@ -91,7 +93,8 @@ impl Problem<'_> {
             1 => "Tuning".to_owned(),
             _ => format!("Tuning {number}/{n_searches}"),
         };
-        let findings = self.search(&title, &search, rows)?;
+        let folds = self.search_folds(rows)?;
+        let findings = self.search(&title, &search, &folds)?;
         let earlier = self.tuned.take().map(Tuned::furthest);
         let estimator = scale_epsilon(&findings.best().estimator, given_unit);
         self.tuned = Some(Tuned {
@@ -102,21 +105,22 @@ impl Problem<'_> {
             findings,
             metric: (name, metric),
             n_rows: rows.len(),
+            n_fold_rows: folds.iter().map(|fold| fold.train.len()).max().unwrap_or(0),
             unit,
             seconds: started.elapsed().as_secs_f64(),
         });
         Ok(())
     }
 
-    fn search(&mut self, title: &str, search: &Search, rows: &[usize]) -> Result<Findings> {
-        let (folds, interrupt) = (self.search_folds(rows)?, Interrupt::catch()?);
+    fn search(&mut self, title: &str, search: &Search, folds: &[Split]) -> Result<Findings> {
+        let interrupt = Interrupt::catch()?;
         let outcome = self.workers.watch(title, |context| {
             let monitor = |done| match interrupt.has_come() {
                 true => ControlFlow::Break(()),
                 false => context.monitor.map_or(ControlFlow::Continue(()), |show| show(done)),
             };
             let options = self.options(Context { monitor: Some(&monitor), ..context });
-            search.run(&self.data.table, self.target.targets(), &folds, &options)
+            search.run(&self.data.table, self.target.targets(), folds, &options)
         });
         self.is_interrupted = interrupt.has_come();
         match outcome {

@@ -4,16 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use widestreet::select::{Confusion, Ending, Metric, Trial};
-use widestreet::{Gamma, Setting};
+use widestreet::select::{Ending, Metric, Trial};
+use widestreet::{Gamma, Setting, TaskKind};
 
 use super::{MetricName, Tuned};
-use crate::console::{Summary, count, rounded};
+use crate::console::{Summary, count, rounded, with_interval};
 use crate::describe::short;
 use crate::layout::{Grid, percent};
 use crate::plot::ScoreMap;
 use crate::train::flags::name_of;
-use crate::train::held_out::Answers;
 use crate::train::score::Score;
 
 const SHOWN_TRIALS: usize = 5;
@@ -82,7 +81,10 @@ impl Tuned {
             Ending::OutOfTime => ("out_of_time", ", until the budget ran out"),
             Ending::Cancelled => ("interrupted", ", until Ctrl-C"),
         };
-        let (tried, rows) = (count(trials.len(), "trial"), count(self.n_rows, "row"));
+        let (tried, mut rows) = (count(trials.len(), "trial"), count(self.n_rows, "row"));
+        if best.n_rows < self.n_fold_rows {
+            rows = format!("{} training rows each, drawn from {rows}", best.n_rows);
+        }
         let (n_folds, seconds) = (best.scores.len(), self.seconds);
         summary.paragraph();
         summary.line(
@@ -150,17 +152,22 @@ impl Tuned {
         let (Score::Measured(held_out), (name, metric)) = (score, self.metric) else {
             return Ok(());
         };
-        let Answers { actual, predicted, .. } = &held_out.labels;
-        let value = match (metric, held_out.auc()) {
-            (Metric::RocAuc, Some(auc)) => auc,
-            (Metric::BalancedAccuracy | Metric::MacroF1 | Metric::F1(_), _) => {
-                let confusion = Confusion::new(actual, predicted, Some(&held_out.weights))?;
-                metric.of_confusion(&confusion)
-            }
-            _ => return Ok(()),
+        if metric.task() != TaskKind::Classification {
+            return Ok(());
+        }
+        let scores = held_out.class_scores()?;
+        let estimate = match metric {
+            Metric::RocAuc => held_out.auc(),
+            Metric::BalancedAccuracy => Some(scores.balanced_accuracy),
+            Metric::MacroF1 => Some(scores.macro_f1),
+            Metric::F1(label) => scores.confusion.class(label).map(|at| scores.classes[at].f1),
+            _ => None,
         };
-        summary.field("held_out_metric", value);
-        summary.line("Tuned for", format!("{}: {} held out", name.title(), name.show(value)));
+        if let Some(estimate) = estimate {
+            let shown = with_interval(estimate, |value| name.show(value));
+            summary.field("held_out_metric", estimate.value);
+            summary.line("Tuned for", format!("{}: {shown} held out", name.title()));
+        }
         Ok(())
     }
 
