@@ -26,9 +26,9 @@ class ColumnEncoder(TransformerMixin, Estimator):
     cloning leave it as it is.
     """
 
-    # Pickles of the first version have neither.
-    _missing_marks: Sequence[str] = ()
-    _decimal_mark: str | None = None
+    # How the training file was written. Pickles from release 0.1.0 have neither.
+    missing_marks_: Sequence[str] = ()
+    decimal_mark_: str | None = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Do nothing."""
@@ -49,7 +49,7 @@ class ColumnEncoder(TransformerMixin, Estimator):
                     "true gaps with ''"
                 )
         features, unseen = self._encoding.apply(
-            list(zip(titles, cells, strict=True)), list(self._missing_marks), self._decimal_mark
+            list(zip(titles, cells, strict=True)), list(self.missing_marks_), self.decimal_mark_
         )
         for column, categories in unseen:
             rows = sum(count for _, count in categories)
@@ -76,7 +76,7 @@ class ColumnEncoder(TransformerMixin, Estimator):
     def _adopt(self, encoding: _native.Encoding, names: Any, model: _native.Model) -> Self:
         """The `model` knows how the training file was written, and where its target stood."""
         self._encoding, self._skipped = encoding, model.skipped_columns()
-        self._missing_marks, self._decimal_mark = _native.Encoding.marks_of(model)
+        self.missing_marks_, self.decimal_mark_ = _native.Encoding.marks_of(model)
         record_columns(self, len(encoding.codes()), names)
         return self
 

@@ -163,7 +163,7 @@ def convert_encoder(scope: Any, operator: Any, container: Any) -> None:
         raise ValueError("categories can't be exported; use scikit-learn's own OneHotEncoder")
     x = Value.input_of(scope, operator, container)
     is_gap = x.apply("IsNaN")
-    for mark in _native.Encoding.numbers_among(list(operator.raw_operator._missing_marks)):
+    for mark in _native.Encoding.numbers_among(list(operator.raw_operator.missing_marks_)):
         is_gap = is_gap.apply("Or", x.apply("Equal", np.array([mark])))
     is_gap.apply("Where", np.array(fills), x).write(operator.outputs[0])
 
