@@ -7,7 +7,7 @@ use super::setup::{Role, Setup};
 use super::survey::{Aim, Survey};
 use crate::error::check_memory;
 use crate::linear::{Contest, Functions, check_settings, check_weight_count};
-use crate::solver::linear::{Hosted, Loss, Outline, Stage};
+use crate::solver::linear::{DataSummary, Loss, NewtonSetup, NewtonState};
 use crate::{
     Error, Intercept, Kernel, LinearModel, LinearSvc, LinearSvr, Result, Stopping, SvcLoss, Task,
     Trainer,
@@ -47,38 +47,38 @@ impl Fit<'_> {
         let survey = self.survey(&Kernel::Linear, None)?;
         let aim = survey.aim(band, intercept == Intercept::Free);
         let roles = vec![vec![survey.role(0, -aim.offset, c)?]];
-        let problems = Problems { loss: Loss::Band(band), intercept, stopping, aim, roles };
+        let problems = Problems { loss: Loss::Scalar(band), intercept, stopping, aim, roles };
         self.solve_all(&survey, problems)?.into_model(Trainer::Svr(svr.clone()), Task::Regression)
     }
 
     fn solve_all(&self, survey: &Survey, problems: Problems) -> Result<Functions> {
         let Problems { loss, intercept, stopping, aim, roles } = problems;
-        let (n_functions, n_columns) = (roles.len() * loss.width(), survey.n_columns);
+        let (n_functions, n_columns) = (roles.len() * loss.n_functions(), survey.n_columns);
         check_weight_count(n_functions.saturating_mul(n_columns))?;
         let (constant, span) = (intercept.constant(), n_columns + 1);
         let mut centre = vec![0.0; n_columns];
         if constant > 0.0 {
             centre.iter_mut().zip(&survey.centre).for_each(|(to, mean)| *to = mean / constant);
         }
-        let outline = Outline {
+        let summary = DataSummary {
             n_rows: survey.classes.iter().map(|class| class.count).sum(),
-            span,
+            dim: span,
             squared_radius: survey.squared_radius,
             largest_target: aim.largest,
         };
-        let problem = Hosted {
+        let problem = NewtonSetup {
             loss,
-            outline,
+            summary,
             has_free_intercept: intercept == Intercept::Free,
             spread: aim.spread,
             centre: &centre,
-            metric: None,
+            penalty_matrix: None,
             stopping,
         };
         let (mut points, mut reports, share) = (Vec::new(), Vec::new(), 1.0 / roles.len() as f64);
         for roles in roles {
             let setup = Setup { loss, intercept, roles, basis: None };
-            let mut stage = Stage::cold(vec![0.0; loss.width() * span]);
+            let mut stage = NewtonState::cold(vec![0.0; loss.n_functions() * span]);
             reports.push(self.solve(&setup, problem, &mut stage, share)?);
             points.extend(stage.point);
         }

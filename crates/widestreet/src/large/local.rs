@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::setup::Setup;
 use super::{Answer, Fit, Partition, Question, Site, Solve};
 use crate::runtime::{Arena, Job};
-use crate::solver::linear::{InMemory, Problem, Search, Similarities};
+use crate::solver::linear::{InMemoryBlocks, LandmarkRows, LineSearch, LinearProblem};
 use crate::{Error, Features, FitOptions, Report, Result, Targets};
 
 pub(crate) struct Local<'a> {
@@ -41,7 +41,7 @@ impl Site for Local<'_> {
         let own_solvers = Error::Unsupported("linear models have more solvers for rows at hand");
         let landmarks = setup.basis.as_ref().ok_or(own_solvers)?.pack(job)?;
         let (members, costs, targets) = setup.pose(&self.partition)?;
-        let mut rows = Similarities::new(&landmarks, &self.partition.x, members, costs)?;
+        let mut rows = LandmarkRows::new(&landmarks, &self.partition.x, members, costs)?;
         let claim = rows.wanted_bytes().filter(|&bytes| {
             let add = |claimed| Some(claimed + bytes).filter(|&all| self.arena.budget_covers(all));
             self.claimed.try_update(Relaxed, Relaxed, add).is_ok()
@@ -49,8 +49,9 @@ impl Site for Local<'_> {
         if claim.is_some() {
             rows.keep(job)?;
         }
-        let problem = Problem { loss: setup.loss, targets: &targets };
-        let report = solve(&mut InMemory::new(&rows, problem, None, job), Search::Sparing);
+        let problem = LinearProblem { loss: setup.loss, targets: &targets };
+        let report =
+            solve(&mut InMemoryBlocks::new(&rows, problem, None, job), LineSearch::Sequential);
         drop(rows);
         self.claimed.fetch_sub(claim.unwrap_or(0), Relaxed);
         report

@@ -20,7 +20,7 @@ pub use partition::{Answer, Partition, Question};
 use self::remote::Remote;
 use self::setup::Setup;
 use crate::runtime::Job;
-use crate::solver::linear::{Hosted, RowBlocks, Search, Stage};
+use crate::solver::linear::{LineSearch, NewtonSetup, NewtonState, RowBlocks};
 use crate::{Context, Error, Estimator, Model, Report, Result, Threads};
 
 /// Rows that are never all at hand, in a fixed sequence of [`Partition`]s.
@@ -68,7 +68,7 @@ trait Site: Sync {
     fn host(&self, setup: &Setup, job: &Job, solve: &mut Solve) -> Result<Report>;
 }
 
-type Solve<'a> = dyn FnMut(&mut dyn RowBlocks, Search) -> Result<Report> + 'a;
+type Solve<'a> = dyn FnMut(&mut dyn RowBlocks, LineSearch) -> Result<Report> + 'a;
 
 pub(crate) struct Fit<'a> {
     site: &'a dyn Site,
@@ -80,12 +80,12 @@ impl Fit<'_> {
     fn solve(
         &self,
         setup: &Setup,
-        problem: Hosted,
-        stage: &mut Stage,
+        problem: NewtonSetup,
+        stage: &mut NewtonState,
         share: f64,
     ) -> Result<Report> {
         self.site.host(setup, self.job, &mut |blocks, search| {
-            problem.solve((blocks, search), stage, share, self.job)
+            problem.solve(blocks, search, stage, share, self.job)
         })
     }
 }

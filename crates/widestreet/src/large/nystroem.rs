@@ -20,7 +20,9 @@ use super::span::Span;
 use super::survey::{Aim, Survey};
 use crate::error::{check_memory, check_setting};
 use crate::linear::check_settings;
-use crate::solver::linear::{Band, Hosted, Loss, MAX_FACTORED, Metric, Outline, Stage};
+use crate::solver::linear::{
+    DataSummary, Loss, MAX_FACTORED, NewtonSetup, NewtonState, PenaltyMatrix, ScalarLoss,
+};
 use crate::svm::{check_room_for_pairs, pairs, ranges};
 use crate::{
     Classes, Classifier, Error, Intercept, Kernel, LinearSvr, MachineParts, Margin, Matrix,
@@ -56,7 +58,7 @@ struct Plan {
     drawn: Drawn,
     kernel: Kernel,
     gamma: f64,
-    band: Band,
+    band: ScalarLoss,
     aim: Aim,
     stopping: Stopping,
 }
@@ -75,7 +77,7 @@ struct Function {
 struct Geometry<'a> {
     /// Those of a typical row.
     centre: &'a [f64],
-    metric: Option<&'a Metric>,
+    metric: Option<&'a PenaltyMatrix>,
     /// The largest K(x, x).
     squared_radius: f64,
 }
@@ -99,7 +101,7 @@ impl Fit<'_> {
         let plan = self.plan(
             survey,
             (&svc.kernel, wanted),
-            (Band::hinge(false), Aim::SIGNS),
+            (ScalarLoss::hinge(false), Aim::SIGNS),
             svc.stopping,
         )?;
 
@@ -165,7 +167,7 @@ impl Fit<'_> {
         &self,
         survey: Survey,
         (kernel, wanted): (&Kernel, usize),
-        (band, aim): (Band, Aim),
+        (band, aim): (ScalarLoss, Aim),
         stopping: Stopping,
     ) -> Result<Plan> {
         let gamma = kernel.resolve_gamma(survey.n_columns, survey.values.variance)?;
@@ -192,13 +194,13 @@ impl Fit<'_> {
         packed.fill(&basis.points.view(), &Vec::from_iter(0..size), &mut matrix, size)?;
         let mean = |column: &[f64]| column.iter().sum::<f64>() / size as f64;
         let centre = Vec::from_iter(matrix.chunks_exact(size).map(mean));
-        let metric = Metric::new(matrix, size)?;
+        let metric = PenaltyMatrix::new(matrix, size)?;
         let squared_radius = packed.largest_diagonal(plan.survey.squared_radius);
         let geometry = Geometry { centre: &centre, metric: Some(&metric), squared_radius };
         let mut function = self.solve_on(plan, classes, basis, geometry, share)?;
 
         // The solver's gap is that of the metric, which has a ridge.
-        let (hidden, report) = (metric.hidden_gain(&function.coefficients), &mut function.report);
+        let (hidden, report) = (metric.ridge_cost(&function.coefficients), &mut function.report);
         let is_linear = plan.kernel == Kernel::Linear;
         let limit = if is_linear { MAX_LINEAR_RIDGE_COST } else { MAX_RIDGE_COST };
         if hidden > plan.stopping.tol.max(limit) * report.objective {
@@ -214,7 +216,7 @@ impl Fit<'_> {
         let (centre, size) = (&span.centre, span.centre.len());
         check_memory(SQUARES * size_of::<f64>() * size * size)?;
         // The penalty is the plain one, but that many directions are factored only with a metric.
-        let identity = || Metric::new(Array2::eye(size).into_raw_vec_and_offset().0, size);
+        let identity = || PenaltyMatrix::new(Array2::eye(size).into_raw_vec_and_offset().0, size);
         let metric = (size >= MAX_FACTORED).then(identity).transpose()?;
         let squared_radius = plan.survey.squared_radius;
         let geometry = Geometry { centre, metric: metric.as_ref(), squared_radius };
@@ -240,11 +242,11 @@ impl Fit<'_> {
         let counts = Vec::from_iter(
             classes.iter().map(|(class, _)| plan.survey.classes[*class].count as f64),
         );
-        let (n_rows, loss) = (counts.iter().sum::<f64>(), Loss::Band(plan.band));
+        let (n_rows, loss) = (counts.iter().sum::<f64>(), Loss::Scalar(plan.band));
         let sizes = sample_sizes(n_rows, size);
         let mut setup =
             Setup { loss, intercept: Intercept::Free, roles: Vec::new(), basis: Some(basis) };
-        let (mut stage, mut report) = (Stage::cold(vec![0.0; size + 1]), Report::EMPTY);
+        let (mut stage, mut report) = (NewtonState::cold(vec![0.0; size + 1]), Report::EMPTY);
         let limit = plan.stopping.max_iter.unwrap_or(MAX_STEPS + size as u64);
         let last = Stopping { max_iter: Some(limit), ..plan.stopping };
         for &sampled in &sizes {
@@ -255,18 +257,18 @@ impl Fit<'_> {
             };
             setup.roles = classes.iter().zip(&counts).map(thinned).collect();
             let rough = Stopping { tol: SAMPLE_GAP, max_iter: Some(SAMPLE_STEPS), ..plan.stopping };
-            let problem = Hosted {
+            let problem = NewtonSetup {
                 loss,
-                outline: Outline {
+                summary: DataSummary {
                     n_rows: sampled as usize,
-                    span: size + 1,
+                    dim: size + 1,
                     squared_radius,
                     largest_target: plan.aim.largest,
                 },
                 has_free_intercept: true,
                 spread: plan.aim.spread,
                 centre,
-                metric,
+                penalty_matrix: metric,
                 stopping: if sampled < n_rows { rough } else { last },
             };
             let share = share * sampled / sizes.iter().sum::<f64>();

@@ -5,7 +5,7 @@ use super::setup::Setup;
 use crate::data::{Message, Reader, Rows, Sample, add_scaled};
 use crate::error::check_count;
 use crate::runtime::Job;
-use crate::solver::linear::{Design, InMemory, Operator, Problem, Similarities};
+use crate::solver::linear::{Design, InMemoryBlocks, LandmarkRows, LinearProblem, Operator};
 use crate::{Context, Error, Features, Result, Targets};
 
 /// Some rows of a fit in [`Partitions`](super::Partitions). There may be none, or one class only.
@@ -116,7 +116,7 @@ impl Partition<'_> {
         let (x, mut copy) = (self.x.reborrow(), None);
         let landmarks = setup.basis.as_ref().map(|basis| basis.pack(job)).transpose()?;
         let operator: &dyn Operator = match &landmarks {
-            Some(landmarks) => &Similarities::new(landmarks, &x, members, costs)?,
+            Some(landmarks) => &LandmarkRows::new(landmarks, &x, members, costs)?,
             None => &Design::unmeasured(
                 Rows::new(&x, &mut copy),
                 members.into(),
@@ -124,8 +124,8 @@ impl Partition<'_> {
                 setup.intercept,
             )?,
         };
-        let problem = Problem { loss: setup.loss, targets: &targets };
-        let mut blocks = InMemory::new(operator, problem, None, job);
+        let problem = LinearProblem { loss: setup.loss, targets: &targets };
+        let mut blocks = InMemoryBlocks::new(operator, problem, None, job);
         let mut has_changed = notes.is_none();
         if let Some(mut notes) = notes {
             blocks.read_notes(&mut notes)?;

@@ -11,7 +11,7 @@ use super::setup::Setup;
 use super::{Answer, Partitions, Question, Site, Solve};
 use crate::data::{Message, Reader};
 use crate::runtime::Job;
-use crate::solver::linear::{RowBlocks, Search, Sums};
+use crate::solver::linear::{LineSearch, RowBlocks, RowSums};
 use crate::{Error, Report, Result};
 
 pub(super) struct Remote<'a>(Mutex<&'a mut dyn Partitions>);
@@ -39,10 +39,10 @@ impl Site for Remote<'_> {
             waiting: RefCell::new((Topic::Begin, waiting)),
             looks_ahead: setup.basis.is_none(),
             centre: None,
-            curvature: None,
+            hessian: None,
             n_weights: 0,
         };
-        solve(&mut blocks, Search::Broad)
+        solve(&mut blocks, LineSearch::Batched)
     }
 }
 
@@ -87,19 +87,32 @@ impl Order {
             Self::Start => blocks.start(argument)?,
             Self::Advance => {
                 let &[step, sigma] = argument else { return Err(Error::Garbled) };
-                let Sums { loss, slack, movement, energy, scatter, pull, curved_share } =
-                    blocks.advance(step, sigma)?;
+                let RowSums {
+                    loss,
+                    complementarity,
+                    squared_change,
+                    squared_duals,
+                    squared_residuals,
+                    negative_gradient,
+                    curved_share,
+                } = blocks.advance(step, sigma)?;
                 let n_rows = n_rows as f64;
-                sums.extend(&[loss, slack, movement, energy, scatter]);
+                sums.extend(&[
+                    loss,
+                    complementarity,
+                    squared_change,
+                    squared_duals,
+                    squared_residuals,
+                ]);
                 sums.extend(&[(curved_share * n_rows).round(), n_rows]);
-                sums.extend(&pull);
+                sums.extend(&negative_gradient);
             }
-            Self::Anchor => blocks.anchor()?,
-            Self::Aim => blocks.aim(argument)?,
+            Self::Anchor => blocks.update_multipliers()?,
+            Self::Aim => blocks.set_direction(argument)?,
             Self::Slopes => sums.extend(&blocks.slopes(argument)?),
-            Self::Curvature => fold_triangle(blocks.curvature(argument)?, sums),
-            Self::CurvatureTimes => sums.extend(&blocks.curvature_times(argument)?),
-            Self::CurvatureDiagonal => sums.extend(&blocks.curvature_diagonal()?),
+            Self::Curvature => fold_triangle(blocks.hessian(argument)?, sums),
+            Self::CurvatureTimes => sums.extend(&blocks.hessian_times(argument)?),
+            Self::CurvatureDiagonal => sums.extend(&blocks.hessian_diagonal()?),
         }
         Ok(())
     }
@@ -129,7 +142,7 @@ struct Blocks<'a> {
     looks_ahead: bool,
     centre: Option<Vec<f64>>,
     /// At the present point, if it is known.
-    curvature: Option<Vec<f64>>,
+    hessian: Option<Vec<f64>>,
     n_weights: usize,
 }
 
@@ -163,7 +176,7 @@ impl RowBlocks for Blocks<'_> {
         Ok(())
     }
 
-    fn advance(&mut self, step: f64, sigma: f64) -> Result<Sums> {
+    fn advance(&mut self, step: f64, sigma: f64) -> Result<RowSums> {
         let answer = match &self.centre {
             Some(centre) => {
                 self.order(Order::Advance, &[step, sigma]);
@@ -172,25 +185,25 @@ impl RowBlocks for Blocks<'_> {
             None => self.ask(Order::Advance, &[step, sigma])?,
         };
         let mut answer = Reader(&answer);
-        let sums = Sums {
+        let sums = RowSums {
             loss: answer.number()?,
-            slack: answer.number()?,
-            movement: answer.number()?,
-            energy: answer.number()?,
-            scatter: answer.number()?,
+            complementarity: answer.number()?,
+            squared_change: answer.number()?,
+            squared_duals: answer.number()?,
+            squared_residuals: answer.number()?,
             curved_share: answer.number()? / answer.number()?,
-            pull: answer.take(self.n_weights)?.to_vec(),
+            negative_gradient: answer.take(self.n_weights)?.to_vec(),
         };
-        self.curvature = (!answer.is_empty()).then(|| unfold_triangle(answer)).transpose()?;
+        self.hessian = (!answer.is_empty()).then(|| unfold_triangle(answer)).transpose()?;
         Ok(sums)
     }
 
-    fn anchor(&mut self) -> Result<()> {
+    fn update_multipliers(&mut self) -> Result<()> {
         self.order(Order::Anchor, &[]);
         Ok(())
     }
 
-    fn aim(&mut self, direction: &[f64]) -> Result<()> {
+    fn set_direction(&mut self, direction: &[f64]) -> Result<()> {
         self.order(Order::Aim, direction);
         Ok(())
     }
@@ -199,21 +212,21 @@ impl RowBlocks for Blocks<'_> {
         self.ask(Order::Slopes, steps)
     }
 
-    fn curvature(&mut self, centre: &[f64]) -> Result<&[f64]> {
+    fn hessian(&mut self, centre: &[f64]) -> Result<&[f64]> {
         let ask = |blocks: &Self| unfold_triangle(Reader(&blocks.ask(Order::Curvature, centre)?));
-        let curvature = self.curvature.take().map_or_else(|| ask(self), Ok)?;
-        Ok(self.curvature.insert(curvature))
+        let hessian = self.hessian.take().map_or_else(|| ask(self), Ok)?;
+        Ok(self.hessian.insert(hessian))
     }
 
-    fn curvature_times(&self, vector: &[f64]) -> Result<Vec<f64>> {
+    fn hessian_times(&self, vector: &[f64]) -> Result<Vec<f64>> {
         self.ask(Order::CurvatureTimes, vector)
     }
 
-    fn curvature_diagonal(&self) -> Result<Vec<f64>> {
+    fn hessian_diagonal(&self) -> Result<Vec<f64>> {
         self.ask(Order::CurvatureDiagonal, &[])
     }
 
-    fn extreme_rates(&self) -> Result<(f64, f64)> {
+    fn kkt_extremes(&self) -> Result<(f64, f64)> {
         Err(Error::Unsupported("a fit in partitions stops on the duality gap"))
     }
 

@@ -4,7 +4,7 @@ use super::Partition;
 use crate::data::{Message, Reader, lot};
 use crate::kernel::Landmarks;
 use crate::runtime::Job;
-use crate::solver::linear::{Band, Loss};
+use crate::solver::linear::{Loss, ScalarLoss};
 use crate::{Error, Features, Gamma, Intercept, Kernel, Matrix, Result, SparseMatrix};
 
 pub(super) struct Setup {
@@ -56,8 +56,8 @@ impl Setup {
 
     pub fn write(&self, message: &mut Message) {
         message.extend(&match self.loss {
-            Loss::Band(band) => [1.0, band.epsilon, band.squared.into(), band.one_sided.into()],
-            Loss::Classes(k) => [k as f64, 0.0, 0.0, 0.0],
+            Loss::Scalar(band) => [1.0, band.epsilon, band.squared.into(), band.one_sided.into()],
+            Loss::CrammerSinger(k) => [k as f64, 0.0, 0.0, 0.0],
         });
         message.put(f64::from(self.intercept == Intercept::Free)).put(self.intercept.constant());
         message.put(self.roles.len() as f64);
@@ -75,9 +75,12 @@ impl Setup {
 
     pub fn read(reader: &mut Reader) -> Result<Self> {
         let width = reader.count()?;
-        let band =
-            Band { epsilon: reader.number()?, squared: reader.flag()?, one_sided: reader.flag()? };
-        let loss = if width == 1 { Loss::Band(band) } else { Loss::Classes(width) };
+        let band = ScalarLoss {
+            epsilon: reader.number()?,
+            squared: reader.flag()?,
+            one_sided: reader.flag()?,
+        };
+        let loss = if width == 1 { Loss::Scalar(band) } else { Loss::CrammerSinger(width) };
         let intercept = match (reader.flag()?, reader.number()?) {
             (true, _) => Intercept::Free,
             (false, 0.0) => Intercept::None,

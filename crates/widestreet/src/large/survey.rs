@@ -8,7 +8,7 @@ use super::{Answer, Fit, Partition};
 use crate::data::{Message, Reader, Sample, check_class_count, dot};
 use crate::error::check_count;
 use crate::runtime::Job;
-use crate::solver::linear::{Band, MAX_FACTORED, check_cost};
+use crate::solver::linear::{MAX_FACTORED, ScalarLoss, check_cost};
 use crate::{ClassWeight, Error, Kernel, Result, TaskKind};
 
 /// The rows of each partition whose mean goes into the centre.
@@ -227,9 +227,9 @@ impl Survey {
     }
 
     /// The aim of a regression.
-    pub fn aim(&self, band: Band, has_free_intercept: bool) -> Aim {
+    pub fn aim(&self, band: ScalarLoss, has_free_intercept: bool) -> Aim {
         let ([least, most], Moments { mean, variance, .. }) = (self.target_range, self.targets);
-        let (offset, spread) = match band.costless_level(least, most, has_free_intercept) {
+        let (offset, spread) = match band.costless_intercept(least, most, has_free_intercept) {
             Some(level) => (level, 0.0),
             None if has_free_intercept => (mean, variance.sqrt()),
             None => (0.0, mean.hypot(variance.sqrt())),

@@ -2,7 +2,7 @@
 
 use super::{Intercept, LinearModel, LinearSvc, SvcLoss, Task, Trainer};
 use crate::error::check_memory;
-use crate::solver::linear::{Band, Loss};
+use crate::solver::linear::{Loss, ScalarLoss};
 use crate::{Error, Report, Result};
 
 /// One problem, as the part that each class plays in it.
@@ -34,7 +34,10 @@ impl LinearSvc {
         let k = factors.len();
         if self.loss == SvcLoss::CrammerSinger && k > 2 {
             let targets = (0..k).map(|class| class as f64).collect();
-            return Ok((Loss::Classes(k), vec![Contest { targets, factors: factors.to_vec() }]));
+            return Ok((
+                Loss::CrammerSinger(k),
+                vec![Contest { targets, factors: factors.to_vec() }],
+            ));
         }
         check_memory(2 * size_of::<f64>() * k * k)?;
         // As in LIBLINEAR, a class's factor doesn't apply while it is one of several in the rest.
@@ -49,7 +52,7 @@ impl LinearSvc {
         let squared = matches!(self.loss, SvcLoss::SquaredHinge | SvcLoss::SquaredHingeL1);
         // Two classes share one function.
         let contests = (usize::from(k == 2)..k).map(against_rest).collect();
-        Ok((Loss::Band(Band::hinge(squared)), contests))
+        Ok((Loss::Scalar(ScalarLoss::hinge(squared)), contests))
     }
 
     /// The model that the solutions of the [`contests`](Self::contests) make.

@@ -5,7 +5,7 @@ use super::{Functions, Intercept, LinearModel, Task};
 use crate::data::{Rows, Sample};
 use crate::error::{check_memory, check_setting};
 use crate::runtime::Job;
-use crate::solver::linear::{Design, Solution};
+use crate::solver::linear::{Design, LinearSolution};
 use crate::{Features, FitOptions, Model, Report, Result, Stopping};
 
 /// The most weights that a linear model may have, counting features times functions. They take a
@@ -72,9 +72,12 @@ impl<'a> Earlier<'a> {
     }
 
     /// One of its functions as a start.
-    pub fn start(self, function: usize, design: &Design) -> Solution {
+    pub fn start(self, function: usize, design: &Design) -> LinearSolution {
         let weights = self.used.weights_of(self.model, function).into_iter();
-        Solution { point: design.join(weights, self.model.intercepts()[function]), duals: None }
+        LinearSolution {
+            point: design.join(weights, self.model.intercepts()[function]),
+            duals: None,
+        }
     }
 }
 
@@ -84,7 +87,7 @@ pub(super) fn split(
     points: &[Vec<f64>],
     reports: Vec<Report>,
 ) -> Functions {
-    let functions = Vec::from_iter(points.iter().flat_map(|point| point.chunks(design.span())));
+    let functions = Vec::from_iter(points.iter().flat_map(|point| point.chunks(design.dim())));
     let intercepts = functions.iter().map(|function| design.split(function).1).collect();
     Functions { weights: used.widen(&functions), intercepts, reports }
 }

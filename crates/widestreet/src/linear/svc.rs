@@ -5,7 +5,9 @@ use super::labelled::Labelled;
 use super::{Contest, Functions, Intercept, LinearModel, Origin, Task};
 use crate::data::Sample;
 use crate::error::{check_count, check_memory};
-use crate::solver::linear::{Design, Goal, Penalty, Solution, Solver};
+use crate::solver::linear::{
+    Criterion, Design, LinearSettings, LinearSolution, LinearSolver, PenaltyNorm,
+};
 use crate::{ClassWeight, Features, FitOptions, Result, Stopping};
 
 /// A solve has a dual for each row and function, and holds about this much for each.
@@ -97,7 +99,7 @@ impl LinearSvc {
             let mut strongest = 0.0f64;
             for Contest { targets, factors } in &contests {
                 let signs = Vec::from_iter(data.by_row(targets));
-                strongest = strongest.max(data.weigh(design, factors).strongest_pull(&signs, job)?);
+                strongest = strongest.max(data.weigh(design, factors).steepest_slope(&signs, job)?);
             }
             Ok(1.0 / strongest)
         })
@@ -123,31 +125,37 @@ impl LinearSvc {
             return functions.into_model(near.trainer().clone(), near.task().clone());
         }
         let (loss, contests) = self.contests(&data.factors)?;
-        check_memory(BYTES_PER_DUAL * data.sample.len() * loss.width())?;
-        let penalty = if self.loss == SvcLoss::SquaredHingeL1 { Penalty::L1 } else { Penalty::L2 };
+        check_memory(BYTES_PER_DUAL * data.sample.len() * loss.n_functions())?;
+        let penalty =
+            if self.loss == SvcLoss::SquaredHingeL1 { PenaltyNorm::L1 } else { PenaltyNorm::L2 };
         let (task, rule) =
-            (Task::Classification(data.labels.clone()), (self.stopping, Goal::RelativeGap));
+            (Task::Classification(data.labels.clone()), (self.stopping, Criterion::RelativeGap));
         let shape = (self.c, self.intercept, task.n_functions());
         with_design(&data.sample, shape, options, |design, used, job| {
             let old = Earlier::find(options, &task, used);
             let is_plain = contests.iter().flat_map(|it| &it.factors).all(|&factor| factor == 1.0);
-            let shared = || Solver::new(design, (loss, penalty), (rule, contests.len()), job);
+            let settings = |n_problems| LinearSettings {
+                loss,
+                penalty,
+                stopping: rule.0,
+                criterion: rule.1,
+                n_problems,
+            };
+            let shared = || LinearSolver::new(design, settings(contests.len()), job);
             let shared = is_plain.then(shared).transpose()?;
             let numbered = Vec::from_iter(contests.iter().enumerate());
             let solved = job.map_long(&numbered, |&(number, Contest { targets, factors })| {
                 let start = old.map(|old| {
-                    let functions = number..number + loss.width();
+                    let functions = number..number + loss.n_functions();
                     let point = functions.flat_map(|function| old.start(function, design).point);
-                    Solution { point: point.collect(), duals: None }
+                    LinearSolution { point: point.collect(), duals: None }
                 });
                 let (targets, share) =
                     (Vec::from_iter(data.by_row(targets)), 1.0 / contests.len() as f64);
                 let (solution, report) = match &shared {
                     Some(solver) => solver.solve(&targets, start, share)?,
-                    None => {
-                        Solver::new(&data.weigh(design, factors), (loss, penalty), (rule, 1), job)?
-                            .solve(&targets, start, share)?
-                    }
+                    None => LinearSolver::new(&data.weigh(design, factors), settings(1), job)?
+                        .solve(&targets, start, share)?,
                 };
                 Ok((solution.point, report))
             })?;

@@ -4,7 +4,9 @@ use super::fit::{Earlier, check_settings, split, with_design};
 use super::{Intercept, LinearModel, Task, Trainer};
 use crate::data::{Sample, check_values};
 use crate::error::{check_count, check_setting};
-use crate::solver::linear::{Band, Goal, Loss, Penalty, Solver};
+use crate::solver::linear::{
+    Criterion, LinearSettings, LinearSolver, Loss, PenaltyNorm, ScalarLoss,
+};
 use crate::{Features, FitOptions, Result, Stopping};
 
 /// The settings of a linear support vector regressor, which minimises
@@ -72,17 +74,21 @@ impl LinearSvr {
     }
 
     /// Checks the settings, and gives their loss.
-    pub(crate) fn checked_band(&self) -> Result<Band> {
+    pub(crate) fn checked_band(&self) -> Result<ScalarLoss> {
         let Self { c, epsilon, loss, intercept, stopping } = *self;
         check_settings(c, intercept, &stopping)?;
         let is_valid = epsilon >= 0.0 && epsilon.is_finite();
         check_setting("epsilon", epsilon, is_valid, "finite and not negative")?;
-        Ok(Band { epsilon, squared: loss == SvrLoss::SquaredEpsilonInsensitive, one_sided: false })
+        Ok(ScalarLoss {
+            epsilon,
+            squared: loss == SvrLoss::SquaredEpsilonInsensitive,
+            one_sided: false,
+        })
     }
 
     fn fit_features(&self, x: Features, y: &[f64], options: &FitOptions) -> Result<LinearModel> {
         let Self { c, intercept, stopping, .. } = *self;
-        let loss = Loss::Band(self.checked_band()?);
+        let loss = Loss::Scalar(self.checked_band()?);
         check_count("targets, one for each row", x.n_rows(), y.len())?;
         let sample = Sample::new(x, options.rows, options.weights)?;
         check_values(y, &sample.rows)?;
@@ -92,12 +98,21 @@ impl LinearSvr {
         let targets: Vec<f64> = sample.rows.iter().map(|&row| y[row] - offset).collect();
 
         with_design(&sample, (c, intercept, 1), options, |design, used, job| {
-            let last = design.span() - 1;
+            let last = design.dim() - 1;
             let mut start =
                 Earlier::find(options, &Task::Regression, used).map(|old| old.start(0, design));
             start.iter_mut().for_each(|start| start.point[last] -= offset);
-            let solver =
-                Solver::new(design, (loss, Penalty::L2), ((stopping, Goal::RelativeGap), 1), job)?;
+            let solver = LinearSolver::new(
+                design,
+                LinearSettings {
+                    loss,
+                    penalty: PenaltyNorm::L2,
+                    stopping,
+                    criterion: Criterion::RelativeGap,
+                    n_problems: 1,
+                },
+                job,
+            )?;
             let (mut solution, report) = solver.solve(&targets, start, 1.0)?;
             solution.point[last] += offset;
             split((design, used), &[solution.point], vec![report])

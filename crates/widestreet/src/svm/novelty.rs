@@ -16,7 +16,7 @@ use crate::error::{check_count, require};
 use crate::kernel::Matrices;
 use crate::linear::Origin;
 use crate::runtime::Job;
-use crate::solver::dual::{Problem, Solution, Solver, Start};
+use crate::solver::dual::{DualProblem, DualSolution, DualSolver, Start};
 use crate::{Context, Error, Features, Kernel, Result, Stopping};
 
 /// The tolerance shrinks with the decision values, down to this share of their greatest size.
@@ -130,15 +130,15 @@ impl OneClass {
                  diagonal; normalise it, or use a custom kernel",
             ));
         }
-        let problem = Problem::new(linear, weights.iter().map(|&weight| (0.0, weight)), sum);
+        let problem = DualProblem::new(linear, weights.iter().map(|&weight| (0.0, weight)), sum);
         // ρ, or S·radius²/2.
-        let size = |solution: &Solution| match self.frontier {
+        let size = |solution: &DualSolution| match self.frontier {
             Frontier::Hyperplane => -solution.multipliers[0],
             Frontier::Ball => solution.multipliers[0] + solution.squared_norm / (2.0 * sum),
         };
         let min_unit = MIN_UNIT * sum * matrices.typical_diagonal();
-        let unit = |solution: &Solution| size(solution).abs().max(min_unit).min(1.0);
-        let solution = Solver::new(matrices, self.stopping, 1.0).solve_in_units(
+        let unit = |solution: &DualSolution| size(solution).abs().max(min_unit).min(1.0);
+        let solution = DualSolver::new(matrices, self.stopping, 1.0).solve_in_units(
             &problem,
             Start::Point(start),
             unit,

@@ -11,7 +11,7 @@
 //! the street's edges lie at ±1.
 
 use super::{Grouped, Margin};
-use crate::solver::dual::{Problem, Solution, Solver, Start};
+use crate::solver::dual::{DualProblem, DualSolution, DualSolver, Start};
 use crate::{Error, Report, Result, Status};
 
 /// A street whose half width is below this share of the kernel's scale is lost in rounding.
@@ -31,8 +31,8 @@ pub(super) struct Pair {
 
 /// The decision function scale·Σβ·K(x, row) + intercept.
 pub(super) struct Street {
-    pub solution: Solution,
-    pub problem: Problem,
+    pub solution: DualSolution,
+    pub problem: DualProblem,
     /// For ν, also the C that gives the same street.
     pub scale: f64,
     pub intercept: f64,
@@ -93,14 +93,14 @@ impl Pair {
         coefficients
     }
 
-    pub fn solve(&self, solver: Solver, start: Start) -> Result<Street> {
+    pub fn solve(&self, solver: DualSolver, start: Start) -> Result<Street> {
         let c = if let Margin::C(c) = self.margin { c } else { 1.0 };
         let bounds = self.weights.iter().enumerate().map(|(row, &weight)| {
             let bound = if weight > 0.0 { self.sign(row) * c * weight } else { 0.0 };
             (bound.min(0.0), bound.max(0.0))
         });
         let Some(sum) = self.class_sum() else {
-            let problem = Problem::new(
+            let problem = DualProblem::new(
                 (0..self.weights.len()).map(|row| self.sign(row)).collect(),
                 bounds,
                 0.0,
@@ -109,19 +109,19 @@ impl Pair {
             let (intercept, report) = (solution.multipliers[0], solution.report);
             return Ok(Street { solution, problem, scale: 1.0, intercept, report });
         };
-        let problem = Problem::new(vec![0.0; self.weights.len()], bounds, 0.0)
+        let problem = DualProblem::new(vec![0.0; self.weights.len()], bounds, 0.0)
             .with_opposite_sums(self.n_first, -sum);
         let diagonal = solver.matrices.typical_diagonal();
         let mean_weight = self.weights.iter().sum::<f64>() / self.weights.len() as f64;
         let (min_width, min_unit) = (MIN_WIDTH * sum * diagonal, MIN_UNIT * mean_weight * diagonal);
         let half_width =
-            |solution: &Solution| (solution.multipliers[0] - solution.multipliers[1]) / 2.0;
+            |solution: &DualSolution| (solution.multipliers[0] - solution.multipliers[1]) / 2.0;
         // ‖w‖²/(2·sum) is the mean depth of the rows in use, which no half width can be below.
-        let vanished = |solution: &Solution| {
+        let vanished = |solution: &DualSolution| {
             half_width(solution).max(solution.report.objective / sum) <= min_width
         };
         let hard = c.is_infinite();
-        let unit = |solution: &Solution| match half_width(solution) {
+        let unit = |solution: &DualSolution| match half_width(solution) {
             _ if vanished(solution) => f64::INFINITY,
             // The two classes' violations add up.
             width if hard => width / 2.0,

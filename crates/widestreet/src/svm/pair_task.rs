@@ -5,7 +5,7 @@ use super::fit::{Function, Stage};
 use super::pair::{Pair, Street};
 use super::{Grouped, Margin, Model, Svc, calibration};
 use crate::kernel::{Gram, Matrices};
-use crate::solver::dual::{Solver, Start};
+use crate::solver::dual::{DualSolver, Start};
 use crate::{Result, Status};
 
 pub(super) struct PairTask<'a> {
@@ -66,7 +66,7 @@ impl PairTask<'_> {
         let pair_with = |margin, factors| Pair::new(grouped, classes, margin, factors);
         let factors = grouped.factors(classes);
         let share = if svc.probability { share / (1 + calibration::FOLDS) as f64 } else { share };
-        let solver = |matrices| Solver::new(matrices, svc.stopping, share);
+        let solver = |matrices| DualSolver::new(matrices, svc.stopping, share);
         let solve = |pair: &Pair| pair.solve(solver(matrices), start(pair));
         let margin = match svc.margin {
             Margin::Nu(nu) if !is_feasible(nu, grouped.largest_nu(classes, factors)) => {

@@ -13,7 +13,7 @@ use crate::data::{Sample, check_values};
 use crate::error::{check_count, check_setting};
 use crate::kernel::Matrices;
 use crate::large::Local;
-use crate::solver::dual::{Problem, Solution, Solver, Start};
+use crate::solver::dual::{DualProblem, DualSolution, DualSolver, Start};
 use crate::{Context, Features, Kernel, Result, Stopping, Targets};
 
 /// The settings of a support vector regressor.
@@ -178,7 +178,8 @@ impl Svr {
                     _ => Start::Point(starting_coefficients(start, sample).repeat(2)),
                 };
                 let problem = settings.problem(targets, offset, &sample.weights);
-                let solver = Solver::new(matrices, settings.stopping, 1.0 / stages.len() as f64);
+                let solver =
+                    DualSolver::new(matrices, settings.stopping, 1.0 / stages.len() as f64);
                 let solution = solver.solve(&problem, start)?;
                 functions.push((function_of(&solution, offset), ()));
                 last = Some((problem, solution));
@@ -191,7 +192,7 @@ impl Svr {
         Ok(fitted.into_iter().map(|(parts, _)| parts).collect())
     }
 
-    fn problem(&self, targets: &[f64], offset: f64, weights: &[f64]) -> Problem {
+    fn problem(&self, targets: &[f64], offset: f64, weights: &[f64]) -> DualProblem {
         let (len, limits) = (targets.len(), weights.iter().map(|weight| self.c * weight));
         let bounds = limits
             .clone()
@@ -202,14 +203,17 @@ impl Svr {
             shifted(-epsilon).chain(shifted(epsilon)).collect()
         };
         match self.tube {
-            Tube::Epsilon(epsilon) => Problem::new(linear(epsilon), bounds, 0.0),
-            Tube::Nu(nu) => Problem::new(linear(0.0), bounds, 0.0)
+            Tube::Epsilon(epsilon) => DualProblem::new(linear(epsilon), bounds, 0.0),
+            Tube::Nu(nu) => DualProblem::new(linear(0.0), bounds, 0.0)
                 .with_opposite_sums(len, nu * limits.sum::<f64>() / 2.0),
         }
     }
 }
 
-fn function_of(Solution { beta, multipliers, report, .. }: &Solution, offset: f64) -> Function {
+fn function_of(
+    DualSolution { beta, multipliers, report, .. }: &DualSolution,
+    offset: f64,
+) -> Function {
     let (up, down) = beta.split_at(beta.len() / 2);
     let intercept = offset + multipliers.iter().sum::<f64>() / multipliers.len() as f64;
     Function::new((0..).zip(up.iter().zip(down).map(|(up, down)| up + down)), intercept, *report)

@@ -9,6 +9,7 @@ use super::stored::StoredMatrix;
 use super::submatrix::Submatrix;
 use crate::error::Result;
 use crate::kernel::tuning::MAX_TINY_ROWS;
+use crate::runtime::simd::Real;
 use crate::runtime::{Arena, Job};
 
 /// One kernel matrix in two precisions, and what a solver needs to work on it.
@@ -27,7 +28,16 @@ pub(crate) struct Matrices<'a> {
     pub level: Level,
 }
 
-impl Matrices<'_> {
+impl<'a> Matrices<'a> {
+    /// The part of `parent` at these indices, with the same memory and threads as these matrices.
+    pub fn submatrix<T: Real>(
+        self,
+        parent: &'a dyn KernelMatrix<T>,
+        indices: &[u32],
+    ) -> Submatrix<'a, T> {
+        Submatrix::new(parent, indices.to_vec(), self.arena, self.job, self.level)
+    }
+
     /// Calls `task` with the submatrices at these positions.
     pub fn with_submatrix<R>(
         self,
@@ -40,8 +50,8 @@ impl Matrices<'_> {
         }
         let originals = positions.iter().map_while(|&i| self.originals.get(i as usize).copied());
         let originals = &Vec::from_iter(originals);
-        let in_f32 = self.in_f32.map(|in_f32| Submatrix::new(in_f32, positions.to_vec(), self));
-        let in_f64 = &Submatrix::new(self.in_f64, positions.to_vec(), self);
+        let in_f32 = self.in_f32.map(|in_f32| self.submatrix(in_f32, positions));
+        let in_f64 = &self.submatrix(self.in_f64, positions);
         in_f32.as_ref().map_or_else(|| in_f64.preload(), Submatrix::preload)?;
         let in_f32 = in_f32.as_ref().map(|in_f32| in_f32 as _);
         task(Matrices { in_f32, in_f64, originals, ..self })

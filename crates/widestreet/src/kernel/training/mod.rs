@@ -18,4 +18,3 @@ mod supplied;
 pub(crate) use gram::Gram;
 pub(crate) use matrices::Matrices;
 pub(crate) use matrix::{KernelMatrix, Reuse};
-pub(crate) use submatrix::Submatrix;

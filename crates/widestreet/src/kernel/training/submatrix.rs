@@ -4,11 +4,11 @@
 //! a fresh one. So the memory budget changes the time that a fit takes, and nothing else.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use fearless_simd::Level;
 
 use super::cache::RowCache;
-use super::matrices::Matrices;
 use super::matrix::{Costs, KernelMatrix, Reuse};
 use super::stored::{add_rows, at_targets};
 use crate::error::Result;
@@ -16,8 +16,8 @@ use crate::kernel::backend::Rounding;
 use crate::kernel::tuning::{
     COPIED_ROWS_PER_TASK, LOAD_COST, MIN_COST_TO_KEEP, MIN_COST_TO_MIRROR, PRELOAD_REQUESTS,
 };
-use crate::runtime::Job;
 use crate::runtime::simd::Real;
+use crate::runtime::{Arena, Job};
 
 /// The rows and columns of a parent matrix at some indices. Submatrices nest.
 pub(crate) struct Submatrix<'a, T> {
@@ -29,9 +29,13 @@ pub(crate) struct Submatrix<'a, T> {
 }
 
 impl<'a, T: Real> Submatrix<'a, T> {
-    /// It works with the memory and threads of `matrices`.
-    pub fn new(parent: &'a dyn KernelMatrix<T>, indices: Vec<u32>, matrices: Matrices<'a>) -> Self {
-        let Matrices { arena, job, level, .. } = matrices;
+    pub(super) fn new(
+        parent: &'a dyn KernelMatrix<T>,
+        indices: Vec<u32>,
+        arena: &Arc<Arena>,
+        job: &'a Job<'a>,
+        level: Level,
+    ) -> Self {
         let keeps = parent.costs().value >= MIN_COST_TO_KEEP;
         let cache = keeps.then(|| RefCell::new(RowCache::new::<T>(indices.len(), arena)));
         Self { parent, indices, cache, job, level }

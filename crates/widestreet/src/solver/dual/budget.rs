@@ -6,13 +6,13 @@ use crate::runtime::{Job, Status, Stopping};
 pub(super) struct Budget {
     pub steps: u64,
     pub stopping: Stopping,
-    /// The share of a Newton solve's cost that blocks must have spent before it is tried.
+    /// The share of a Newton solve's cost that SMO must have spent before it is tried.
     pub newton_delay: f64,
     /// This solver's share of the job, and the part of that which it has reported as done.
     share: f64,
     done: f64,
-    widest_gap: f64,
-    most_violation: f64,
+    peak_violation: f64,
+    peak_mean_violation: f64,
     /// The share of the support vectors that seem to have been found.
     found: f64,
 }
@@ -25,8 +25,8 @@ impl Budget {
             newton_delay: 1.0,
             share,
             done: 0.0,
-            widest_gap: 0.0,
-            most_violation: 0.0,
+            peak_violation: 0.0,
+            peak_mean_violation: 0.0,
             found: 0.0,
         }
     }
@@ -35,7 +35,7 @@ impl Budget {
         self.stopping.max_iter.map_or(u64::MAX, |limit| limit.saturating_sub(self.steps))
     }
 
-    /// The limit that has been reached, if any. Time can't run out before the first block.
+    /// The limit that has been reached, if any. Time can't run out before the first step.
     pub fn exhausted(&self, job: &Job) -> Option<Status> {
         let late =
             self.steps > 0 && self.stopping.max_time.is_some_and(|limit| job.elapsed() >= limit);
@@ -45,15 +45,16 @@ impl Budget {
     }
 
     /// The mean violation of all variables falls while the support vectors are being found.
-    pub fn note_violation(&mut self, violation: f64) {
-        self.most_violation = self.most_violation.max(violation);
-        self.found = 1.0 - (violation / self.most_violation.max(f64::MIN_POSITIVE)).sqrt();
+    pub fn note_mean_violation(&mut self, mean: f64) {
+        self.peak_mean_violation = self.peak_mean_violation.max(mean);
+        self.found = 1.0 - (mean / self.peak_mean_violation.max(f64::MIN_POSITIVE)).sqrt();
     }
 
-    /// After that, the gap falls at a steady rate on a logarithmic scale.
-    pub fn show_progress(&mut self, gap: f64, job: &Job) {
-        self.widest_gap = self.widest_gap.max(gap);
-        let closed = (self.widest_gap / gap).ln() / (self.widest_gap / self.stopping.tol).ln();
+    /// After that, the largest violation falls at a steady rate on a logarithmic scale.
+    pub fn show_progress(&mut self, violation: f64, job: &Job) {
+        self.peak_violation = self.peak_violation.max(violation);
+        let closed =
+            (self.peak_violation / violation).ln() / (self.peak_violation / self.stopping.tol).ln();
         self.mark_done(self.found * (0.6 + 0.35 * closed), job);
     }
 

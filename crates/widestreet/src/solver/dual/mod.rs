@@ -4,27 +4,36 @@
 //! minimise ½ βᵀKβ − pᵀβ   subject to   lower ≤ β ≤ upper   and a fixed sum of β in each group
 //! ```
 //!
-//! There are one or two groups. With g = p − Kβ, a point is optimal when, in each group, no
-//! variable that can rise has a larger g than one that can fall. The largest such difference is
-//! the *gap*, and the solver stops when the gap, plus a bound on its rounding error, is at most
-//! the tolerance.
+//! β is LIBSVM's y·α, and there are one or two groups. The *gradient* here is g = p − Kβ, that of
+//! the negated objective, which is LIBSVM's −y·∇f. A point is optimal when, in each group, no
+//! variable that can rise (I_up) has a larger g than one that can fall (I_low). The largest such
+//! difference, m(α) − M(α) in LIBSVM's terms, is the *KKT violation*. The solver stops when that,
+//! plus a bound on its rounding error, is at most the tolerance.
 //!
-//! `solver` chooses the precision, once `merge` has joined copies, and `attempt` vouches for the
-//! gap. `descent` closes the gap through active sets and blocks, which `subset` sizes and `select`
-//! fills. `smo` solves a block, and `newton` takes over where that grinds.
+//! | File | Job |
+//! |---|---|
+//! | `solver` | The entry point. It merges `duplicates`, and alternates optimising with verifying |
+//! | `verify` | Error bounds on the gradient, and its recomputation in `f64` |
+//! | `decomposition` | The main loop, over active sets and working sets |
+//! | `working_set`, `select` | Their sizes, and the choice of their variables |
+//! | `smo` | SMO on one working set |
+//! | `newton` | A direct solve for the free variables, where SMO converges slowly |
+//! | `tuning` | The tuned constants |
 
-mod attempt;
 mod budget;
-mod carry;
-mod descent;
-mod merge;
+mod decomposition;
+mod duplicates;
 mod newton;
 mod problem;
 mod select;
 mod smo;
+mod solution;
 mod solver;
 mod state;
-mod subset;
+mod tuning;
+mod verify;
+mod working_set;
 
-pub(crate) use problem::Problem;
-pub(crate) use solver::{Solution, Solver, Start};
+pub(crate) use problem::DualProblem;
+pub(crate) use solution::DualSolution;
+pub(crate) use solver::{DualSolver, Start};

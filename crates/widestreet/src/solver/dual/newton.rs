@@ -5,22 +5,19 @@
 //! meets a bound; that one is held there too, and the rest go on along the corrected step. It
 //! stops when a whole step fits.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::dyn_stack::MemStack;
 use faer::linalg::cholesky::llt;
-use faer::{Mat, MatMut, MatRef, Par};
+use faer::{Mat, MatRef, Par};
 use fearless_simd::dispatch;
 
 use super::state::State;
-use crate::Result;
+use super::tuning::{COLUMNS_AT_ONCE, MAX_FREE};
+use crate::error::Result;
 use crate::kernel::KernelMatrix;
 use crate::runtime::{Buffer, Job};
+use crate::solver::cholesky::cholesky;
 
-/// The most free variables. Their matrix is the solver's largest fixed workspace.
-pub(super) const MAX_FREE: usize = 1536;
-/// Columns of the inverse are computed this many at a time, for the variables nearest to a bound.
-const COLUMNS_AT_ONCE: usize = 24;
-
-/// The multiply-adds that a solve is worth.
+/// The cost of a solve, in multiply-adds.
 pub(super) fn cost(free: usize, value_cost: f64) -> f64 {
     let free = free as f64;
     3.0 * free.powi(3) + (2.0 * value_cost + 300.0) * free * free + 1e6
@@ -38,36 +35,21 @@ pub(super) fn solve(
     let len = free.len();
     let mut kernel = Buffer::<f64>::zeroed(len * len)?;
     matrix.block(variables, variables, &mut kernel.chunks_exact_mut(len).collect::<Vec<_>>())?;
-    let mut kernel = MatMut::from_column_major_slice_mut(&mut kernel, len, len);
+
     let ridge = noise.max(16.0 * f64::EPSILON * (len as f64).sqrt());
-    for i in 0..len {
-        kernel[(i, i)] *= 1.0 + ridge;
-    }
-    let mut scratch = MemBuffer::new(llt::factor::cholesky_in_place_scratch::<f64>(
-        len,
-        Par::Seq,
-        Default::default(),
-    ));
-    let stack = MemStack::new(&mut scratch);
-    if llt::factor::cholesky_in_place(
-        kernel.as_mut(),
-        Default::default(),
-        Par::Seq,
-        stack,
-        Default::default(),
-    )
-    .is_err()
-    {
+    kernel.iter_mut().step_by(len + 1).for_each(|diagonal| *diagonal *= 1.0 + ridge);
+    if !cholesky(&mut kernel, len) {
         return Ok(None);
     }
+    let factor = MatRef::from_column_major_slice(&kernel, len, len);
     let mut gradient = free.gradient.clone();
     free.groups().for_each(|group| centre(&mut gradient[group], |_| true));
 
-    let beta = Path::new(kernel.as_ref(), free, &gradient).follow(job)?;
+    let beta = NewtonPath::new(factor, free, &gradient).follow(job)?;
     let change: Vec<f64> = beta.iter().zip(&free.beta).map(|(new, old)| new - old).collect();
     // With K + λI = LLᵀ, the objective falls by at least gᵀd − ‖Lᵀd‖²/2.
     let gain = (0..len).map(|j| {
-        let column = kernel.as_ref().col(j).subrows(j, len - j);
+        let column = factor.col(j).subrows(j, len - j);
         let product: f64 = column.iter().zip(&change[j..]).map(|(l, change)| l * change).sum();
         gradient[j] * change[j] - 0.5 * product * product
     });
@@ -81,9 +63,9 @@ fn centre(values: &mut [f64], counts: impl Fn(usize) -> bool) {
     counted.for_each(|i| values[i] -= mean);
 }
 
-/// The piecewise straight way to the minimum. With H the inverse of K + λI, the inverse on the
+/// The piecewise linear path to the minimum. With H the inverse of K + λI, the inverse on the
 /// subspace that the constraints leave is H − Σ uuᵀ, with one u for each constraint.
-struct Path<'a> {
+struct NewtonPath<'a> {
     factor: MatRef<'a, f64>,
     free: &'a State,
     beta: Vec<f64>,
@@ -95,7 +77,7 @@ struct Path<'a> {
     columns: Vec<Option<Vec<f64>>>,
 }
 
-impl<'a> Path<'a> {
+impl<'a> NewtonPath<'a> {
     fn new(factor: MatRef<'a, f64>, free: &'a State, gradient: &[f64]) -> Self {
         let (len, groups) = (free.len(), free.groups().collect::<Vec<_>>());
         let mut solved = solve_all(factor, 1 + groups.len(), |i, column| match column {
@@ -133,10 +115,17 @@ impl<'a> Path<'a> {
         }
     }
 
+    fn bound_ahead(&self, i: usize) -> f64 {
+        if self.step[i] > 0.0 { self.free.upper[i] } else { self.free.lower[i] }
+    }
+
     /// The share of the step that variable i can take.
     fn room(&self, i: usize) -> f64 {
-        let bound = if self.step[i] > 0.0 { self.free.upper[i] } else { self.free.lower[i] };
-        if self.step[i] == 0.0 { f64::INFINITY } else { (bound - self.beta[i]) / self.step[i] }
+        if self.step[i] == 0.0 {
+            f64::INFINITY
+        } else {
+            (self.bound_ahead(i) - self.beta[i]) / self.step[i]
+        }
     }
 
     fn follow(mut self, job: &Job) -> Result<Vec<f64>> {
@@ -153,11 +142,7 @@ impl<'a> Path<'a> {
                 .map(|i| (i, self.room(i)))
                 .min_by(|a, b| a.1.total_cmp(&b.1))
                 .unwrap_or_default();
-            let bound = if self.step[first] > 0.0 {
-                self.free.upper[first]
-            } else {
-                self.free.lower[first]
-            };
+            let bound = self.bound_ahead(first);
             let share = room.min(1.0);
             for i in 0..len {
                 self.beta[i] = (self.beta[i] + share * self.step[i])

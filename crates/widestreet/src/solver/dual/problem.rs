@@ -4,8 +4,8 @@ use std::ops::{Deref, Range};
 
 /// All of the program but K. Zero lies within every variable's bounds.
 #[derive(Clone)]
-pub(crate) struct Problem {
-    /// p
+pub(crate) struct DualProblem {
+    /// p, the linear term.
     pub linear: Vec<f64>,
     pub lower: Vec<f64>,
     pub upper: Vec<f64>,
@@ -44,7 +44,7 @@ impl<T> Deref for PerGroup<T> {
     }
 }
 
-impl Problem {
+impl DualProblem {
     /// A problem with one group, whose sum is `sum`.
     pub fn new(linear: Vec<f64>, bounds: impl IntoIterator<Item = (f64, f64)>, sum: f64) -> Self {
         let (lower, upper) = bounds.into_iter().unzip();

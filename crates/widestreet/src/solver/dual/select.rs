@@ -1,34 +1,39 @@
-//! Choosing the variables to work on, from both ends of each group.
+//! Choosing violating variables: from each group, as many that can rise as that can fall.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::state::{Extremes, State, load_padded, set_bits};
+use super::state::{GradientExtremes, State, load_padded, set_bits};
+use super::tuning::NEAR_SHARE;
 
-/// A variable that comes within this share of the gap of violating may be drawn too.
-const NEAR_SHARE: f64 = 0.04;
-/// Luck repeats after this many variables: a prime, so that it doesn't follow a pattern in the data.
+/// The priorities repeat after this many variables: a prime, so as to follow no pattern in the data.
 const PERIOD: usize = 1021;
-/// Each round starts this much further along.
-const LUCK_STRIDE: usize = 389;
+/// Each round starts this much further along them.
+const PRIORITY_STRIDE: usize = 389;
 /// Variables are scored this many at a time, with one bit of a mask for each.
 const RUN: usize = 64;
 
 /// Factors 1/u for u spread evenly over (0, 1], in a scrambled order, with room to read a run
-/// from any place. Ranking by score times luck draws in proportion to the score.
-static LUCK: LazyLock<Vec<f64>> = LazyLock::new(|| {
+/// from any place. Taking the highest of score/u is priority sampling: it draws in proportion
+/// to the score.
+static PRIORITIES: LazyLock<Vec<f64>> = LazyLock::new(|| {
     let golden_step = 631;
     (0..PERIOD + RUN).map(|i| PERIOD as f64 / (i * golden_step % PERIOD + 1) as f64).collect()
 });
 
 /// Up to `wanted` of the worst violators that aren't `kept`.
-pub(super) fn worst(state: &State, extremes: &[Extremes], kept: &[u32], wanted: usize) -> Vec<u32> {
+pub(super) fn worst(
+    state: &State,
+    extremes: &[GradientExtremes],
+    kept: &[u32],
+    wanted: usize,
+) -> Vec<u32> {
     let rankings = extremes.iter().map(|extremes| Ranking {
         levels: [extremes.falling, extremes.rising],
-        least: 0.0,
-        luck: None,
+        min_score: 0.0,
+        priorities: None,
     });
     choose(state, rankings, kept, wanted)
 }
@@ -38,7 +43,7 @@ pub(super) fn worst(state: &State, extremes: &[Extremes], kept: &[u32], wanted: 
 /// leave the rest of the boundary as wrong as it was. Each `round` draws differently.
 pub(super) fn sample(
     state: &State,
-    extremes: &[Extremes],
+    extremes: &[GradientExtremes],
     free: &[u32],
     wanted: usize,
     round: usize,
@@ -52,11 +57,11 @@ pub(super) fn sample(
     }
     let multipliers = state.multipliers(free, extremes);
     let rankings = multipliers.iter().zip(extremes).map(|(multiplier, extremes)| {
-        let near = NEAR_SHARE * extremes.gap();
+        let near = NEAR_SHARE * extremes.violation();
         Ranking {
             levels: [multiplier - near, multiplier + near],
-            least: f64::NEG_INFINITY,
-            luck: Some(round * LUCK_STRIDE),
+            min_score: f64::NEG_INFINITY,
+            priorities: Some(round * PRIORITY_STRIDE),
         }
     });
     let mut chosen = choose(state, rankings, &kept, wanted);
@@ -73,9 +78,9 @@ struct Ranking {
     /// by how far it is below the second.
     levels: [f64; 2],
     /// The score to beat.
-    least: f64,
-    /// Where in [`LUCK`] to start, if positive scores are multiplied by it.
-    luck: Option<usize>,
+    min_score: f64,
+    /// Where in [`PRIORITIES`] to start, if positive scores are multiplied by them.
+    priorities: Option<usize>,
 }
 
 fn choose(
@@ -89,9 +94,9 @@ fn choose(
     let mut chosen = Vec::new();
     let per_end = wanted.div_ceil(2 * rankings.len());
     for (group, ranking) in state.groups().zip(rankings) {
-        let mut ends = [(); 2].map(|()| Best::new(per_end, ranking.least));
+        let mut ends = [(); 2].map(|()| TopScores::new(per_end, ranking.min_score));
         dispatch!(state.level, simd => scan(simd, state, group, ranking, &taken, &mut ends));
-        chosen.extend(ends.into_iter().flat_map(Best::finish));
+        chosen.extend(ends.into_iter().flat_map(TopScores::finish));
     }
     // A free variable can be among the best at both ends.
     chosen.sort_unstable();
@@ -106,12 +111,13 @@ fn scan<S: Simd>(
     group: Range<usize>,
     ranking: Ranking,
     taken: &[bool],
-    ends: &mut [Best; 2],
+    ends: &mut [TopScores; 2],
 ) {
-    let (luck, mut run) = (&LUCK[..], [[0.0; RUN]; 2]);
+    let (priorities, mut run) = (&PRIORITIES[..], [[0.0; RUN]; 2]);
     for first in group.clone().step_by(RUN) {
         let (thresholds, mut passed) = ([ends[0].threshold, ends[1].threshold], [0u64; 2]);
-        let luck = ranking.luck.map(|start| &luck[(start + first) % PERIOD..][..RUN]);
+        let priorities =
+            ranking.priorities.map(|start| &priorities[(start + first) % PERIOD..][..RUN]);
         state.for_each_vector(
             simd,
             first..group.end.min(first + RUN),
@@ -120,8 +126,8 @@ fn scan<S: Simd>(
                 let (at, scores) =
                     (start - first, [up - ranking.levels[0], -down + ranking.levels[1]]);
                 for (end, mut scores) in scores.into_iter().enumerate() {
-                    if let Some(luck) = luck {
-                        scores = scores.max(scores * load_padded(simd, &luck[at..]));
+                    if let Some(priorities) = priorities {
+                        scores = scores.max(scores * load_padded(simd, &priorities[at..]));
                     }
                     scores.store_slice(&mut run[end][at..][..S::f64s::LEN]);
                     passed[end] |= scores.simd_gt(thresholds[end]).to_bitmask() << at;
@@ -137,14 +143,14 @@ fn scan<S: Simd>(
 }
 
 /// The highest scores of a stream. Most fall short of the threshold and cost one comparison.
-struct Best {
+struct TopScores {
     wanted: usize,
     threshold: f64,
     /// Scores, as integers that sort highest first, with their variables.
     entries: Vec<(i64, u32)>,
 }
 
-impl Best {
+impl TopScores {
     fn new(wanted: usize, threshold: f64) -> Self {
         Self { wanted, threshold, entries: Vec::with_capacity(3 * wanted) }
     }

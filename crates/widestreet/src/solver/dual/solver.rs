@@ -1,201 +1,205 @@
-//! The precision rule: search in `f32`, and vouch for the result in `f64`.
+//! The entry point, and the precision rule: optimise in `f32`, and verify in `f64`.
 //!
-//! Each entry of the gradient carries a bound on its rounding error. After a descent, the entries
-//! that their bounds leave in doubt are recomputed in `f64`, and so are a few others, as an audit
-//! of the bounds. If the gap is then too wide, the descent goes on from the corrected gradient: it
-//! has little way to go, so it adds little error. Where that doesn't help, and for tiny problems,
-//! the search itself runs in `f64`.
+//! Each entry of the gradient carries a bound on its rounding error. After the decomposition
+//! stops, the entries whose errors could matter are recomputed in `f64`. If the violation is then
+//! too large, it goes on from the corrected gradient: little is left to do, so little error is
+//! added. Where that doesn't help, and for tiny problems, the decomposition itself runs in `f64`.
 
-use super::Problem;
-use super::attempt::{Attempt, GOAL_SHARE};
 use super::budget::Budget;
-use super::descent::{Descent, Scope};
-use super::merge::Merger;
-use super::problem::PerGroup;
-use super::state::{Move, State};
+use super::decomposition::{Decomposition, Subproblem};
+use super::duplicates::Duplicates;
+use super::problem::DualProblem;
+use super::solution::DualSolution;
+use super::state::{NewValues, State};
+use super::tuning::{REQUIRED_PROGRESS, TARGET_SHARE};
+use super::verify::VerifiedState;
+use crate::error::{Error, Result};
 use crate::kernel::{KernelMatrix, MAX_TINY_ROWS, Matrices, Reuse};
 use crate::runtime::simd::Real;
 use crate::runtime::{Report, Status, Stopping};
-use crate::{Error, Result};
 
 /// Where a solve starts. It need not be feasible.
 pub(crate) enum Start<'a> {
     Point(Vec<f64>),
     /// The solution of a problem with the same K and p, whose gradient is reused.
-    Solution(&'a Solution),
+    Solution(&'a DualSolution),
     /// Another problem with the same K, and its solution.
-    Neighbour(&'a Problem, &'a Solution),
+    Neighbour(&'a DualProblem, &'a DualSolution),
 }
 
 /// A [`Start`], once it has been carried over to the problem at hand.
-enum Origin<'a> {
+enum Initial<'a> {
     Point(Vec<f64>),
-    Solution(&'a Solution),
-}
-
-pub(crate) struct Solution {
-    pub beta: Vec<f64>,
-    /// p − Kβ
-    pub gradient: Vec<f64>,
-    /// A bound on the error of each entry of the gradient.
-    pub(super) errors: Vec<f64>,
-    /// The gradient that the free variables of each group share.
-    pub multipliers: PerGroup<f64>,
-    /// βᵀKβ
-    pub squared_norm: f64,
-    pub report: Report,
+    Solution(&'a DualSolution),
 }
 
 /// Solves problems over one kernel matrix, within one budget.
-pub(crate) struct Solver<'a> {
+pub(crate) struct DualSolver<'a> {
     pub matrices: Matrices<'a>,
     budget: Budget,
 }
 
-impl<'a> Solver<'a> {
+impl<'a> DualSolver<'a> {
     /// `share` is this solver's part in the job's progress.
     pub fn new(matrices: Matrices<'a>, stopping: Stopping, share: f64) -> Self {
         Self { matrices, budget: Budget::new(stopping, share) }
     }
 
-    pub fn solve(self, problem: &Problem, start: Start) -> Result<Solution> {
+    pub fn solve(self, problem: &DualProblem, start: Start) -> Result<DualSolution> {
         self.solve_in_units(problem, start, |_| 1.0)
     }
 
     /// Solves to the tolerance times a `unit` that depends on the solution itself, such as the
-    /// width of the street. It stalls if the unit is zero, and must not read single variables.
+    /// margin. It stalls if the unit is zero, and must not read single variables.
     pub fn solve_in_units(
         self,
-        problem: &Problem,
+        problem: &DualProblem,
         start: Start,
-        unit: impl Fn(&Solution) -> f64,
-    ) -> Result<Solution> {
+        unit: impl Fn(&DualSolution) -> f64,
+    ) -> Result<DualSolution> {
         let carried;
-        let origin = match start {
-            Start::Point(point) => Origin::Point(point),
-            Start::Solution(solution) => Origin::Solution(solution),
+        let initial = match start {
+            Start::Point(point) => Initial::Point(point),
+            Start::Solution(solution) => Initial::Solution(solution),
             Start::Neighbour(old, solution) => {
                 carried = solution.carry_over(old, problem);
-                Origin::Solution(&carried)
+                Initial::Solution(&carried)
             }
         };
-        let Some(merger) = Merger::new(problem, self.matrices.originals) else {
-            return self.refine(problem, origin, &unit);
+        let Some(duplicates) = Duplicates::new(problem, self.matrices.originals) else {
+            return self.refine(problem, initial, &unit);
         };
-        let shrunk;
-        let start = match origin {
-            Origin::Point(point) => Origin::Point(merger.add_up(&point)),
-            Origin::Solution(solution) => {
-                shrunk = merger.shrink(solution);
-                Origin::Solution(&shrunk)
+        let merged_start;
+        let start = match initial {
+            Initial::Point(point) => Initial::Point(duplicates.add_up(&point)),
+            Initial::Solution(solution) => {
+                merged_start = duplicates.merge(solution);
+                Initial::Solution(&merged_start)
             }
         };
-        let merged = merger.problem();
-        let solution = self.matrices.with_submatrix(&merger.leaders, |matrices| {
-            Solver { matrices, budget: self.budget }.refine(&merged, start, &unit)
+        let merged = duplicates.problem();
+        let solution = self.matrices.with_submatrix(&duplicates.representatives, |matrices| {
+            DualSolver { matrices, budget: self.budget }.refine(&merged, start, &unit)
         })?;
-        Ok(merger.expand(&merged, solution))
+        Ok(duplicates.expand(&merged, solution))
     }
 
+    /// Solves to ever smaller tolerances, until the solution meets the one in its own unit.
     fn refine(
         mut self,
-        problem: &Problem,
-        start: Origin,
-        unit: &dyn Fn(&Solution) -> f64,
-    ) -> Result<Solution> {
+        problem: &DualProblem,
+        start: Initial,
+        unit: &dyn Fn(&DualSolution) -> f64,
+    ) -> Result<DualSolution> {
         let mut solution = self.solve_to(problem, start, self.budget.stopping.tol)?;
         loop {
-            let (wanted, Report { status, gap, .. }) =
+            let (wanted, Report { status, gap: violation, .. }) =
                 (self.budget.stopping.tol * unit(&solution), solution.report);
-            if status != Status::Converged || gap <= wanted {
+            if status != Status::Converged || violation <= wanted {
                 return Ok(solution);
             }
             // The unit is only as good as the solution, so the two are refined together.
             solution = self.solve_to(
                 problem,
-                Origin::Solution(&solution),
-                (0.9 * wanted).max(0.03 * gap),
+                Initial::Solution(&solution),
+                (0.9 * wanted).max(0.03 * violation),
             )?;
         }
     }
 
-    fn solve_to(&mut self, problem: &Problem, start: Origin, tol: f64) -> Result<Solution> {
+    fn solve_to(
+        &mut self,
+        problem: &DualProblem,
+        start: Initial,
+        tol: f64,
+    ) -> Result<DualSolution> {
         let zeros = || vec![0.0; problem.len()];
-        let (mut point, beta, gradient, errors) = match start {
-            Origin::Point(point) => (point, zeros(), problem.linear.clone(), zeros()),
-            Origin::Solution(old) => {
-                (old.beta.clone(), old.beta.clone(), old.gradient.clone(), old.errors.clone())
+        let (mut point, beta, gradient, error_bounds) = match start {
+            Initial::Point(point) => (point, zeros(), problem.linear.clone(), zeros()),
+            Initial::Solution(old) => {
+                (old.beta.clone(), old.beta.clone(), old.gradient.clone(), old.error_bounds.clone())
             }
         };
         problem.make_feasible(&mut point, &gradient);
         let (lower, upper, split) = (problem.lower.clone(), problem.upper.clone(), problem.split);
-        let state =
-            State { beta, gradient, drift: 0.0, lower, upper, split, level: self.matrices.level };
-        let mut attempt = Attempt { problem, state, errors, tol };
+        let state = State {
+            beta,
+            gradient,
+            squared_updates: 0.0,
+            lower,
+            upper,
+            split,
+            level: self.matrices.level,
+        };
+        let mut verified = VerifiedState { problem, state, error_bounds, tol };
 
         let everything = Vec::from_iter(0..problem.len() as u32);
-        let (start, exact) =
-            (Move { variables: &everything, values: &point }, self.matrices.in_f64);
-        let ending = if let Some(narrow) = self.matrices.in_f32 {
-            attempt.state.apply(narrow, start, &everything, Reuse::Unlikely)?;
-            match self.converge(narrow, &mut attempt) {
-                Ok(Status::Stalled) => attempt
-                    .recompute(exact, &everything)
-                    .and_then(|_| self.converge(exact, &mut attempt)),
+        let (start, in_f64) =
+            (NewValues { variables: &everything, values: &point }, self.matrices.in_f64);
+        let ending = if let Some(in_f32) = self.matrices.in_f32 {
+            verified.state.apply(in_f32, start, &everything, Reuse::Unlikely)?;
+            match self.converge(in_f32, &mut verified) {
+                Ok(Status::Stalled) => verified
+                    .recompute(in_f64, &everything)
+                    .and_then(|_| self.converge(in_f64, &mut verified)),
                 ending => ending,
             }
         } else {
-            attempt.state.apply(exact, start, &everything, Reuse::Unlikely)?;
-            self.converge(exact, &mut attempt)
+            verified.state.apply(in_f64, start, &everything, Reuse::Unlikely)?;
+            self.converge(in_f64, &mut verified)
         };
         let status = match ending {
             Err(Error::Cancelled) => Status::Cancelled,
             ending => ending?,
         };
         self.budget.mark_done(1.0, self.matrices.job);
-        Ok(attempt.finish(status, self.budget.steps))
+        Ok(verified.finish(status, self.budget.steps))
     }
 
-    /// Descends and checks in turn, for as long as that narrows the gap.
+    /// Optimises and verifies in turn, for as long as that lowers the violation.
     fn converge<T: Real>(
         &mut self,
         search: &dyn KernelMatrix<T>,
-        attempt: &mut Attempt,
+        verified: &mut VerifiedState,
     ) -> Result<Status> {
-        let exact = self.matrices.in_f64;
-        let mut last_gap = f64::INFINITY;
+        let in_f64 = self.matrices.in_f64;
+        let mut last_violation = f64::INFINITY;
         loop {
-            let halt = self.descend(search, attempt);
-            attempt.state.snap_to_bounds();
-            attempt.absorb_drift(search);
+            let halt = self.optimise(search, verified);
+            verified.state.snap_to_bounds();
+            verified.absorb_updates(search);
             let halt = halt?;
-            attempt.settle_doubts(exact)?;
+            verified.verify_violation(in_f64)?;
             if T::IS_F32 && halt.is_none() {
-                attempt.settle_objective(exact, self.budget.stopping.tol)?;
+                verified.verify_objective(in_f64, self.budget.stopping.tol)?;
             }
-            let gap = attempt.certain_gap();
-            if gap <= attempt.tol {
+            let violation = verified.violation_bound();
+            if violation <= verified.tol {
                 return Ok(Status::Converged);
             }
-            if halt.is_some() || gap > 0.8 * last_gap {
+            if halt.is_some() || violation > REQUIRED_PROGRESS * last_violation {
                 return Ok(halt.unwrap_or(Status::Stalled));
             }
-            last_gap = gap;
+            last_violation = violation;
         }
     }
 
-    fn descend<T: Real>(
+    /// Runs the decomposition once. Returns why it ended early, if it did.
+    fn optimise<T: Real>(
         &mut self,
         search: &dyn KernelMatrix<T>,
-        attempt: &mut Attempt,
+        verified: &mut VerifiedState,
     ) -> Result<Option<Status>> {
-        let (state, goal) = (&mut attempt.state, GOAL_SHARE * attempt.tol);
-        let scope = Scope { search, exact: self.matrices.in_f64, is_whole: true };
-        let mut descent = Descent::new(search, self.matrices, &mut self.budget)?;
-        descent.run(scope, state, goal)?;
-        if self.matrices.wants_optimum && state.len() <= MAX_TINY_ROWS && descent.halt.is_none() {
-            descent.polish(scope, state, goal)?;
+        let (state, tol) = (&mut verified.state, TARGET_SHARE * verified.tol);
+        let subproblem = Subproblem { search, in_f64: self.matrices.in_f64, is_whole: true };
+        let mut decomposition = Decomposition::new(search, self.matrices, &mut self.budget)?;
+        decomposition.run(subproblem, state, tol)?;
+        if self.matrices.wants_optimum
+            && state.len() <= MAX_TINY_ROWS
+            && decomposition.halt.is_none()
+        {
+            decomposition.polish(subproblem, state, tol)?;
         }
-        Ok(descent.halt)
+        Ok(decomposition.halt)
     }
 }

@@ -5,17 +5,17 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::problem::{PerGroup, groups};
+use crate::error::{Error, Result};
 use crate::kernel::{KernelMatrix, Reuse};
 use crate::runtime::simd::Real;
-use crate::{Error, Result};
 
 pub(super) struct State {
     pub beta: Vec<f64>,
     /// p − Kβ, as far as rounding lets it be.
     pub gradient: Vec<f64>,
-    /// The sum of the squares of the changes that have gone into the gradient, weighted by their
-    /// reach. Its rounding error grows with the root of that.
-    pub drift: f64,
+    /// Σ (change in β · magnitude of its kernel row)² over the gradient's updates. The gradient's
+    /// rounding error grows with the root of this.
+    pub squared_updates: f64,
     pub lower: Vec<f64>,
     pub upper: Vec<f64>,
     pub split: usize,
@@ -24,15 +24,15 @@ pub(super) struct State {
 
 /// The extremes of a group's gradient. It is optimal when `rising` ≤ `falling`.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Extremes {
-    /// The largest among the variables that can rise, or −∞.
+pub(super) struct GradientExtremes {
+    /// m(α): the largest among the variables that can rise (I_up), or −∞.
     pub rising: f64,
-    /// The smallest among the variables that can fall, or ∞.
+    /// M(α): the smallest among the variables that can fall (I_low), or ∞.
     pub falling: f64,
 }
 
-impl Extremes {
-    pub fn gap(self) -> f64 {
+impl GradientExtremes {
+    pub fn violation(self) -> f64 {
         (self.rising - self.falling).max(0.0)
     }
 
@@ -49,7 +49,7 @@ impl Extremes {
 
 /// New values for some variables.
 #[derive(Clone, Copy)]
-pub(super) struct Move<'a> {
+pub(super) struct NewValues<'a> {
     pub variables: &'a [u32],
     pub values: &'a [f64],
 }
@@ -110,7 +110,7 @@ impl State {
     }
 
     /// How far a sample of the variables is from meeting the optimality conditions, on average.
-    pub fn mean_violation(&self, extremes: &[Extremes]) -> f64 {
+    pub fn mean_violation(&self, extremes: &[GradientExtremes]) -> f64 {
         let multipliers = self.multipliers(&self.free(), extremes);
         let violation = |i: usize, multiplier: f64| match self.gradient[i] - multiplier {
             excess if excess > 0.0 && self.can_rise(i) => excess,
@@ -126,8 +126,8 @@ impl State {
 
     /// The gradient that the `free` variables of each group would share at an optimum: their mean,
     /// or the middle of the extremes if there are none.
-    pub fn multipliers(&self, free: &[u32], extremes: &[Extremes]) -> PerGroup<f64> {
-        let multiplier = |(group, extremes): (Range<usize>, &Extremes)| {
+    pub fn multipliers(&self, free: &[u32], extremes: &[GradientExtremes]) -> PerGroup<f64> {
+        let multiplier = |(group, extremes): (Range<usize>, &GradientExtremes)| {
             let free = free.iter().map(|&i| i as usize).filter(|i| group.contains(i));
             match free.fold((0.0, 0u32), |(sum, count), i| (sum + self.gradient[i], count + 1)) {
                 (_, 0) => extremes.middle(),
@@ -143,7 +143,7 @@ impl State {
         Self {
             beta: gather(&self.beta),
             gradient: gather(&self.gradient),
-            drift: self.drift,
+            squared_updates: self.squared_updates,
             lower: gather(&self.lower),
             upper: gather(&self.upper),
             split: chosen.partition_point(|&i| (i as usize) < self.split),
@@ -179,14 +179,14 @@ impl State {
     }
 
     /// The extremes of each group.
-    pub fn extremes(&self) -> PerGroup<Extremes> {
+    pub fn extremes(&self) -> PerGroup<GradientExtremes> {
         self.groups()
             .map(|group| dispatch!(self.level, simd => self.extremes_in(simd, group)))
             .collect()
     }
 
     #[inline(always)]
-    fn extremes_in<S: Simd>(&self, simd: S, group: Range<usize>) -> Extremes {
+    fn extremes_in<S: Simd>(&self, simd: S, group: Range<usize>) -> GradientExtremes {
         let mut falling = S::f64s::splat(simd, f64::INFINITY);
         let mut rising = -falling;
         self.for_each_vector(
@@ -197,15 +197,15 @@ impl State {
                 (rising, falling) = (rising.max(up), falling.min(down));
             },
         );
-        Extremes { rising: rising.reduce_max(), falling: falling.reduce_min() }
+        GradientExtremes { rising: rising.reduce_max(), falling: falling.reduce_min() }
     }
 
-    /// Makes a move, and brings the gradient of `targets` up to date. Returns how many
+    /// Sets the new values, and brings the gradient of `targets` up to date. Returns how many
     /// variables changed. On an error nothing has changed.
     pub fn apply<T: Real>(
         &mut self,
         matrix: &dyn KernelMatrix<T>,
-        step: Move,
+        step: NewValues,
         targets: &[u32],
         reuse: Reuse,
     ) -> Result<usize> {
@@ -222,7 +222,7 @@ impl State {
         if !sums.iter().fold(true, |finite, sum| finite & sum.is_finite()) {
             return Err(Error::Overflow);
         }
-        self.drift += drift_of(matrix, &sources, &changes);
+        self.squared_updates += squared_update(matrix, &sources, &changes);
         if targets.len() == self.len() {
             self.gradient.iter_mut().zip(sums).for_each(|(gradient, sum)| *gradient -= sum);
         } else {
@@ -242,8 +242,8 @@ pub(super) fn nonzero(all: impl ExactSizeIterator<Item = (u32, f64)>) -> (Vec<u3
     kept
 }
 
-/// The drift that summing these sources with these weights adds.
-pub(super) fn drift_of<T: Real>(
+/// What an update by these sources and weights adds to [`State::squared_updates`].
+pub(super) fn squared_update<T: Real>(
     matrix: &dyn KernelMatrix<T>,
     sources: &[u32],
     weights: &[f64],
@@ -255,9 +255,9 @@ pub(super) fn drift_of<T: Real>(
         .sum()
 }
 
-/// The largest gap of any group.
-pub(super) fn gap(extremes: &[Extremes]) -> f64 {
-    extremes.iter().map(|group| group.gap()).fold(0.0, f64::max)
+/// The largest KKT violation of any group.
+pub(super) fn max_violation(extremes: &[GradientExtremes]) -> f64 {
+    extremes.iter().map(|group| group.violation()).fold(0.0, f64::max)
 }
 
 /// The positions of the bits that are set.

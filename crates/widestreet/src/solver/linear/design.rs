@@ -1,19 +1,19 @@
-//! The rows of a problem, each with a cost and a constant after its features.
+//! The design matrix: the rows of a problem, each with a cost (C times its weight), and with a
+//! constant after its features for the intercept.
 
 use std::borrow::Cow;
 
 use fearless_simd::{Level, dispatch};
 
-use super::Operator;
+use super::intercept::Intercept;
+use super::operator::Operator;
+use super::tuning::CENTRE_ROWS;
 use crate::data::{Row, Rows};
-use crate::error::check_setting;
+use crate::error::{Error, Result, check_setting};
 use crate::runtime::{Job, simd};
-use crate::{Error, Intercept, Result};
 
 /// The squares of larger costs overflow.
 const MAX_COST: f64 = 1e150;
-/// The rows whose mean serves as the centre.
-const CENTRE_ROWS: usize = 64;
 
 /// Rows of the caller's matrix, read in place.
 #[derive(Clone)]
@@ -30,7 +30,7 @@ pub(crate) struct Design<'a> {
 }
 
 /// A row's position with a factor on it.
-pub(crate) type Term = (u32, f64);
+pub(crate) type RowTerm = (u32, f64);
 
 impl<'a> Design<'a> {
     /// Refuses features that aren't finite.
@@ -60,7 +60,7 @@ impl<'a> Design<'a> {
         Ok(Self { squared_norms, ..design })
     }
 
-    /// Rows that are known to be sound, for use as an [`Operator`] alone.
+    /// Rows that are known to be finite, for use as an [`Operator`] alone.
     pub fn unmeasured(
         rows: Rows<'a>,
         members: Cow<'a, [usize]>,
@@ -92,7 +92,7 @@ impl<'a> Design<'a> {
 
     /// The number of features, and one for the constant.
     #[inline(always)]
-    pub fn span(&self) -> usize {
+    pub fn dim(&self) -> usize {
         self.rows.features().n_columns() + 1
     }
 
@@ -106,8 +106,8 @@ impl<'a> Design<'a> {
     }
 
     /// Whether products of rows are quicker entry by entry than as dense matrices.
-    pub(super) fn is_thin(&self) -> bool {
-        5 * self.row_size() < self.span()
+    pub(super) fn is_very_sparse(&self) -> bool {
+        5 * self.row_size() < self.dim()
     }
 
     #[inline(always)]
@@ -118,20 +118,21 @@ impl<'a> Design<'a> {
     /// The value of one function at a row.
     #[inline(always)]
     pub(super) fn dot(&self, position: usize, w: &[f64]) -> f64 {
-        self.row(position).dot(w) + self.constant * w[self.span() - 1]
+        self.row(position).dot(w) + self.constant * w[self.dim() - 1]
     }
 
     /// w += scale·x
     #[inline(always)]
     pub(super) fn add_to(&self, position: usize, scale: f64, w: &mut [f64]) {
         self.row(position).add_to(scale, w);
-        w[self.span() - 1] += scale * self.constant;
+        w[self.dim() - 1] += scale * self.constant;
     }
 
-    /// A typical row, divided by the constant. Products of rows keep their digits around it.
+    /// A typical row, divided by the constant. Subtracting it before forming products of rows
+    /// keeps a large offset from costing digits.
     pub(super) fn centre(&self) -> Vec<f64> {
-        let mut centre = vec![0.0; self.span() - 1];
-        if self.constant > 0.0 && !self.is_thin() {
+        let mut centre = vec![0.0; self.dim() - 1];
+        if self.constant > 0.0 && !self.is_very_sparse() {
             let positions = (0..self.len()).step_by(self.len().div_ceil(CENTRE_ROWS));
             let share = 1.0 / (positions.len() as f64 * self.constant);
             positions.for_each(|position| self.row(position).add_to(share, &mut centre));
@@ -146,7 +147,7 @@ impl<'a> Design<'a> {
 
     /// The weights and the intercept of one function of a point.
     pub fn split<'w>(&self, function: &'w [f64]) -> (&'w [f64], f64) {
-        let n_features = self.span() - 1;
+        let n_features = self.dim() - 1;
         (&function[..n_features], self.constant * function[n_features])
     }
 }
@@ -156,8 +157,8 @@ impl Operator for Design<'_> {
         &self.costs
     }
 
-    fn span(&self) -> usize {
-        Design::span(self)
+    fn dim(&self) -> usize {
+        Design::dim(self)
     }
 
     fn level(&self) -> Level {
@@ -169,26 +170,26 @@ impl Operator for Design<'_> {
     }
 
     fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) -> Result<()> {
-        let (span, width) = (self.span(), point.len() / self.span());
-        dispatch!(self.level, _simd => for function in 0..width {
-            let w = &point[function * span..][..span];
-            for (position, values) in (first..).zip(values.chunks_exact_mut(width)) {
+        let (dim, n_functions) = (self.dim(), point.len() / self.dim());
+        dispatch!(self.level, _simd => for function in 0..n_functions {
+            let w = &point[function * dim..][..dim];
+            for (position, values) in (first..).zip(values.chunks_exact_mut(n_functions)) {
                 values[function] = self.dot(position, w);
             }
         });
         Ok(())
     }
 
-    fn add_rows(&self, terms: &[Term], sum: &mut [f64]) -> Result<()> {
+    fn add_rows(&self, terms: &[RowTerm], sum: &mut [f64]) -> Result<()> {
         dispatch!(self.level, _simd => for &(position, factor) in terms {
             self.row(position as usize).add_to(factor, sum);
         });
-        sum[self.span() - 1] += self.constant * terms.iter().map(|term| term.1).sum::<f64>();
+        sum[self.dim() - 1] += self.constant * terms.iter().map(|term| term.1).sum::<f64>();
         Ok(())
     }
 
-    fn gather(&self, terms: &[Term], centre: &[f64], out: &mut [f64]) -> Result<()> {
-        let rows = terms.iter().zip(out.chunks_exact_mut(self.span()));
+    fn gather(&self, terms: &[RowTerm], centre: &[f64], out: &mut [f64]) -> Result<()> {
+        let rows = terms.iter().zip(out.chunks_exact_mut(self.dim()));
         dispatch!(self.level, _simd => for (&(position, factor), z) in rows {
             let root = factor.sqrt();
             z.iter_mut().zip(centre).for_each(|(z, centre)| *z = -self.constant * centre);

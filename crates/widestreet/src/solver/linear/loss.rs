@@ -1,22 +1,23 @@
-//! The losses, each as loss(r) = max a·r − loss*(a) over the duals a of one row.
+//! The losses, each through its convex conjugate: loss(r) = max a·r − loss*(a) over the duals a of
+//! one row. For a hinge loss, a is LIBLINEAR's y·α/C.
 //!
-//! The methods take consecutive rows, with [`width`](Loss::width) residuals and duals for each.
+//! The methods take consecutive rows, with [`n_functions`](Loss::n_functions) residuals and duals for each.
 
 use crate::data::add_scaled;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Loss {
     /// One function.
-    Band(Band),
+    Scalar(ScalarLoss),
     /// Crammer and Singer's, with a function for each of this many classes. A row's target is its
-    /// class, whose function aims at 1 while the others aim at 0. Its duals sum to zero, and are
-    /// at most those aims.
-    Classes(usize),
+    /// class, whose function has the target 1 while the others have 0. Its duals sum to zero, and
+    /// are at most those targets.
+    CrammerSinger(usize),
 }
 
-/// The part of a residual beyond ±ε, or its square.
+/// The ε-insensitive loss or its square. The hinge is the one-sided case with ε = 0.
 #[derive(Clone, Copy)]
-pub(crate) struct Band {
+pub(crate) struct ScalarLoss {
     pub epsilon: f64,
     pub squared: bool,
     /// Whether only a residual with its target's sign counts, as in classification.
@@ -30,13 +31,18 @@ fn clip(value: f64, lower: f64, upper: f64) -> f64 {
     if value < upper { value } else { upper }
 }
 
-impl Band {
+impl ScalarLoss {
     pub const fn hinge(squared: bool) -> Self {
         Self { epsilon: 0.0, squared, one_sided: true }
     }
 
-    /// The intercept at which targets from `least` to `most` all lie in a two-sided band, if any.
-    pub fn costless_level(self, least: f64, most: f64, has_free_intercept: bool) -> Option<f64> {
+    /// The intercept at which targets from `least` to `most` all lie in the tube, if any.
+    pub fn costless_intercept(
+        self,
+        least: f64,
+        most: f64,
+        has_free_intercept: bool,
+    ) -> Option<f64> {
         let middle = if has_free_intercept { least.midpoint(most) } else { 0.0 };
         ((most - middle).max(middle - least) <= self.epsilon).then_some(middle)
     }
@@ -47,17 +53,17 @@ impl Band {
         if self.squared { f64::INFINITY } else { 1.0 }
     }
 
-    /// The part of `value` beyond ±`width` that counts, up to `cap`.
+    /// The part of `value` beyond ±`epsilon` that counts, up to `cap`.
     #[inline(always)]
-    fn excess(self, target: f64, value: f64, width: f64, cap: f64) -> f64 {
+    fn excess(self, target: f64, value: f64, epsilon: f64, cap: f64) -> f64 {
         let wrong_side = if self.one_sided { 0.0 } else { cap };
         let (down, up) = if target > 0.0 { (wrong_side, cap) } else { (cap, wrong_side) };
-        clip(value - clip(value, -width, width), -down, up)
+        clip(value - clip(value, -epsilon, epsilon), -down, up)
     }
 
-    /// What the dual objective gains as `dual` rises, and loses as it falls: −∞ and ∞ at a bound.
+    /// The dual objective's slope as `dual` rises, and as it falls: −∞ and ∞ where a bound forbids it.
     #[inline(always)]
-    pub fn rates(self, target: f64, residual: f64, dual: f64) -> (f64, f64) {
+    pub fn dual_slopes(self, target: f64, residual: f64, dual: f64) -> (f64, f64) {
         let rate = if self.squared { residual - dual / 2.0 } else { residual };
         let is_blocked = |sign: f64| {
             sign * dual >= if self.one_sided && sign * target < 0.0 { 0.0 } else { self.cap() }
@@ -74,26 +80,26 @@ impl Band {
 impl Loss {
     /// The number of functions.
     #[inline(always)]
-    pub fn width(self) -> usize {
-        if let Self::Classes(k) = self { k } else { 1 }
+    pub fn n_functions(self) -> usize {
+        if let Self::CrammerSinger(k) = self { k } else { 1 }
     }
 
     #[inline(always)]
     pub fn is_smooth(self) -> bool {
-        matches!(self, Self::Band(Band { squared: true, .. }))
+        matches!(self, Self::Scalar(ScalarLoss { squared: true, .. }))
     }
 
-    /// What `function` aims at in a row with this target.
+    /// The target of one `function` in a row with this `target`.
     #[inline(always)]
-    pub fn aim(self, target: f64, function: usize) -> f64 {
-        if let Self::Band(_) = self { target } else { f64::from(target as usize == function) }
+    pub fn function_target(self, target: f64, function: usize) -> f64 {
+        if let Self::Scalar(_) = self { target } else { f64::from(target as usize == function) }
     }
 
     /// Turns the functions' `values` at consecutive rows into residuals.
-    pub fn subtract_from_aims(self, targets: &[f64], values: &mut [f64]) {
+    pub fn values_to_residuals(self, targets: &[f64], values: &mut [f64]) {
         match self {
-            Self::Band(_) => values.iter_mut().zip(targets).for_each(|(v, y)| *v = y - *v),
-            Self::Classes(k) => {
+            Self::Scalar(_) => values.iter_mut().zip(targets).for_each(|(v, y)| *v = y - *v),
+            Self::CrammerSinger(k) => {
                 values.iter_mut().for_each(|value| *value = -*value);
                 values.chunks_exact_mut(k).zip(targets).for_each(|(v, &y)| v[y as usize] += 1.0);
             }
@@ -103,39 +109,45 @@ impl Loss {
     /// Takes from a point what all classes' weights have in common. The loss doesn't see it, so the
     /// optimum has none, and along it a Newton step would be all rounding.
     pub fn centre(self, point: &mut [f64]) {
-        let Self::Classes(k) = self else { return };
+        let Self::CrammerSinger(k) = self else { return };
         let mut mean = vec![0.0; point.len() / k];
         point.chunks_exact(mean.len()).for_each(|w| add_scaled(&mut mean, 1.0 / k as f64, w));
         point.chunks_exact_mut(mean.len()).for_each(|w| add_scaled(w, -1.0, &mean));
     }
 
-    /// The derivative of a free dual by its residual in [`respond`](Self::respond).
+    /// The factor on the Hessian: the derivative of a free dual by its residual in
+    /// [`prox`](Self::prox).
     #[inline(always)]
-    pub fn gain(self, sigma: f64) -> f64 {
+    pub fn hessian_scale(self, sigma: f64) -> f64 {
         if self.is_smooth() { 2.0 / (1.0 + 2.0 / sigma) } else { sigma }
     }
 
-    /// The duals that maximise a·r − loss*(a) − ‖a − anchor‖²/(2σ). A smooth loss allows σ = ∞.
+    /// The proximal step: the duals that maximise a·r − loss*(a) − ‖a − multiplier‖²/(2σ).
+    /// A smooth loss allows σ = ∞.
     #[inline(always)]
-    pub fn respond(
+    pub fn prox(
         self,
         sigma: f64,
         targets: &[f64],
-        anchors: &[f64],
+        multipliers: &[f64],
         residuals: &[f64],
         duals: &mut [f64],
     ) {
-        let gain = self.gain(sigma);
-        let keep = if self.is_smooth() { 1.0 - gain / 2.0 } else { 1.0 };
-        let wishes = anchors.iter().zip(residuals).map(|(anchor, r)| keep * anchor + gain * r);
+        let hessian_scale = self.hessian_scale(sigma);
+        let decay = if self.is_smooth() { 1.0 - hessian_scale / 2.0 } else { 1.0 };
+        let unprojected = multipliers
+            .iter()
+            .zip(residuals)
+            .map(|(multiplier, r)| decay * multiplier + hessian_scale * r);
         match self {
-            Self::Band(band) => {
-                for ((dual, wish), &target) in duals.iter_mut().zip(wishes).zip(targets) {
-                    *dual = band.excess(target, wish, gain * band.epsilon, band.cap());
+            Self::Scalar(scalar) => {
+                for ((dual, value), &target) in duals.iter_mut().zip(unprojected).zip(targets) {
+                    *dual =
+                        scalar.excess(target, value, hessian_scale * scalar.epsilon, scalar.cap());
                 }
             }
-            Self::Classes(k) => {
-                duals.iter_mut().zip(wishes).for_each(|(dual, wish)| *dual = wish);
+            Self::CrammerSinger(k) => {
+                duals.iter_mut().zip(unprojected).for_each(|(dual, value)| *dual = value);
                 for (duals, &class) in duals.chunks_exact_mut(k).zip(targets) {
                     project(duals, class as usize);
                 }
@@ -143,32 +155,35 @@ impl Loss {
         }
     }
 
-    /// Each row's loss, and its *slack*: how far its duals are from attaining that loss.
+    /// Each row's loss, and its *complementarity* loss(r) + loss*(a) − a·r: its part of the duality gap.
     #[inline(always)]
-    pub fn assess(
+    pub fn evaluate(
         self,
         targets: &[f64],
         residuals: &[f64],
         duals: &[f64],
         losses: &mut [f64],
-        slacks: &mut [f64],
+        complementarities: &mut [f64],
     ) {
-        let rows = targets.iter().zip(losses.iter_mut().zip(slacks));
+        let rows = targets.iter().zip(losses.iter_mut().zip(complementarities));
         match self {
-            Self::Band(band) => {
-                for ((&target, (loss, slack)), (&r, &a)) in rows.zip(residuals.iter().zip(duals)) {
-                    let excess = band.excess(target, r, band.epsilon, f64::INFINITY);
-                    *loss = if band.squared { excess * excess } else { excess.abs() };
-                    let curve = if band.squared { a * a / 4.0 } else { 0.0 };
-                    *slack = *loss + band.epsilon * a.abs() + curve - a * r;
+            Self::Scalar(scalar) => {
+                for ((&target, (loss, complementarity)), (&r, &a)) in
+                    rows.zip(residuals.iter().zip(duals))
+                {
+                    let excess = scalar.excess(target, r, scalar.epsilon, f64::INFINITY);
+                    *loss = if scalar.squared { excess * excess } else { excess.abs() };
+                    let conjugate = if scalar.squared { a * a / 4.0 } else { 0.0 };
+                    *complementarity = *loss + scalar.epsilon * a.abs() + conjugate - a * r;
                 }
             }
-            Self::Classes(k) => {
+            Self::CrammerSinger(k) => {
                 let values = residuals.chunks_exact(k).zip(duals.chunks_exact(k));
-                for ((&class, (loss, slack)), (r, a)) in rows.zip(values) {
+                for ((&class, (loss, complementarity)), (r, a)) in rows.zip(values) {
                     let own = r[class as usize];
                     *loss = own - r.iter().copied().fold(own, f64::min);
-                    *slack = *loss - r.iter().zip(a).map(|(r, a)| a * (r - own)).sum::<f64>();
+                    *complementarity =
+                        *loss - r.iter().zip(a).map(|(r, a)| a * (r - own)).sum::<f64>();
                 }
             }
         }
@@ -178,20 +193,20 @@ impl Loss {
     #[inline(always)]
     pub fn is_free(self, target: f64, function: usize, dual: f64) -> bool {
         match self {
-            Self::Band(band) => {
-                let rests_at_zero = band.one_sided | (band.epsilon > 0.0);
-                (dual.abs() < band.cap()) & ((dual != 0.0) | !rests_at_zero)
+            Self::Scalar(scalar) => {
+                let rests_at_zero = scalar.one_sided | (scalar.epsilon > 0.0);
+                (dual.abs() < scalar.cap()) & ((dual != 0.0) | !rests_at_zero)
             }
-            Self::Classes(_) => dual < self.aim(target, function),
+            Self::CrammerSinger(_) => dual < self.function_target(target, function),
         }
     }
 
-    /// How far one row's residuals are from suiting its duals. It is negative by as much as they
-    /// may change before the duals leave their bounds.
+    /// One row's KKT violation. Where its duals are at their bounds it is negative, by as much as
+    /// the residuals may change before they leave them.
     #[inline(always)]
     pub fn violation(self, target: f64, residuals: &[f64], duals: &[f64]) -> f64 {
-        if let Self::Band(band) = self {
-            let (rise, fall) = band.rates(target, residuals[0], duals[0]);
+        if let Self::Scalar(scalar) = self {
+            let (rise, fall) = scalar.dual_slopes(target, residuals[0], duals[0]);
             return rise.max(-fall);
         }
         let all = 0..residuals.len();
@@ -228,7 +243,7 @@ fn project(duals: &mut [f64], class: usize) {
     if n_free > 1 {
         return (0..).zip(duals).for_each(|(j, dual)| *dual = bound(j).min(*dual - shift));
     }
-    // A corner is set exactly, whatever the size of the wishes.
+    // A corner is set exactly, whatever the size of the input.
     let free = (0..duals.len()).find(|&j| duals[j] - bound(j) <= least);
     (0..).zip(duals).for_each(|(j, dual)| *dual = bound(j) - f64::from(Some(j) == free));
 }

@@ -8,42 +8,54 @@
 //! a·r − loss*(a) over a *dual* a in a small convex set, so any duals give a lower bound on the
 //! optimum. A solve stops when the objective is within `tol` of that bound, relative to it.
 //!
-//! `plan` follows the `route` that the data suggests. `newton` takes few features in its stride whatever their
-//! scale, and sees the rows only as `blocks`. `coordinate` goes first where a Newton step is
-//! costly, and hands over if it grinds. Few long rows are solved in their `subspace`.
-//! `l1` serves the penalty ‖w‖₁. `hosted` runs `newton` alone,
-//! on rows that are elsewhere or that are `similarities` to landmarks.
+//! | File | Job |
+//! |---|---|
+//! | `solver`, `strategy` | The entry point for rows in memory, and its choice of methods |
+//! | `setup` | The set-up of Newton's method, and the entry point for any other rows |
+//! | `newton`, `direction`, `schedule` | Semismooth Newton in an augmented Lagrangian |
+//! | `coordinate/` | Dual coordinate descent, which goes first where a Newton step is costly |
+//! | `subspace` | The reduction of few rows with many features |
+//! | `l1/` | Proximal Newton, for the penalty ‖w‖₁ |
+//! | `termination`, `line_search` | What these share |
+//! | `blocks`, `in_memory/` | The rows's method sees them: only sums |
+//! | `operator`, `design`, `landmark_rows`, `gram` | The rows matrix, stored or computed |
+//! | `problem`, `loss`, `intercept`, `penalty_matrix` | The rest of a problem |
+//! | `tuning` | The tuned constants |
 
 mod blocks;
 mod coordinate;
 mod design;
 mod direction;
 mod gram;
-mod hosted;
 mod in_memory;
+mod intercept;
 mod l1;
-mod line;
+mod landmark_rows;
+mod line_search;
 mod loss;
-mod metric;
 mod newton;
 mod operator;
-mod plan;
-mod referee;
-mod route;
+mod penalty_matrix;
+mod problem;
 mod schedule;
-mod settle;
-mod similarities;
+mod setup;
+mod solver;
+mod strategy;
 mod subspace;
+mod termination;
+mod tuning;
 
-pub(crate) use blocks::{RowBlocks, Sums};
+pub(crate) use blocks::{RowBlocks, RowSums};
 pub(crate) use design::{Design, check_cost};
-pub(crate) use hosted::{Hosted, Stage};
-pub(crate) use in_memory::InMemory;
-pub(crate) use line::Search;
-pub(crate) use loss::{Band, Loss};
-pub(crate) use metric::Metric;
+pub(crate) use in_memory::InMemoryBlocks;
+pub use intercept::Intercept;
+pub(crate) use landmark_rows::LandmarkRows;
+pub(crate) use line_search::LineSearch;
+pub(crate) use loss::{Loss, ScalarLoss};
 pub(crate) use operator::Operator;
-pub(crate) use plan::{Penalty, Problem, Solution, Solver};
-pub(crate) use referee::{Goal, Outline};
-pub(crate) use route::MAX_FACTORED;
-pub(crate) use similarities::Similarities;
+pub(crate) use penalty_matrix::PenaltyMatrix;
+pub(crate) use problem::{LinearProblem, LinearSolution, PenaltyNorm};
+pub(crate) use setup::{NewtonSetup, NewtonState};
+pub(crate) use solver::{LinearSettings, LinearSolver};
+pub(crate) use termination::{Criterion, DataSummary};
+pub(crate) use tuning::MAX_FACTORED;

@@ -2,17 +2,11 @@
 
 use fearless_simd::Level;
 
-use super::Design;
-use super::design::Term;
-use crate::Result;
+use super::design::{Design, RowTerm};
+use super::tuning::{BLOCK_WORK, MAX_BLOCK_ROWS, MAX_PARTS, MIN_BLOCK_ROWS};
 use crate::data::add_scaled;
+use crate::error::Result;
 use crate::runtime::Job;
-
-/// A sum over rows is split into at most this many parts, each with its own accumulator.
-const MAX_PARTS: usize = 16;
-/// A block has about this much work, and at least and at most these many rows.
-const BLOCK_WORK: f64 = 4e6;
-const BLOCK_ROWS: (usize, usize) = (128, 1024);
 
 /// Rows that each have a cost, and end with a constant. A *point* holds the weights of each
 /// function in turn, each followed by the constant's.
@@ -20,7 +14,7 @@ pub(crate) trait Operator: Sync {
     fn costs(&self) -> &[f64];
 
     /// The number of features, and one for the constant.
-    fn span(&self) -> usize;
+    fn dim(&self) -> usize;
 
     fn level(&self) -> Level;
 
@@ -31,17 +25,17 @@ pub(crate) trait Operator: Sync {
     fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) -> Result<()>;
 
     /// Adds Σ factor·x to `sum`.
-    fn add_rows(&self, terms: &[Term], sum: &mut [f64]) -> Result<()>;
+    fn add_rows(&self, terms: &[RowTerm], sum: &mut [f64]) -> Result<()>;
 
     /// Writes z·√factor for each term, where z is its row less its constant times `centre`.
-    fn gather(&self, terms: &[Term], centre: &[f64], out: &mut [f64]) -> Result<()>;
+    fn gather(&self, terms: &[RowTerm], centre: &[f64], out: &mut [f64]) -> Result<()>;
 
     /// The rows themselves, if they are stored.
     fn stored(&self) -> Option<&Design<'_>>;
 
-    /// The rows that one thread takes at a time. Their numbers fit in the first-level cache.
+    /// The rows that one thread takes at a time. Their residuals and duals fit in the first-level cache.
     fn block_length(&self) -> usize {
-        ((BLOCK_WORK / self.row_work()) as usize).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1)
+        ((BLOCK_WORK / self.row_work()) as usize).clamp(MIN_BLOCK_ROWS, MAX_BLOCK_ROWS)
     }
 
     fn n_rows(&self) -> usize {
@@ -49,7 +43,7 @@ pub(crate) trait Operator: Sync {
     }
 
     /// Every row with its cost.
-    fn terms(&self) -> Vec<Term> {
+    fn terms(&self) -> Vec<RowTerm> {
         (0..).zip(self.costs().iter().copied()).collect()
     }
 }

@@ -14,7 +14,10 @@ use super::pair_task::is_feasible;
 use super::{Classifier, FitOptions, Machine, MachineParts, Margin, Model, Svc, Svr, Tube};
 use crate::data::{Rows, Sample};
 use crate::runtime::Job;
-use crate::solver::linear::{Band, Design, Goal, Loss, Penalty, Problem, Solution, Solver};
+use crate::solver::linear::{
+    Criterion, Design, LinearProblem, LinearSettings, LinearSolution, LinearSolver, Loss,
+    PenaltyNorm, ScalarLoss,
+};
 use crate::{Intercept, Report, Result, Status, Stopping};
 
 /// What all problems of one fit share.
@@ -23,7 +26,7 @@ struct Fit<'a> {
     rows: Rows<'a>,
     /// Unless a classifier's ν sets it.
     c: f64,
-    band: Band,
+    band: ScalarLoss,
     stopping: Stopping,
     job: &'a Job<'a>,
 }
@@ -47,7 +50,7 @@ struct Plane {
 impl Fit<'_> {
     fn run<R: Send>(
         sample: &Sample,
-        (c, band, stopping): (f64, Band, Stopping),
+        (c, band, stopping): (f64, ScalarLoss, Stopping),
         options: &FitOptions,
         task: impl FnOnce(&Fit) -> Result<R> + Send,
     ) -> Result<R> {
@@ -68,7 +71,7 @@ impl Fit<'_> {
         let targets = Vec::from_iter(kept.iter().map(|&i| targets[i]));
         let rows = kept.iter().map(|&i| members[i]).collect();
         let design = Design::new(self.rows, rows, costs, Intercept::Free, self.job)?;
-        let start = start.map(|old| Solution {
+        let start = start.map(|old| LinearSolution {
             point: design.join(old.weights.iter().copied(), old.intercept),
             duals: Some(
                 kept.iter()
@@ -77,10 +80,20 @@ impl Fit<'_> {
                     .collect(),
             ),
         });
-        let (loss, rule) = (Loss::Band(self.band), (self.stopping, Goal::Kkt));
-        let solver = Solver::new(&design, (loss, Penalty::L2), (rule, 1), self.job)?;
+        let (loss, rule) = (Loss::Scalar(self.band), (self.stopping, Criterion::Kkt));
+        let solver = LinearSolver::new(
+            &design,
+            LinearSettings {
+                loss,
+                penalty: PenaltyNorm::L2,
+                stopping: rule.0,
+                criterion: rule.1,
+                n_problems: 1,
+            },
+            self.job,
+        )?;
         let (mut solution, report) = solver.solve(&targets, start, share)?;
-        let duals = design.settle(Problem { loss, targets: &targets }, &mut solution);
+        let duals = design.feasible_duals(LinearProblem { loss, targets: &targets }, &mut solution);
 
         let mut coefficients = vec![0.0; members.len()];
         for ((&i, dual), cost) in kept.iter().zip(duals).zip(&design.costs) {
@@ -121,7 +134,7 @@ impl Svc {
     ) -> Result<Classifier> {
         check_room_for_pairs(grouped.labels.len(), grouped.sample.len(), 1)?;
         let all_pairs = Vec::from_iter(pairs(grouped.labels.len()));
-        Fit::run(&grouped.sample, (1.0, Band::hinge(false), self.stopping), options, |fit| {
+        Fit::run(&grouped.sample, (1.0, ScalarLoss::hinge(false), self.stopping), options, |fit| {
             let fitted = fit
                 .job
                 .map_long(&all_pairs, |&classes| self.fit_plane(fit, grouped, classes, options))?;
@@ -212,7 +225,7 @@ impl Svr {
             Some(Plane { intercept: plane.intercept - offset, ..plane })
         });
         let epsilon = if let Tube::Epsilon(epsilon) = self.tube { epsilon } else { 0.0 };
-        let band = Band { epsilon, squared: false, one_sided: false };
+        let band = ScalarLoss { epsilon, squared: false, one_sided: false };
         let posed = Posed { members: &sample.rows, targets: &targets, weights: &sample.weights };
         Fit::run(sample, (self.c, band, self.stopping), options, |fit| {
             let (mut plane, report) = match self.tube {

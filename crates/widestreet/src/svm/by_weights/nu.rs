@@ -7,7 +7,7 @@
 
 use super::{Fit, Plane, Posed};
 use crate::data::dot;
-use crate::solver::linear::Band;
+use crate::solver::linear::ScalarLoss;
 use crate::{Report, Result, SolverKind, Status, Stopping};
 
 const MAX_SOLVES: usize = 60;
@@ -148,7 +148,8 @@ impl Search<'_> {
 
     fn solve(&mut self, level: f64, near: Option<&Trial>, share: f64) -> Result<(Trial, Status)> {
         let (c, unit) = self.units(level);
-        let band = Band { epsilon: if self.is_street() { 0.0 } else { level }, ..self.fit.band };
+        let band =
+            ScalarLoss { epsilon: if self.is_street() { 0.0 } else { level }, ..self.fit.band };
         let stopping =
             Stopping { tol: ACCURACY * self.tolerance(level) / unit, ..self.fit.stopping };
         let start = near.map(|near| self.plane(near, c, self.units(near.level).1));

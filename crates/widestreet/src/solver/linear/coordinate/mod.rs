@@ -1,45 +1,39 @@
-//! Dual coordinate descent with shrinking (Hsieh and others, ICML 2008).
+//! Dual coordinate descent with shrinking (Hsieh and others, ICML 2008), as in LIBLINEAR.
 //!
-//! It keeps w = Σ cost·dual·x, and gives one row at a time, in random order, its best duals. Rows
-//! that rest well inside a bound are set aside until the next full check of the gap.
+//! It keeps w = Σ cost·dual·x, and minimises the dual objective over one row's duals at a time, in
+//! random order. Rows that rest well inside a bound are shrunk away until the next check of the
+//! duality gap. It stops on that gap, or gives up when its budget of epochs won't do.
 //!
-//! The constant is in every row, so a step that paid its full curvature would be short, and for a
-//! free intercept none at all. Instead its weight is held near where it stood at the end of the
-//! last pass, and follows the duals' sum at a lower rate: a proximal step.
+//! The constant is in every row, so a step that paid its full curvature would be short, and with a
+//! free intercept impossible. Instead its weight is held near where it stood at the end of the last
+//! sweep, and follows the duals' sum at a lower rate: a proximal step.
 
-mod classes;
+mod crammer_singer;
 mod sweep;
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use self::classes::Contenders;
-use super::referee::{Bounds, Referee};
-use super::{Design, Loss, Operator, Problem, Solution};
-use crate::Result;
+use self::crammer_singer::ActiveClasses;
+use super::design::Design;
+use super::loss::Loss;
+use super::operator::Operator;
+use super::problem::{LinearProblem, LinearSolution};
+use super::termination::{Bounds, Termination};
+use super::tuning::{
+    EPOCHS_PER_CHECK, INTERCEPT_RATE, LOW_COST_INTERCEPT_RATE, SHRINKING, TRIAL_SHARE,
+};
 use crate::data::dot;
-use crate::runtime::Job;
+use crate::error::Result;
+use crate::runtime::{Job, SolverKind};
 
-/// The gap is checked at least once in this many visits for each row.
-const VISITS_PER_CHECK: f64 = 10.0;
-/// The rows between two looks at whether the job is cancelled.
-const BATCH: usize = 256;
-/// After this share of its budget, it gives up if it isn't on course to finish.
-const TRIAL: f64 = 0.1;
-/// A row is set aside if it is inside its bound by this share of the worst violation.
-const SHRINKING: f64 = 0.3;
-/// The intercept moves like a feature whose square is this share of the mean ‖x‖². With low costs
-/// it is quicker: by this much if all duals changed by 1.
-const INTERCEPT_RATE: f64 = 0.02;
-const INTERCEPT_REACH: f64 = 30.0;
-
-pub(super) struct Descent<'a> {
+pub(super) struct CoordinateDescent<'a> {
     design: &'a Design<'a>,
-    problem: Problem<'a>,
+    problem: LinearProblem<'a>,
     job: &'a Job<'a>,
     weights: Vec<f64>,
-    /// Whether they are held feature by feature, as sparse rows read many classes', and not as a point.
+    /// Whether they are stored feature by feature, so that a sparse row reads all classes' at once.
     is_by_feature: bool,
     duals: Vec<f64>,
     /// Σ cost·dual for each function.
@@ -47,25 +41,25 @@ pub(super) struct Descent<'a> {
     /// How far the constant's weight moves for a unit of imbalance.
     intercept_rate: f64,
     active: Vec<u32>,
-    contenders: Contenders,
-    /// A row whose violation is under the negative of this is set aside.
+    active_classes: ActiveClasses,
+    /// A row whose violation is under the negative of this is shrunk away.
     threshold: f64,
-    /// Σ cost·dual·aim, which is near twice the objective.
-    attainment: f64,
+    /// Σ cost·dual·target, the dual objective's linear term. Half of it estimates the objective.
+    linear_term: f64,
 }
 
-impl<'a> Descent<'a> {
+impl<'a> CoordinateDescent<'a> {
     /// Starts with no duals, from a `point` that is zero but for one function's intercept.
     pub fn new(
         design: &'a Design<'a>,
-        problem: Problem<'a>,
+        problem: LinearProblem<'a>,
         point: Vec<f64>,
         job: &'a Job<'a>,
     ) -> Self {
-        let (n_rows, width) = (design.len(), problem.loss.width());
+        let (n_rows, n_functions) = (design.len(), problem.loss.n_functions());
         let mean_norm = design.squared_norms.iter().sum::<f64>() / n_rows as f64;
         let square = mean_norm * (INTERCEPT_RATE + 4.0 / n_rows as f64)
-            + INTERCEPT_REACH / design.costs.iter().sum::<f64>();
+            + LOW_COST_INTERCEPT_RATE / design.costs.iter().sum::<f64>();
         let intercept_rate = match design.has_free_intercept {
             true => square,
             false => design.constant.min(square / design.constant),
@@ -75,78 +69,82 @@ impl<'a> Descent<'a> {
             problem,
             job,
             weights: point,
-            is_by_feature: width > 1 && design.is_thin(),
-            duals: vec![0.0; width * n_rows],
-            imbalances: vec![0.0; width],
+            is_by_feature: n_functions > 1 && design.is_very_sparse(),
+            duals: vec![0.0; n_functions * n_rows],
+            imbalances: vec![0.0; n_functions],
             intercept_rate,
             active: (0..n_rows as u32).collect(),
-            contenders: Contenders::all(problem),
+            active_classes: ActiveClasses::all(problem),
             threshold: f64::INFINITY,
-            attainment: 0.0,
+            linear_term: 0.0,
         }
     }
 
-    /// Goes on until the referee is done, or it has visited each row `budget` times on average.
+    /// Goes on until the solve ends, or for at most a `budget` of epochs.
     /// Returns where it got to, if that is a better start than none.
     pub fn solve(
         mut self,
         budget: f64,
-        best: &mut Solution,
-        referee: &mut Referee,
-    ) -> Result<Option<Solution>> {
+
+        termination: &mut Termination,
+    ) -> Result<Option<LinearSolution>> {
+        termination.hand_to(SolverKind::CoordinateDescent);
         // The order only changes the path to the optimum, so it needs no seed of the user's.
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        let (mut visits, mut objective, mut caution) = (0.0, None, 1.0);
-        let (mut history, mut last_slack) = (Vec::new(), 0.0f64);
+        let (mut epochs, mut objective, mut tightening) = (0.0, None, 1.0);
+        let (mut history, mut last_complementarity) = (Vec::new(), 0.0f64);
         loop {
-            let check_at = budget.min(visits + VISITS_PER_CHECK);
-            let mut is_settled = false;
-            while visits < check_at && !is_settled && !referee.is_out_of_time() {
+            let check_at = budget.min(epochs + EPOCHS_PER_CHECK);
+            let mut seems_converged = false;
+            while epochs < check_at && !seems_converged && !termination.is_out_of_time() {
                 self.active.shuffle(&mut random);
-                let met = self.sweep()?;
-                self.threshold = SHRINKING * met.violation;
+                let totals = self.sweep()?;
+                self.threshold = SHRINKING * totals.violation;
                 self.move_intercepts();
-                visits += (met.visits + 8.0) / self.design.len() as f64;
-                // The slack that a pass meets is about a pass out of date.
-                let slack = met.slack * (met.slack / last_slack).clamp(0.01, 1.0);
-                last_slack = met.slack;
-                let objective = objective.unwrap_or(self.attainment / 2.0);
-                is_settled = (met.slack == 0.0
-                    || slack <= caution * referee.wanted_gap() * objective)
-                    && referee
+                epochs += (totals.rows + 8.0) / self.design.len() as f64;
+                // What a sweep sums up is about a sweep out of date, so it is extrapolated.
+                let complementarity = totals.complementarity
+                    * (totals.complementarity / last_complementarity).clamp(0.01, 1.0);
+                last_complementarity = totals.complementarity;
+                let objective = objective.unwrap_or(self.linear_term / 2.0);
+                seems_converged = (totals.complementarity == 0.0
+                    || complementarity <= tightening * termination.wanted_gap() * objective)
+                    && termination
                         .wanted_violation()
-                        .is_none_or(|wanted| met.violation <= caution * wanted / 2.0);
+                        .is_none_or(|wanted| totals.violation <= tightening * wanted / 2.0);
             }
-            referee.count_step(f64::INFINITY);
-            let (point, bounds, violation) = self.check(referee)?;
-            if referee.judge(bounds, violation)? {
-                best.point.clone_from(&point);
-                best.duals = referee.wants_duals().then(|| self.duals.clone());
-            }
+            termination.count_step(f64::INFINITY);
+            let (point, bounds, violation) = self.check(termination)?;
+            termination.submit(&point, bounds, violation, || Ok(self.duals.clone()))?;
             // At the pace of the latter half so far, would twice the budget do?
-            let distance = (bounds.gap / bounds.objective / referee.wanted_gap()).ln();
-            history.push((visits, distance));
-            let (then, earlier) = history[(history.len() - 1) / 2];
-            let reach = (earlier - distance) * (2.0 * budget - visits) / (visits - then);
-            let is_hopeless = visits > TRIAL * budget && reach < distance;
-            if referee.is_done || visits >= budget || is_hopeless {
+            let distance = (bounds.gap / bounds.objective / termination.wanted_gap()).ln();
+            history.push((epochs, distance));
+            let (earlier_epochs, earlier) = history[(history.len() - 1) / 2];
+            let expected_progress =
+                (earlier - distance) * (2.0 * budget - epochs) / (epochs - earlier_epochs);
+            let is_hopeless = epochs > TRIAL_SHARE * budget && expected_progress < distance;
+            if termination.is_done || epochs >= budget || is_hopeless {
                 let is_useful = bounds.gap < 0.9 * bounds.objective;
-                let solution = Solution { point, duals: Some(self.duals) };
+                let solution = LinearSolution { point, duals: Some(self.duals) };
                 return Ok(is_useful.then_some(solution));
             }
-            visits += 1.0;
+            epochs += 1.0;
             objective = Some(bounds.objective);
-            if is_settled {
-                caution *= (referee.wanted_gap() / bounds.relative_gap()).clamp(0.1, 0.7);
+            if seems_converged {
+                tightening *= (termination.wanted_gap() / bounds.relative_gap()).clamp(0.1, 0.7);
             }
         }
     }
 
     /// Where a function's weight of the constant is.
     #[inline(always)]
-    fn constant_of(&self, function: usize) -> usize {
-        let (span, width) = (self.design.span(), self.imbalances.len());
-        if self.is_by_feature { (span - 1) * width + function } else { (function + 1) * span - 1 }
+    fn constant_index(&self, function: usize) -> usize {
+        let (dim, n_functions) = (self.design.dim(), self.imbalances.len());
+        if self.is_by_feature {
+            (dim - 1) * n_functions + function
+        } else {
+            (function + 1) * dim - 1
+        }
     }
 
     /// The objective's slope in a function's weight of the constant, if it has this `value`.
@@ -157,61 +155,71 @@ impl<'a> Descent<'a> {
 
     fn move_intercepts(&mut self) {
         for function in (0..self.imbalances.len()).filter(|_| self.design.constant > 0.0) {
-            let at = self.constant_of(function);
+            let at = self.constant_index(function);
             let slope = self.intercept_slope(function, self.weights[at]);
             self.weights[at] -= self.intercept_rate / self.design.constant * slope;
         }
     }
 
-    /// The point, its bounds and its KKT violation. It chooses the active rows anew.
-    fn check(&mut self, referee: &Referee) -> Result<(Vec<f64>, Bounds, f64)> {
-        let (design, Problem { loss, targets }) = (self.design, self.problem);
-        let (width, span) = (loss.width(), design.span());
+    /// The point, its bounds and its KKT violation. It also undoes the shrinking, and shrinks anew.
+    fn check(&mut self, termination: &Termination) -> Result<(Vec<f64>, Bounds, f64)> {
+        let (design, LinearProblem { loss, targets }) = (self.design, self.problem);
+        let (n_functions, dim) = (loss.n_functions(), design.dim());
         let point = match self.is_by_feature {
-            true => {
-                (0..width).flat_map(|j| self.weights[j..].iter().step_by(width)).copied().collect()
-            }
+            true => (0..n_functions)
+                .flat_map(|j| self.weights[j..].iter().step_by(n_functions))
+                .copied()
+                .collect(),
             false => self.weights.clone(),
         };
         let (mut residuals, length) = (vec![0.0; self.duals.len()], design.block_length());
-        let runs = (0..).step_by(length).zip(residuals.chunks_mut(length * width));
+        let runs = (0..).step_by(length).zip(residuals.chunks_mut(length * n_functions));
         self.job.map(runs, design.row_work() * self.duals.len() as f64, |(first, run)| {
             design.evaluate(first, &point, run)?;
-            loss.subtract_from_aims(&targets[first..], run);
+            loss.values_to_residuals(&targets[first..], run);
             Ok(())
         })?;
 
-        // The bound may come from any duals, unless these are wanted.
+        // Any feasible duals give a lower bound, so balanced ones may stand in unless the caller wants these.
         let is_free = design.has_free_intercept;
-        let balanced = (is_free && !referee.wants_duals()).then(|| self.balanced());
+        let balanced = (is_free && !termination.wants_duals()).then(|| self.balanced());
         let balanced = balanced.flatten();
-        let (mut losses, mut slacks) = (vec![0.0; design.len()], vec![0.0; design.len()]);
+        let (mut losses, mut complementarities) =
+            (vec![0.0; design.len()], vec![0.0; design.len()]);
         let duals = balanced.as_ref().unwrap_or(&self.duals);
-        loss.assess(targets, &residuals, duals, &mut losses, &mut slacks);
-        let slack = dot(&design.costs, &slacks);
+        loss.evaluate(targets, &residuals, duals, &mut losses, &mut complementarities);
+        let complementarity = dot(&design.costs, &complementarities);
 
-        let functions = point.chunks_exact(span);
-        let penalized = functions.clone().map(|w| &w[..span - usize::from(is_free)]);
+        let functions = point.chunks_exact(dim);
+        let penalized = functions.clone().map(|w| &w[..dim - usize::from(is_free)]);
         let squared_norm: f64 = penalized.map(|w| dot(w, w)).sum();
-        let intercepts = functions.map(|w| w[span - 1]).enumerate();
+        let intercepts = functions.map(|w| w[dim - 1]).enumerate();
         let slopes = intercepts.map(|(j, value)| (self.intercept_slope(j, value), value));
-        // ½‖gradient‖² plus the slack, as in Newton's method.
+        // ½‖gradient‖² plus the complementarity, as in Newton's method.
         let gap = match balanced {
-            Some(_) => slack + referee.balancing_reach(self.imbalances[0]).powi(2) / 2.0,
-            None if is_free => referee.widen(slack, slopes, (squared_norm.sqrt(), f64::INFINITY)),
-            None => slack + slopes.map(|(slope, _)| slope * slope / 2.0).sum::<f64>(),
+            Some(_) => {
+                complementarity + termination.balancing_distance(self.imbalances[0]).powi(2) / 2.0
+            }
+            None if is_free => termination.allow_for_intercepts(
+                complementarity,
+                slopes,
+                squared_norm.sqrt(),
+                f64::INFINITY,
+            ),
+            None => complementarity + slopes.map(|(slope, _)| slope * slope / 2.0).sum::<f64>(),
         };
         let bounds = Bounds { objective: squared_norm / 2.0 + dot(&design.costs, &losses), gap };
 
         self.choose_active(&residuals);
         let rows = residuals.into_iter().zip(self.duals.iter().copied());
-        let rates = referee.wanted_violation().map(|_| self.problem.extreme_rates(rows));
-        Ok((point, bounds, rates.map_or(0.0, |(rise, fall)| rise - fall)))
+        let dual_slopes = termination.wanted_violation().map(|_| self.problem.kkt_extremes(rows));
+        Ok((point, bounds, dual_slopes.map_or(0.0, |(rise, fall)| rise - fall)))
     }
 
     /// One function's duals, with the free ones of the heavier sign shrunk so that all sum to zero.
     fn balanced(&self) -> Option<Vec<f64>> {
-        let (&[imbalance], Problem { loss, targets }) = (&self.imbalances[..], self.problem) else {
+        let (&[imbalance], LinearProblem { loss, targets }) = (&self.imbalances[..], self.problem)
+        else {
             return None;
         };
         let movable = |(&dual, &target): (&f64, &f64)| {
@@ -224,15 +232,21 @@ impl<'a> Descent<'a> {
     }
 
     fn choose_active(&mut self, residuals: &[f64]) {
-        let (Problem { loss, targets }, width) = (self.problem, self.problem.loss.width());
-        let rows = residuals.chunks_exact(width).zip(self.duals.chunks_exact(width));
+        let (LinearProblem { loss, targets }, n_functions) =
+            (self.problem, self.problem.loss.n_functions());
+        let rows = residuals.chunks_exact(n_functions).zip(self.duals.chunks_exact(n_functions));
         self.active.clear();
         for ((position, &target), (residuals, duals)) in (0..).zip(targets).zip(rows) {
             if loss.violation(target, residuals, duals) >= -self.threshold {
                 self.active.push(position);
-                if let Loss::Classes(_) = loss {
-                    let row = (position as usize, target as usize);
-                    self.contenders.choose(row, residuals, duals, self.threshold);
+                if let Loss::CrammerSinger(_) = loss {
+                    self.active_classes.choose(
+                        position as usize,
+                        target as usize,
+                        residuals,
+                        duals,
+                        self.threshold,
+                    );
                 }
             }
         }

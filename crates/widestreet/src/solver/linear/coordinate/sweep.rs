@@ -1,29 +1,28 @@
-//! One pass of coordinate descent over the active rows.
+//! One sweep of coordinate descent over the active rows.
 
 use fearless_simd::dispatch;
 
-use super::{BATCH, Descent};
-use crate::Result;
+use super::CoordinateDescent;
 use crate::data::Row;
-use crate::solver::linear::{Loss, Problem};
+use crate::error::Result;
+use crate::solver::linear::loss::Loss;
+use crate::solver::linear::problem::LinearProblem;
+use crate::solver::linear::tuning::{SWEEP_BATCH, VALUES_AHEAD};
 
-/// Rows are fetched about this many values before they are read.
-const VALUES_AHEAD: usize = 256;
-
-/// What a pass met, before each row's step.
+/// Totals over a sweep, each row's part taken before its step.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Met {
-    pub slack: f64,
-    /// The largest.
+pub(super) struct SweepTotals {
+    pub complementarity: f64,
+    /// The largest KKT violation.
     pub violation: f64,
-    /// The rows, less the share of their classes that is set aside.
-    pub visits: f64,
+    /// The rows visited, each counted by the share of its classes that is active.
+    pub rows: f64,
 }
 
 /// A row with all that its step needs. Rows come in random order, so a batch of these is looked up
 /// at once, and no step waits for memory.
 #[derive(Clone, Copy)]
-pub(super) struct Visit<'a> {
+pub(super) struct RowVisit<'a> {
     pub row: Row<'a>,
     pub position: usize,
     target: f64,
@@ -34,25 +33,25 @@ pub(super) struct Visit<'a> {
     dual: f64,
 }
 
-impl<'a> Descent<'a> {
-    /// Visits the active rows in their order, and keeps those that aren't set aside.
-    pub(super) fn sweep(&mut self) -> Result<Met> {
-        let (design, Problem { loss, targets }) = (self.design, self.problem);
+impl<'a> CoordinateDescent<'a> {
+    /// Visits the active rows in their order, and keeps those that aren't shrunk away.
+    pub(super) fn sweep(&mut self) -> Result<SweepTotals> {
+        let (design, LinearProblem { loss, targets }) = (self.design, self.problem);
         let ahead = VALUES_AHEAD.div_ceil(design.row_size() + 16);
-        let (mut met, mut n_kept) = (Met::default(), 0);
-        let (mut visits, mut scratch) = (Vec::new(), vec![0.0; 4 * loss.width()]);
-        for first in (0..self.active.len()).step_by(BATCH) {
+        let (mut totals, mut n_kept) = (SweepTotals::default(), 0);
+        let (mut visits, mut scratch) = (Vec::new(), vec![0.0; 4 * loss.n_functions()]);
+        for first in (0..self.active.len()).step_by(SWEEP_BATCH) {
             visits.clear();
-            visits.extend(self.active[first..].iter().take(BATCH).map(|&position| {
+            visits.extend(self.active[first..].iter().take(SWEEP_BATCH).map(|&position| {
                 let position = position as usize;
-                Visit {
+                RowVisit {
                     row: design.row(position),
                     position,
                     target: targets[position],
                     cost: design.costs[position],
                     curvature: design.squared_norms[position]
                         + design.constant * self.intercept_rate,
-                    dual: self.duals[position * loss.width()],
+                    dual: self.duals[position * loss.n_functions()],
                 }
             }));
             let later = |index: usize| visits[(index + ahead).min(visits.len() - 1)].row;
@@ -62,69 +61,76 @@ impl<'a> Descent<'a> {
                     dispatch!(design.level, _simd => for (index, $visit) in visits.iter().enumerate() {
                         let $later = later(index);
                         let violation = $step;
-                        met.violation = if violation > met.violation { violation } else { met.violation };
+                        totals.violation = if violation > totals.violation { violation } else { totals.violation };
                         self.active[n_kept] = $visit.position as u32;
                         n_kept += usize::from(violation >= -self.threshold);
                     })
                 };
             }
             match loss {
-                Loss::Band(band) => for_each_visit!(|visit, later| self.visit(
-                    Loss::Band(band),
+                Loss::Scalar(scalar) => for_each_visit!(|visit, later| self.visit(
+                    Loss::Scalar(scalar),
                     visit,
                     later,
-                    &mut met
+                    &mut totals
                 )),
-                Loss::Classes(_) => for_each_visit!(|visit, later| self.visit_classes(
+                Loss::CrammerSinger(_) => for_each_visit!(|visit, later| self.visit_classes(
                     visit,
                     later,
                     &mut scratch,
-                    &mut met
+                    &mut totals
                 )),
             }
             self.job.checkpoint()?;
         }
         self.active.truncate(n_kept);
-        Ok(met)
+        Ok(totals)
     }
 
     /// Gives a row its best dual, and returns the violation that it had. Meanwhile a `later` row is
-    /// brought into the cache.
+    /// prefetched.
     #[inline(always)]
-    fn visit(&mut self, loss: Loss, visit: &Visit, later: Row, met: &mut Met) -> f64 {
-        let (&Visit { row, position, target, dual, .. }, mut new) = (visit, [0.0]);
+    fn visit(&mut self, loss: Loss, visit: &RowVisit, later: Row, totals: &mut SweepTotals) -> f64 {
+        let (&RowVisit { row, position, target, dual, .. }, mut new) = (visit, [0.0]);
         let intercept = self.design.constant * self.weights[self.weights.len() - 1];
         let residual = target - intercept - row.dot_and_prefetch(&self.weights, later);
         let violation = loss.violation(target, &[residual], &[dual]);
-        met.visits += 1.0;
+        totals.rows += 1.0;
         if violation > 0.0 {
-            met.slack += visit.step(loss, target, (&[residual], &[dual]), &mut new);
+            totals.complementarity += visit.step(loss, target, &[residual], &[dual], &mut new);
             self.duals[position] = new[0];
             let change = visit.cost * (new[0] - dual);
             row.add_to(change, &mut self.weights);
-            self.follow((0, self.weights.len() - 1), target, change);
+            self.record_change(0, self.weights.len() - 1, target, change);
         }
         violation
     }
 
-    /// Follows a `change` in cost·dual for a function with this aim, whose constant's weight is `at`.
+    /// Accounts for a `change` in cost·dual of a function, whose constant's weight is at index `at`.
     #[inline(always)]
-    pub(super) fn follow(&mut self, (function, at): (usize, usize), aim: f64, change: f64) {
+    pub(super) fn record_change(&mut self, function: usize, at: usize, target: f64, change: f64) {
         self.weights[at] += self.intercept_rate * change;
         self.imbalances[function] += change;
-        self.attainment += change * aim;
+        self.linear_term += change * target;
     }
 }
 
-impl Visit<'_> {
-    /// Finds the row's best duals, and returns the slack of its present ones.
+impl RowVisit<'_> {
+    /// Finds the row's best duals, and returns the complementarity of its present ones.
     #[inline(always)]
-    pub fn step(&self, loss: Loss, target: f64, now: (&[f64], &[f64]), best: &mut [f64]) -> f64 {
-        let ((residuals, duals), mut slack) = (now, [0.0]);
+    pub fn step(
+        &self,
+        loss: Loss,
+        target: f64,
+        residuals: &[f64],
+        duals: &[f64],
+        best: &mut [f64],
+    ) -> f64 {
+        let mut complementarity = [0.0];
         let stiffness = self.cost * self.curvature;
         let sigma = if stiffness > 1e-100 { stiffness.recip() } else { 1e100 };
-        loss.respond(sigma, &[target], duals, residuals, best);
-        loss.assess(&[target], residuals, duals, &mut [0.0], &mut slack);
-        self.cost * slack[0]
+        loss.prox(sigma, &[target], duals, residuals, best);
+        loss.evaluate(&[target], residuals, duals, &mut [0.0], &mut complementarity);
+        self.cost * complementarity[0]
     }
 }

@@ -1,65 +1,64 @@
 //! Row blocks in this process, shared among the job's threads.
 
-mod curvature;
+mod duals;
+mod hessian;
 mod notes;
-mod response;
 
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::blocks::{RowBlocks, Sums};
-use super::{Loss, Operator, Problem};
-use crate::Result;
+use super::blocks::{RowBlocks, RowSums};
+use super::loss::Loss;
+use super::operator::Operator;
+use super::problem::LinearProblem;
+use super::tuning::{MAX_SHRINKAGE, VALUE_WORK};
 use crate::data::{add_scaled, dot};
+use crate::error::Result;
 use crate::runtime::Job;
 
-/// The multiply-adds of the kernel tile that take as long as a pass over one row's numbers.
-const VALUE_WORK: f64 = 40.0;
-/// A sum that is kept by its changes is made anew once it has shrunk by this factor.
-const MAX_SHRINKAGE: f64 = 64.0;
-
-pub(crate) struct InMemory<'a> {
+pub(crate) struct InMemoryBlocks<'a> {
     design: &'a dyn Operator,
-    problem: Problem<'a>,
+    problem: LinearProblem<'a>,
     job: &'a Job<'a>,
-    blocks: Vec<Block>,
+    blocks: Vec<RowBlock>,
     sigma: f64,
-    pull: Vec<f64>,
-    /// The largest Σ cost·dual² since `pull` was made anew.
-    peak_energy: f64,
+    negative_gradient: Vec<f64>,
+    /// The largest Σ cost·dual² since `negative_gradient` was computed afresh.
+    peak_squared_duals: f64,
     /// The rows whose loss is curved, in order.
     curved: Vec<u32>,
-    curvature: Vec<f64>,
-    /// The rows that `curvature` is the sum over, and the most of them since it was made anew.
-    counted: (Vec<u32>, usize),
+    hessian: Vec<f64>,
+    /// The rows that `hessian` is the sum over, and the most of them since it was computed afresh.
+    counted: Vec<u32>,
+    peak_counted: usize,
 }
 
-struct Block {
+struct RowBlock {
     rows: Range<usize>,
     residuals: Vec<f64>,
     duals: Vec<f64>,
-    anchors: Vec<f64>,
-    /// The values of the direction.
+    multipliers: Vec<f64>,
+    /// Each row times the search direction.
     changes: Vec<f64>,
 }
 
-impl<'a> InMemory<'a> {
-    /// Without `anchors`, they are zero.
+impl<'a> InMemoryBlocks<'a> {
+    /// Without `multipliers`, they are zero.
     pub fn new(
         design: &'a dyn Operator,
-        problem: Problem<'a>,
-        anchors: Option<&[f64]>,
+        problem: LinearProblem<'a>,
+        multipliers: Option<&[f64]>,
         job: &'a Job<'a>,
     ) -> Self {
-        let (n_rows, width) = (design.n_rows(), problem.loss.width());
-        let length = design.block_length().div_ceil(width.min(8));
+        let (n_rows, n_functions) = (design.n_rows(), problem.loss.n_functions());
+        let length = design.block_length().div_ceil(n_functions.min(8));
         let blocks = (0..n_rows).step_by(length).map(|start| {
             let rows = start..n_rows.min(start + length);
-            let zeros = || vec![0.0; rows.len() * width];
-            let anchors =
-                anchors.map_or_else(zeros, |all| all[start * width..rows.end * width].into());
-            Block { residuals: zeros(), duals: zeros(), changes: zeros(), anchors, rows }
+            let zeros = || vec![0.0; rows.len() * n_functions];
+            let multipliers = multipliers
+                .map_or_else(zeros, |all| all[start * n_functions..rows.end * n_functions].into());
+            RowBlock { residuals: zeros(), duals: zeros(), changes: zeros(), multipliers, rows }
         });
         Self {
             design,
@@ -67,29 +66,30 @@ impl<'a> InMemory<'a> {
             job,
             blocks: blocks.collect(),
             sigma: 0.0,
-            pull: vec![0.0; width * design.span()],
-            peak_energy: 0.0,
+            negative_gradient: vec![0.0; n_functions * design.dim()],
+            peak_squared_duals: 0.0,
             curved: Vec::new(),
-            curvature: Vec::new(),
-            counted: Default::default(),
+            hessian: Vec::new(),
+            counted: Vec::new(),
+            peak_counted: 0,
         }
     }
 
-    /// Takes `gram` for the curvature of all rows, from which that of most is soon found.
+    /// Starts the Hessian from `gram`, that of all rows. If most are curved, few must be taken out.
     pub fn assume_all_curved(&mut self, gram: &[f64]) {
-        if self.problem.loss.width() == 1 {
+        if self.problem.loss.n_functions() == 1 {
             let n_rows = self.design.n_rows();
-            (self.curvature, self.counted) =
-                (gram.to_vec(), ((0..n_rows as u32).collect(), n_rows));
+            self.hessian = gram.to_vec();
+            (self.counted, self.peak_counted) = ((0..n_rows as u32).collect(), n_rows);
         }
     }
 
     fn work(&self, per_value: f64) -> f64 {
-        per_value * (self.design.n_rows() * self.problem.loss.width()) as f64
+        per_value * (self.design.n_rows() * self.problem.loss.n_functions()) as f64
     }
 }
 
-impl RowBlocks for InMemory<'_> {
+impl RowBlocks for InMemoryBlocks<'_> {
     fn gram(&mut self, centre: &[f64]) -> Result<Vec<f64>> {
         let gram = self.design.gram(&self.design.terms(), centre, self.job)?;
         self.assume_all_curved(&gram);
@@ -102,47 +102,48 @@ impl RowBlocks for InMemory<'_> {
 
     fn start(&mut self, point: &[f64]) -> Result<()> {
         if point.iter().any(|&weight| weight != 0.0) {
-            self.aim(point)?;
+            self.set_direction(point)?;
         }
-        let Problem { loss, targets } = self.problem;
+        let LinearProblem { loss, targets } = self.problem;
         for block in &mut self.blocks {
             block.residuals.copy_from_slice(&block.changes);
-            loss.subtract_from_aims(&targets[block.rows.clone()], &mut block.residuals);
+            loss.values_to_residuals(&targets[block.rows.clone()], &mut block.residuals);
         }
         Ok(())
     }
 
-    fn advance(&mut self, step: f64, sigma: f64) -> Result<Sums> {
+    fn advance(&mut self, step: f64, sigma: f64) -> Result<RowSums> {
         self.sigma = sigma;
         // Every dual of a smooth loss changes, unless it stays zero.
         let mut afresh = self.problem.loss.is_smooth();
-        let mut sums = self.respond(step, afresh)?;
-        if !afresh && self.peak_energy > MAX_SHRINKAGE * sums.energy {
+        let mut sums = self.update_duals(step, afresh)?;
+        if !afresh && self.peak_squared_duals > MAX_SHRINKAGE * sums.squared_duals {
             afresh = true;
-            sums = self.respond(0.0, afresh)?;
+            sums = self.update_duals(0.0, afresh)?;
         }
-        self.peak_energy = sums.energy.max(if afresh { 0.0 } else { self.peak_energy });
+        self.peak_squared_duals =
+            sums.squared_duals.max(if afresh { 0.0 } else { self.peak_squared_duals });
         if !afresh {
-            add_scaled(&mut sums.pull, 1.0, &self.pull);
+            add_scaled(&mut sums.negative_gradient, 1.0, &self.negative_gradient);
         }
-        self.pull.copy_from_slice(&sums.pull);
+        self.negative_gradient.copy_from_slice(&sums.negative_gradient);
         Ok(sums)
     }
 
-    fn anchor(&mut self) -> Result<()> {
-        self.blocks.iter_mut().for_each(|block| block.anchors.copy_from_slice(&block.duals));
+    fn update_multipliers(&mut self) -> Result<()> {
+        self.blocks.iter_mut().for_each(|block| block.multipliers.copy_from_slice(&block.duals));
         Ok(())
     }
 
-    fn aim(&mut self, direction: &[f64]) -> Result<()> {
+    fn set_direction(&mut self, direction: &[f64]) -> Result<()> {
         let (design, work) = (self.design, self.work(self.design.row_work()));
         let evaluate =
-            |block: &mut Block| design.evaluate(block.rows.start, direction, &mut block.changes);
+            |block: &mut RowBlock| design.evaluate(block.rows.start, direction, &mut block.changes);
         self.job.map(&mut self.blocks, work, evaluate).map(drop)
     }
 
     fn slopes(&self, steps: &[f64]) -> Result<Vec<f64>> {
-        let Problem { loss, targets } = self.problem;
+        let LinearProblem { loss, targets } = self.problem;
         let work = self.work(VALUE_WORK * steps.len() as f64);
         let by_block = self.job.map(&self.blocks, work, |block| {
             let (mut moved, mut duals) = (block.residuals.clone(), block.duals.clone());
@@ -151,35 +152,35 @@ impl RowBlocks for InMemory<'_> {
             dispatch!(self.design.level(), _simd => for (slope, step) in slopes.iter_mut().zip(steps) {
                 moved.copy_from_slice(&block.residuals);
                 add_scaled(&mut moved, -step, &block.changes);
-                loss.respond(self.sigma, targets, &block.anchors, &moved, &mut duals);
+                loss.prox(self.sigma, targets, &block.multipliers, &moved, &mut duals);
                 let drops = block.duals.iter().zip(&duals).map(|(old, new)| old - new);
                 let rises = drops.zip(&block.changes).map(|(drop, change)| drop * change);
-                *slope = weigh(costs, rises, &mut moved);
+                *slope = weighted_sum(costs, rises, &mut moved);
             });
             Ok(slopes)
         })?;
         Ok((0..steps.len()).map(|i| by_block.iter().map(|slopes| slopes[i]).sum()).collect())
     }
 
-    fn curvature(&mut self, centre: &[f64]) -> Result<&[f64]> {
+    fn hessian(&mut self, centre: &[f64]) -> Result<&[f64]> {
         match self.problem.loss {
-            Loss::Band(_) => self.update_curvature(centre)?,
-            Loss::Classes(_) => self.gather_class_curvature(centre)?,
+            Loss::Scalar(_) => self.update_hessian(centre)?,
+            Loss::CrammerSinger(_) => self.compute_class_hessian(centre)?,
         }
-        Ok(&self.curvature)
+        Ok(&self.hessian)
     }
 
-    fn curvature_times(&self, vector: &[f64]) -> Result<Vec<f64>> {
-        self.multiply(vector)
+    fn hessian_times(&self, vector: &[f64]) -> Result<Vec<f64>> {
+        self.multiply_hessian(vector)
     }
 
-    fn curvature_diagonal(&self) -> Result<Vec<f64>> {
-        self.diagonal()
+    fn hessian_diagonal(&self) -> Result<Vec<f64>> {
+        self.sum_diagonal()
     }
 
-    fn extreme_rates(&self) -> Result<(f64, f64)> {
+    fn kkt_extremes(&self) -> Result<(f64, f64)> {
         let rows = self.blocks.iter().flat_map(|block| block.residuals.iter().zip(&block.duals));
-        Ok(self.problem.extreme_rates(rows.map(|(&residual, &dual)| (residual, dual))))
+        Ok(self.problem.kkt_extremes(rows.map(|(&residual, &dual)| (residual, dual))))
     }
 
     fn duals(&self) -> Result<Vec<f64>> {
@@ -189,7 +190,7 @@ impl RowBlocks for InMemory<'_> {
 
 /// Appends the items that are marked, of at most `count`. No branch depends on the marks.
 #[inline(always)]
-fn keep<T: Copy + Default>(
+fn append_marked<T: Copy + Default>(
     items: impl Iterator<Item = (T, bool)>,
     count: usize,
     kept: &mut Vec<T>,
@@ -206,7 +207,7 @@ fn keep<T: Copy + Default>(
 
 /// The sum of `values`, as many for each row as fill `scratch`, each times its row's cost.
 #[inline(always)]
-fn weigh(costs: &[f64], values: impl Iterator<Item = f64>, scratch: &mut [f64]) -> f64 {
+fn weighted_sum(costs: &[f64], values: impl Iterator<Item = f64>, scratch: &mut [f64]) -> f64 {
     scratch.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
     if scratch.len() == costs.len() {
         return dot(costs, scratch);

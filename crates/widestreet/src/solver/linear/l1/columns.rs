@@ -2,14 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Result;
+use crate::error::Result;
 use crate::runtime::{Buffer, Job};
-use crate::solver::linear::Design;
+use crate::solver::linear::design::Design;
 
-/// A row's position and its value. Single precision will do, as only the curvature is made of them.
+/// A row's position and its value. Single precision will do, as only the Hessian is made of them.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Entry {
+pub(super) struct ColumnEntry {
     pub position: u32,
     pub value: f32,
 }
@@ -17,15 +17,15 @@ pub(super) struct Entry {
 /// The entries of every feature and of the constant, without zeros.
 pub(in crate::solver::linear) struct Columns {
     starts: Vec<usize>,
-    entries: Buffer<Entry>,
+    entries: Buffer<ColumnEntry>,
 }
 
 impl Columns {
     pub fn new(design: &Design, job: &Job) -> Result<Self> {
-        let mut next = vec![0; design.span() + 1];
+        let mut next = vec![0; design.dim() + 1];
         for_each_entry(design, job, |column, _| next[column + 1] += 1)?;
-        (0..design.span()).for_each(|column| next[column + 1] += next[column]);
-        let (starts, mut entries) = (next.clone(), Buffer::zeroed(next[design.span()])?);
+        (0..design.dim()).for_each(|column| next[column + 1] += next[column]);
+        let (starts, mut entries) = (next.clone(), Buffer::zeroed(next[design.dim()])?);
         let slots = &mut entries[..];
         for_each_entry(design, job, |column, entry| {
             slots[next[column]] = entry;
@@ -41,9 +41,9 @@ impl Columns {
         let slots = &mut entries[..];
         for &column in chosen {
             // No branch depends on whether an entry is kept.
-            for &Entry { position, value } in self.get(column) {
+            for &ColumnEntry { position, value } in self.get(column) {
                 let factor = factors[position as usize];
-                slots[length] = Entry { position, value: factor * value };
+                slots[length] = ColumnEntry { position, value: factor * value };
                 length += usize::from(factor != 0.0);
             }
             starts.push(length);
@@ -52,14 +52,14 @@ impl Columns {
     }
 
     #[inline]
-    pub(super) fn get(&self, column: usize) -> &[Entry] {
+    pub(super) fn get(&self, column: usize) -> &[ColumnEntry] {
         &self.entries[self.starts[column]..self.starts[column + 1]]
     }
 
     /// The sum of what `term` makes of each position and value of a column, in several chains.
     #[inline]
     pub fn sum(&self, column: usize, term: impl Fn(usize, f64) -> f64) -> f64 {
-        let term = |entry: &Entry| term(entry.position as usize, entry.value.into());
+        let term = |entry: &ColumnEntry| term(entry.position as usize, entry.value.into());
         let ((fours, rest), mut sum) = (self.get(column).as_chunks::<4>(), 0.0);
         for [a, b, c, d] in fours {
             sum += (term(a) + term(b)) + (term(c) + term(d));
@@ -68,9 +68,13 @@ impl Columns {
     }
 }
 
-fn for_each_entry(design: &Design, job: &Job, mut visit: impl FnMut(usize, Entry)) -> Result<()> {
+fn for_each_entry(
+    design: &Design,
+    job: &Job,
+    mut visit: impl FnMut(usize, ColumnEntry),
+) -> Result<()> {
     for position in 0..design.len() {
-        let entry = |value: f64| Entry { position: position as u32, value: value as f32 };
+        let entry = |value: f64| ColumnEntry { position: position as u32, value: value as f32 };
         design.row(position).for_each(
             #[inline(always)]
             |column, value| {
@@ -79,7 +83,7 @@ fn for_each_entry(design: &Design, job: &Job, mut visit: impl FnMut(usize, Entry
                 }
             },
         );
-        visit(design.span() - 1, entry(design.constant));
+        visit(design.dim() - 1, entry(design.constant));
         if position % 1024 == 0 {
             job.checkpoint()?;
         }

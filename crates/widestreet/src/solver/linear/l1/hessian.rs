@@ -1,12 +1,12 @@
-//! The loss's curvature H over a working set of weights, read one weight at a time.
+//! The loss's Hessian H over a working set of weights, read one weight at a time.
 
 use fearless_simd::{Level, dispatch};
 
-use super::columns::{Columns, Entry};
-use crate::Result;
+use super::columns::{ColumnEntry, Columns};
 use crate::data::{Values, add_scaled, dot};
+use crate::error::Result;
 use crate::runtime::{Buffer, Job};
-use crate::solver::linear::design::{Design, Term};
+use crate::solver::linear::design::{Design, RowTerm};
 
 /// Dense rows are turned into columns this many at a time, which fill a cache line.
 const TILE: usize = 16;
@@ -32,21 +32,22 @@ pub(super) enum Hessian {
 }
 
 impl Hessian {
-    /// `gain` times the `working` part of the `lower` triangle of the design's curvature.
-    pub fn from_triangle(design: &Design, lower: &[f64], working: &[usize], gain: f64) -> Self {
-        let span = design.span();
+    /// `scale` times the `working` part of the `lower` triangle of the design's Hessian.
+    pub fn from_triangle(design: &Design, lower: &[f64], working: &[usize], scale: f64) -> Self {
+        let dim = design.dim();
         let column =
-            |&j: &usize| working.iter().map(move |&i| gain * lower[i.min(j) * span + i.max(j)]);
+            |&j: &usize| working.iter().map(move |&i| scale * lower[i.min(j) * dim + i.max(j)]);
         let entries = working.iter().flat_map(column).collect();
         Self::Whole { size: working.len(), entries, level: design.level }
     }
 
-    /// `gain` times Σ factor·xxᵀ over `terms` of a dense design. The last working weight is the
+    /// `scale` times Σ factor·xxᵀ over `terms` of a dense design. The last working weight is the
     /// constant's.
     pub fn from_rows(
-        (design, terms): (&Design, &[Term]),
+        design: &Design,
+        terms: &[RowTerm],
         working: &[usize],
-        gain: f64,
+        scale: f64,
         job: &Job,
     ) -> Result<Self> {
         let n_rows = terms.len().next_multiple_of(TILE).max(TILE);
@@ -58,7 +59,7 @@ impl Hessian {
                 tile.fill([0.0; TILE]);
             }
             for (slot, &(position, factor)) in (0..TILE).zip(terms) {
-                let root = (gain * factor).sqrt();
+                let root = (scale * factor).sqrt();
                 let put = |(to, x): (&mut [f32; TILE], f64)| to[slot] = (root * x) as f32;
                 match design.row(position as usize).values {
                     Values::F32(x) => {
@@ -78,16 +79,17 @@ impl Hessian {
         Ok(Self::Dense { n_rows, columns, level: design.level })
     }
 
-    /// `gain` times Σ factor·xxᵀ over `terms`, which are among `n_rows`.
+    /// `scale` times Σ factor·xxᵀ over `terms`, which are among `n_rows`.
     pub fn from_columns(
         columns: &Columns,
-        (terms, n_rows): (&[Term], usize),
+        terms: &[RowTerm],
+        n_rows: usize,
         working: &[usize],
-        gain: f64,
+        scale: f64,
     ) -> Result<Self> {
         let mut roots = vec![0.0; n_rows];
         for &(position, factor) in terms {
-            roots[position as usize] = (gain * factor).sqrt() as f32;
+            roots[position as usize] = (scale * factor).sqrt() as f32;
         }
         Ok(Self::Sparse { n_rows, columns: columns.scaled(working, &roots)? })
     }
@@ -138,7 +140,7 @@ impl Hessian {
                 dispatch!(level, _simd => add_scaled(image, change, &columns[j * n_rows..][..n_rows]));
             }
             Self::Sparse { ref columns, .. } => {
-                let mut add = |entry: &Entry| {
+                let mut add = |entry: &ColumnEntry| {
                     image[entry.position as usize] += change * f64::from(entry.value);
                 };
                 let (fours, rest) = columns.get(j).as_chunks::<4>();

@@ -1,69 +1,74 @@
-//! Copies of a row that have the same p and group act as one variable, with the sum of their
-//! bounds. Real data has many, and the time of a solve grows faster than its size.
+//! Duplicate rows with the same p and group act as one variable, with the sum of their bounds.
+//! Real data has many, and the time of a solve grows faster than its size.
 
-use super::{Problem, Solution};
+use super::problem::DualProblem;
+use super::solution::DualSolution;
+use super::tuning::MAX_SHARE_LEFT;
 
-/// Merging loses the kept kernel rows, so it must leave at most this share of the variables.
-const MAX_SHARE_LEFT: f64 = 0.9;
-
-pub(super) struct Merger<'a> {
-    whole: &'a Problem,
+pub(super) struct Duplicates<'a> {
+    whole: &'a DualProblem,
     /// The first member of each merged variable, in order.
-    pub leaders: Vec<u32>,
+    pub representatives: Vec<u32>,
     /// The merged variable that each variable belongs to.
     merged: Vec<u32>,
 }
 
-impl<'a> Merger<'a> {
+impl<'a> Duplicates<'a> {
     /// `originals` names the same row for all copies of one. `None` if there is little to merge.
-    pub fn new(whole: &'a Problem, originals: &[u32]) -> Option<Self> {
+    pub fn new(whole: &'a DualProblem, originals: &[u32]) -> Option<Self> {
         let mut latest = vec![u32::MAX; *originals.iter().max()? as usize + 1];
-        let (mut leaders, mut merged) = (Vec::<u32>::new(), Vec::with_capacity(whole.len()));
+        let (mut representatives, mut merged) =
+            (Vec::<u32>::new(), Vec::with_capacity(whole.len()));
         let key = |i: usize| (whole.linear[i], i < whole.split);
         for (i, &original) in originals.iter().enumerate() {
             let latest = &mut latest[original as usize];
-            if leaders.get(*latest as usize).is_none_or(|&leader| key(leader as usize) != key(i)) {
-                *latest = leaders.len() as u32;
-                leaders.push(i as u32);
+            if representatives
+                .get(*latest as usize)
+                .is_none_or(|&first| key(first as usize) != key(i))
+            {
+                *latest = representatives.len() as u32;
+                representatives.push(i as u32);
             }
             merged.push(*latest);
         }
-        let pays = leaders.len() as f64 <= MAX_SHARE_LEFT * whole.len() as f64;
-        pays.then_some(Self { whole, leaders, merged })
+        let pays = representatives.len() as f64 <= MAX_SHARE_LEFT * whole.len() as f64;
+        pays.then_some(Self { whole, representatives, merged })
     }
 
-    pub fn problem(&self) -> Problem {
-        Problem {
+    pub fn problem(&self) -> DualProblem {
+        DualProblem {
             linear: self.pick(&self.whole.linear),
             lower: self.add_up(&self.whole.lower),
             upper: self.add_up(&self.whole.upper),
-            split: self.leaders.partition_point(|&leader| (leader as usize) < self.whole.split),
+            split: self
+                .representatives
+                .partition_point(|&first| (first as usize) < self.whole.split),
             sums: self.whole.sums,
         }
     }
 
     /// The sum of each merged variable's members.
     pub fn add_up(&self, values: &[f64]) -> Vec<f64> {
-        let mut sums = vec![0.0; self.leaders.len()];
+        let mut sums = vec![0.0; self.representatives.len()];
         self.merged.iter().zip(values).for_each(|(&merged, value)| sums[merged as usize] += value);
         sums
     }
 
     fn pick(&self, values: &[f64]) -> Vec<f64> {
-        self.leaders.iter().map(|&leader| values[leader as usize]).collect()
+        self.representatives.iter().map(|&first| values[first as usize]).collect()
     }
 
-    pub fn shrink(&self, solution: &Solution) -> Solution {
-        Solution {
+    pub fn merge(&self, solution: &DualSolution) -> DualSolution {
+        DualSolution {
             beta: self.add_up(&solution.beta),
             gradient: self.pick(&solution.gradient),
-            errors: self.pick(&solution.errors),
+            error_bounds: self.pick(&solution.error_bounds),
             ..*solution
         }
     }
 
     /// Members fill up in turn, so that few of them become support vectors.
-    pub fn expand(&self, problem: &Problem, solution: Solution) -> Solution {
+    pub fn expand(&self, problem: &DualProblem, solution: DualSolution) -> DualSolution {
         let mut left = solution.beta.clone();
         let beta = self.merged.iter().enumerate().map(|(i, &merged)| {
             let (left, whole) = (&mut left[merged as usize], solution.beta[merged as usize]);
@@ -75,10 +80,10 @@ impl<'a> Merger<'a> {
             share
         });
         let spread = |values: &[f64]| self.merged.iter().map(|&i| values[i as usize]).collect();
-        Solution {
+        DualSolution {
             beta: beta.collect(),
             gradient: spread(&solution.gradient),
-            errors: spread(&solution.errors),
+            error_bounds: spread(&solution.error_bounds),
             ..solution
         }
     }

@@ -3,30 +3,25 @@
 //! That is the usual penalty on Lᵀw, the weights of the *whitened* features L⁻¹x. Whitening every
 //! row would cost as much as the whole fit, so only the gradient is, to measure it.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{MatMut, MatRef, Par};
 
+use super::tuning::{LANDMARK_RIDGE, MIN_LANDMARK_RIDGE};
 use crate::data::dot;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::solver::cholesky::cholesky;
 
-/// Added to the diagonal, relative to it, since close landmarks make K singular.
-const RIDGE: f64 = 1e-8;
-/// A ridge this small is next to rounding, so it shows what the other one hides.
-const LEAST_RIDGE: f64 = 1e-14;
-
-pub(crate) struct Metric {
+pub(crate) struct PenaltyMatrix {
     size: usize,
     matrix: Vec<f64>,
     factor: Vec<f64>,
 }
 
-impl Metric {
+impl PenaltyMatrix {
     /// Takes the whole kernel matrix of `size` landmarks.
     pub fn new(mut matrix: Vec<f64>, size: usize) -> Result<Self> {
         for value in matrix.iter_mut().step_by(size + 1) {
-            *value += if value.is_normal() { RIDGE * *value } else { 1.0 };
+            *value += if value.is_normal() { LANDMARK_RIDGE * *value } else { 1.0 };
         }
         let mut factor = matrix.clone();
         if cholesky(&mut factor, size) {
@@ -36,18 +31,20 @@ impl Metric {
         }
     }
 
-    /// How much further the objective could fall without the ridge, from its optimum at the start
-    /// of `point`. That is a lot if the kernel values are huge, and their differences matter.
-    pub fn hidden_gain(mut self, point: &[f64]) -> f64 {
+    /// How much further the objective could fall without the ridge, from the optimum `point` that
+    /// it has with it. That is a lot if the kernel values are huge, and their differences matter.
+    pub fn ridge_cost(mut self, point: &[f64]) -> f64 {
         let diagonal = Vec::from_iter(self.matrix.iter().copied().step_by(self.size + 1));
-        let pull = Vec::from_iter(diagonal.iter().zip(point).map(|(own, at)| RIDGE * own * at));
-        let mut ridge = LEAST_RIDGE;
-        while ridge < RIDGE {
+        let ridge_gradient = Vec::from_iter(
+            diagonal.iter().zip(point).map(|(entry, weight)| LANDMARK_RIDGE * entry * weight),
+        );
+        let mut ridge = MIN_LANDMARK_RIDGE;
+        while ridge < LANDMARK_RIDGE {
             self.factor.copy_from_slice(&self.matrix);
-            let factor = (1.0 + ridge) / (1.0 + RIDGE);
-            self.factor.iter_mut().step_by(self.size + 1).for_each(|own| *own *= factor);
+            let factor = (1.0 + ridge) / (1.0 + LANDMARK_RIDGE);
+            self.factor.iter_mut().step_by(self.size + 1).for_each(|entry| *entry *= factor);
             if cholesky(&mut self.factor, self.size) {
-                return (dot(&pull, point) + self.whitened_square(&pull)) / 2.0;
+                return (dot(&ridge_gradient, point) + self.whitened_square(&ridge_gradient)) / 2.0;
             }
             ridge *= 10.0;
         }
@@ -73,14 +70,4 @@ impl Metric {
         solve_lower_triangular_in_place(factor, column, Par::Seq);
         dot(&whitened, &whitened)
     }
-}
-
-/// Replaces a lower triangle with its Cholesky factor, and tells whether it has one.
-pub(super) fn cholesky(lower: &mut [f64], size: usize) -> bool {
-    let (exact, params) = Default::default();
-    let scratch = llt::factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, params);
-    let (matrix, mut scratch) =
-        (MatMut::from_column_major_slice_mut(lower, size, size), MemBuffer::new(scratch));
-    llt::factor::cholesky_in_place(matrix, exact, Par::Seq, MemStack::new(&mut scratch), params)
-        .is_ok()
 }

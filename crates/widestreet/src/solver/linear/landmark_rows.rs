@@ -2,20 +2,16 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::design::Term;
-use super::{Design, Operator};
-use crate::data::{add_scaled, dot};
+use super::design::{Design, RowTerm};
+use super::operator::Operator;
+use super::tuning::{MIN_KEPT_COST, ROWS_AT_ONCE};
+use crate::data::{Features, add_scaled, dot};
+use crate::error::Result;
 use crate::kernel::{Landmarks, Patch};
 use crate::runtime::{Buffer, Job, simd};
-use crate::{Features, Result};
-
-/// A value that costs fewer multiply-adds is quicker to compute again than to load.
-const MIN_KEPT_COST: f64 = 64.0;
-/// The rows that meet the landmarks at a time.
-const RUN: usize = 128;
 
 /// A kept value has the same bits as a fresh one, and is summed in the same order.
-pub(crate) struct Similarities<'a> {
+pub(crate) struct LandmarkRows<'a> {
     landmarks: &'a Landmarks,
     x: Features<'a>,
     /// Which rows of `x` take part.
@@ -26,7 +22,7 @@ pub(crate) struct Similarities<'a> {
     level: Level,
 }
 
-impl<'a> Similarities<'a> {
+impl<'a> LandmarkRows<'a> {
     pub fn new(
         landmarks: &'a Landmarks,
         x: &'a Features,
@@ -44,11 +40,12 @@ impl<'a> Similarities<'a> {
 
     /// Computes all values now, and none later.
     pub fn keep(&mut self, job: &Job) -> Result<()> {
-        let width = self.landmarks.len();
-        let mut kept = Buffer::zeroed(self.members.len() * width)?;
-        let runs = self.members.chunks(RUN).zip(kept.chunks_mut(RUN * width));
+        let n_landmarks = self.landmarks.len();
+        let mut kept = Buffer::zeroed(self.members.len() * n_landmarks)?;
+        let runs =
+            self.members.chunks(ROWS_AT_ONCE).zip(kept.chunks_mut(ROWS_AT_ONCE * n_landmarks));
         job.map(runs, self.row_work() * self.members.len() as f64, |(rows, out)| {
-            self.landmarks.fill(&self.x, rows, out, width)
+            self.landmarks.fill(&self.x, rows, out, n_landmarks)
         })?;
         self.kept = Some(kept);
         Ok(())
@@ -75,12 +72,12 @@ impl<'a> Similarities<'a> {
     }
 }
 
-impl Operator for Similarities<'_> {
+impl Operator for LandmarkRows<'_> {
     fn costs(&self) -> &[f64] {
         &self.costs
     }
 
-    fn span(&self) -> usize {
+    fn dim(&self) -> usize {
         self.landmarks.len() + 1
     }
 
@@ -89,12 +86,12 @@ impl Operator for Similarities<'_> {
     }
 
     fn row_work(&self) -> f64 {
-        2.0 * self.span() as f64 * self.landmarks.cost()
+        2.0 * self.dim() as f64 * self.landmarks.cost()
     }
 
     fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) -> Result<()> {
-        values.fill(point[self.span() - 1]);
-        for (first, sums) in (first..).step_by(RUN).zip(values.chunks_mut(RUN)) {
+        values.fill(point[self.dim() - 1]);
+        for (first, sums) in (first..).step_by(ROWS_AT_ONCE).zip(values.chunks_mut(ROWS_AT_ONCE)) {
             self.stream(&mut (first..first + sums.len()), &mut |patch| {
                 dispatch!(self.level, _simd => for (row, values) in patch.numbered_rows() {
                     sums[row] += dot(values, &point[patch.first_column..]);
@@ -104,24 +101,24 @@ impl Operator for Similarities<'_> {
         Ok(())
     }
 
-    fn add_rows(&self, terms: &[Term], sum: &mut [f64]) -> Result<()> {
-        for run in terms.chunks(RUN) {
+    fn add_rows(&self, terms: &[RowTerm], sum: &mut [f64]) -> Result<()> {
+        for run in terms.chunks(ROWS_AT_ONCE) {
             self.stream(&mut run.iter().map(|term| term.0 as usize), &mut |patch| {
                 dispatch!(self.level, _simd => for (row, values) in patch.numbered_rows() {
                     add_scaled(&mut sum[patch.first_column..], run[row].1, values);
                 });
             })?;
-            sum[self.span() - 1] += run.iter().map(|term| term.1).sum::<f64>();
+            sum[self.dim() - 1] += run.iter().map(|term| term.1).sum::<f64>();
         }
         Ok(())
     }
 
-    fn gather(&self, terms: &[Term], centre: &[f64], out: &mut [f64]) -> Result<()> {
-        let span = self.span();
+    fn gather(&self, terms: &[RowTerm], centre: &[f64], out: &mut [f64]) -> Result<()> {
+        let dim = self.dim();
         self.stream(&mut terms.iter().map(|term| term.0 as usize), &mut |patch| {
             dispatch!(self.level, _simd => for (row, values) in patch.numbered_rows() {
-                let (z, root) = (&mut out[row * span..][..span], terms[row].1.sqrt());
-                z[span - 1] = root;
+                let (z, root) = (&mut out[row * dim..][..dim], terms[row].1.sqrt());
+                z[dim - 1] = root;
                 let centred = values.iter().zip(&centre[patch.first_column..]);
                 for (z, (value, centre)) in z[patch.first_column..].iter_mut().zip(centred) {
                     *z = root * (value - centre);

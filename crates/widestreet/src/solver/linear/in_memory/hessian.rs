@@ -1,22 +1,23 @@
-//! The loss's second derivative, from the rows in which it is curved.
+//! The loss's generalised Hessian: a sum over the curved rows.
 
 use std::collections::BTreeMap;
 
 use fearless_simd::dispatch;
 
-use super::{InMemory, MAX_SHRINKAGE, keep};
+use super::{InMemoryBlocks, append_marked};
 use crate::data::add_scaled;
-use crate::solver::linear::design::{Design, Term};
+use crate::error::{Error, Result};
+use crate::solver::linear::design::{Design, RowTerm};
 use crate::solver::linear::operator::{Operator, add_parts};
-use crate::{Error, Result};
+use crate::solver::linear::tuning::MAX_SHRINKAGE;
 
-impl InMemory<'_> {
+impl InMemoryBlocks<'_> {
     /// The rows whose loss is curved, with their costs.
-    pub fn curved_terms(&self) -> Vec<Term> {
+    pub fn curved_terms(&self) -> Vec<RowTerm> {
         self.with_costs(&self.curved)
     }
 
-    fn with_costs(&self, positions: &[u32]) -> Vec<Term> {
+    fn with_costs(&self, positions: &[u32]) -> Vec<RowTerm> {
         positions
             .iter()
             .map(|&position| (position, self.design.costs()[position as usize]))
@@ -27,50 +28,51 @@ impl InMemory<'_> {
     fn free_functions(&self, position: u32) -> impl Iterator<Item = usize> + Clone {
         let (position, loss) = (position as usize, self.problem.loss);
         let block = &self.blocks[position / self.blocks[0].rows.len()];
-        let duals = &block.duals[(position - block.rows.start) * loss.width()..];
+        let duals = &block.duals[(position - block.rows.start) * loss.n_functions()..];
         let target = self.problem.targets[position];
-        (0..loss.width()).filter(move |&j| loss.is_free(target, j, duals[j]))
+        (0..loss.n_functions()).filter(move |&j| loss.is_free(target, j, duals[j]))
     }
 
-    /// Updates one function's curvature by the rows that entered and left, where that is less work.
-    pub(super) fn update_curvature(&mut self, centre: &[f64]) -> Result<()> {
-        let (counted, peak) = std::mem::take(&mut self.counted);
+    /// Updates one function's Hessian by the rows that entered and left, where that is less work.
+    pub(super) fn update_hessian(&mut self, centre: &[f64]) -> Result<()> {
+        let (counted, peak) =
+            (std::mem::take(&mut self.counted), std::mem::take(&mut self.peak_counted));
         let mut marks = vec![0i8; self.design.n_rows()];
         counted.iter().for_each(|&position| marks[position as usize] = -1);
         self.curved.iter().for_each(|&position| marks[position as usize] += 1);
         let marked = |all: &[u32]| {
             let mut marked = Vec::new();
-            keep(all.iter().map(|&i| (i, marks[i as usize] != 0)), all.len(), &mut marked);
+            append_marked(all.iter().map(|&i| (i, marks[i as usize] != 0)), all.len(), &mut marked);
             marked
         };
         let (entered, left, n_curved) = (marked(&self.curved), marked(&counted), self.curved.len());
         if entered.len() + left.len() >= n_curved || peak as f64 > MAX_SHRINKAGE * n_curved as f64 {
             let terms = self.curved_terms();
-            self.curvature.clear();
-            self.curvature.resize(self.design.span().pow(2), 0.0);
-            self.design.add_gram((&terms, 1.0), centre, &mut self.curvature, self.job)?;
-            self.counted = (self.curved.clone(), n_curved);
+            self.hessian.clear();
+            self.hessian.resize(self.design.dim().pow(2), 0.0);
+            self.design.add_gram(&terms, 1.0, centre, &mut self.hessian, self.job)?;
+            (self.counted, self.peak_counted) = (self.curved.clone(), n_curved);
             return Ok(());
         }
         for (rows, sign) in [(entered, 1.0), (left, -1.0)] {
             let terms = self.with_costs(&rows);
-            self.design.add_gram((&terms, sign), centre, &mut self.curvature, self.job)?;
+            self.design.add_gram(&terms, sign, centre, &mut self.hessian, self.job)?;
         }
-        self.counted = (self.curved.clone(), peak.max(n_curved));
+        (self.counted, self.peak_counted) = (self.curved.clone(), peak.max(n_curved));
         Ok(())
     }
 
-    /// A row with m free classes has the curvature (I − 11ᵀ/m) ⊗ xxᵀ among those.
-    pub(super) fn gather_class_curvature(&mut self, centre: &[f64]) -> Result<()> {
-        let mut by_classes = BTreeMap::<Vec<usize>, Vec<Term>>::new();
+    /// A row with m free classes has the Hessian (I − 11ᵀ/m) ⊗ xxᵀ among those.
+    pub(super) fn compute_class_hessian(&mut self, centre: &[f64]) -> Result<()> {
+        let mut by_classes = BTreeMap::<Vec<usize>, Vec<RowTerm>>::new();
         for term in self.curved_terms() {
             by_classes.entry(self.free_functions(term.0).collect()).or_default().push(term);
         }
-        let (span, size, width) = (self.design.span(), self.pull.len(), self.problem.loss.width());
+        let (dim, size, n_functions) =
+            (self.design.dim(), self.negative_gradient.len(), self.problem.loss.n_functions());
         // One matrix for each pair of classes, the later first.
-        let mut pairs = vec![0.0; width * (width - 1) / 2 * span * span];
-        let start =
-            |later: usize, earlier: usize| (later * (later - 1) / 2 + earlier) * span * span;
+        let mut pairs = vec![0.0; n_functions * (n_functions - 1) / 2 * dim * dim];
+        let start = |later: usize, earlier: usize| (later * (later - 1) / 2 + earlier) * dim * dim;
         for (classes, terms) in by_classes {
             let gram = self.design.gram(&terms, centre, self.job)?;
             dispatch!(self.design.level(), _simd => for (index, &later) in classes.iter().enumerate() {
@@ -80,37 +82,39 @@ impl InMemory<'_> {
             });
         }
         let mut all = vec![0.0; size * size];
-        for (later, earlier) in (0..width).flat_map(|j| (0..j).map(move |k| (j, k))) {
+        for (later, earlier) in (0..n_functions).flat_map(|j| (0..j).map(move |k| (j, k))) {
             let (gram, later, earlier) =
-                (&pairs[start(later, earlier)..], later * span, earlier * span);
-            for (column, row) in (0..span).flat_map(|j| (j..span).map(move |i| (j, i))) {
-                let value = gram[column * span + row];
+                (&pairs[start(later, earlier)..], later * dim, earlier * dim);
+            for (column, row) in (0..dim).flat_map(|j| (j..dim).map(move |i| (j, i))) {
+                let value = gram[column * dim + row];
                 all[(earlier + column) * size + earlier + row] += value;
                 all[(later + column) * size + later + row] += value;
                 all[(earlier + column) * size + later + row] = -value;
                 all[(earlier + row) * size + later + column] = -value;
             }
         }
-        self.curvature = all;
+        self.hessian = all;
         Ok(())
     }
 
-    pub(super) fn multiply(&self, vector: &[f64]) -> Result<Vec<f64>> {
-        let (design, span, width) = (self.stored()?, self.design.span(), self.problem.loss.width());
-        let work = 2.0 * design.row_work() * width.min(3) as f64;
+    /// The Hessian times `vector`, from the rows.
+    pub(super) fn multiply_hessian(&self, vector: &[f64]) -> Result<Vec<f64>> {
+        let (design, dim, n_functions) =
+            (self.stored()?, self.design.dim(), self.problem.loss.n_functions());
+        let work = 2.0 * design.row_work() * n_functions.min(3) as f64;
         let mut image = vec![0.0; vector.len()];
         add_parts(&self.curved, &mut image, work, self.job, &|positions, sum| {
             let mut values = Vec::new();
             dispatch!(design.level, _simd => for &position in positions {
-                if width == 1 {
+                if n_functions == 1 {
                     let (position, row) = (position as usize, design.row(position as usize));
-                    let value = row.dot(vector) + design.constant * vector[span - 1];
+                    let value = row.dot(vector) + design.constant * vector[dim - 1];
                     row.add_to(design.costs[position] * value, sum);
-                    sum[span - 1] += design.costs[position] * value * design.constant;
+                    sum[dim - 1] += design.costs[position] * value * design.constant;
                     continue;
                 }
                 values.clear();
-                values.extend(self.free_functions(position).map(|class| (class * span, 0.0)));
+                values.extend(self.free_functions(position).map(|class| (class * dim, 0.0)));
                 let (position, mut mean) = (position as usize, 0.0);
                 for (start, value) in &mut values {
                     *value = design.dot(position, &vector[*start..]);
@@ -126,8 +130,8 @@ impl InMemory<'_> {
         Ok(image)
     }
 
-    pub(super) fn diagonal(&self) -> Result<Vec<f64>> {
-        let mut by_function = vec![Vec::new(); self.problem.loss.width()];
+    pub(super) fn sum_diagonal(&self) -> Result<Vec<f64>> {
+        let mut by_function = vec![Vec::new(); self.problem.loss.n_functions()];
         match &mut by_function[..] {
             [terms] => *terms = self.curved_terms(),
             by_class => {
@@ -138,8 +142,8 @@ impl InMemory<'_> {
                 }
             }
         }
-        let mut diagonal = vec![0.0; self.pull.len()];
-        for (terms, sum) in by_function.iter().zip(diagonal.chunks_mut(self.design.span())) {
+        let mut diagonal = vec![0.0; self.negative_gradient.len()];
+        for (terms, sum) in by_function.iter().zip(diagonal.chunks_mut(self.design.dim())) {
             self.stored()?.add_squares(terms, sum, self.job)?;
         }
         Ok(diagonal)
@@ -147,7 +151,7 @@ impl InMemory<'_> {
 
     /// The rows, which conjugate gradients read one at a time.
     fn stored(&self) -> Result<&Design<'_>> {
-        let refusal = Error::Unsupported("the curvature of kernel values is always factored");
+        let refusal = Error::Unsupported("the Hessian of kernel values is always factored");
         self.design.stored().ok_or(refusal)
     }
 }
