@@ -14,14 +14,14 @@ use crate::runtime::simd::{Real, Vector, load};
 pub(in crate::kernel) struct BatchWeights<T> {
     /// The weights of each span in turn, padded with zeros to whole vectors.
     weights: Buffer<T>,
-    spans: Vec<Span>,
+    spans: Vec<WeightSpan>,
     /// The lanes of the batch.
     stride: usize,
     n_outputs: usize,
 }
 
 /// The whole vectors of a batch that a run of weights touches.
-struct Span {
+struct WeightSpan {
     lanes: Range<usize>,
     output: usize,
 }
@@ -46,7 +46,7 @@ impl<T: Real> BatchWeights<T> {
                     run.weights[start - run.start..end - run.start].iter().map(|&w| T::from_f64(w)),
                 );
                 padded.resize(padded.len().next_multiple_of(lanes), T::default());
-                spans.push(Span { lanes: span, output: run.output });
+                spans.push(WeightSpan { lanes: span, output: run.output });
             }
         }
         let mut weights = Buffer::zeroed(padded.len())?;

@@ -11,9 +11,11 @@ use super::newton;
 use super::smo::SmoWorkspace;
 use super::state::{GradientExtremes, NewValues, State, max_violation};
 use super::tuning::{
-    MAX_FREE, MAX_POLISHING_ROUNDS, MAX_STALL_STEPS_PER_VARIABLE, ROUNDING_SAMPLE,
-    SETTLED_REDUCTION, STALL_STEPS, STALL_STEPS_PER_VARIABLE, STEP_COST, STEPS_PER_VARIABLE,
-    STEPS_PER_WORKING_SET, WHOLE_REDUCTION, WORKING_SET_REDUCTION,
+    F32_RESOLUTION, F64_RESOLUTION, MAX_ALLOWANCE_SHARE, MAX_FREE, MAX_POLISHING_ROUNDS,
+    MAX_STALL_STEPS_PER_VARIABLE, MIN_NEWTON_DELAY, NEWTON_DELAY_CUT, NEWTON_DELAY_GROWTH,
+    ROUNDING_ALLOWANCE, ROUNDING_SAMPLE, SETTLED_EXCESS, SETTLED_REDUCTION, STALL_STEPS,
+    STALL_STEPS_PER_VARIABLE, STEP_COST, STEPS_PER_VARIABLE, STEPS_PER_WORKING_SET,
+    WHOLE_REDUCTION, WORKING_SET_REDUCTION,
 };
 use super::working_set::{active_set, next_working_set};
 use crate::error::Result;
@@ -21,12 +23,14 @@ use crate::kernel::{KernelMatrix, Matrices, Reuse, Rounding};
 use crate::runtime::Status;
 use crate::runtime::simd::Real;
 
-/// The kernel matrix of the whole problem or of an active set.
+/// The whole problem, or an active set.
 #[derive(Clone, Copy)]
 pub(super) struct Subproblem<'a, T> {
-    /// In the precision that SMO uses.
+    /// Its kernel matrix, in the precision that SMO uses.
     pub search: &'a dyn KernelMatrix<T>,
     pub in_f64: &'a dyn KernelMatrix<f64>,
+    /// The indices of all its variables.
+    pub all: &'a [u32],
     pub is_whole: bool,
 }
 
@@ -88,8 +92,8 @@ impl<'a, T: Real> Decomposition<'a, T> {
         })
     }
 
+    /// Lowers the violation of `state` to `tol`, unless it halts first.
     pub fn run(&mut self, subproblem: Subproblem<T>, state: &mut State, tol: f64) -> Result<()> {
-        let everything = Vec::from_iter(0..state.len() as u32);
         let (mut last_working_set, mut active_tol) = (Vec::new(), 0.0);
         let mut stall =
             StallDetector { violation: f64::INFINITY, size: 0.0, steps: self.budget.steps };
@@ -116,16 +120,16 @@ impl<'a, T: Real> Decomposition<'a, T> {
                 .flatten()
             {
                 // The variables outside the last active set have added little to its violation.
-                let settled = violation <= 1.5 * active_tol;
+                let settled = violation <= SETTLED_EXCESS * active_tol;
                 active_tol =
                     tol.max(violation / if settled { SETTLED_REDUCTION } else { reduction });
                 self.solve_active_set(subproblem, state, &active, active_tol)?;
             } else {
                 let variables =
                     next_working_set(subproblem.search, state, &extremes, &last_working_set);
-                self.solve_working_set(subproblem, state, &variables, violation, tol, &everything)?;
+                self.solve_working_set(subproblem, state, &variables, violation, tol)?;
                 last_working_set = variables;
-                self.try_newton(subproblem, state, round, &everything)?;
+                self.try_newton(subproblem, state, round)?;
             }
         }
         Ok(())
@@ -145,17 +149,19 @@ impl<'a, T: Real> Decomposition<'a, T> {
 
     /// Rounding errors add to the true violation, and a second run costs more than aiming lower.
     fn allow_for_rounding(&self, state: &State, tol: f64) -> f64 {
-        tol - (0.3 * self.rounding.error * state.squared_updates.sqrt()).min(0.4 * tol)
+        let allowance = ROUNDING_ALLOWANCE * self.rounding.error * state.squared_updates.sqrt();
+        tol - allowance.min(MAX_ALLOWANCE_SHARE * tol)
     }
 
     /// The violation that is all rounding error. In `f32` it is set well inside the error bound,
     /// since verifying will correct the gradient.
     fn resolution(&self, state: &State, extremes: &[GradientExtremes]) -> f64 {
-        let share = if T::IS_F32 { 0.03 } else { 0.5 };
+        let share = if T::IS_F32 { F32_RESOLUTION } else { F64_RESOLUTION };
         let size = extremes.iter().map(|group| group.middle().abs()).fold(0.0, f64::max);
         share * self.rounding.error * state.squared_updates.sqrt() + 16.0 * f64::EPSILON * size
     }
 
+    /// Solves for the `active` variables, and then updates the gradient of all others.
     fn solve_active_set(
         &mut self,
         subproblem: Subproblem<T>,
@@ -167,7 +173,8 @@ impl<'a, T: Real> Decomposition<'a, T> {
         {
             let search = &self.matrices.submatrix(subproblem.search, active);
             let in_f64 = &self.matrices.submatrix(subproblem.in_f64, active);
-            self.run(Subproblem { search, in_f64, is_whole: false }, &mut part, tol)?;
+            let all = &Vec::from_iter(0..active.len() as u32);
+            self.run(Subproblem { search, in_f64, all, is_whole: false }, &mut part, tol)?;
         }
         let (mut others, mut next) = (Vec::with_capacity(state.len() - active.len()), 0);
         for &member in active.iter().chain([&(state.len() as u32)]) {
@@ -181,6 +188,8 @@ impl<'a, T: Real> Decomposition<'a, T> {
         Ok(())
     }
 
+    /// Runs SMO on `variables` until the present `violation` is well reduced, and updates the
+    /// gradient.
     fn solve_working_set(
         &mut self,
         subproblem: Subproblem<T>,
@@ -188,7 +197,6 @@ impl<'a, T: Real> Decomposition<'a, T> {
         variables: &[u32],
         violation: f64,
         tol: f64,
-        everything: &[u32],
     ) -> Result<()> {
         let mut variables = variables.to_vec();
         variables.sort_unstable();
@@ -200,7 +208,7 @@ impl<'a, T: Real> Decomposition<'a, T> {
         let steps =
             self.workspace.solve(subproblem.search, &variables, &mut part, tol, max_steps)?;
         let step = NewValues { variables: &variables, values: &part.beta };
-        let moved = state.apply(subproblem.search, step, everything, Reuse::Likely)?;
+        let moved = state.apply(subproblem.search, step, subproblem.all, Reuse::Likely)?;
         if moved == 0 {
             self.halt = Some(Status::Stalled);
         }
@@ -210,13 +218,13 @@ impl<'a, T: Real> Decomposition<'a, T> {
         Ok(())
     }
 
-    /// Tries Newton once working sets have cost as much as it will, or sooner if it did well last time.
+    /// Tries Newton once working sets have cost as much as it will, or sooner if it did well last
+    /// time.
     fn try_newton(
         &mut self,
         subproblem: Subproblem<T>,
         state: &mut State,
         round: usize,
-        everything: &[u32],
     ) -> Result<()> {
         let is_slow = self.budget.steps >= STEPS_PER_VARIABLE * state.len() as u64;
         if !is_slow || self.halt.is_some() || self.budget.steps_left() == 0 {
@@ -229,10 +237,11 @@ impl<'a, T: Real> Decomposition<'a, T> {
         let cost = newton::cost(free.len(), subproblem.in_f64.costs().value);
         if self.smo_cost >= n_parts.pow(3) as f64 * self.budget.newton_delay * cost {
             let before = max_violation(&state.extremes());
-            self.solve_by_newton(subproblem, state, &free, everything)?;
+            self.solve_by_newton(subproblem, state, &free)?;
             let did_well = 2.0 * max_violation(&state.extremes()) < before;
-            let delay = self.budget.newton_delay * if did_well { 0.25 } else { 2.0 };
-            self.budget.newton_delay = delay.clamp(0.05, 1.0);
+            let delay = self.budget.newton_delay
+                * if did_well { NEWTON_DELAY_CUT } else { NEWTON_DELAY_GROWTH };
+            self.budget.newton_delay = delay.clamp(MIN_NEWTON_DELAY, 1.0);
         }
         Ok(())
     }
@@ -243,7 +252,6 @@ impl<'a, T: Real> Decomposition<'a, T> {
         subproblem: Subproblem<T>,
         state: &mut State,
         free: &[u32],
-        everything: &[u32],
     ) -> Result<()> {
         self.smo_cost = 0.0;
         if free.len() < 2 {
@@ -253,7 +261,7 @@ impl<'a, T: Real> Decomposition<'a, T> {
         if let Some(values) = newton::solve(subproblem.in_f64, free, &state.part(free), noise, job)?
         {
             let step = NewValues { variables: free, values: &values };
-            state.apply(subproblem.search, step, everything, Reuse::Likely)?;
+            state.apply(subproblem.search, step, subproblem.all, Reuse::Likely)?;
         }
         Ok(())
     }
@@ -261,23 +269,15 @@ impl<'a, T: Real> Decomposition<'a, T> {
     /// Takes a tiny problem that has met `tol` to its exact optimum. Newton gets there once the
     /// right variables are free, and otherwise exposes the ones that must come or go.
     pub fn polish(&mut self, subproblem: Subproblem<T>, state: &mut State, tol: f64) -> Result<()> {
-        let everything = Vec::from_iter(0..state.len() as u32);
         for _ in 0..MAX_POLISHING_ROUNDS {
-            self.solve_by_newton(subproblem, state, &state.free(), &everything)?;
+            self.solve_by_newton(subproblem, state, &state.free())?;
             let extremes = state.extremes();
             let violation = max_violation(&extremes);
             let negligible = self.resolution(state, &extremes).max(1e-9 * tol);
             if violation <= negligible || self.budget.steps_left() == 0 {
                 break;
             }
-            self.solve_working_set(
-                subproblem,
-                state,
-                &everything,
-                violation,
-                negligible,
-                &everything,
-            )?;
+            self.solve_working_set(subproblem, state, subproblem.all, violation, negligible)?;
         }
         self.halt = None;
         self.run(subproblem, state, tol)

@@ -8,7 +8,8 @@ use fearless_simd::{dispatch, prelude::*};
 use super::state::{GradientExtremes, State, load_padded, set_bits};
 use super::tuning::NEAR_SHARE;
 
-/// The priorities repeat after this many variables: a prime, so as to follow no pattern in the data.
+/// The priorities repeat after this many variables: a prime, so as to follow no pattern in the
+/// data.
 const PERIOD: usize = 1021;
 /// Each round starts this much further along them.
 const PRIORITY_STRIDE: usize = 389;

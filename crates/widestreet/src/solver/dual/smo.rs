@@ -2,8 +2,8 @@
 //!
 //! Pairs are selected with second-order information (Fan, Chen and Lin, 2005), as in LIBSVM: i is
 //! the variable of I_up with the largest gradient, and j the one of I_low with the largest
-//! (gᵢ − gⱼ)² / a, where a = Kᵢᵢ + Kⱼⱼ − 2Kᵢⱼ. A step moves (gᵢ − gⱼ)/a from βⱼ to βᵢ, or as much as
-//! their bounds allow. Two groups take turns. It stops when no group's violation exceeds `tol`.
+//! (gᵢ − gⱼ)² / a, where a = Kᵢᵢ + Kⱼⱼ − 2Kᵢⱼ. A step moves (gᵢ − gⱼ)/a from βⱼ to βᵢ, or as much
+//! as their bounds allow. Two groups take turns. It stops when no group's violation exceeds `tol`.
 
 use fearless_simd::{dispatch, prelude::*};
 
@@ -30,8 +30,9 @@ impl<T: Real> SmoWorkspace<T> {
         Ok(Self { kernel: Buffer::zeroed(0)?, arrays: Buffer::zeroed(0)? })
     }
 
-    /// Improves `state.beta`, where `state` holds the `variables` of `matrix`, until its violation is
-    /// at most `tol` or for `max_steps`. Returns the steps taken. The gradient is left as it was.
+    /// Improves `state.beta`, where `state` holds the `variables` of `matrix`, until its violation
+    /// is at most `tol` or for `max_steps`. Returns the steps taken. The gradient is left as it
+    /// was.
     pub fn solve(
         &mut self,
         matrix: &dyn KernelMatrix<T>,

@@ -20,9 +20,9 @@ impl DualSolution {
     /// This solution of `old` as a start for `new`, which has the same K, at no cost in kernel
     /// values. Only β, the gradient and its error bounds are valid.
     ///
-    /// Where the bounds widen, as with a larger C, β is scaled with them so that variables at a bound
-    /// stay there. That is done only if the objective along β keeps falling for much of the way,
-    /// which it doesn't when few variables are at a bound.
+    /// Where the bounds widen, as with a larger C, β is scaled with them so that variables at a
+    /// bound stay there. That is done only if the objective along β keeps falling for much of the
+    /// way, which it doesn't when few variables are at a bound.
     pub(super) fn carry_over(&self, old: &DualProblem, new: &DualProblem) -> Self {
         let width = |it: &DualProblem| it.upper.iter().sum::<f64>() - it.lower.iter().sum::<f64>();
         let widening = Some(width(new) / width(old)).filter(|it| it.is_normal()).unwrap_or(1.0);

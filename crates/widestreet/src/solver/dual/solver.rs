@@ -191,7 +191,8 @@ impl<'a> DualSolver<'a> {
         verified: &mut VerifiedState,
     ) -> Result<Option<Status>> {
         let (state, tol) = (&mut verified.state, TARGET_SHARE * verified.tol);
-        let subproblem = Subproblem { search, in_f64: self.matrices.in_f64, is_whole: true };
+        let all = &Vec::from_iter(0..state.len() as u32);
+        let subproblem = Subproblem { search, in_f64: self.matrices.in_f64, all, is_whole: true };
         let mut decomposition = Decomposition::new(search, self.matrices, &mut self.budget)?;
         decomposition.run(subproblem, state, tol)?;
         if self.matrices.wants_optimum

@@ -24,8 +24,10 @@ pub(super) const NEAR_SHARE: f64 = 0.04;
 pub(super) const ACTIVE_SET_REDUCTION: f64 = 8.0;
 /// Where most support vectors end at a bound, finding more matters more than placing these.
 pub(super) const BOUNDED_REDUCTION: f64 = 4.0;
-/// Once the variables outside the active set no longer add to the violation.
+/// Once the whole violation is within `SETTLED_EXCESS` times what the last active set was solved
+/// to.
 pub(super) const SETTLED_REDUCTION: f64 = 500.0;
+pub(super) const SETTLED_EXCESS: f64 = 1.5;
 pub(super) const WORKING_SET_REDUCTION: f64 = 30.0;
 /// For a working set that is the whole problem.
 pub(super) const WHOLE_REDUCTION: f64 = 1000.0;
@@ -49,8 +51,14 @@ pub(super) const STEP_COST: f64 = 30.0;
 
 /// The most free variables in one solve. Their matrix is the solver's largest fixed workspace.
 pub(super) const MAX_FREE: usize = 1536;
-/// Columns of the inverse are computed this many at a time: more are quicker each, but may go unused.
+/// Columns of the inverse are computed this many at a time: more are quicker each, but may go
+/// unused.
 pub(super) const COLUMNS_AT_ONCE: usize = 24;
+/// A solve is tried once SMO has cost some share of what it will. That share starts at 1. It is cut
+/// after a solve that halves the violation, and grows back after one that doesn't.
+pub(super) const NEWTON_DELAY_CUT: f64 = 0.25;
+pub(super) const NEWTON_DELAY_GROWTH: f64 = 2.0;
+pub(super) const MIN_NEWTON_DELAY: f64 = 0.05;
 /// The most Newton solves that polish a tiny problem.
 pub(super) const MAX_POLISHING_ROUNDS: usize = 4;
 
@@ -66,8 +74,15 @@ pub(super) const REQUIRED_PROGRESS: f64 = 0.8;
 
 // Rounding errors: more caution costs recomputation in `f64`.
 
-/// The share of the tolerance that the decomposition aims for. The rest is left for rounding errors.
+/// The share of the tolerance that the decomposition aims for. The rest is left for rounding
+/// errors.
 pub(super) const TARGET_SHARE: f64 = 0.8;
+/// It aims lower still by this share of a typical error bound, up to this share of its tolerance.
+pub(super) const ROUNDING_ALLOWANCE: f64 = 0.3;
+pub(super) const MAX_ALLOWANCE_SHARE: f64 = 0.4;
+/// It stops at a violation of this share of a typical error bound, whatever the tolerance.
+pub(super) const F32_RESOLUTION: f64 = 0.03;
+pub(super) const F64_RESOLUTION: f64 = 0.5;
 /// The gradient entries that are recomputed only to audit the error bounds.
 pub(super) const AUDITED: usize = 8;
 /// The bounds are widened until they are this many times the errors that were seen.
@@ -75,5 +90,6 @@ pub(super) const AUDIT_MARGIN: f64 = 2.0;
 /// The rounding of a typical row is the median of this many.
 pub(super) const ROUNDING_SAMPLE: usize = 15;
 
-/// Merging duplicates loses the cached kernel rows, so it must leave at most this share of the variables.
+/// Merging duplicates loses the cached kernel rows, so it must leave at most this share of the
+/// variables.
 pub(super) const MAX_SHARE_LEFT: f64 = 0.9;

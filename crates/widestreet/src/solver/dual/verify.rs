@@ -13,7 +13,7 @@ use crate::runtime::{Report, SolverKind, Status};
 pub(super) struct VerifiedState<'a> {
     pub problem: &'a DualProblem,
     pub state: State,
-    /// Bounds on the gradient's errors, but for the updates that the state has yet to hand over.
+    /// Bounds on the gradient's errors, not counting [`State::squared_updates`].
     pub error_bounds: Vec<f64>,
     pub tol: f64,
 }

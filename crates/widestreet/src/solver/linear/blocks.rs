@@ -29,8 +29,9 @@ pub(crate) trait RowBlocks {
     /// For each of `steps`, how much it would raise the loss's slope along the direction.
     fn slopes(&self, steps: &[f64]) -> Result<Vec<f64>>;
 
-    /// The loss's Hessian, before [`Loss::hessian_scale`](super::Loss::hessian_scale), as a lower triangle in columns. It is that
-    /// of rows from which `centre` is taken, which must be the same in every call.
+    /// The loss's Hessian, before [`Loss::hessian_scale`](super::Loss::hessian_scale), as a lower
+    /// triangle in columns. It is that of rows from which `centre` is taken, which must be the same
+    /// in every call.
     fn hessian(&mut self, centre: &[f64]) -> Result<&[f64]>;
 
     /// That matrix, with no centre, times `vector`.

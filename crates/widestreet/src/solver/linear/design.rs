@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::intercept::Intercept;
 use super::operator::Operator;
-use super::tuning::CENTRE_ROWS;
+use super::tuning::{CENTRE_ROWS, DENSE_READ_WORK, SPARSE_READ_WORK, VERY_SPARSE_RATIO};
 use crate::data::{Row, Rows};
 use crate::error::{Error, Result, check_setting};
 use crate::runtime::{Job, simd};
@@ -107,7 +107,7 @@ impl<'a> Design<'a> {
 
     /// Whether products of rows are quicker entry by entry than as dense matrices.
     pub(super) fn is_very_sparse(&self) -> bool {
-        5 * self.row_size() < self.dim()
+        VERY_SPARSE_RATIO * self.row_size() < self.dim()
     }
 
     #[inline(always)]
@@ -166,7 +166,8 @@ impl Operator for Design<'_> {
     }
 
     fn row_work(&self) -> f64 {
-        (self.row_size() + 8) as f64 * if self.is_sparse() { 24.0 } else { 12.0 }
+        let per_value = if self.is_sparse() { SPARSE_READ_WORK } else { DENSE_READ_WORK };
+        (self.row_size() + 8) as f64 * per_value
     }
 
     fn evaluate(&self, first: usize, point: &[f64], values: &mut [f64]) -> Result<()> {

@@ -1,9 +1,9 @@
 //! Newton's direction: the solution p of (P + hessian_scale·(H + damping·G))·p = −gradient.
 //!
 //! P is the penalty's Hessian, H = Σ cost·xxᵀ over the curved rows, and the Gram matrix G is the
-//! same sum over all rows. Along a direction that no curved row sees, an undamped step would go much
-//! too far, and the line search would cut the whole step short for it. This is Levenberg–Marquardt
-//! damping, but by G, so that it doesn't depend on the features' scales.
+//! same sum over all rows. Along a direction that no curved row sees, an undamped step would go
+//! much too far, and the line search would cut the whole step short for it. This is
+//! Levenberg–Marquardt damping, but by G, so that it doesn't depend on the features' scales.
 
 use faer::dyn_stack::MemStack;
 use faer::linalg::cholesky::llt;
@@ -83,7 +83,8 @@ impl DirectionMethod {
 }
 
 impl NewtonSystem<'_> {
-    /// Solves by Cholesky, in the variables of the centred rows, where the constant's weight is v + centre·w.
+    /// Solves by Cholesky, in the variables of the centred rows, where the constant's weight is v +
+    /// centre·w.
     fn factor(
         &self,
         hessian: &[f64],
@@ -151,13 +152,14 @@ impl NewtonSystem<'_> {
         total_cost: f64,
         limit: usize,
     ) -> Result<(Vec<f64>, usize)> {
-        // Stopping early damps the step, and damping the diagonal would swamp the penalty where that is
-        // the only curvature. So only a free intercept, which has no penalty, is damped.
+        // Stopping early damps the step, and damping the diagonal would swamp the penalty where
+        // that is the only curvature. So only a free intercept, which has no penalty, is damped.
         let intercept_damping = self.hessian_scale * self.damping.max(NEWTON_RIDGE) * total_cost;
         let own = Vec::from_iter(
             self.penalties.iter().map(|&p| if p > 0.0 { p } else { intercept_damping }),
         );
-        // A little of the diagonal evens out the features' scales, and keeps P's eigenvalues together.
+        // A little of the diagonal evens out the features' scales, and keeps P's eigenvalues
+        // together.
         let mut scales = own.clone();
         add_scaled(&mut scales, PRECONDITIONING * self.hessian_scale, &blocks.hessian_diagonal()?);
         let precondition = |residual: &[f64]| -> Vec<f64> {

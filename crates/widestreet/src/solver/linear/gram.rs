@@ -100,7 +100,8 @@ impl Design<'_> {
         })
     }
 
-    /// Adds the outer products of very sparse rows. Taking several entries of a row at once also writes above the diagonal.
+    /// Adds the outer products of very sparse rows. Taking several entries of a row at once also
+    /// writes above the diagonal.
     fn scatter_products(&self, terms: &[RowTerm], sign: f64, sum: &mut [f64]) {
         let (dim, sum) = (self.dim(), Cell::from_mut(sum).as_slice_of_cells());
         let mut entries = vec![(0, 0.0); dim + PIVOTS];

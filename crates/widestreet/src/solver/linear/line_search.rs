@@ -11,7 +11,8 @@ const MAX_ROUNDS: usize = 60;
 pub(crate) enum LineSearch {
     /// It evaluates as few slopes as it can.
     Sequential,
-    /// It evaluates many slopes at a time, for rows that are slow to reach. One batch is mostly enough.
+    /// It evaluates many slopes at a time, for rows that are slow to reach. One batch is mostly
+    /// enough.
     Batched,
 }
 

@@ -1,7 +1,8 @@
 //! The losses, each through its convex conjugate: loss(r) = max a·r − loss*(a) over the duals a of
 //! one row. For a hinge loss, a is LIBLINEAR's y·α/C.
 //!
-//! The methods take consecutive rows, with [`n_functions`](Loss::n_functions) residuals and duals for each.
+//! The methods take consecutive rows, with [`n_functions`](Loss::n_functions) residuals and duals
+//! for each.
 
 use crate::data::add_scaled;
 
@@ -61,7 +62,8 @@ impl ScalarLoss {
         clip(value - clip(value, -epsilon, epsilon), -down, up)
     }
 
-    /// The dual objective's slope as `dual` rises, and as it falls: −∞ and ∞ where a bound forbids it.
+    /// The dual objective's slope as `dual` rises, and as it falls: −∞ and ∞ where a bound forbids
+    /// it.
     #[inline(always)]
     pub fn dual_slopes(self, target: f64, residual: f64, dual: f64) -> (f64, f64) {
         let rate = if self.squared { residual - dual / 2.0 } else { residual };
@@ -155,7 +157,8 @@ impl Loss {
         }
     }
 
-    /// Each row's loss, and its *complementarity* loss(r) + loss*(a) − a·r: its part of the duality gap.
+    /// Each row's loss, and its *complementarity* loss(r) + loss*(a) − a·r: its part of the duality
+    /// gap.
     #[inline(always)]
     pub fn evaluate(
         self,

@@ -48,7 +48,8 @@ impl Newton<'_> {
         self.loss.centre(&mut point);
         self.blocks.start(&point)?;
         let mut current = self.advance(&point, 0.0, termination)?;
-        // The squared Newton decrement of the last step: about twice the decrease that was possible.
+        // The squared Newton decrement of the last step: about twice the decrease that was
+        // possible.
         let mut decrement = f64::INFINITY;
         let mut workspace = DirectionWorkspace::default();
         loop {
@@ -151,7 +152,8 @@ impl Newton<'_> {
         let squared_norm = dot(&gradient, point);
         add_scaled(&mut gradient, -1.0, &sums.negative_gradient);
         let dim = point.len() / self.loss.n_functions();
-        // Moving one function's intercept by more than the largest residual gives all of them one sign.
+        // Moving one function's intercept by more than the largest residual gives all of them one
+        // sign.
         let within = if self.loss.n_functions() == 1 {
             sums.squared_residuals.sqrt()
         } else {

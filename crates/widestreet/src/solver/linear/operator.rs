@@ -33,7 +33,8 @@ pub(crate) trait Operator: Sync {
     /// The rows themselves, if they are stored.
     fn stored(&self) -> Option<&Design<'_>>;
 
-    /// The rows that one thread takes at a time. Their residuals and duals fit in the first-level cache.
+    /// The rows that one thread takes at a time. Their residuals and duals fit in the first-level
+    /// cache.
     fn block_length(&self) -> usize {
         ((BLOCK_WORK / self.row_work()) as usize).clamp(MIN_BLOCK_ROWS, MAX_BLOCK_ROWS)
     }

@@ -67,7 +67,8 @@ impl LinearProblem<'_> {
 
 impl Design<'_> {
     /// The duals of one function with a free intercept, made to sum to zero as the kernel solver's
-    /// do. If none of them is free, many intercepts are optimal, and the solution takes the middle one.
+    /// do. If none of them is free, many intercepts are optimal, and the solution takes the middle
+    /// one.
     pub fn feasible_duals(
         &self,
         problem: LinearProblem,

@@ -6,9 +6,9 @@
 use super::loss::Loss;
 use super::termination::DataSummary;
 use super::tuning::{
-    COLD_SIGMA, EASY_STEPS, FEW_CURVED_ROWS, LONG_ROUND, LONG_STEP, MAX_DAMPING, MAX_SHORT_STEPS,
-    MAX_SIGMA, MAX_SIGMA_GROWTH, MIN_DAMPING, MIN_SIGMA_GROWTH, ROUND_ACCURACY, SHORT_STEP,
-    SIGMA_CUT, WARM_SIGMA,
+    COLD_SIGMA, DAMPING_FACTOR, EASY_STEPS, FEW_CURVED_ROWS, FULL_STEP, LONG_ROUND, LONG_STEP,
+    MAX_DAMPING, MAX_SHORT_STEPS, MAX_SIGMA, MAX_SIGMA_GROWTH, MIN_DAMPING, MIN_SIGMA_GROWTH,
+    ROUND_ACCURACY, SHORT_STEP, SIGMA_CUT, WARM_SIGMA,
 };
 
 pub(super) struct SigmaSchedule {
@@ -52,8 +52,8 @@ impl SigmaSchedule {
         self.hessian_scale = self.sigma;
     }
 
-    /// Starts the next round if the decrease that is `left` in this one is small next to `squared_change`,
-    /// the squared distance of its duals from their multipliers.
+    /// Starts the next round if the decrease that is `left` in this one is small next to
+    /// `squared_change`, the squared distance of its duals from their multipliers.
     pub fn end_round(&mut self, left: f64, squared_change: f64) -> bool {
         let is_over =
             self.sigma.is_finite() && left <= ROUND_ACCURACY * squared_change / self.sigma;
@@ -83,10 +83,10 @@ impl SigmaSchedule {
     /// Learns from the length that the line search gave a step.
     pub fn record(&mut self, step: f64, curved_share: f64, hessian_scale: f64) {
         if step < SHORT_STEP {
-            self.damping = (4.0 * self.damping).max(MIN_DAMPING).min(self.max_damping);
+            self.damping = (DAMPING_FACTOR * self.damping).max(MIN_DAMPING).min(self.max_damping);
             self.short_steps += u32::from(curved_share * self.rows_per_weight < FEW_CURVED_ROWS);
-        } else if step > 0.9 {
-            self.damping /= 4.0 * step.max(1.0).powi(2);
+        } else if step > FULL_STEP {
+            self.damping /= DAMPING_FACTOR * step.max(1.0).powi(2);
             if step > LONG_STEP && self.steps >= LONG_ROUND {
                 self.max_damping = self.max_damping.min(self.damping / 10.0).max(1e-30);
             }

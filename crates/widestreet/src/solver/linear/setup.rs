@@ -1,5 +1,5 @@
-//! The one set-up of Newton's method. It needs only a summary of the rows, so they may be in memory,
-//! in partitions elsewhere, or computed on demand.
+//! The one set-up of Newton's method. It needs only a summary of the rows, so they may be in
+//! memory, in partitions elsewhere, or computed on demand.
 
 use super::blocks::RowBlocks;
 use super::direction::DirectionMethod;

@@ -1,4 +1,5 @@
-//! The entry point for rows in memory: one method after another, until the termination check is met.
+//! The entry point for rows in memory: one method after another, until the termination check is
+//! met.
 
 use super::coordinate::CoordinateDescent;
 use super::design::Design;
@@ -97,7 +98,8 @@ impl<'a> LinearSolver<'a> {
         };
         let mut cold = vec![0.0; loss.n_functions() * design.dim()];
         cold[design.dim() - 1] = intercept;
-        // With no spread, the cold start is the optimum, and its objective of zero allows no gap at all.
+        // With no spread, the cold start is the optimum, and its objective of zero allows no gap at
+        // all.
         let start = start.filter(|_| spread > 0.0);
 
         let mut termination = setup.termination(criterion, cold, share, self.job);
@@ -122,8 +124,9 @@ impl<'a> LinearSolver<'a> {
             .solve(point, termination)
     }
 
-    /// Tries those that the strategy has of: coordinate descent, the rows' subspace, Newton's method
-    /// with conjugate gradients, and Newton's method with a factored Hessian.
+    /// Tries coordinate descent, the rows' subspace and Newton's method with conjugate gradients,
+    /// each
+    /// if the strategy has it, and last Newton's method with a factored Hessian.
     fn solve_l2(
         &self,
         problem: LinearProblem,

@@ -16,8 +16,8 @@ use crate::data::dot;
 
 #[derive(Clone, Copy)]
 pub(super) struct Strategy {
-    /// The budget of coordinate descent, if it goes first. Under the L1 penalty, having one means that
-    /// the Hessian is read from columns of the data.
+    /// The budget of coordinate descent, if it goes first. Under the L1 penalty, having one means
+    /// that the Hessian is read from columns of the data.
     pub epochs: Option<f64>,
     /// Whether the rows' subspace is tried, after any coordinate descent.
     pub has_subspace: bool,

@@ -79,7 +79,7 @@ pub(super) struct Termination<'a> {
     /// The step at which the gap or the objective last fell by much, and the objective then.
     progress_step: u64,
     progress_objective: f64,
-    /// When the tolerance was first met.
+    /// The step at which the tolerance was first met.
     met_at: Option<u64>,
     /// The point to return so far, and its report.
     best: LinearSolution,
@@ -138,9 +138,9 @@ impl<'a> Termination<'a> {
     }
 
     /// Adds to a `gap` under the L2 penalty what free intercepts could gain, as their duals don't
-    /// quite sum to zero. `intercepts` gives each one's imbalance and value. The optimal weights are
-    /// within √(2·gap) of the present ones, whose length is `norm`. For the present weights, the best
-    /// intercept is at most `within` from the present one.
+    /// quite sum to zero. `intercepts` gives each one's imbalance and value. The optimal weights
+    /// are within √(2·gap) of the present ones, whose length is `norm`. For the present weights,
+    /// the best intercept is at most `within` from the present one.
     pub fn allow_for_intercepts(
         &self,
         gap: f64,
@@ -180,7 +180,7 @@ impl<'a> Termination<'a> {
         }
     }
 
-    /// The violation of the KKT conditions to aim at, if that is the goal.
+    /// The violation of the KKT conditions to aim at, if that is the criterion.
     pub fn wanted_violation(&self) -> Option<f64> {
         (self.criterion == Criterion::Kkt).then_some(self.stopping.tol)
     }

@@ -1,8 +1,9 @@
 //! The tuned constants of the linear solvers. Work is in the kernel tile's multiply-adds. A *pass*
-//! reads every row once, and an *epoch* of coordinate descent makes as many steps as there are rows.
+//! reads every row once, and an *epoch* of coordinate descent makes as many steps as there are
+//! rows.
 
-// Strategy. Newton steps with a factored Hessian don't mind scales or C, but cost many passes unless
-// the features are few. Cheaper methods go first, and their budget is wasted if they fail.
+// Strategy. Newton steps with a factored Hessian don't mind scales or C, but cost many passes
+// unless the features are few. Cheaper methods go first, and their budget is wasted if they fail.
 
 /// The most weights whose Hessian is formed and factored.
 pub(crate) const MAX_FACTORED: usize = 2048;
@@ -16,14 +17,16 @@ pub(super) const PASSES_PER_EPOCH: f64 = 5.0;
 /// …up to this many. It isn't tried with fewer than the minimum, unless it should need no more.
 pub(super) const MAX_EPOCHS: f64 = 300.0;
 pub(super) const MIN_EPOCHS: f64 = 30.0;
-/// Conjugate gradients (CG) get one pass for this many, and aren't tried with fewer than the minimum.
+/// Conjugate gradients (CG) get one pass for this many, and aren't tried with fewer than the
+/// minimum.
 pub(super) const PASSES_PER_CG_PASS: f64 = 2.0;
 pub(super) const MIN_CG_PASSES: f64 = 30.0;
 /// On a smooth loss, CG beats coordinate descent above this mean of cost·‖x‖², given this many
 /// rows for each weight.
 pub(super) const MAX_STIFFNESS: f64 = 4.0;
 pub(super) const MIN_ROWS_PER_WEIGHT: usize = 2;
-/// Dense rows may be solved in their subspace with more features than this in all, and for each row.
+/// Dense rows may be solved in their subspace with more features than this in all, and for each
+/// row.
 pub(super) const SUBSPACE_FEATURES: usize = 256;
 pub(super) const SUBSPACE_FEATURES_PER_ROW: usize = 2;
 /// Finding the subspace costs an epoch for this many rows.
@@ -80,6 +83,10 @@ pub(super) const NEGLIGIBLE_DECREMENT: f64 = 1e-20;
 
 // Newton's direction. Damping avoids steps that the line search must cut, and slows convergence.
 
+/// The damping grows by this factor after a short step, and falls by at least as much after one of
+/// this length.
+pub(super) const DAMPING_FACTOR: f64 = 4.0;
+pub(super) const FULL_STEP: f64 = 0.9;
 /// The damping after a short step is within these limits, relative to the share of curved rows.
 pub(super) const MIN_DAMPING: f64 = 1e-3;
 pub(super) const MAX_DAMPING: f64 = 1.0;
@@ -149,7 +156,8 @@ pub(super) const COLUMN_ROUNDS: usize = 6;
 /// A round has this many sweeps of coordinate descent, and then at most this many CG steps.
 pub(super) const SWEEPS_PER_ROUND: usize = 6;
 pub(super) const MAX_LASSO_CG_STEPS: usize = 300;
-/// Rare features are cheap to move and often nearly alike, so they get this many more sweeps each time.
+/// Rare features are cheap to move and often nearly alike, so they get this many more sweeps each
+/// time.
 pub(super) const RARE_FEATURE_SWEEPS: usize = 3;
 
 // Ridges, relative to a diagonal. They keep a matrix positive definite, and bias its solution.
@@ -172,12 +180,17 @@ pub(super) const MAX_PARTS: usize = 16;
 pub(super) const BLOCK_WORK: f64 = 4e6;
 pub(super) const MIN_BLOCK_ROWS: usize = 128;
 pub(super) const MAX_BLOCK_ROWS: usize = 1024;
+/// The work of reading one value of a row.
+pub(super) const DENSE_READ_WORK: f64 = 12.0;
+pub(super) const SPARSE_READ_WORK: f64 = 24.0;
+/// With more than this many columns for each value, outer products are quicker entry by entry.
+pub(super) const VERY_SPARSE_RATIO: usize = 5;
 /// The work of one operation on a row's residual or dual.
 pub(super) const VALUE_WORK: f64 = 40.0;
 /// The rows that a thread gathers, or compares with the landmarks, at a time.
 pub(super) const ROWS_AT_ONCE: usize = 128;
-/// A Gram matrix of this order is too large for each thread to have its own. They share it in strips
-/// of this many columns, for this many rows at a time.
+/// A Gram matrix of this order is too large for each thread to have its own. They share it in
+/// strips of this many columns, for this many rows at a time.
 pub(super) const MIN_SHARED_ORDER: usize = 400;
 pub(super) const STRIP_COLUMNS: usize = 128;
 pub(super) const GRAM_BATCH: usize = 512;

@@ -7,8 +7,8 @@ use crate::solver::linear::loss::Loss;
 use crate::solver::linear::problem::LinearProblem;
 use crate::solver::linear::tuning::CLASSES_PER_READ;
 
-/// For each row under Crammer and Singer's loss, its own class and then the others that aren't shrunk
-/// away. Few of those ever come near the margin.
+/// For each row under Crammer and Singer's loss, its own class and then the others that aren't
+/// shrunk away. Few of those ever come near the margin.
 #[derive(Default)]
 pub(super) struct ActiveClasses {
     n_classes: usize,

@@ -85,7 +85,6 @@ impl<'a> CoordinateDescent<'a> {
     pub fn solve(
         mut self,
         budget: f64,
-
         termination: &mut Termination,
     ) -> Result<Option<LinearSolution>> {
         termination.hand_to(SolverKind::CoordinateDescent);
@@ -94,6 +93,7 @@ impl<'a> CoordinateDescent<'a> {
         let (mut epochs, mut objective, mut tightening) = (0.0, None, 1.0);
         let (mut history, mut last_complementarity) = (Vec::new(), 0.0f64);
         loop {
+            // Sweep until a check is due, or the sweeps suggest that it would pass.
             let check_at = budget.min(epochs + EPOCHS_PER_CHECK);
             let mut seems_converged = false;
             while epochs < check_at && !seems_converged && !termination.is_out_of_time() {
@@ -116,12 +116,12 @@ impl<'a> CoordinateDescent<'a> {
             termination.count_step(f64::INFINITY);
             let (point, bounds, violation) = self.check(termination)?;
             termination.submit(&point, bounds, violation, || Ok(self.duals.clone()))?;
-            // At the pace of the latter half so far, would twice the budget do?
+            // Give up if even twice the budget wouldn't do, at the pace of the latter half so far.
             let distance = (bounds.gap / bounds.objective / termination.wanted_gap()).ln();
             history.push((epochs, distance));
-            let (earlier_epochs, earlier) = history[(history.len() - 1) / 2];
+            let (earlier_epochs, earlier_distance) = history[(history.len() - 1) / 2];
             let expected_progress =
-                (earlier - distance) * (2.0 * budget - epochs) / (epochs - earlier_epochs);
+                (earlier_distance - distance) * (2.0 * budget - epochs) / (epochs - earlier_epochs);
             let is_hopeless = epochs > TRIAL_SHARE * budget && expected_progress < distance;
             if termination.is_done || epochs >= budget || is_hopeless {
                 let is_useful = bounds.gap < 0.9 * bounds.objective;
@@ -130,6 +130,7 @@ impl<'a> CoordinateDescent<'a> {
             }
             epochs += 1.0;
             objective = Some(bounds.objective);
+            // The suggestion was wrong, so ask more of the next sweeps.
             if seems_converged {
                 tightening *= (termination.wanted_gap() / bounds.relative_gap()).clamp(0.1, 0.7);
             }
@@ -180,9 +181,10 @@ impl<'a> CoordinateDescent<'a> {
             Ok(())
         })?;
 
-        // Any feasible duals give a lower bound, so balanced ones may stand in unless the caller wants these.
-        let is_free = design.has_free_intercept;
-        let balanced = (is_free && !termination.wants_duals()).then(|| self.balanced());
+        // Any feasible duals give a lower bound, so balanced ones may stand in unless the caller
+        // wants these.
+        let has_free_intercept = design.has_free_intercept;
+        let balanced = (has_free_intercept && !termination.wants_duals()).then(|| self.balanced());
         let balanced = balanced.flatten();
         let (mut losses, mut complementarities) =
             (vec![0.0; design.len()], vec![0.0; design.len()]);
@@ -191,7 +193,7 @@ impl<'a> CoordinateDescent<'a> {
         let complementarity = dot(&design.costs, &complementarities);
 
         let functions = point.chunks_exact(dim);
-        let penalized = functions.clone().map(|w| &w[..dim - usize::from(is_free)]);
+        let penalized = functions.clone().map(|w| &w[..dim - usize::from(has_free_intercept)]);
         let squared_norm: f64 = penalized.map(|w| dot(w, w)).sum();
         let intercepts = functions.map(|w| w[dim - 1]).enumerate();
         let slopes = intercepts.map(|(j, value)| (self.intercept_slope(j, value), value));
@@ -200,7 +202,7 @@ impl<'a> CoordinateDescent<'a> {
             Some(_) => {
                 complementarity + termination.balancing_distance(self.imbalances[0]).powi(2) / 2.0
             }
-            None if is_free => termination.allow_for_intercepts(
+            None if has_free_intercept => termination.allow_for_intercepts(
                 complementarity,
                 slopes,
                 squared_norm.sqrt(),
@@ -212,8 +214,8 @@ impl<'a> CoordinateDescent<'a> {
 
         self.choose_active(&residuals);
         let rows = residuals.into_iter().zip(self.duals.iter().copied());
-        let dual_slopes = termination.wanted_violation().map(|_| self.problem.kkt_extremes(rows));
-        Ok((point, bounds, dual_slopes.map_or(0.0, |(rise, fall)| rise - fall)))
+        let extremes = termination.wanted_violation().map(|_| self.problem.kkt_extremes(rows));
+        Ok((point, bounds, extremes.map_or(0.0, |(rise, fall)| rise - fall)))
     }
 
     /// One function's duals, with the free ones of the heavier sign shrunk so that all sum to zero.

@@ -106,7 +106,8 @@ impl<'a> CoordinateDescent<'a> {
         violation
     }
 
-    /// Accounts for a `change` in cost·dual of a function, whose constant's weight is at index `at`.
+    /// Accounts for a `change` in cost·dual of a function, whose constant's weight is at index
+    /// `at`.
     #[inline(always)]
     pub(super) fn record_change(&mut self, function: usize, at: usize, target: f64, change: f64) {
         self.weights[at] += self.intercept_rate * change;

@@ -30,7 +30,8 @@ struct BlockScratch {
 }
 
 impl InMemoryBlocks<'_> {
-    /// Moves a `step` and updates the duals. The sums' `negative_gradient` is only its change, unless `afresh`.
+    /// Moves a `step` and updates the duals. The sums' `negative_gradient` is only its change,
+    /// unless `afresh`.
     pub(super) fn update_duals(&mut self, step: f64, afresh: bool) -> Result<RowSums> {
         let (design, problem, sigma, job) = (self.design, self.problem, self.sigma, self.job);
         let (n_functions, dim) = (problem.loss.n_functions(), design.dim());

@@ -21,7 +21,8 @@ use crate::solver::linear::tuning::{
     DEPENDENCE_RIDGE, MAX_LASSO_CG_STEPS, RARE_FEATURE_SWEEPS, SWEEPS_PER_ROUND,
 };
 
-/// A weight's violation of its optimality condition, given the slope of the smooth part and its penalty.
+/// A weight's violation of its optimality condition, given the slope of the smooth part and its
+/// penalty.
 #[inline]
 pub(super) fn violation(weight: f64, slope: f64, penalty: f64) -> f64 {
     if weight == 0.0 { slope.abs() - penalty } else { (slope + penalty.copysign(weight)).abs() }
@@ -35,8 +36,8 @@ pub(super) struct Lasso<'a> {
     penalties: Vec<f64>,
     start: Vec<f64>,
     diagonal: Vec<f64>,
-    /// The model's Hessian is H − coupling·couplingᵀ: the Schur complement, if the constant's weight
-    /// has been eliminated. Otherwise this is zero.
+    /// The model's Hessian is H − coupling·couplingᵀ: the Schur complement, if the constant's
+    /// weight has been eliminated. Otherwise this is zero.
     coupling: Vec<f64>,
     /// p, which keeps the digits that w + p would lose, its image, and coupling·p.
     step: Vec<f64>,
@@ -138,8 +139,8 @@ impl<'a> Lasso<'a> {
         (self.diagonal[j] - self.coupling[j].powi(2)).max(0.0) + DEPENDENCE_RIDGE * self.diagonal[j]
     }
 
-    /// Entry `j` of the model's Hessian times a vector, given the vector's own entry, its image, and
-    /// its product with `coupling`.
+    /// Entry `j` of the model's Hessian times a vector, given the vector's own entry, its image,
+    /// and its product with `coupling`.
     #[inline]
     fn product(&self, j: usize, entry: f64, image: &[f64], coupled: f64) -> f64 {
         self.hessian.read(j, image) - self.coupling[j] * coupled
@@ -174,7 +175,8 @@ impl<'a> Lasso<'a> {
     }
 
     /// Conjugate gradients on the weights that aren't zero, as if their signs were fixed. They go
-    /// on until the signs that change cost all that they gain, and a search then finds how far to go.
+    /// on until the signs that change cost all that they gain, and a search then finds how far to
+    /// go.
     fn conjugate_gradients(&mut self, count: usize, tolerance: f64, job: &Job) -> Result<()> {
         let moves = |&j: &usize| {
             self.diagonal[j] > 0.0 && (self.weight(j) != 0.0 || self.penalties[j] == 0.0)

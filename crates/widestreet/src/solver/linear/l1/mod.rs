@@ -137,7 +137,8 @@ impl ProximalNewton<'_> {
         Bounds { objective, gap }
     }
 
-    /// The weights to move, and the factor on their penalties, which falls from its `last` value to 1.
+    /// The weights to move, and the factor on their penalties, which falls from its `last` value to
+    /// 1.
     fn working_set(&self, point: &[f64], sums: &RowSums, last: f64) -> (Vec<usize>, f64) {
         let (features, slope) = (0..point.len() - 1, |j: usize| sums.negative_gradient[j].abs());
         let mut working = Vec::from_iter(features.clone().filter(|&j| point[j] != 0.0));
@@ -216,8 +217,8 @@ impl ProximalNewton<'_> {
             let rises = steps.iter().zip(self.blocks.slopes(steps)?);
             Ok(rises.map(|(&step, rise)| smooth + penalty_slope(step) + rise).collect())
         };
-        // Only a step of 1 lands weights on zero, so then any descent will do. The slope only rises,
-        // so its values at the ends of four quarters bound the change.
+        // Only a step of 1 lands weights on zero, so then any descent will do. The slope only
+        // rises, so its values at the ends of four quarters bound the change.
         let step = if moving.iter().all(|&j| changes[j] != -weights[j]) {
             line_search::search(initial, slopes)?
         } else if slopes(&[0.25, 0.5, 0.75, 1.0])?.iter().sum::<f64>() < 0.0 {
