@@ -48,7 +48,7 @@ _PARTS = {
     "kernel_fit": _Part("_kernel_fit", _pack_kernel_fit, _unpack_kernel_fit),
     "linear_fit": _Part("_linear_fit", tuple, LinearFit._make),
     "averaged": _Part("_averaged", tuple, tuple),
-    "report": _Part("report_", tuple, Report._make),
+    "report": _Part("report_", tuple, lambda it: Report(*it)),
     "best": _Part("best_estimator_", _pack_best, _unpack_best),
     "step": _Part("_step", lambda it: (it.kind(), it.parts()), lambda it: _native.Step(*it)),
     "encoding": _Part("_encoding", _native.Encoding.codes, _native.Encoding),

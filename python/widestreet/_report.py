@@ -20,6 +20,9 @@ class Report(NamedTuple):
     estimator, on the relative duality gap."""
     message: str
     """What happened and, unless the solver converged, what to change."""
+    solver: str = "unknown"
+    """``"smo"``, ``"newton"``, ``"coordinate_descent"``, ``"proximal_newton"`` or ``"sgd"``;
+    ``"mixed"`` if the classes needed different ones, and ``"unknown"`` if a file doesn't say."""
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

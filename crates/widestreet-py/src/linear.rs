@@ -4,15 +4,15 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use widestreet::{
-    FitOptions, Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, Report, SolverKind,
-    SvcLoss, SvrLoss, Task, Trainer,
+    FitOptions, Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, Report, SvcLoss,
+    SvrLoss, Task, Trainer,
 };
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::to_python;
 use crate::model::Model;
 use crate::names::{name_of, named, unknown};
-use crate::report::status_called;
+use crate::report::{solver_called, status_called};
 use crate::run::{run_fit, run_prediction};
 use crate::settings::Params;
 use crate::sgd::task;
@@ -79,11 +79,11 @@ pub fn linear_model(
     labels: Option<Vec<i64>>,
     weights: PyReadonlyArray2<'_, f64>,
     intercepts: Vec<f64>,
-    report: (String, u64, f64, f64, String),
+    report: (String, u64, f64, f64, String, String),
 ) -> PyResult<Model> {
-    let (status, iterations, objective, gap, _) = report;
-    let status = status_called(&status)?;
-    let reports = vec![Report { solver: SolverKind::Unknown, status, iterations, objective, gap }];
+    let (status, iterations, objective, gap, _, solver) = report;
+    let (status, solver) = (status_called(&status)?, solver_called(&solver)?);
+    let reports = vec![Report { solver, status, iterations, objective, gap }];
     let trainer = params.trainer(formulation)?;
     let task = task(formulation, labels);
     let weights = aligned_view(&weights)?.to_owned();

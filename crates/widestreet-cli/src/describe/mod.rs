@@ -86,6 +86,7 @@ pub fn solve(summary: &mut Summary, model: &Model, seconds: Option<f64>) {
         return summary.line("Solver", "the file doesn't record C, nu, epsilon or the solve");
     }
     let is_sgd = matches!(model.estimator(), Estimator::Sgd(..));
+    summary.field("solver", report.solver.name());
     summary.field("status", report.status.name());
     summary.field("converged", report.status == Status::Converged);
     summary.field("iterations", report.iterations);

@@ -128,7 +128,7 @@ fn every_status_with_an_infinite_gap() {
     let model = Svr::default().fit(&features(), &features().column(0).to_vec()).unwrap();
     for status in [Converged, IterationLimit, TimeLimit, Stalled, Cancelled] {
         let reports = vec![Report {
-            solver: widestreet::SolverKind::Unknown,
+            solver: widestreet::SolverKind::Mixed,
             status,
             iterations: 7,
             objective: -0.1,
