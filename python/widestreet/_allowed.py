@@ -37,7 +37,7 @@ def number(low: float, high: float, ends: str = "()") -> Allowed:
     """An interval, whose `ends` are round brackets where it is open and square ones where not."""
     above, below = (operator.le if end in "[]" else operator.lt for end in ends)
     return Allowed(
-        f"a number in {ends[0]}{low}, {high}{ends[1]}",
+        f"a number in {ends[0]}{low:g}, {high:g}{ends[1]}",
         lambda value: isinstance(value, Real) and above(low, value) and below(value, high),
     )
 
@@ -64,8 +64,6 @@ BOOLEAN = instance("a bool", bool, np.bool_)
 CALLABLE = Allowed("a callable", callable)
 POSITIVE = number(0, inf)
 POSITIVE_OR_INFINITE = number(0, inf, "(]")
-NOT_NEGATIVE = number(0, inf, "[)")
-FINITE = number(-inf, inf)
 SEED = integer(0, 2**32 - 1) | instance("a RandomState", np.random.RandomState) | NONE
 SPLITS = Allowed(
     "a splitter or an iterable of splits",

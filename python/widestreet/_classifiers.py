@@ -12,7 +12,7 @@ from ._estimator import public
 from ._fitted import KernelFit
 from ._kernel_base import KernelMachine, fitted_attribute
 from ._native import Model
-from ._parameters import PARAMETERS, wants_probabilities
+from ._parameters import parameters_of, wants_probabilities
 from ._scores import Classifier
 from ._seeds import draw_seed
 from ._targets import encode_classes
@@ -119,7 +119,7 @@ class KernelClassifier(Classifier, KernelMachine):
         return np.array([offset for _, offset in self._model.sigmoids()])
 
 
-@public(PARAMETERS)
+@public(parameters_of("SVC", takes_callable=True))
 class SVC(KernelClassifier):
     """A support vector classifier whose margin is set by the price ``C`` of violating it."""
 
@@ -150,7 +150,7 @@ class SVC(KernelClassifier):
         self._store_parameters(locals())
 
 
-@public(PARAMETERS)
+@public(parameters_of("NuSVC", takes_callable=True))
 class NuSVC(KernelClassifier):
     """A support vector classifier whose margin is set by the share ``nu`` that may violate it."""
 

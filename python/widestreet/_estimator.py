@@ -3,22 +3,18 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self, SupportsIndex, TypeVar
+from typing import Any, ClassVar, Self, SupportsIndex, TypeVar
 
 from sklearn.base import BaseEstimator
 
 from . import _new, _pickles
 from ._allowed import Allowed
+from ._parameters import Parameter
 
 _Class = TypeVar("_Class", bound=type[Any])
 
 _IMMUTABLE = {bool, float, int, str, type(None)}
 _PACKAGE_OF: dict[type, str] = {}
-
-
-class Parameter(NamedTuple):
-    allowed: Allowed
-    meaning: str
 
 
 class Estimator(BaseEstimator):

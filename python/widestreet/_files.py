@@ -118,7 +118,8 @@ def _estimator_around(model: _native.Model, labels: list[Any] | None) -> NativeE
     if isinstance(weights := params.get("class_weight"), list):
         name_of = dict(enumerate(labels or []))
         params["class_weight"] = {name_of.get(label, label): weight for label, weight in weights}
-    estimator = _ESTIMATORS[formulation](**params)
+    kind = _ESTIMATORS[formulation]
+    estimator = kind(**{name: params[name] for name in params.keys() & kind._defaults.keys()})
     estimator._adopt(model, None if labels is None else np.array(labels))
     return estimator
 

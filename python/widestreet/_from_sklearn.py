@@ -105,10 +105,7 @@ def _kernel_model(model: Any, twin: NativeEstimator, params: dict[str, Any]) -> 
 
 def _linear_model(model: Any, twin: NativeEstimator, params: dict[str, Any]) -> _native.Model:
     if isinstance(twin, SGDMachine):
-        params = twin._checked_parameters() | {
-            "class_weight": params.get("class_weight"),
-            "intercept_rate": float(model.fit_intercept),
-        }
+        params = twin._checked_parameters() | {"class_weight": params.get("class_weight")}
     weights = _dense(model.coef_)
     intercepts = -model.offset_ if isinstance(twin, SGDOneClassSVM) else model.intercept_
     return _native.linear_model(

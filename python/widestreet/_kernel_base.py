@@ -20,6 +20,7 @@ from ._features import (
     to_native,
 )
 from ._fitted import KernelFit
+from ._parameters import NON_NEGATIVE_KERNELS
 from ._report import Report
 from ._targets import check_weights
 
@@ -50,7 +51,7 @@ class KernelMachine(NativeEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         tags.input_tags.sparse = self.kernel != "precomputed"
-        tags.input_tags.positive_only = self.kernel == "chi2"
+        tags.input_tags.positive_only = self.kernel in NON_NEGATIVE_KERNELS
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:

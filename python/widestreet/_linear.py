@@ -6,58 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._allowed import BOOLEAN, POSITIVE, SEED, one_of
-from ._estimator import Parameter, public
+from ._allowed import one_of
+from ._estimator import public
 from ._features import check_features, feature_names, to_native
 from ._linear_base import LinearClassifier, LinearMachine, LinearRegressor
-from ._parameters import PARAMETERS
+from ._parameters import parameters_of
 from ._targets import check_weights
-
-LINEAR_PARAMETERS = PARAMETERS | {
-    "C": Parameter(POSITIVE, "The price of a violation; lower values regularise more."),
-    "tol": Parameter(
-        POSITIVE, "Stop when the objective is provably within this share of the optimum."
-    ),
-    "dual": Parameter(
-        one_of("auto") | BOOLEAN, "Has no effect: the solver is chosen from the data's shape."
-    ),
-    "fit_intercept": Parameter(BOOLEAN, "Whether the functions have a constant term."),
-    "penalize_intercept": Parameter(
-        BOOLEAN,
-        "Penalise the intercept like a weight, as scikit-learn does, instead of leaving it free.",
-    ),
-    "intercept_scaling": Parameter(
-        POSITIVE,
-        "A penalised intercept is the weight of a constant feature of this size. The larger it is, "
-        "the less the intercept costs.",
-    ),
-    "random_state": Parameter(SEED, "Has no effect: the fit is deterministic."),
-}
-CLASSIFIER_PARAMETERS = {
-    "penalty": Parameter(
-        one_of("l2", "l1"),
-        "The norm of the weights that is penalised. 'l1' sets some to zero, and needs the squared "
-        "hinge.",
-    ),
-    "loss": Parameter(
-        one_of("squared_hinge", "hinge"),
-        "Whether a row costs its violation of the margin, or the square of that.",
-    ),
-    "multi_class": Parameter(
-        one_of("ovr", "crammer_singer"),
-        "Tell each class from the rest, or solve for all together, ignoring loss and penalty.",
-    ),
-}
-REGRESSOR_PARAMETERS = {
-    "loss": Parameter(
-        one_of("epsilon_insensitive", "squared_epsilon_insensitive"),
-        "Whether a row costs its error beyond epsilon, or the square of that.",
-    ),
-}
-
-
-def _has_l1_penalty(params: dict[str, Any]) -> bool:
-    return params.get("penalty") == "l1" and bool(params["multi_class"] == "ovr")
 
 
 class ExactLinearMachine(LinearMachine):
@@ -74,14 +28,9 @@ class ExactLinearMachine(LinearMachine):
         self._conclude(model, problem[1].shape, model.n_features(), names)
         return self
 
-    def _checked_parameters(self) -> dict[str, Any]:
-        params = super()._checked_parameters()
-        if _has_l1_penalty(params) and params["loss"] == "hinge":
-            raise ValueError("penalty='l1' needs loss='squared_hinge'")
-        return params
-
     def _fits_in_partitions(self, params: dict[str, Any]) -> bool:
-        return not (_has_l1_penalty(params) or params["warm_start"])
+        is_l1 = params.get("penalty") == "l1" and params["multi_class"] == "ovr"
+        return not (is_l1 or params["warm_start"])
 
     def _pose(self, X: Any, y: Any, sample_weight: Any) -> tuple[tuple[Any, Any, Any, Any], Any]:
         """The checked parameters, features, targets and weights, and the names of the labels."""
@@ -92,7 +41,7 @@ class ExactLinearMachine(LinearMachine):
         return (params, features, targets, weights), label_names
 
 
-@public(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS)
+@public(parameters_of("LinearSVC"))
 class LinearSVC(LinearClassifier, ExactLinearMachine):
     """A linear support vector classifier that reaches the optimum whatever the features' scale."""
 
@@ -121,7 +70,7 @@ class LinearSVC(LinearClassifier, ExactLinearMachine):
         self._store_parameters(locals())
 
 
-@public(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS)
+@public(parameters_of("LinearSVR"))
 class LinearSVR(LinearRegressor, ExactLinearMachine):
     """Linear support vector regression. Unlike scikit-learn's, its intercept is free by default."""
 

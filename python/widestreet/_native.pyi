@@ -96,6 +96,16 @@ class Trial(TypedDict):
     failure: str | None
     converged: bool
 
+class ParameterRow(TypedDict):
+    name: str
+    help: str
+    default: Any
+    takes: str | None
+    range: tuple[float, float, str] | None
+    names: list[Any]
+
+def parameters(formulation: str) -> list[ParameterRow]: ...
+def non_negative_kernels() -> list[str]: ...
 def folds(
     x: Matrix, y: _Integers | _Floats, groups: list[int] | None, n_folds: int, seed: int
 ) -> list[tuple[_Integers, _Integers]]: ...

@@ -10,7 +10,7 @@ from ._callable import KernelFunction
 from ._estimator import public
 from ._kernel_base import KernelMachine, fitted_attribute
 from ._native import Model
-from ._parameters import PARAMETERS
+from ._parameters import parameters_of
 
 
 class KernelNoveltyDetector(OutlierMixin, KernelMachine):
@@ -58,14 +58,14 @@ class KernelNoveltyDetector(OutlierMixin, KernelMachine):
         return np.array([self._model.offset()])
 
 
-@public(PARAMETERS)
+@public(parameters_of("OneClassSVM", takes_callable=True))
 class OneClassSVM(KernelNoveltyDetector):
     """Novelty detection by the hyperplane that best separates the rows from the origin."""
 
     _formulation = "OneClassSVM"
 
 
-@public(PARAMETERS)
+@public(parameters_of("SVDD", takes_callable=True))
 class SVDD(KernelNoveltyDetector):
     """Novelty detection by the smallest ball around the rows (support vector data description).
 

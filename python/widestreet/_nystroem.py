@@ -4,32 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ._allowed import NOT_NEGATIVE, POSITIVE, SEED, integer, one_of
 from ._classifiers import KernelClassifier
-from ._estimator import Parameter, public
+from ._estimator import public
 from ._kernel_base import KernelMachine
-from ._parameters import PARAMETERS
+from ._parameters import parameters_of
 from ._regressors import KernelRegressor
 from ._seeds import draw_seed
-
-_PARAMETERS = PARAMETERS | {
-    "n_components": Parameter(
-        integer(1, 2**14),
-        "The number of landmarks: rows, drawn evenly from the classes, that become the support "
-        "vectors. More are slower and closer to the exact model, which they give if they are all.",
-    ),
-    "C": Parameter(POSITIVE, "The price of a violation; lower values regularise more."),
-    "kernel": Parameter(
-        one_of("rbf", "linear", "poly", "laplacian", "chi2"), "The similarity of two rows."
-    ),
-    "coef0": Parameter(NOT_NEGATIVE, "The constant in the 'poly' kernel."),
-    "tol": Parameter(
-        POSITIVE,
-        "Stop when the objective is provably within this share of the best that the landmarks "
-        "allow.",
-    ),
-    "random_state": Parameter(SEED, "Seeds the choice of landmarks."),
-}
 
 
 class NystroemMachine(KernelMachine):
@@ -40,13 +20,13 @@ class NystroemMachine(KernelMachine):
     def _checked_parameters(self) -> dict[str, Any]:
         params = super()._checked_parameters()
         seed = draw_seed(params["random_state"])
-        return params | {"seed": seed, "probability": False, "warm_start": False}
+        return params | {"seed": seed, "warm_start": False}
 
     def _fits_in_partitions(self, params: dict[str, Any]) -> bool:
         return True
 
 
-@public(_PARAMETERS)
+@public(parameters_of("NystroemSVC"))
 class NystroemSVC(NystroemMachine, KernelClassifier):
     """An approximate `SVC`: the best one whose support vectors are ``n_components`` given rows."""
 
@@ -76,7 +56,7 @@ class NystroemSVC(NystroemMachine, KernelClassifier):
         self._store_parameters(locals())
 
 
-@public(_PARAMETERS)
+@public(parameters_of("NystroemSVR"))
 class NystroemSVR(NystroemMachine, KernelRegressor):
     """An approximate `SVR`: the best one whose support vectors are ``n_components`` given rows."""
 

@@ -17,6 +17,7 @@ from ._columns import ColumnEncoder
 from ._features import is_frame
 from ._kernel_base import KernelMachine
 from ._nystroem import NystroemMachine
+from ._parameters import NON_NEGATIVE_KERNELS
 from ._plot_columns import Columns, is_missing, take
 from ._wrappers import ScaledTarget, Wrapper
 
@@ -109,7 +110,7 @@ class Subject:
         self, method: Callable[[Any], Any], axes: list[int], cells: Sequence[NDArray[np.float64]]
     ) -> NDArray[Any]:
         """What `method` gives for the rows of the slice whose `axes` have these `cells`."""
-        if getattr(self.estimator, "kernel", None) == "chi2":
+        if getattr(self.estimator, "kernel", None) in NON_NEGATIVE_KERNELS:
             # The margins of a picture may reach below what this kernel takes.
             lowest = [np.nanmin(self.columns.numbers[column]) for column in axes]
             cells = [np.maximum(values, low) for values, low in zip(cells, lowest, strict=False)]

@@ -10,7 +10,7 @@ from ._estimator import public
 from ._features import as_vector
 from ._kernel_base import KernelMachine
 from ._native import Model
-from ._parameters import PARAMETERS
+from ._parameters import parameters_of
 from ._scores import Regressor
 from ._targets import check_targets
 
@@ -30,7 +30,7 @@ class KernelRegressor(Regressor, KernelMachine):
         return as_vector(check_targets(self, y), np.float64), None
 
 
-@public(PARAMETERS)
+@public(parameters_of("SVR", takes_callable=True))
 class SVR(KernelRegressor):
     """Support vector regression with a tube of half-width ``epsilon``."""
 
@@ -57,7 +57,7 @@ class SVR(KernelRegressor):
         self._store_parameters(locals())
 
 
-@public(PARAMETERS)
+@public(parameters_of("NuSVR", takes_callable=True))
 class NuSVR(KernelRegressor):
     """Support vector regression with a tube that leaves out at most the share ``nu`` of rows."""
 

@@ -28,6 +28,7 @@ from ._features import (
     record_columns,
     to_native,
 )
+from ._parameters import NON_NEGATIVE_KERNELS
 from ._report import ProgressBar, warn
 from ._seeds import draw_seed
 from ._steps import Standardizer, transformer_around
@@ -143,7 +144,7 @@ class SearchEstimator(Estimator):
         kernel = getattr(estimator, "kernel", None)
         if callable(kernel) or "break_ties" in chosen:
             raise ValueError("a callable kernel and break_ties need scikit-learn's GridSearchCV")
-        if self.scale and kernel in ("precomputed", "chi2"):
+        if self.scale and kernel in ("precomputed", *NON_NEGATIVE_KERNELS):
             raise ValueError(f"standardising would ruin the {kernel!r} kernel; pass scale=False")
         return estimator
 

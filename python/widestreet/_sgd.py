@@ -8,10 +8,10 @@ from scipy.special import expit, log_expit, softmax
 from sklearn.base import OutlierMixin
 from sklearn.utils.metaestimators import available_if
 
-from . import _sgd_parameters
 from ._estimator import public
 from ._fitted import LinearFit
 from ._linear_base import LinearClassifier, LinearRegressor
+from ._parameters import parameters_of
 from ._seeds import draw_class_seeds
 from ._sgd_base import SGDMachine
 from ._targets import check_targets, encode_class_weight, encode_labels
@@ -25,7 +25,7 @@ def _gives_probabilities(classifier: Any) -> bool:
     return True
 
 
-@public(_sgd_parameters.CLASSIFIER)
+@public(parameters_of("SGDClassifier"))
 class SGDClassifier(LinearClassifier, SGDMachine):
     """A linear classifier, by default an SVM, fitted one row at a time on scaled features."""
 
@@ -116,7 +116,7 @@ class SGDClassifier(LinearClassifier, SGDMachine):
         return draw_class_seeds(random_state, len(self.classes_ if names is None else names))
 
 
-@public(_sgd_parameters.REGRESSOR)
+@public(parameters_of("SGDRegressor"))
 class SGDRegressor(LinearRegressor, SGDMachine):
     """A linear regressor, fitted one row at a time. Scale the features first."""
 
@@ -165,7 +165,7 @@ class SGDRegressor(LinearRegressor, SGDMachine):
         return self._partial_fit(X, y, None, sample_weight)
 
 
-@public(_sgd_parameters.ONE_CLASS)
+@public(parameters_of("SGDOneClassSVM"))
 class SGDOneClassSVM(OutlierMixin, SGDMachine):
     """The linear one-class SVM, fitted one row at a time."""
 

@@ -164,9 +164,6 @@ class SGDMachine(LinearMachine):
 
     def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
         super()._adopt(model, label_names)
-        params = self._linear_fit.params
-        params.setdefault("class_weight", None)
-        params["intercept_rate"] = float(params["fit_intercept"])
         self.t_ = 1.0
 
 

@@ -19,15 +19,9 @@ from ._allowed import (
     integer,
 )
 from ._classifiers import SVC, NuSVC
-from ._estimator import Parameter, public
-from ._linear import (
-    CLASSIFIER_PARAMETERS,
-    LINEAR_PARAMETERS,
-    REGRESSOR_PARAMETERS,
-    LinearSVC,
-    LinearSVR,
-)
-from ._parameters import KERNELS, PARAMETERS, wants_probabilities
+from ._estimator import public
+from ._linear import LinearSVC, LinearSVR
+from ._parameters import Parameter, parameters_of, wants_probabilities
 from ._regressors import SVR, NuSVR
 from ._scores import Classifier, Regressor
 from ._search import SearchEstimator
@@ -48,13 +42,12 @@ _SEARCH = {
         instance("a name", str) | CALLABLE | NONE,
         "A scikit-learn scorer, or a function of (estimator, X, y). None is accuracy or R².",
     ),
-    "scale": Parameter(BOOLEAN, "Standardise the features inside each fold."),
+    "scale": Parameter(
+        BOOLEAN, "Standardise the features inside each fold. Not for 'chi2' or 'precomputed'."
+    ),
     "budget": Parameter(
         POSITIVE_OR_INFINITE | NONE,
         "End the search with a warning after this many seconds, and fit the best so far.",
-    ),
-    "kernel": Parameter(
-        KERNELS, "The kernel, unless the grid names others. The last two need scale=False."
     ),
     "cache_size": Parameter(
         POSITIVE | NONE,
@@ -79,7 +72,7 @@ class SearchClassifier(Classifier, SearchEstimator):
         return self._best(X).decision_function(X)
 
 
-@public(PARAMETERS | _SEARCH)
+@public(parameters_of("SVC") | _SEARCH)
 class SVCCV(SearchClassifier):
     """`SVC` with C and the kernel's settings chosen by cross-validation.
 
@@ -121,7 +114,7 @@ class SVCCV(SearchClassifier):
         return np.log(self.predict_proba(X))
 
 
-@public(PARAMETERS | _SEARCH)
+@public(parameters_of("SVR") | _SEARCH)
 class SVRCV(Regressor, SearchEstimator):
     """`SVR` with C, epsilon and the kernel's settings chosen by cross-validation.
 
@@ -150,7 +143,7 @@ class SVRCV(Regressor, SearchEstimator):
         self._store_parameters(locals())
 
 
-@public(LINEAR_PARAMETERS | CLASSIFIER_PARAMETERS | _SEARCH)
+@public(parameters_of("LinearSVC") | _SEARCH)
 class LinearSVCCV(SearchClassifier):
     """`LinearSVC` with C chosen by cross-validation."""
 
@@ -181,7 +174,7 @@ class LinearSVCCV(SearchClassifier):
         self._store_parameters(locals())
 
 
-@public(LINEAR_PARAMETERS | REGRESSOR_PARAMETERS | _SEARCH)
+@public(parameters_of("LinearSVR") | _SEARCH)
 class LinearSVRCV(Regressor, SearchEstimator):
     """`LinearSVR` with C and epsilon chosen by cross-validation."""
 

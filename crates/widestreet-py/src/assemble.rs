@@ -8,9 +8,8 @@ use widestreet::{
 };
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
-use crate::error::to_python;
+use crate::error::{to_python, unknown};
 use crate::model::Model;
-use crate::names::unknown;
 use crate::report::status_called;
 use crate::settings::Params;
 

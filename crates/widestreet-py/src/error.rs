@@ -30,6 +30,10 @@ pub fn panic_to_python(panic: Box<dyn Any + Send>) -> PyErr {
     ))
 }
 
+pub fn unknown(what: &str, name: &str) -> PyErr {
+    PyValueError::new_err(format!("there is no {what} called {name:?}"))
+}
+
 pub fn format_error_to_python(error: model::Error) -> PyErr {
     PyValueError::new_err(error.to_string())
 }

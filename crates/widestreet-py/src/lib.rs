@@ -10,7 +10,6 @@ mod file;
 mod fit;
 mod linear;
 mod model;
-mod names;
 mod partitions;
 mod plot;
 mod report;
@@ -38,6 +37,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::plot::{axis_range, choose_axes, held_values};
+
+    #[pymodule_export]
+    use crate::settings::{non_negative_kernels, parameters};
 
     #[pyfunction]
     fn run_command(py: Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {

@@ -204,7 +204,7 @@ impl Model {
 
     /// The name of the model's estimator, and the parameters that it was fitted with.
     fn settings<'py>(&self, py: Python<'py>) -> PyResult<(&'static str, Bound<'py, PyDict>)> {
-        let params = Params(PyDict::new(py));
-        Ok((params.describe(self.inner())?, params.0))
+        let estimator = self.inner().estimator();
+        Ok((estimator.kind().class_name(), Params::of(py, &estimator)?.0))
     }
 }

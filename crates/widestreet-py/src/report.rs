@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use widestreet::{Report, SolverKind, Status};
 
-use crate::names::unknown;
+use crate::error::unknown;
 
 pub type ReportTuple = (&'static str, u64, f64, f64, String, &'static str);
 

@@ -10,9 +10,8 @@ use widestreet::select::{
 use widestreet::{Context, FitOptions, Preparation, Scale, Setting, Table};
 
 use crate::arrays::{BorrowedMatrix, BorrowedTargets, export_indices, optional_slice};
-use crate::error::to_python;
+use crate::error::{to_python, unknown};
 use crate::model::Model;
-use crate::names::named;
 use crate::run::run_fit;
 use crate::settings::Params;
 use crate::step::Step;
@@ -117,7 +116,10 @@ pub fn search(
         open: if params.get("automatic")? { Setting::ALL.to_vec() } else { Vec::new() },
         preparation: Preparation { scale, scale_target: false, ..Preparation::default() },
         scoring: match scorer.extract::<String>(py) {
-            Ok(name) => Scoring::Metric(named(&METRICS, &name.as_str(), "metric")?),
+            Ok(name) => {
+                let metric = METRICS.iter().find(|(known, _)| *known == name);
+                Scoring::Metric(metric.ok_or_else(|| unknown("metric", &name))?.1)
+            }
             Err(_) => Scoring::Custom(&call_scorer),
         },
         budget: budget.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),

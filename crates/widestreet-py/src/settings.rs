@@ -1,195 +1,216 @@
-//! An estimator's name and parameters as the library's settings, and back.
+//! The library's table of parameters in scikit-learn's terms: its names, and its ways to say "off".
 
+use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
-use std::time::Duration;
 
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use widestreet::{
-    ClassWeight, Estimator, Frontier, Gamma, Kernel, Margin, Model, OneClass, Stopping, Svc, Svr,
-    Tube,
-};
+use pyo3::types::{PyDict, PyString};
+use widestreet::parameters::{Domain, Kind, Parameter, Value};
+use widestreet::{ClassWeight, Estimator, Kernel};
 
 use crate::callable::RowNumberKernel;
-use crate::names::unknown;
+use crate::error::unknown;
+
+/// The choices that scikit-learn calls otherwise. The rest have underscores for hyphens.
+const RENAMED: [(&str, &str); 3] =
+    [("logistic", "log_loss"), ("elastic-net", "elasticnet"), ("inverse-scaling", "invscaling")];
+
+/// The parameters that scikit-learn turns on with a second one.
+const SWITCHES: [(&str, &str); 2] =
+    [("penalize-intercept", "penalize_intercept"), ("early-stopping", "early_stopping")];
+
+/// This loss is a value of scikit-learn's `multi_class`, and overrules its loss and penalty.
+const CRAMMER_SINGER: Value = Value::Name("crammer-singer");
 
 /// scikit-learn's parameters by name.
 #[derive(FromPyObject)]
 pub struct Params<'py>(pub Bound<'py, PyDict>);
 
 impl<'py> Params<'py> {
+    /// The parameters that count in `estimator`.
+    pub fn of(py: Python<'py>, estimator: &Estimator) -> PyResult<Self> {
+        let params = PyDict::new(py);
+        for (parameter, value) in estimator.values() {
+            if let Some(switch) = switch_of(parameter) {
+                params.set_item(switch, value != Value::None)?;
+                if value == Value::None {
+                    continue;
+                }
+            }
+            let name =
+                if value == CRAMMER_SINGER { "multi_class" } else { parameter.scikit_learn_name() };
+            params.set_item(name, export(py, parameter, value)?)?;
+        }
+        Ok(Self(params))
+    }
+
     pub fn get<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<T> {
         self.0.as_any().get_item(name)?.extract().map_err(Into::into)
     }
 
-    /// The settings of the estimator called `formulation`.
+    /// The settings of the estimator whose class is called `formulation`.
     pub fn settings(&self, formulation: &str) -> PyResult<Estimator> {
-        match formulation {
-            "LinearSVC" => return self.linear_svc().map(Estimator::LinearSvc),
-            "LinearSVR" => return self.linear_svr().map(Estimator::LinearSvr),
-            _ => {}
+        let (kind, mut values) = (kind_called(formulation)?, Vec::new());
+        for parameter in kind.parameters() {
+            if let Some(value) = self.0.get_item(parameter.scikit_learn_name())?
+                && switch_of(parameter).map_or(Ok(true), |switch| self.get(switch))?
+            {
+                values.push((parameter.name, import(parameter, kind, value)?));
+            }
         }
-        let (kernel, stopping) = (self.kernel()?, self.stopping()?);
-        let is_approximate = formulation.starts_with("Nystroem");
-        let landmarks = is_approximate.then(|| self.get("n_components")).transpose()?;
-        Ok(match formulation {
-            "SVC" | "NuSVC" | "NystroemSVC" => Estimator::Svc(Svc {
-                margin: match formulation {
-                    "NuSVC" => Margin::Nu(self.get("nu")?),
-                    _ => Margin::C(self.get("C")?),
-                },
-                class_weight: self.class_weight()?,
-                probability: !is_approximate && self.get("probability")?,
-                landmarks,
-                kernel,
-                stopping,
-            }),
-            "SVR" | "NuSVR" | "NystroemSVR" => Estimator::Svr(Svr {
-                c: self.get("C")?,
-                tube: match formulation {
-                    "NuSVR" => Tube::Nu(self.get("nu")?),
-                    _ => Tube::Epsilon(self.get("epsilon")?),
-                },
-                landmarks,
-                kernel,
-                stopping,
-            }),
-            "OneClassSVM" | "SVDD" => Estimator::OneClass(OneClass {
-                nu: self.get("nu")?,
-                frontier: if formulation == "SVDD" { Frontier::Ball } else { Frontier::Hyperplane },
-                kernel,
-                stopping,
-            }),
-            other => return Err(unknown("formulation", other)),
-        })
-    }
-
-    fn kernel(&self) -> PyResult<Kernel> {
-        let kernel: Bound<PyAny> = self.get("kernel")?;
-        if kernel.is_callable() {
-            return Ok(Kernel::Custom(Arc::new(RowNumberKernel(kernel.unbind()))));
+        if let Some(scheme) = self.0.get_item("multi_class")?
+            && scheme.eq("crammer_singer")?
+        {
+            values.extend([("loss", CRAMMER_SINGER), ("penalty", Value::Name("l2"))]);
         }
-        let (gamma, coef0) = (self.gamma()?, self.get("coef0")?);
-        Ok(match kernel.extract()? {
-            "linear" => Kernel::Linear,
-            "poly" => Kernel::Polynomial { degree: self.get("degree")?, gamma, coef0 },
-            "rbf" => Kernel::Rbf { gamma },
-            "sigmoid" => Kernel::Sigmoid { gamma, coef0 },
-            "laplacian" => Kernel::Laplacian { gamma },
-            "chi2" => Kernel::ChiSquared { gamma },
-            "precomputed" => Kernel::Precomputed,
-            other => return Err(unknown("kernel", other)),
-        })
-    }
-
-    fn gamma(&self) -> PyResult<Gamma> {
-        let gamma: Bound<PyAny> = self.get("gamma")?;
-        match gamma.extract() {
-            Ok("scale") => Ok(Gamma::Scale),
-            Ok("auto") => Ok(Gamma::Auto),
-            _ => gamma.extract().map(Gamma::Value),
+        let built = kind.build(&values).map_err(|it| PyValueError::new_err(it.to_string()))?;
+        let mut estimator = built.estimator;
+        if let Estimator::Sgd(sgd, _) = &mut estimator
+            && let Some(rate) = self.0.get_item("intercept_rate")?
+        {
+            sgd.intercept_rate = rate.extract()?;
         }
-    }
-
-    pub fn stopping(&self) -> PyResult<Stopping> {
-        let max_time: Option<f64> = self.get("max_time")?;
-        Ok(Stopping {
-            tol: self.get("tol")?,
-            max_iter: self.get::<i64>("max_iter")?.try_into().ok(),
-            // A time too long to represent is no limit.
-            max_time: max_time.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
-        })
+        Ok(estimator)
     }
 
     pub fn cache_bytes(&self) -> PyResult<Option<usize>> {
         let megabytes: Option<f64> = self.get("cache_size")?;
         Ok(megabytes.map(|megabytes| (megabytes * f64::from(1 << 20)) as usize))
     }
+}
 
-    pub fn class_weight(&self) -> PyResult<ClassWeight> {
-        let Some(weights) = self.get::<Option<Bound<PyAny>>>("class_weight")? else {
-            return Ok(ClassWeight::Uniform);
-        };
-        match weights.extract() {
-            Ok("balanced") => Ok(ClassWeight::Balanced),
-            _ => weights.extract().map(ClassWeight::Given),
-        }
+/// A row of the table, for one estimator.
+#[derive(IntoPyObject)]
+pub struct Row<'py> {
+    name: &'static str,
+    help: &'static str,
+    default: Bound<'py, PyAny>,
+    /// What it takes beside its `names`: "bool", "int", "float", "class_weight" or nothing.
+    takes: Option<&'static str>,
+    /// Of the numbers: the ends, and an interval's brackets.
+    range: Option<(f64, f64, String)>,
+    names: Vec<Bound<'py, PyAny>>,
+}
+
+/// The table of the estimator whose class is called `formulation`.
+#[pyfunction]
+pub fn parameters<'py>(py: Python<'py>, formulation: &str) -> PyResult<Vec<Row<'py>>> {
+    let kind = kind_called(formulation)?;
+    kind.parameters().map(|parameter| row(py, parameter, kind)).collect()
+}
+
+/// The kernels that take no negative features.
+#[pyfunction]
+pub fn non_negative_kernels() -> Vec<&'static str> {
+    Kernel::all().iter().filter(|it| it.needs_non_negative_features()).map(Kernel::name).collect()
+}
+
+fn row<'py>(py: Python<'py>, parameter: &Parameter, kind: Kind) -> PyResult<Row<'py>> {
+    let domain = parameter.domain(kind);
+    let mut names = Vec::from_iter(domain.names().iter().map(|name| Value::Name(name)));
+    names.retain(|name| *name != CRAMMER_SINGER);
+    let mut default = parameter.default(kind);
+    if switch_of(parameter).is_some() {
+        default.clone_from(&parameter.preset);
+    } else if parameter.is_optional(kind) {
+        names.push(Value::None);
     }
-
-    /// Records the parameters that `model` was fitted with, and returns its estimator's name.
-    pub fn describe(&self, model: &Model) -> PyResult<&'static str> {
-        let (formulation, (name, value), kernel, stopping) = match model {
-            Model::Classifier(classifier) => {
-                let Svc { margin, kernel, class_weight, probability, landmarks, stopping } =
-                    classifier.settings();
-                match landmarks {
-                    Some(count) => self.0.set_item("n_components", count)?,
-                    None => self.0.set_item("probability", probability)?,
-                }
-                self.describe_class_weight(class_weight)?;
-                match *margin {
-                    Margin::C(c) if landmarks.is_some() => {
-                        ("NystroemSVC", ("C", c), kernel, stopping)
-                    }
-                    Margin::C(c) => ("SVC", ("C", c), kernel, stopping),
-                    Margin::Nu(nu) => ("NuSVC", ("nu", nu), kernel, stopping),
-                }
-            }
-            Model::Regressor(regressor) => {
-                let Svr { c, tube, kernel, landmarks, stopping } = regressor.settings();
-                if let Some(count) = landmarks {
-                    self.0.set_item("n_components", count)?;
-                }
-                self.0.set_item("C", c)?;
-                match *tube {
-                    Tube::Epsilon(epsilon) if landmarks.is_some() => {
-                        ("NystroemSVR", ("epsilon", epsilon), kernel, stopping)
-                    }
-                    Tube::Epsilon(epsilon) => ("SVR", ("epsilon", epsilon), kernel, stopping),
-                    Tube::Nu(nu) => ("NuSVR", ("nu", nu), kernel, stopping),
-                }
-            }
-            Model::NoveltyDetector(detector) => {
-                let OneClass { nu, frontier, kernel, stopping } = detector.settings();
-                match frontier {
-                    Frontier::Hyperplane => ("OneClassSVM", ("nu", *nu), kernel, stopping),
-                    Frontier::Ball => ("SVDD", ("nu", *nu), kernel, stopping),
-                }
-            }
-            Model::Linear(model) => return self.describe_trainer(model.trainer(), model.task()),
-        };
-        self.0.set_item(name, value)?;
-        self.describe_kernel(kernel)?;
-        self.describe_stopping(stopping)?;
-        Ok(formulation)
-    }
-
-    pub fn describe_stopping(&self, stopping: &Stopping) -> PyResult<()> {
-        self.0.set_item("tol", stopping.tol)?;
-        self.0.set_item("max_iter", stopping.max_iter.map_or(-1, i128::from))?;
-        self.0.set_item("max_time", stopping.max_time.map(|time| time.as_secs_f64()))
-    }
-
-    fn describe_kernel(&self, kernel: &Kernel) -> PyResult<()> {
-        self.0.set_item("kernel", kernel.name())?;
-        if let Kernel::Polynomial { degree, .. } = kernel {
-            self.0.set_item("degree", degree)?;
+    let (takes, ends) = match domain {
+        Domain::Switch => (Some("bool"), None),
+        Domain::Count(range) => {
+            (Some("int"), Some((Included(*range.start() as f64), Included(*range.end() as f64))))
         }
-        if let Kernel::Polynomial { coef0, .. } | Kernel::Sigmoid { coef0, .. } = kernel {
-            self.0.set_item("coef0", coef0)?;
+        Domain::Number(interval) | Domain::NumberOrName(interval, _) => {
+            (Some("float"), Some(interval.ends))
         }
-        match kernel.gamma() {
-            None | Some(Gamma::Scale) => self.0.set_item("gamma", "scale"),
-            Some(Gamma::Auto) => self.0.set_item("gamma", "auto"),
-            Some(Gamma::Value(gamma)) => self.0.set_item("gamma", gamma),
-        }
-    }
+        Domain::Seconds => (Some("float"), Some((Excluded(0.0), Unbounded))),
+        Domain::Choice(_) => (None, None),
+        Domain::ClassWeight => (Some("class_weight"), None),
+    };
+    let end = |bound, [closed, open]: [char; 2], unbounded| match bound {
+        Included(end) => (end, closed),
+        Excluded(end) => (end, open),
+        Unbounded => (unbounded, closed),
+    };
+    let range = ends.map(|(low, high)| {
+        let (low, high) =
+            (end(low, ['[', '('], -f64::INFINITY), end(high, [']', ')'], f64::INFINITY));
+        (low.0, high.0, String::from_iter([low.1, high.1]))
+    });
+    Ok(Row {
+        name: parameter.scikit_learn_name(),
+        help: parameter.help,
+        default: export(py, parameter, default.unwrap_or(Value::None))?,
+        takes,
+        range,
+        names: names
+            .into_iter()
+            .map(|name| export(py, parameter, name))
+            .collect::<PyResult<_>>()?,
+    })
+}
 
-    pub fn describe_class_weight(&self, class_weight: &ClassWeight) -> PyResult<()> {
-        match class_weight {
-            ClassWeight::Uniform => self.0.set_item("class_weight", self.0.py().None()),
-            ClassWeight::Balanced => self.0.set_item("class_weight", "balanced"),
-            ClassWeight::Given(weights) => self.0.set_item("class_weight", weights),
+fn kind_called(name: &str) -> PyResult<Kind> {
+    let kind = Kind::ALL.into_iter().find(|kind| kind.class_name() == name);
+    kind.ok_or_else(|| unknown("formulation", name))
+}
+
+fn switch_of(parameter: &Parameter) -> Option<&'static str> {
+    SWITCHES.iter().find(|(name, _)| *name == parameter.name).map(|&(_, switch)| switch)
+}
+
+fn import(parameter: &Parameter, kind: Kind, value: Bound<PyAny>) -> PyResult<Value> {
+    let domain = parameter.domain(kind);
+    let text = value.cast::<PyString>().ok().map(|text| text.to_str()).transpose()?;
+    Ok(match (&domain, text) {
+        (Domain::ClassWeight, _) => Value::ClassWeight(match text {
+            Some("balanced") => ClassWeight::Balanced,
+            _ if value.is_none() => ClassWeight::Uniform,
+            _ => ClassWeight::Given(value.extract()?),
+        }),
+        (_, Some(text)) => {
+            let renamed = RENAMED.iter().find(|(_, theirs)| *theirs == text);
+            let name = renamed.map_or_else(|| text.replace('_', "-"), |(own, _)| own.to_string());
+            domain.parse(&name).ok_or_else(|| unknown(parameter.name, text))?
         }
+        _ if value.is_none() => domain.parse("none").unwrap_or(Value::None),
+        (Domain::Choice(_), _) => {
+            Value::Kernel(Kernel::Custom(Arc::new(RowNumberKernel(value.clone().unbind()))))
+        }
+        (Domain::Switch, _) => Value::Switch(value.is_truthy()?),
+        // -1 is no limit, and an `average` of 0 is none.
+        (Domain::Count(range), _) => match u64::try_from(value.extract::<i128>()?) {
+            Ok(count) if count >= *range.start() => Value::Count(count),
+            _ => Value::None,
+        },
+        _ => Value::Number(value.extract()?),
+    })
+}
+
+fn export<'py>(
+    py: Python<'py>,
+    parameter: &Parameter,
+    value: Value,
+) -> PyResult<Bound<'py, PyAny>> {
+    match (parameter.name, value) {
+        ("max-iter", Value::None) => (-1).into_bound_py_any(py),
+        ("average", value @ (Value::None | Value::Count(1))) => {
+            (value != Value::None).into_bound_py_any(py)
+        }
+        (_, Value::None | Value::Name("none") | Value::ClassWeight(ClassWeight::Uniform)) => {
+            Ok(py.None().into_bound(py))
+        }
+        (_, Value::Switch(is_on)) => is_on.into_bound_py_any(py),
+        (_, Value::Count(count)) => count.into_bound_py_any(py),
+        (_, Value::Number(number)) => number.into_bound_py_any(py),
+        (_, Value::Name(name)) => match RENAMED.iter().find(|(own, _)| *own == name) {
+            Some((_, theirs)) => theirs.into_bound_py_any(py),
+            None => name.replace('-', "_").into_bound_py_any(py),
+        },
+        (_, Value::ClassWeight(ClassWeight::Balanced)) => "balanced".into_bound_py_any(py),
+        (_, Value::ClassWeight(ClassWeight::Given(weights))) => weights.into_bound_py_any(py),
+        (_, Value::Kernel(kernel)) => kernel.name().into_bound_py_any(py),
     }
 }

@@ -72,7 +72,7 @@ mod svm;
 pub use data::{Cells, ClassWeight, Column, MAX_CLASSES, Table, Targets, TaskKind, TextColumn};
 pub use data::{Features, Indices, Matrix, MissingMarks, SparseMatrix, SparseView, Values};
 pub use error::{Error, Result};
-pub use estimator::{Estimator, Predictions, Setting};
+pub use estimator::{Estimator, Predictions, Setting, parameters};
 pub use kernel::{CustomKernel, Gamma, Kernel};
 pub use large::{Answer, Partition, Partitions, Question};
 pub use linear::{

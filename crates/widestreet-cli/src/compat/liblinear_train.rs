@@ -2,7 +2,8 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
-use widestreet::{Estimator, Intercept, Model, Stopping};
+use widestreet::parameters::Value;
+use widestreet::{Estimator, Intercept, Model};
 use widestreet_io::foreign::{LiblinearModel, Rule, Solver};
 
 use super::problem::{Common, Problem};
@@ -93,25 +94,20 @@ impl LiblinearTrain {
             scaling if scaling > 0.0 => Intercept::Penalized { scaling },
             _ => Intercept::None,
         };
-        let tighten = |it: &mut Stopping| it.tol = it.tol.min(self.tol.unwrap_or(it.tol));
-        let (mut estimator, c) = (solver.estimator(intercept), self.c.unwrap_or(1.0));
-        match &mut estimator {
-            Estimator::LinearSvc(svc) => {
-                svc.c = c;
-                tighten(&mut svc.stopping);
-            }
-            Estimator::LinearSvr(svr) => {
-                (svr.c, svr.epsilon) = (c, self.epsilon.unwrap_or(0.1));
-                tighten(&mut svr.stopping);
-            }
-            Estimator::OneClass(_) if self.search => bail!("-C can't search for a one-class SVM"),
-            Estimator::OneClass(one_class) => {
-                one_class.nu = self.nu;
-                tighten(&mut one_class.stopping);
-            }
-            _ => unreachable!("LIBLINEAR has no other problem"),
-        }
-        Ok(estimator)
+        ensure!(!self.search || solver.number() != 21, "-C can't search for a one-class SVM");
+        let estimator = solver.estimator(intercept);
+        let mut values =
+            Vec::from_iter(estimator.values().into_iter().map(|(it, value)| (it.name, value)));
+        let own_tol = estimator.value("tol").and_then(|tol| tol.number());
+        values.extend([
+            ("C", self.c.unwrap_or(1.0).into()),
+            ("epsilon", self.epsilon.unwrap_or(0.1).into()),
+            ("nu", self.nu.into()),
+        ]);
+        values.extend(
+            self.tol.filter(|&tol| Some(tol) < own_tol).map(|tol| ("tol", Value::Number(tol))),
+        );
+        Ok(estimator.kind().build(&values)?.estimator)
     }
 
     /// LIBLINEAR's dual solvers show the dual objective as a minimum: the primal's negative.

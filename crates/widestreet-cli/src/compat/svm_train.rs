@@ -3,15 +3,17 @@
 use anyhow::{Context as _, Result, ensure};
 use clap::{ArgAction, Args};
 use ndarray::Array2;
-use widestreet::{
-    Classifier, Estimator, Gamma, Kernel, Margin, Matrix, Model, OneClass, Stopping, Svc, Svr,
-    TaskKind, Tube,
-};
+use widestreet::parameters::{Kind, Value};
+use widestreet::{Classifier, Estimator, Matrix, Model, TaskKind};
 use widestreet_io::foreign::{LibsvmModel, Rows, Rule};
 
 use super::problem::{Common, Problem};
 use super::{cannot_read, probability, read_rows, say, short, solves, whole};
 use crate::output::write_text;
+
+// By the numbers of `-s` and `-t`.
+const KINDS: [Kind; 5] = [Kind::Svc, Kind::NuSvc, Kind::OneClass, Kind::Svr, Kind::NuSvr];
+const KERNELS: [&str; 5] = ["linear", "poly", "rbf", "sigmoid", "precomputed"];
 
 #[derive(Args)]
 #[command(args_override_self = true, arg_required_else_help = true, disable_help_flag = true)]
@@ -91,12 +93,12 @@ impl SvmTrain {
         let serials = serials.transpose().with_context(|| cannot_read(&common.data))?;
         let x =
             serials.as_ref().map_or_else(|| rows.features(indices.clone()), |it| it.square(&rows));
-        let mut estimator = self.estimator(indices.end - 1);
+        let mut estimator = self.estimator(indices.end - 1)?;
         let mut problem = Problem::new(x, &rows, estimator.task(), common)?;
         drop(rows);
         problem.cache_bytes = self.cache.map(|size| (size * f64::from(1 << 20)) as usize);
-        if let Estimator::Svc(svc @ Svc { margin: Margin::C(_), .. }) = &mut estimator {
-            svc.class_weight = common.class_weight(&problem);
+        if let (0, Some(class_weight)) = (self.kind, estimator.class_weight_mut()) {
+            *class_weight = common.class_weight(&problem);
         }
         let Some(path) = path else {
             return problem.cross_validate(&estimator, common.folds.unwrap_or_default());
@@ -123,29 +125,20 @@ impl SvmTrain {
         scale.map_or(Ok(()), |scale| say(format_args!("{} {scale}", probability::ERROR_LINES)))
     }
 
-    fn estimator(&self, largest_index: usize) -> Estimator {
+    fn estimator(&self, largest_index: usize) -> Result<Estimator> {
         let gamma = if self.gamma == 0.0 { 1.0 / largest_index.max(1) as f64 } else { self.gamma };
-        let (gamma, coef0) = (Gamma::Value(gamma), self.coef0);
-        let kernel = match self.kernel {
-            0 => Kernel::Linear,
-            1 => Kernel::Polynomial { degree: self.degree, gamma, coef0 },
-            2 => Kernel::Rbf { gamma },
-            3 => Kernel::Sigmoid { gamma, coef0 },
-            _ => Kernel::Precomputed,
-        };
-        let (stopping, nu) = (Stopping { tol: self.tol, ..Stopping::default() }, self.nu);
-        match self.kind {
-            0 | 1 => {
-                let margin = if self.kind == 0 { Margin::C(self.c) } else { Margin::Nu(nu) };
-                let probability = self.probability == 1;
-                Estimator::Svc(Svc { margin, kernel, probability, stopping, ..Svc::default() })
-            }
-            2 => Estimator::OneClass(OneClass { nu, kernel, stopping, ..OneClass::default() }),
-            _ => {
-                let tube = if self.kind == 3 { Tube::Epsilon(self.epsilon) } else { Tube::Nu(nu) };
-                Estimator::Svr(Svr { c: self.c, tube, kernel, landmarks: None, stopping })
-            }
-        }
+        let values = [
+            ("kernel", Value::Name(KERNELS[usize::from(self.kernel)])),
+            ("degree", Value::Count(self.degree.into())),
+            ("gamma", gamma.into()),
+            ("coef0", self.coef0.into()),
+            ("C", self.c.into()),
+            ("nu", self.nu.into()),
+            ("epsilon", self.epsilon.into()),
+            ("tol", self.tol.into()),
+            ("probability", Value::Switch(self.probability == 1)),
+        ];
+        Ok(KINDS[usize::from(self.kind)].build(&values)?.estimator)
     }
 
     /// A classifier's are part of its fit.

@@ -39,9 +39,9 @@ impl Problem<'_> {
     /// `--epsilon` is in the target's units, and a recipe's in those that the model learns in.
     pub fn recipe_in_units(&self, unit: f64) -> Recipe {
         let recipe = self.tuned.as_ref().map_or(&self.recipe, |tuned| &tuned.recipe).clone();
-        match self.flags.model.epsilon.is_empty() {
-            true => recipe,
-            false => Recipe { estimator: scale_epsilon(&recipe.estimator, 1.0 / unit), ..recipe },
+        match self.flags.model.has("epsilon") {
+            false => recipe,
+            true => Recipe { estimator: scale_epsilon(&recipe.estimator, 1.0 / unit), ..recipe },
         }
     }
 
@@ -86,8 +86,7 @@ impl Problem<'_> {
         prepared: &PreparedTable,
         options: &FitOptions,
     ) -> Result<(Model, Vec<f64>), Error> {
-        let (Estimator::Sgd(sgd, _), true) = (estimator, self.flags.model.sgd.record_objective)
-        else {
+        let (Estimator::Sgd(sgd, _), true) = (estimator, self.flags.model.record_objective) else {
             return Ok((prepared.fit(estimator, options)?, Vec::new()));
         };
         let options = SgdOptions { fit: *options, record_objective: true, ..SgdOptions::default() };

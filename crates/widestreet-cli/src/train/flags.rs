@@ -1,13 +1,16 @@
-//! The flags that choose a model. A flag that is `None` or empty wasn't given.
+//! The flags that choose a model. Most are made from the library's table of parameters.
 
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
-use widestreet::{Gamma, TaskKind};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
+use widestreet::parameters::{Domain, Group, Kind, PARAMETERS, Parameter, Value};
+use widestreet::{ClassWeight, Gamma, TaskKind};
 
-use super::sgd::SgdArgs;
+/// The parameters that may list values for `--tune`. The last varies fastest.
+pub(super) const LISTS: [&str; 7] = ["kernel", "degree", "coef0", "gamma", "epsilon", "nu", "C"];
 
-#[derive(Args, Clone)]
+#[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub(super) struct ModelArgs {
     /// What to learn [default: the model's task, or what the target shows]
@@ -15,87 +18,31 @@ pub(super) struct ModelArgs {
     pub task: Option<TaskName>,
 
     /// The kind of SVM [default: svc, svr or one-class, by the task]
-    #[arg(long)]
-    pub model: Option<ModelName>,
-
-    /// The cost of errors; with svc, inf is the hard margin [default: 1]
-    #[arg(short = 'C', long, allow_negative_numbers = true, value_delimiter = ',')]
-    pub cost: Vec<f64>,
-
-    /// The largest share of margin errors or outliers, in (0, 1] [default: 0.5; novelty: 0.05]
-    #[arg(long, allow_negative_numbers = true, value_delimiter = ',')]
-    pub nu: Vec<f64>,
-
-    /// The error that svr ignores, in the target's units [default: 0.1 standard deviations of
-    /// the target; linear-svr: 0]
-    #[arg(long, allow_negative_numbers = true, value_delimiter = ',')]
-    pub epsilon: Vec<f64>,
-
-    /// `balanced`, or a list such as spam=5,ham=1
-    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
-    pub class_weight: Option<String>,
-
-    /// Calibrate probabilities by cross-validation
-    #[arg(long)]
-    pub probability: bool,
-
-    /// A linear model's cost of an error [default: squared-hinge, with SGD hinge; for regression
-    /// epsilon-insensitive]
-    #[arg(long)]
-    pub loss: Option<LossName>,
-
-    /// A linear model's cost of its weights [default: l2]
-    #[arg(long)]
-    pub penalty: Option<PenaltyName>,
-
-    /// Fit a linear model without a constant term
-    #[arg(long)]
-    pub no_intercept: bool,
-
-    /// Penalise a linear SVM's intercept as the weight of a constant feature [default size: 1]
-    #[arg(long, value_name = "SIZE", num_args = 0..=1, require_equals = true, default_missing_value = "1", conflicts_with = "no_intercept")]
-    pub penalize_intercept: Option<f64>,
-
-    /// The similarity of two rows [default: rbf]
-    #[arg(long, help_heading = "Kernel", value_delimiter = ',')]
-    pub kernel: Vec<KernelName>,
-
-    /// `scale` (from the variance), `auto` (1 / features) or a number [default: scale]
-    #[arg(long, value_parser = parse_gamma, allow_negative_numbers = true, help_heading = "Kernel", value_delimiter = ',')]
-    pub gamma: Vec<Gamma>,
-
-    /// The degree of poly [default: 3]
-    #[arg(long, help_heading = "Kernel", value_delimiter = ',')]
-    pub degree: Vec<u32>,
-
-    /// The constant of poly and sigmoid [default: 0]
-    #[arg(long, allow_hyphen_values = true, help_heading = "Kernel", value_delimiter = ',')]
-    pub coef0: Vec<f64>,
-
-    /// Approximate svc or svr with so many rows as its support vectors, in a time that is linear
-    /// in the rows
-    #[arg(long, value_name = "M", conflicts_with = "probability", help_heading = "Kernel")]
-    pub landmarks: Option<usize>,
-
-    /// sgd fits a linear svc, svr or one-class model by stochastic gradient descent
-    #[arg(long, default_value = "exact", help_heading = "Solver")]
-    pub solver: SolverName,
-
-    /// The KKT gap at which to stop; with SGD, the least progress [default: 0.001]. For linear-svc,
-    /// linear-svr and --landmarks, the relative duality gap [default: 0.0001]
-    #[arg(long, allow_negative_numbers = true, help_heading = "Solver")]
-    pub tol: Option<f64>,
-
-    /// Stop after so many iterations, and save the model so far
-    #[arg(long, value_name = "N", help_heading = "Solver")]
-    pub max_iter: Option<u64>,
-
-    /// Stop after so long, and save the model so far
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Solver")]
-    pub max_time: Option<Duration>,
+    #[arg(long, value_parser = exact_kinds())]
+    pub model: Option<Kind>,
 
     #[command(flatten)]
-    pub sgd: SgdArgs,
+    pub parameters: ParameterArgs,
+
+    /// sgd fits a linear svc, svr or one-class model by stochastic gradient descent
+    #[arg(long, default_value = "exact", help_heading = "Solver", display_order = 0)]
+    pub solver: SolverName,
+
+    /// Run every epoch, with or without progress
+    #[arg(long, conflicts_with_all = ["tol", "patience", "early-stopping"], help_heading = "SGD")]
+    pub all_epochs: bool,
+
+    /// Report the objective after each epoch
+    #[arg(long, help_heading = "SGD")]
+    pub record_objective: bool,
+}
+
+/// A flag for each parameter.
+pub(super) struct ParameterArgs {
+    /// The parameters that were given, by name, each with one value or more.
+    pub given: Vec<(&'static str, Vec<Value>)>,
+    /// It names classes, and so is read with the labels.
+    pub class_weight: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -105,56 +52,10 @@ pub(super) enum TaskName {
     Novelty,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum ModelName {
-    Svc,
-    NuSvc,
-    Svr,
-    NuSvr,
-    LinearSvc,
-    LinearSvr,
-    OneClass,
-    Svdd,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum SolverName {
     Exact,
     Sgd,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum LossName {
-    Hinge,
-    SquaredHinge,
-    CrammerSinger,
-    Perceptron,
-    Logistic,
-    ModifiedHuber,
-    SquaredError,
-    Huber,
-    EpsilonInsensitive,
-    SquaredEpsilonInsensitive,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum PenaltyName {
-    L2,
-    L1,
-    ElasticNet,
-    None,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub(super) enum KernelName {
-    #[default]
-    Rbf,
-    Linear,
-    Poly,
-    Sigmoid,
-    Laplacian,
-    Chi2,
-    Precomputed,
 }
 
 impl TaskName {
@@ -167,14 +68,158 @@ impl TaskName {
     }
 }
 
-impl ModelName {
-    pub fn task(self) -> TaskKind {
-        match self {
-            Self::Svc | Self::NuSvc | Self::LinearSvc => TaskKind::Classification,
-            Self::Svr | Self::NuSvr | Self::LinearSvr => TaskKind::Regression,
-            Self::OneClass | Self::Svdd => TaskKind::NoveltyDetection,
+impl Args for ParameterArgs {
+    fn augment_args(command: Command) -> Command {
+        command.args(PARAMETERS.iter().map(argument))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ParameterArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = PARAMETERS.iter().filter_map(|&Parameter { name, .. }| {
+            Some((name, matches.get_many(name)?.cloned().collect()))
+        });
+        let class_weight = matches.get_raw("class-weight").and_then(|mut texts| texts.next());
+        let class_weight = class_weight.map(|text| text.to_string_lossy().into_owned());
+        Ok(Self { given: given.collect(), class_weight })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    }
+}
+
+/// The parameter's flag, as messages show it.
+pub(super) fn flag(parameter: &Parameter) -> String {
+    match parameter.name {
+        "C" => "-C".to_owned(),
+        name if is_on_by_default(parameter) => format!("--no-{name}"),
+        name => format!("--{name}"),
+    }
+}
+
+fn is_on_by_default(parameter: &Parameter) -> bool {
+    parameter.default(parameter.kinds[0]) == Some(Value::Switch(true))
+}
+
+fn argument(parameter: &'static Parameter) -> Arg {
+    let heading = match parameter.group {
+        Group::Model => "Model",
+        Group::Kernel => "Kernel",
+        Group::Solver => "Solver",
+        Group::Sgd => "SGD",
+    };
+    let mut arg = Arg::new(parameter.name).long(parameter.name).help_heading(heading);
+    arg = match parameter.name {
+        "C" => arg.short('C').long("cost"),
+        "landmarks" => arg.conflicts_with("probability"),
+        "penalize-intercept" => arg.conflicts_with("intercept"),
+        _ => arg,
+    };
+    if LISTS.contains(&parameter.name) {
+        arg = arg.action(ArgAction::Append).value_delimiter(',');
+    }
+    if let Some(preset) = &parameter.preset {
+        let preset: &str = preset.to_string().leak();
+        arg = arg.num_args(0..=1).require_equals(true).default_missing_value(preset);
+    }
+    match parameter.domain(parameter.kinds[0]) {
+        Domain::Switch => switch(arg, parameter),
+        domain => with_value(arg, parameter, domain).help(help(parameter)),
+    }
+}
+
+/// A flag without a value, which gives the opposite of the default.
+fn switch(arg: Arg, parameter: &Parameter) -> Arg {
+    let is_on = is_on_by_default(parameter);
+    let opposite = move |_: &str| Ok::<_, String>(Value::Switch(!is_on));
+    let arg =
+        arg.action(ArgAction::Set).num_args(0).default_missing_value("").value_parser(opposite);
+    if !is_on {
+        return arg.help(parameter.help);
+    }
+    let (initial, rest) = parameter.help.split_at(1);
+    let long: &str = format!("no-{}", parameter.name).leak();
+    arg.long(long).help(format!("Don't {}{rest}", initial.to_lowercase()))
+}
+
+fn with_value(arg: Arg, parameter: &Parameter, domain: Domain) -> Arg {
+    let arg = match &domain {
+        Domain::Choice(_) => return arg.value_name("NAME").value_parser(choices(parameter)),
+        Domain::ClassWeight => {
+            let unread = |_: &str| Ok::<_, String>(Value::ClassWeight(ClassWeight::Uniform));
+            return arg.value_name("WEIGHTS").allow_hyphen_values(true).value_parser(unread);
+        }
+        Domain::Count(_) => arg.value_name("N"),
+        Domain::Seconds => arg.value_name("SECONDS"),
+        // A list such as -1,1 is no negative number to clap.
+        _ => arg.value_name("NUMBER").allow_negative_numbers(true).allow_hyphen_values(
+            LISTS.contains(&parameter.name) && domain.contains(&(-1.0).into()),
+        ),
+    };
+    arg.value_parser(move |text: &str| {
+        domain.parse(text).ok_or_else(|| match domain {
+            Domain::Number(_) => "it must be a number".to_owned(),
+            _ => format!("it must be {domain}"),
+        })
+    })
+}
+
+/// The names that any kind of model takes.
+fn choices(parameter: &Parameter) -> impl TypedValueParser<Value = Value> {
+    let mut names = Vec::new();
+    for &kind in parameter.kinds {
+        for name in parameter.domain(kind).names() {
+            if !names.contains(name) {
+                names.push(*name);
+            }
         }
     }
+    let all = Domain::Choice(names.clone());
+    PossibleValuesParser::new(names).map(move |name| all.parse(&name).expect("it is listed"))
+}
+
+/// The table's help, with what only the command does, and the defaults.
+fn help(parameter: &Parameter) -> String {
+    let remark = match parameter.name {
+        "epsilon" => ". It is in the target's units, but the default in its standard deviations",
+        "class-weight" => return format!("{}. A list is like spam=5,ham=1", parameter.help),
+        "landmarks" => return format!("{}. For svc and svr", parameter.help),
+        "schedule" => "; --rate alone makes it constant",
+        _ => "",
+    };
+    let defaults = match &parameter.preset {
+        Some(preset) => format!(" [without a value: {preset}]"),
+        None => defaults(parameter).map_or(String::new(), |text| format!(" [default: {text}]")),
+    };
+    format!("{}{remark}{defaults}", parameter.help)
+}
+
+/// The first kind's default, and then each other one with the kinds that have it.
+fn defaults(parameter: &Parameter) -> Option<String> {
+    let mut groups: Vec<(Value, Vec<Kind>)> = Vec::new();
+    for &kind in parameter.kinds {
+        let default = parameter.default(kind).filter(|it| *it != Value::None)?;
+        match groups.iter_mut().find(|(value, _)| *value == default) {
+            Some((_, kinds)) => kinds.push(kind),
+            None => groups.push((default, vec![kind])),
+        }
+    }
+    let others = groups[1..].iter().map(|(value, kinds)| {
+        format!("; {value} for {}", Vec::from_iter(kinds.iter().map(Kind::to_string)).join(", "))
+    });
+    Some(groups[0].0.to_string() + &String::from_iter(others))
+}
+
+/// The values of `--model`. Other flags choose the approximate kinds.
+fn exact_kinds() -> impl TypedValueParser<Value = Kind> {
+    let exact = || Kind::ALL.into_iter().filter(|kind| !kind.is_sgd() && !kind.has_landmarks());
+    PossibleValuesParser::new(exact().map(Kind::formulation))
+        .map(move |name| exact().find(|kind| kind.formulation() == name).expect("it is listed"))
 }
 
 /// A choice as it is typed.
@@ -183,11 +228,8 @@ pub(super) fn name_of(choice: impl ValueEnum) -> String {
 }
 
 pub(super) fn parse_gamma(text: &str) -> Result<Gamma, &'static str> {
-    match text {
-        "scale" => Ok(Gamma::Scale),
-        "auto" => Ok(Gamma::Auto),
-        _ => text.parse().map(Gamma::Value).map_err(|_| "it must be `scale`, `auto` or a number"),
-    }
+    let value = Parameter::named("gamma").and_then(|gamma| gamma.domain(Kind::Svc).parse(text));
+    value.and_then(|value| value.gamma()).ok_or("it must be `scale`, `auto` or a number")
 }
 
 pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {

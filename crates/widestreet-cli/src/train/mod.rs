@@ -4,8 +4,6 @@ mod batch;
 mod fit;
 mod flags;
 mod held_out;
-mod linear;
-mod lists;
 mod memory;
 mod notice;
 mod output;
@@ -13,7 +11,6 @@ mod problem;
 mod recipe;
 mod score;
 mod settings;
-mod sgd;
 mod steps;
 mod summary;
 mod target;
@@ -29,7 +26,7 @@ use widestreet::{Pipeline, TaskKind};
 use widestreet_io::model::{check_writable, load};
 
 use self::fit::Threshold;
-use self::flags::{KernelName, ModelArgs};
+use self::flags::ModelArgs;
 use self::problem::{Problem, weight_factor};
 use self::score::ScoreArgs;
 use self::steps::StepArgs;
@@ -144,7 +141,7 @@ impl Train {
         let workers = self.workers.start()?;
         let wanted = Wanted {
             target: chosen != Some(TaskKind::NoveltyDetection),
-            precomputed: matches!(self.model.kernel_name(), KernelName::Precomputed),
+            precomputed: self.model.is_precomputed(),
         };
         let mut data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
         if let Some(weights) = data.weights.as_mut().filter(|all| all.iter().all(|&it| it >= 0.0)) {

@@ -17,7 +17,7 @@ impl Problem<'_> {
         let (estimator, n_rows) = (&self.recipe.estimator, self.size.n_rows);
         let is_exact = !matches!(estimator.kernel(), Kernel::Linear | Kernel::Precomputed)
             && estimator.landmarks().is_none();
-        if !is_exact || self.flags.model.max_time.is_some() {
+        if !is_exact || self.flags.model.has("max-time") {
             return;
         }
         let values = values_per_row(&self.data.table) + FINISH_VALUES;
@@ -49,7 +49,7 @@ impl Problem<'_> {
         };
         // An automatic search ends with about 20 trials on five folds.
         let tuning = if self.flags.tune.tune { 40.0 } else { 0.0 };
-        (1.0 + scoring + tuning) * if self.flags.model.probability { 2.0 } else { 1.0 }
+        (1.0 + scoring + tuning) * if self.flags.model.has("probability") { 2.0 } else { 1.0 }
     }
 }
 

@@ -76,7 +76,7 @@ impl<'a> Problem<'a> {
         let estimators = candidates.iter_mut().chain([&mut recipe.estimator]);
         for estimator in estimators {
             if let Some(class_weight) = estimator.class_weight_mut() {
-                *class_weight = target.class_weight(flags.model.class_weight.as_deref())?;
+                *class_weight = target.class_weight(flags.model.class_weight())?;
             }
             // A search must try the weights that the threshold will be chosen with.
             if let Some(Threshold::Auto) = flags.threshold {

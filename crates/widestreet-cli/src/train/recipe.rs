@@ -23,8 +23,7 @@ impl Train {
 
     /// The settings of each combination of the flags' values, of which only `--tune` takes several.
     pub(super) fn candidates(&self, task: TaskKind) -> Result<Vec<Estimator>> {
-        let combinations = self.model.combinations()?.into_iter();
-        let candidates = combinations.map(|it| it.estimator(task)).collect::<Result<Vec<_>>>()?;
+        let candidates = self.model.candidates(task)?;
         self.tune.check(&candidates)?;
         Ok(candidates)
     }
@@ -35,7 +34,9 @@ impl Train {
         ensure!(!self.break_ties || is_svc, "--break-ties is for svc and nu-svc");
         let classifies = task == TaskKind::Classification;
         ensure!(self.threshold.is_none() || classifies, "--threshold is for classification");
-        if let (Some(Threshold::Value(value)), true) = (self.threshold, self.model.probability) {
+        if let (Some(Threshold::Value(value)), true) =
+            (self.threshold, self.model.has("probability"))
+        {
             let is_probability = (0.0..=1.0).contains(&value);
             ensure!(is_probability, "with --probability, --threshold must be from 0 to 1");
         }

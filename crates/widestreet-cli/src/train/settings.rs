@@ -1,156 +1,132 @@
-//! From flags to the library's settings. Each model and kernel takes the flags that it uses, and
-//! any that are left over are errors.
+//! From flags to the library's settings. A flag that no candidate uses is an error.
 
-use anyhow::{Result, bail, ensure};
-use widestreet::{
-    Estimator, Frontier, Kernel, LinearSvc, Margin, OneClass, Stopping, Svc, Svr, TaskKind, Tube,
-};
+use anyhow::{Context, Result, bail, ensure};
+use widestreet::parameters::{Kind, Parameter, Value};
+use widestreet::{Estimator, Kernel, TaskKind};
 
-use super::flags::{KernelName, ModelArgs, ModelName, SolverName, name_of};
+use super::flags::{LISTS, ModelArgs, SolverName, flag, name_of};
 
-/// Outliers are rare, so the library's default of a half would suit few files.
-const NOVELTY_NU: f64 = 0.05;
+/// Far more than could be cross-validated, and few enough to list at once.
+const MAX_COMBINATIONS: usize = 10_000;
+
+/// One value for each of some parameters.
+type Combination = Vec<(&'static str, Value)>;
 
 impl ModelArgs {
     /// The task, if the flags settle it.
     pub fn chosen_task(&self) -> Result<Option<TaskKind>> {
         if let (Some(task), Some(model)) = (self.task, self.model) {
-            let (flag, name) = (name_of(task), name_of(model));
-            ensure!(task.kind() == model.task(), "--model {name} doesn't do --task {flag}");
+            let flag = name_of(task);
+            ensure!(task.kind() == model.task(), "--model {model} doesn't do --task {flag}");
         }
-        Ok(self.model.map(ModelName::task).or(self.task.map(|task| task.kind())))
+        Ok(self.model.map(Kind::task).or(self.task.map(|task| task.kind())))
     }
 
-    /// The settings, but for the class weights, which are read with the labels.
-    pub fn estimator(mut self, task: TaskKind) -> Result<Estimator> {
-        let model = self.model.unwrap_or(match task {
-            TaskKind::Classification => ModelName::Svc,
-            TaskKind::Regression => ModelName::Svr,
-            TaskKind::NoveltyDetection => ModelName::OneClass,
-        });
-        let mut estimator = match model {
-            _ if self.solver == SolverName::Sgd => self.sgd(model)?,
-            ModelName::Svc => self.svc(|flags| Margin::C(flags.take_cost())),
-            ModelName::NuSvc => self.svc(|flags| Margin::Nu(flags.take_nu())),
-            ModelName::Svr => {
-                self.svr(|flags| flags.epsilon.pop().map_or(Tube::default(), Tube::Epsilon))
+    /// Whether the flag of the parameter of this `name` was given.
+    pub fn has(&self, name: &str) -> bool {
+        !self.values(name).is_empty()
+    }
+
+    /// The text of `--class-weight`.
+    pub fn class_weight(&self) -> Option<&str> {
+        self.parameters.class_weight.as_deref()
+    }
+
+    /// Whether the data are kernel values.
+    pub fn is_precomputed(&self) -> bool {
+        self.values("kernel").first() == Some(&Value::Name(Kernel::Precomputed.name()))
+    }
+
+    /// The settings for each combination of the listed values, but for the class weights. Of
+    /// several kernels, each takes the flags that it has.
+    pub fn candidates(&self, task: TaskKind) -> Result<Vec<Estimator>> {
+        let kind = self.kind(task)?;
+        let combinations = self.combinations(kind)?;
+        let built = combinations.iter().map(|it| kind.build(it)).collect::<Result<Vec<_>, _>>()?;
+        let is_never_used = |name: &&&str| built.iter().all(|it| it.unused.contains(name));
+        if let Some(name) = built[0].unused.iter().find(is_never_used) {
+            let parameter = Parameter::named(name).expect("the flags are the table's");
+            bail!(refusal(parameter, &built[0].estimator));
+        }
+        Ok(built.into_iter().map(|built| built.estimator).collect())
+    }
+
+    fn values(&self, name: &str) -> &[Value] {
+        self.parameters.given.iter().find(|it| it.0 == name).map_or(&[], |(_, values)| values)
+    }
+
+    fn kind(&self, task: TaskKind) -> Result<Kind> {
+        let usual = Kind::ALL.into_iter().find(|kind| kind.task() == task);
+        let exact = self.model.or(usual).expect("every task has a kind");
+        let mut related =
+            Kind::ALL.into_iter().filter(|it| it.formulation() == exact.formulation());
+        if self.solver == SolverName::Sgd {
+            let refusal = || format!("--solver sgd fits svc, svr and one-class, but not {exact}");
+            return related.find(|kind| kind.is_sgd()).with_context(refusal);
+        }
+        ensure!(!self.all_epochs, "--all-epochs needs --solver sgd");
+        ensure!(!self.record_objective, "--record-objective needs --solver sgd");
+        Ok(related.find(|kind| kind.has_landmarks() && self.has("landmarks")).unwrap_or(exact))
+    }
+
+    fn combinations(&self, kind: Kind) -> Result<Vec<Combination>> {
+        let counts = LISTS.map(|name| self.values(name).len().max(1));
+        let total = counts.into_iter().fold(1, usize::saturating_mul);
+        ensure!(
+            total <= MAX_COMBINATIONS,
+            "the lists make {total} combinations, and the limit is {MAX_COMBINATIONS}"
+        );
+        let mut all = vec![self.first_values(kind)];
+        for name in LISTS.into_iter().filter(|name| self.values(name).len() > 1) {
+            let mut varied = Vec::new();
+            for combination in all {
+                let counts = kind.build(&combination)?.estimator.value(name).is_some();
+                let values = self.values(name).iter().take(if counts { usize::MAX } else { 1 });
+                // A later value replaces an earlier one.
+                varied.extend(values.map(|it| [&combination[..], &[(name, it.clone())]].concat()));
             }
-            ModelName::NuSvr => self.svr(|flags| Tube::Nu(flags.take_nu())),
-            ModelName::LinearSvc => self.linear_svc()?,
-            ModelName::LinearSvr => self.linear_svr()?,
-            ModelName::OneClass => self.one_class(Frontier::Hyperplane),
-            ModelName::Svdd => self.one_class(Frontier::Ball),
+            all = varied;
+        }
+        Ok(all)
+    }
+
+    /// Each flag's first value, and the values that flags imply.
+    fn first_values(&self, kind: Kind) -> Combination {
+        // A flag may state what a kind of model always has.
+        let is_inherent = |name: &str, values: &[Value]| match (name, values) {
+            ("kernel", [Value::Name("linear")]) => kind.defaults().value(name).is_none(),
+            ("penalty", [Value::Name("l2")]) => kind == Kind::LinearSvr,
+            _ => false,
         };
-        if let Estimator::Svc(Svc { margin: Margin::C(_), landmarks, stopping, .. })
-        | Estimator::Svr(Svr { tube: Tube::Epsilon(_), landmarks, stopping, .. }) =
-            &mut estimator
-            && self.landmarks.is_some()
-        {
-            *landmarks = self.landmarks.take();
-            stopping.tol = self.tol.unwrap_or(LinearSvc::default().stopping.tol);
+        let given = self.parameters.given.iter().filter(|(name, all)| !is_inherent(name, all));
+        let mut first = Vec::from_iter(given.map(|(name, values)| (*name, values[0].clone())));
+        if self.has("rate") && !self.has("schedule") {
+            first.push(("schedule", Value::Name("constant")));
         }
-        if task == TaskKind::Classification {
-            self.class_weight = None;
+        if self.all_epochs {
+            first.push(("tol", Value::None));
         }
-        self.refuse_leftovers(model)?;
-        Ok(estimator)
+        first
     }
+}
 
-    fn svc(&mut self, margin: fn(&mut Self) -> Margin) -> Estimator {
-        Estimator::Svc(Svc {
-            margin: margin(self),
-            kernel: self.take_kernel(),
-            probability: std::mem::take(&mut self.probability),
-            stopping: self.stopping(),
-            ..Svc::default()
-        })
-    }
-
-    fn svr(&mut self, tube: fn(&mut Self) -> Tube) -> Estimator {
-        let (c, tube) = (self.take_cost(), tube(self));
-        Estimator::Svr(Svr {
-            c,
-            tube,
-            kernel: self.take_kernel(),
-            stopping: self.stopping(),
-            ..Svr::default()
-        })
-    }
-
-    fn one_class(&mut self, frontier: Frontier) -> Estimator {
-        let (nu, kernel) = (self.take_novelty_nu(), self.take_kernel());
-        Estimator::OneClass(OneClass { nu, frontier, kernel, stopping: self.stopping() })
-    }
-
-    pub(super) fn take_cost(&mut self) -> f64 {
-        self.cost.pop().unwrap_or(1.0)
-    }
-
-    fn take_nu(&mut self) -> f64 {
-        self.nu.pop().unwrap_or(0.5)
-    }
-
-    pub(super) fn take_novelty_nu(&mut self) -> f64 {
-        self.nu.pop().unwrap_or(NOVELTY_NU)
-    }
-
-    pub(super) fn kernel_name(&self) -> KernelName {
-        self.kernel.first().copied().unwrap_or_default()
-    }
-
-    /// Makes the kernel linear, and returns whether it was that or not given.
-    pub(super) fn assume_linear_kernel(&mut self) -> bool {
-        let given = std::mem::replace(&mut self.kernel, vec![KernelName::Linear]);
-        matches!(given[..], [] | [KernelName::Linear])
-    }
-
-    fn take_kernel(&mut self) -> Kernel {
-        let name = self.kernel_name();
-        let mut gamma = || self.gamma.pop().unwrap_or_default();
-        let mut coef0 = || self.coef0.pop().unwrap_or(0.0);
-        match name {
-            KernelName::Rbf => Kernel::Rbf { gamma: gamma() },
-            KernelName::Linear => Kernel::Linear,
-            KernelName::Poly => {
-                let degree = self.degree.pop().unwrap_or(3);
-                Kernel::Polynomial { degree, gamma: gamma(), coef0: coef0() }
-            }
-            KernelName::Sigmoid => Kernel::Sigmoid { gamma: gamma(), coef0: coef0() },
-            KernelName::Laplacian => Kernel::Laplacian { gamma: gamma() },
-            KernelName::Chi2 => Kernel::ChiSquared { gamma: gamma() },
-            KernelName::Precomputed => Kernel::Precomputed,
+/// Why `parameter` doesn't count in `estimator`.
+fn refusal(parameter: &Parameter, estimator: &Estimator) -> String {
+    let (flag, kind) = (flag(parameter), estimator.kind());
+    let model = format!("--model {}", kind.formulation());
+    let obstacle = match parameter.name {
+        _ if parameter.kinds.contains(&kind) => {
+            let choice = parameter.depends_on.expect("only a choice rules out a kind's parameter");
+            format!("--{choice} {}", estimator.value(choice).unwrap_or(Value::None))
         }
-    }
-
-    pub(super) fn stopping(&self) -> Stopping {
-        let tol = self.tol.unwrap_or(Stopping::default().tol);
-        Stopping { tol, max_iter: self.max_iter, max_time: self.max_time }
-    }
-
-    fn refuse_leftovers(&self, model: ModelName) -> Result<()> {
-        let is_sgd = self.solver == SolverName::Sgd;
-        self.sgd.refuse_leftovers(is_sgd)?;
-        let solver = if is_sgd { " with --solver sgd" } else { "" };
-        let model = format!("--model {}{solver}", name_of(model));
-        let kernel = format!("--kernel {}", name_of(self.kernel_name()));
-        let flags = [
-            ("-C", !self.cost.is_empty(), &model),
-            ("--nu", !self.nu.is_empty(), &model),
-            ("--epsilon", !self.epsilon.is_empty(), &model),
-            ("--class-weight", self.class_weight.is_some(), &model),
-            ("--probability", self.probability, &model),
-            ("--landmarks", self.landmarks.is_some(), &model),
-            ("--loss", self.loss.is_some(), &model),
-            ("--penalty", self.penalty.is_some(), &model),
-            ("--no-intercept", self.no_intercept, &model),
-            ("--penalize-intercept", self.penalize_intercept.is_some(), &model),
-            ("--gamma", !self.gamma.is_empty(), &kernel),
-            ("--degree", !self.degree.is_empty(), &kernel),
-            ("--coef0", !self.coef0.is_empty(), &kernel),
-        ];
-        match flags.into_iter().find(|&(_, is_left, _)| is_left) {
-            Some((flag, _, choice)) => bail!("{flag} doesn't apply to {choice}"),
-            None => Ok(()),
+        "kernel" if kind.is_sgd() => return "--solver sgd fits linear models only".to_owned(),
+        "C" if kind.is_sgd() => "--solver sgd; use --alpha, which is 1 / (C × rows)".to_owned(),
+        "max-iter" | "max-time" => "--solver sgd; use --epochs".to_owned(),
+        _ if kind.is_sgd() => format!("{model} with --solver sgd"),
+        _ if parameter.kinds.iter().all(|it| it.is_sgd()) => {
+            return format!("{flag} needs --solver sgd");
         }
-    }
+        _ => model,
+    };
+    format!("{flag} doesn't apply to {obstacle}")
 }

@@ -138,7 +138,7 @@ impl Problem<'_> {
             });
             let rare = classes.shown(label);
             summary.line("Rare", format!("{rare} is {:.1}% of the rows: {found}", 100.0 * share));
-            if self.flags.model.class_weight.is_none() && self.flags.threshold.is_none() {
+            if self.flags.model.class_weight().is_none() && self.flags.threshold.is_none() {
                 let or_threshold = if is_binary { " or --threshold auto" } else { "" };
                 summary
                     .line("", format!("to find more, try --class-weight balanced{or_threshold}"));

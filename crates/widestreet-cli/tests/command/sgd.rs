@@ -76,7 +76,7 @@ fn flags_that_do_not_apply_and_divergence_are_errors() {
         ("--solver sgd -C 3", "use --alpha"),
         ("--solver sgd --kernel rbf", "linear models only"),
         ("--solver sgd --model nu-svc", "not nu-svc"),
-        ("--solver sgd --schedule optimal --rate 1", "--rate needs another --schedule"),
+        ("--solver sgd --schedule optimal --rate 1", "--rate doesn't apply to --schedule optimal"),
         ("--solver sgd --epsilon 1", "--epsilon doesn't apply"),
         ("--solver sgd --loss squared-error --rate 0.1 --scale none", "lower the learning rate"),
         ("--range -1,1", "--range needs --scale min-max"),

@@ -1,5 +1,6 @@
 //! Settings and predictions of any kind, for code that treats all models alike.
 
+pub mod parameters;
 mod path;
 mod predictions;
 mod setting;

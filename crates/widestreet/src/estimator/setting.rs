@@ -1,9 +1,7 @@
 //! The numeric settings that a search varies, whichever estimator has them.
 
 use super::Estimator;
-use crate::{
-    Gamma, Kernel, LinearSvc, LinearSvr, Margin, OneClass, Sgd, SgdLoss, Stopping, Svc, Svr, Tube,
-};
+use crate::{Kernel, LinearSvc, LinearSvr, OneClass, Stopping, Svc, Svr};
 
 /// A number in an estimator's settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +25,7 @@ impl Setting {
     pub const ALL: [Self; 6] =
         [Self::C, Self::Nu, Self::Epsilon, Self::Gamma, Self::Degree, Self::Coef0];
 
-    /// Its name in Python and on the command line.
+    /// The name of its [parameter](super::parameters).
     pub fn name(self) -> &'static str {
         match self {
             Self::C => "C",
@@ -43,70 +41,21 @@ impl Setting {
 impl Estimator {
     /// Whether `setting` applies to this estimator and its kernel.
     pub fn has(&self, setting: Setting) -> bool {
-        self.get(setting).is_some() || setting == Setting::Gamma && self.kernel().gamma().is_some()
+        self.value(setting.name()).is_some()
     }
 
     /// The value of `setting`, if it applies. A γ that depends on the data has none.
     pub fn get(&self, setting: Setting) -> Option<f64> {
-        match (setting, self.kernel()) {
-            (Setting::Gamma, kernel) => match kernel.gamma() {
-                Some(Gamma::Value(gamma)) => Some(gamma),
-                _ => None,
-            },
-            (Setting::Degree, Kernel::Polynomial { degree, .. }) => Some(f64::from(*degree)),
-            _ => self.clone().number_mut(setting).copied(),
-        }
+        self.value(setting.name())?.number()
     }
 
     /// The same estimator with this `value` for `setting`, if that applies.
     pub fn with(mut self, setting: Setting, value: f64) -> Self {
-        match (setting, self.kernel_mut()) {
-            (Setting::Gamma, Some(kernel)) => *kernel = kernel.with_gamma(value),
-            (Setting::Degree, Some(Kernel::Polynomial { degree, .. })) => *degree = value as u32,
-            _ => self.number_mut(setting).into_iter().for_each(|number| *number = value),
-        }
+        self.set_number(setting.name(), value);
         self
     }
 
-    fn number_mut(&mut self, setting: Setting) -> Option<&mut f64> {
-        match (setting, self) {
-            (
-                Setting::C,
-                Self::Svc(Svc { margin: Margin::C(number), .. })
-                | Self::Svr(Svr { c: number, .. })
-                | Self::LinearSvc(LinearSvc { c: number, .. })
-                | Self::LinearSvr(LinearSvr { c: number, .. }),
-            )
-            | (
-                Setting::Nu,
-                Self::Svc(Svc { margin: Margin::Nu(number), .. })
-                | Self::Svr(Svr { tube: Tube::Nu(number), .. })
-                | Self::OneClass(OneClass { nu: number, .. }),
-            )
-            | (
-                Setting::Epsilon,
-                Self::Svr(Svr { tube: Tube::Epsilon(number), .. })
-                | Self::LinearSvr(LinearSvr { epsilon: number, .. })
-                | Self::Sgd(
-                    Sgd {
-                        loss:
-                            SgdLoss::Huber { epsilon: number }
-                            | SgdLoss::EpsilonInsensitive { epsilon: number }
-                            | SgdLoss::SquaredEpsilonInsensitive { epsilon: number },
-                        ..
-                    },
-                    _,
-                ),
-            ) => Some(number),
-            (Setting::Coef0, estimator) => match estimator.kernel_mut()? {
-                Kernel::Polynomial { coef0, .. } | Kernel::Sigmoid { coef0, .. } => Some(coef0),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
-
-    fn kernel_mut(&mut self) -> Option<&mut Kernel> {
+    pub(super) fn kernel_mut(&mut self) -> Option<&mut Kernel> {
         match self {
             Self::Svc(Svc { kernel, .. })
             | Self::Svr(Svr { kernel, .. })
@@ -117,12 +66,16 @@ impl Estimator {
 
     /// When the solver stops. Stochastic gradient descent has rules of its own.
     pub fn stopping(&self) -> Option<Stopping> {
+        self.clone().stopping_mut().copied()
+    }
+
+    pub(super) fn stopping_mut(&mut self) -> Option<&mut Stopping> {
         match self {
             Self::Svc(Svc { stopping, .. })
             | Self::Svr(Svr { stopping, .. })
             | Self::OneClass(OneClass { stopping, .. })
             | Self::LinearSvc(LinearSvc { stopping, .. })
-            | Self::LinearSvr(LinearSvr { stopping, .. }) => Some(*stopping),
+            | Self::LinearSvr(LinearSvr { stopping, .. }) => Some(stopping),
             Self::Sgd(..) => None,
         }
     }

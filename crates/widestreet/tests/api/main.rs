@@ -14,6 +14,7 @@ mod landmarks;
 mod linear;
 mod optimality;
 mod options;
+mod parameters;
 mod partitions;
 mod pipeline;
 mod prediction;

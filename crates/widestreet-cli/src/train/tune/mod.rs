@@ -71,7 +71,7 @@ impl Problem<'_> {
         }
         let (started, task) = (Instant::now(), self.recipe.estimator.task());
         let unit = self.target_unit(rows)?;
-        let is_given = |setting| self.flags.model.count(setting) > 0;
+        let is_given = |setting: Setting| self.flags.model.has(setting.name());
         let given_unit = if is_given(Setting::Epsilon) { unit } else { 1.0 };
         let name = flags.metric_name(task, matches!(self.flags.threshold, Some(Threshold::Auto)));
         let metric = name.metric(self.rarer_of_two_classes());

@@ -129,25 +129,22 @@ impl LibsvmModel {
 }
 
 fn push_kernel(text: &mut String, kernel: &Kernel, gamma: f64) -> Result<()> {
-    let lacking = |name| Err(Error::inexpressible(format!("LIBSVM has no {name} kernel")));
     let name = match kernel {
         Kernel::Linear => "linear",
         Kernel::Polynomial { .. } => "polynomial",
         Kernel::Rbf { .. } => "rbf",
         Kernel::Sigmoid { .. } => "sigmoid",
         Kernel::Precomputed => "precomputed",
-        Kernel::Laplacian { .. } => return lacking("Laplacian"),
-        Kernel::ChiSquared { .. } => return lacking("chi-squared"),
-        Kernel::Custom(_) => return lacking("custom"),
+        _ => return Err(Error::inexpressible(format!("LIBSVM has no {} kernel", kernel.title()))),
     };
     push_line(text, "kernel_type", [name]);
-    if let Kernel::Polynomial { degree, .. } = kernel {
+    if let Some(degree) = kernel.degree() {
         push_line(text, "degree", [degree]);
     }
     if kernel.gamma().is_some() {
         push_line(text, "gamma", [Exact(gamma)]);
     }
-    if let Kernel::Polynomial { coef0, .. } | Kernel::Sigmoid { coef0, .. } = *kernel {
+    if let Some(coef0) = kernel.coef0() {
         push_line(text, "coef0", [Exact(coef0)]);
     }
     Ok(())
