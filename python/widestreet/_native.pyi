@@ -1,6 +1,6 @@
 from collections.abc import Callable
 from os import PathLike
-from typing import Any, TypeAlias, TypedDict, final
+from typing import Any, Literal, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,22 +58,35 @@ class Step:
     def apply(self, x: Matrix) -> Matrix: ...
 
 # What fills a gap among numbers; or a column's categories, and the feature that a gap sets.
-ColumnCode: TypeAlias = float | tuple[list[str], int]
+ColumnCode: TypeAlias = float | tuple[list[str], int] | dict[str, Any]
+ColumnKind: TypeAlias = Literal["number", "category", "text", "date"]
+
+@final
+class Table:
+    def __new__(
+        cls,
+        columns: list[tuple[str, _Floats | list[str | None], ColumnKind | None]],
+        *,
+        date_order: str | None = None,
+        encoding: Encoding | None = None,
+        missing_marks: list[str] = ...,
+        decimal_mark: str | None = None,
+    ) -> Table: ...
 
 @final
 class Encoding:
     def __new__(cls, codes: list[ColumnCode]) -> Encoding: ...
+    @staticmethod
+    def learn(table: Table, weights: _Floats | None) -> Encoding: ...
     def codes(self) -> list[ColumnCode]: ...
+    def kinds(self) -> list[ColumnKind]: ...
+    def feature_suffixes(self) -> list[tuple[int, str]]: ...
+    def find_categories(self, wanted: list[str]) -> list[tuple[int, str]]: ...
     @staticmethod
     def marks_of(model: Model) -> tuple[list[str], str | None]: ...
     @staticmethod
     def numbers_among(missing_marks: list[str]) -> list[float]: ...
-    def apply(
-        self,
-        columns: list[tuple[str, _Floats | list[str | None]]],
-        missing_marks: list[str],
-        decimal_mark: str | None,
-    ) -> tuple[Matrix, list[tuple[int, list[tuple[str, int]]]]]: ...
+    def apply(self, table: Table) -> tuple[Matrix, list[tuple[int, list[tuple[str, int]]]]]: ...
 
 class Contents(TypedDict):
     feature_names: list[str] | None

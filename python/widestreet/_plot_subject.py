@@ -52,10 +52,8 @@ class Subject:
         self._predicted = model.predict(self._X)
         self.y = None if y is None else y[self._rows]
         encoders = (step for step in self._steps[:1] if isinstance(step, ColumnEncoder))
-        codes = [code for encoder in encoders for code in encoder._encoding.codes()]
-        self.columns = Columns(
-            self._X, [at for at, it in enumerate(codes) if isinstance(it, tuple)]
-        )
+        kinds = [kind for encoder in encoders for kind in encoder._encoding.kinds()]
+        self.columns = Columns(self._X, [at for at, kind in enumerate(kinds) if kind != "number"])
 
     def _unwrap(self) -> None:
         self._steps: list[Any] = []

@@ -18,6 +18,7 @@ mod search;
 mod settings;
 mod sgd;
 mod step;
+mod table;
 mod threads;
 mod weightless;
 
@@ -31,8 +32,8 @@ mod _native {
         assemble::kernel_model, encoding::Encoding, file::load, file::save, fit::fit,
         linear::l1_min_c, linear::linear_model, linear::linear_values, linear::linear_winners,
         model::Model, partitions::answer, partitions::fit_partitions, search::folds,
-        search::search, sgd::fit_sgd, step::Step, threads::default_threads, threads::limit_threads,
-        threads::share_memory,
+        search::search, sgd::fit_sgd, step::Step, table::Table, threads::default_threads,
+        threads::limit_threads, threads::share_memory,
     };
 
     #[pymodule_export]

@@ -56,6 +56,17 @@ pub enum Error {
     #[error("{column} holds numbers, but row {row} has {text:?}")]
     NotANumber { row: usize, column: String, text: String },
 
+    /// A column of dates has a cell that is none.
+    #[error("{column} holds dates, but row {row} has {text:?}")]
+    NotADate { row: usize, column: String, text: String },
+
+    /// No date of a column shows whether the day or the month comes first.
+    #[error(
+        "{column} has {text:?} in row {row}, which can be read in two ways; say whether the day \
+         or the month comes first"
+    )]
+    AmbiguousDate { row: usize, column: String, text: String },
+
     /// A column of text is past the limit.
     #[error("{column} has {found} categories, and the limit is {limit}; is it an identifier?")]
     TooManyCategories { column: String, found: usize, limit: usize },
@@ -173,7 +184,12 @@ fn first_few(names: &[String]) -> String {
 impl Error {
     /// Makes an error about a row of a selection name the row that it was selected from.
     pub fn among_rows(mut self, selected: &[usize]) -> Self {
-        if let Self::Feature { row, .. } | Self::PredictionOverflow { row } = &mut self {
+        if let Self::Feature { row, .. }
+        | Self::PredictionOverflow { row }
+        | Self::NotANumber { row, .. }
+        | Self::NotADate { row, .. }
+        | Self::AmbiguousDate { row, .. } = &mut self
+        {
             *row = selected.get(*row).copied().unwrap_or(*row);
         }
         self

@@ -70,6 +70,7 @@ mod solver;
 mod svm;
 
 pub use data::{Cells, ClassWeight, Column, MAX_CLASSES, Table, Targets, TaskKind, TextColumn};
+pub use data::{DateOrder, TextRole, parse_time};
 pub use data::{Features, Indices, Matrix, MissingMarks, SparseMatrix, SparseView, Values};
 pub use error::{Error, Result};
 pub use estimator::{Estimator, Predictions, Setting, parameters};
@@ -85,6 +86,7 @@ pub use pipeline::{
     DecisionRule, Labels, LinearFunction, Pipeline, PipelineParts, PreparedRows, PreparedTable,
     Recipe, Schema,
 };
+pub use prepare::{Calendar, ColumnPart, DatePart, Vocabulary};
 pub use prepare::{
     Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, PolynomialFeatures, Preparation,
     Prepared, Preprocessor, Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,

@@ -161,6 +161,8 @@ def convert_encoder(scope: Any, operator: Any, container: Any) -> None:
     fills = operator.raw_operator._encoding.codes()
     if any(isinstance(code, tuple) for code in fills):
         raise ValueError("categories can't be exported; use scikit-learn's own OneHotEncoder")
+    if any(isinstance(code, dict) for code in fills):
+        raise ValueError("text and dates can't be exported; export the steps after the encoder")
     x = Value.input_of(scope, operator, container)
     is_gap = x.apply("IsNaN")
     for mark in _native.Encoding.numbers_among(list(operator.raw_operator.missing_marks_)):

@@ -96,6 +96,14 @@ impl Dataset {
                     false => anyhow!("{place}: the value must be {requirement}"),
                 }
             }
+            Error::NotADate { row, column, text } => {
+                anyhow!("{}: {text:?} is no date", self.place(row, &column))
+            }
+            Error::AmbiguousDate { row, column, text } => anyhow!(
+                "{}: {text:?} can be read in two ways; train with --dates day-first or --dates \
+                 month-first, or write the year first",
+                self.place(row, &column)
+            ),
             Error::Weight { row, value } => {
                 anyhow!("{}: {value} is negative", self.place(row, "weight"))
             }

@@ -1,6 +1,6 @@
 //! What a model takes from a new file.
 
-use widestreet::{Column, ColumnCode, Kernel, Pipeline, Schema};
+use widestreet::{Column, ColumnCode, Kernel, Pipeline, Schema, TextRole};
 
 use super::dataset::Dataset;
 use crate::describe::is_recorded;
@@ -18,6 +18,8 @@ pub(super) enum Known<'a> {
     /// Their median, if that is known.
     Numbers(Option<f64>),
     Categories(Vec<&'a str>),
+    /// Free text or dates.
+    Text,
 }
 
 /// The training file shows this too, so a test file can be read before there is a model.
@@ -40,6 +42,7 @@ impl<'a> Inputs<'a> {
     pub fn after_training(data: &'a Dataset, is_precomputed: bool) -> Self {
         let known = |position| match data.table.column(position) {
             Column::Numbers(_) => Known::Numbers(None),
+            Column::Text(cells) if cells.role() != TextRole::Category => Known::Text,
             Column::Text(cells) => Known::Categories(cells.values().collect()),
         };
         let n_known = data.table.text().last().map_or(0, |(position, _)| position + 1);
@@ -70,7 +73,7 @@ impl<'a> Inputs<'a> {
     pub(super) fn categories(&self) -> impl Iterator<Item = (usize, &[&str])> {
         self.features.iter().enumerate().filter_map(|(position, known)| match known {
             Known::Categories(names) => Some((position, &names[..])),
-            Known::Numbers(_) => None,
+            Known::Numbers(_) | Known::Text => None,
         })
     }
 
@@ -87,6 +90,7 @@ impl<'a> From<&'a Pipeline> for Inputs<'a> {
             ColumnCode::Category { names, .. } => {
                 Known::Categories(names.iter().map(String::as_str).collect())
             }
+            ColumnCode::Text(_) | ColumnCode::Date(_) => Known::Text,
         };
         let labels = pipeline.model().labels().unwrap_or_default();
         Self {

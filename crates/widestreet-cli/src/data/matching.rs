@@ -77,7 +77,7 @@ impl DataArgs {
             bail!("it has no target column{}; name one with --target", name.unwrap_or_default());
         }
         let feature = |(position, column)| {
-            let is_text = matches!(inputs.feature(position), Known::Categories(_));
+            let is_text = !matches!(inputs.feature(position), Known::Numbers(_));
             Feature {
                 column,
                 is_text,

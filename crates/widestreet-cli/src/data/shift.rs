@@ -84,7 +84,7 @@ fn fits(cells: &[&str], feature: &Known) -> bool {
         Known::Categories(ref names) => {
             cells.is_empty() || cells.iter().any(|it| is_among(it, names))
         }
-        Known::Numbers(None) => true,
+        Known::Numbers(None) | Known::Text => true,
         Known::Numbers(Some(median)) => {
             let mut values = Vec::from_iter(cells.iter().filter_map(|cell| number(cell)));
             values.sort_unstable_by(f64::total_cmp);

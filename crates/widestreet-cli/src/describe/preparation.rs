@@ -1,6 +1,6 @@
 //! What stands between the user's columns and the model.
 
-use widestreet::{Pipeline, Step};
+use widestreet::{ColumnCode, Encoding, Pipeline, Step};
 
 use super::column_name;
 use crate::console::{Summary, count};
@@ -9,13 +9,7 @@ use crate::layout::{few, name};
 const SHOWN_COLUMNS: usize = 4;
 
 pub fn preparation(summary: &mut Summary, pipeline: &Pipeline) {
-    let mut phrases = Vec::new();
-    if let Some(encoding) = pipeline.encoding().filter(|encoding| encoding.has_categories()) {
-        let n_columns = pipeline.n_features();
-        let n_text = (0..n_columns).filter(|&column| pipeline.is_categorical(column)).count();
-        let n_indicators = encoding.n_outputs() - (n_columns - n_text);
-        phrases.push(format!("{} one-hot encoded as {n_indicators}", count(n_text, "column")));
-    }
+    let mut phrases = pipeline.encoding().map(encoded).unwrap_or_default();
     let scalings = Vec::from_iter(pipeline.steps().iter().filter_map(scaling_name));
     if scalings.is_empty() {
         phrases.push("not scaled".to_owned());
@@ -30,6 +24,28 @@ pub fn preparation(summary: &mut Summary, pipeline: &Pipeline) {
     summary.field("scaled_target", pipeline.target_scale().is_some());
     summary.field("expanded_features", pipeline.model().n_features());
     summary.line("Prepared", phrases.join("; "));
+}
+
+fn encoded(encoding: &Encoding) -> Vec<String> {
+    let mut totals = [(0, 0); 3];
+    for code in encoding.columns() {
+        let (columns, features) = match code {
+            ColumnCode::Number { .. } => continue,
+            ColumnCode::Category { .. } => &mut totals[0],
+            ColumnCode::Text(_) => &mut totals[1],
+            ColumnCode::Date(_) => &mut totals[2],
+        };
+        (*columns, *features) = (*columns + 1, *features + code.n_outputs());
+    }
+    let [categories, text, dates] = totals.map(|total| (total.0 > 0).then_some(total));
+    let phrases = [
+        categories.map(|(n, width)| format!("{} one-hot encoded as {width}", count(n, "column"))),
+        text.map(|(n, width)| format!("{} as {}", count(n, "text column"), count(width, "term"))),
+        dates.map(|(n, width)| {
+            format!("{} as {}", count(n, "date column"), count(width, "feature"))
+        }),
+    ];
+    phrases.into_iter().flatten().collect()
 }
 
 fn scaling_name(step: &Step) -> Option<&'static str> {
@@ -48,8 +64,10 @@ fn phrase(step: &Step, pipeline: &Pipeline) -> String {
                 Some(encoding) => encoding.sources().nth(feature).map_or(feature, |it| it.0),
                 None => feature,
             };
-            let columns = clipping.columns().iter().map(|range| column_of(range.column));
-            let names = columns.map(|column| name(&column_name(pipeline, column)));
+            let mut columns =
+                Vec::from_iter(clipping.columns().iter().map(|it| column_of(it.column)));
+            columns.dedup();
+            let names = columns.into_iter().map(|column| name(&column_name(pipeline, column)));
             format!("outliers clipped in {}", few(names, SHOWN_COLUMNS))
         }
         Step::Scale(_) => "numbers standardised".to_owned(),

@@ -1,7 +1,7 @@
 //! The columns that a pipeline takes, and what it does with each.
 
 use serde_json::{Value, json};
-use widestreet::{ColumnCode, ColumnScale, Pipeline, Step};
+use widestreet::{ColumnCode, ColumnScale, DateOrder, Pipeline, Step};
 
 use crate::console::{Summary, count, rounded};
 use crate::describe::column_name;
@@ -28,6 +28,27 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
                 let cells = vec![fill.map_or("(a category of its own)".into(), |it| name(it))];
                 (json!({"kind": "category", "categories": names, "fill": fill}), cells)
             }
+            Some(ColumnCode::Text(vocabulary)) => {
+                let (words, grams) = (vocabulary.words().len(), vocabulary.grams().len());
+                if column < top {
+                    let terms =
+                        format!("{} and pairs, {}", count(words, "word"), count(grams, "n-gram"));
+                    categories.push((name(&title), terms));
+                }
+                (json!({"kind": "text", "words": words, "grams": grams}), vec!["(no words)".into()])
+            }
+            Some(ColumnCode::Date(calendar)) => {
+                let parts = Vec::from_iter(calendar.parts().map(|(part, _)| part.name()));
+                if column < top && !parts.is_empty() {
+                    categories.push((name(&title), parts.join(", ")));
+                }
+                let order = calendar.order().map(|order| match order {
+                    DateOrder::DayFirst => "day-first",
+                    DateOrder::MonthFirst => "month-first",
+                });
+                let field = json!({"kind": "date", "parts": parts, "order": order});
+                (field, vec!["(each feature's median)".into()])
+            }
             Some(&ColumnCode::Number { fill }) => {
                 number(Some(fill), first_scale(pipeline, feature))
             }
@@ -37,6 +58,7 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
             grid.row([name(&title)].into_iter().chain(cells));
         }
         if let [Step::Clip(clipping), ..] = pipeline.steps()
+            && field["kind"] == "number"
             && let Some(range) = clipping.columns().iter().find(|range| range.column == feature)
         {
             field["limits"] = json!([range.low, range.high]);

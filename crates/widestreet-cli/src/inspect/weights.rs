@@ -1,7 +1,7 @@
 //! A linear model's weights.
 
 use serde_json::{Value, json};
-use widestreet::{ColumnCode, Kernel, LinearFunction, Model, Pipeline, class_pairs};
+use widestreet::{Kernel, LinearFunction, Model, Pipeline, class_pairs};
 
 use crate::console::{Summary, rounded};
 use crate::describe::column_name;
@@ -116,30 +116,26 @@ impl<'a> FeatureNames<'a> {
 
     fn get(&self, feature: usize) -> String {
         match self.parts(feature) {
-            (column, Some(category)) => format!("{column}={category}"),
+            (column, Some((sign, detail))) => format!("{column}{sign}{detail}"),
             (column, None) => column,
         }
     }
 
     fn shown(&self, feature: usize) -> String {
         match self.parts(feature) {
-            (column, Some(category)) => pair(&column, "=", category),
+            (column, Some((sign, detail))) => pair(&column, sign, &detail),
             (column, None) => name(&column),
         }
     }
 
-    /// The feature's column, and the category that it stands for.
-    fn parts(&self, feature: usize) -> (String, Option<&str>) {
+    /// The feature's column, and what follows that in its name.
+    fn parts(&self, feature: usize) -> (String, Option<(&str, String)>) {
         if self.pipeline.steps().iter().any(|step| !step.keeps_features()) {
             return (format!("expanded feature {}", feature + 1), None);
         }
         let (column, at) = self.sources.as_ref().map_or((feature, 0), |sources| sources[feature]);
-        let category = match self.pipeline.encoding().map(|encoding| &encoding.columns()[column]) {
-            Some(ColumnCode::Category { names, .. }) => {
-                Some(names.get(at).map_or("(missing)", String::as_str))
-            }
-            _ => None,
-        };
-        (column_name(self.pipeline, column), category)
+        let suffix =
+            self.pipeline.encoding().and_then(|it| it.columns()[column].feature_suffix(at));
+        (column_name(self.pipeline, column), suffix)
     }
 }

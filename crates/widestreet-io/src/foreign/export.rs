@@ -155,6 +155,11 @@ fn only_scaling(pipeline: &Pipeline) -> Result<Option<&Scaling>> {
     if pipeline.encoding().is_some_and(Encoding::has_categories) {
         return Err(Error::inexpressible("it encodes categories, and the format has only numbers"));
     }
+    if !pipeline.encoding().is_none_or(Encoding::is_numeric) {
+        return Err(Error::inexpressible(
+            "it encodes text or dates, and the format has only numbers",
+        ));
+    }
     let changes = |scaling: &&Scaling| {
         scaling.columns().iter().any(|column| column.center != 0.0 || column.scale != 1.0)
     };

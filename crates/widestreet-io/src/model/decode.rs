@@ -49,8 +49,8 @@ pub(super) fn read_own(file: &mut dyn Read, length: usize) -> Result<Pipeline> {
         .enumerate()
         .map(|(position, step)| read_step(&mut file, position, step));
     let preprocessor = Preprocessor {
-        encoding: header.columns.map(read_encoding).transpose()?,
         steps: steps.collect::<Result<_>>()?,
+        encoding: header.columns.map(|columns| read_encoding(&mut file, columns)).transpose()?,
         target_scale: header
             .target_scale
             .map(|it| TargetScale { center: it.center, scale: it.scale }),

@@ -45,7 +45,7 @@ impl<'a> Encoded<'a> {
             libsvm_terms: schema.libsvm_terms,
             class_names: pipeline.labels().cloned().map(class_names),
             steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
-            columns: pipeline.encoding().map(write_encoding),
+            columns: pipeline.encoding().map(|encoding| write_encoding(&mut file, encoding)),
             target_scale: pipeline
                 .target_scale()
                 .map(|TargetScale { center, scale }| header::TargetScale { center, scale }),

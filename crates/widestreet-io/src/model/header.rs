@@ -79,6 +79,15 @@ pub(super) enum ClassNames {
 pub(super) enum Column {
     Number { fill: f64 },
     Category { names: Vec<String>, missing: usize },
+    Text { words: Vec<String>, grams: Vec<String> },
+    Date { order: Option<DateOrder>, middle: f64, features: Vec<(String, f64)> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum DateOrder {
+    DayFirst,
+    MonthFirst,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,8 +1,9 @@
-//! The encoding and the steps, to the file and back. The arrays of step N are named `steps.N.…`.
+//! The encoding and the steps, to the file and back. The arrays of step N are named `steps.N.…`,
+//! and those of column N `columns.N.…`.
 
 use widestreet::{
-    Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, PolynomialFeatures, Scaling,
-    SimilarityFeatures, Step,
+    Calendar, Clipping, ColumnCode, ColumnRange, ColumnScale, DateOrder, Encoding,
+    PolynomialFeatures, Scaling, SimilarityFeatures, Step, Vocabulary,
 };
 
 use super::container::{Reader, Writer};
@@ -10,20 +11,48 @@ use super::error::Result;
 use super::header;
 use super::matrix::{read_matrix, write_matrix};
 
-pub(super) fn write_encoding(encoding: &Encoding) -> Vec<header::Column> {
-    let column = |code: &ColumnCode| match code.clone() {
+pub(super) fn write_encoding(file: &mut Writer, encoding: &Encoding) -> Vec<header::Column> {
+    let column = |(position, code): (usize, &ColumnCode)| match code.clone() {
         ColumnCode::Number { fill } => header::Column::Number { fill },
         ColumnCode::Category { names, missing } => header::Column::Category { names, missing },
+        ColumnCode::Text(vocabulary) => {
+            file.vector(&format!("columns.{position}.idf"), vocabulary.idf().iter().copied());
+            header::Column::Text {
+                words: vocabulary.words().map(String::from).collect(),
+                grams: vocabulary.grams().map(String::from).collect(),
+            }
+        }
+        ColumnCode::Date(calendar) => header::Column::Date {
+            order: calendar.order().map(|order| match order {
+                DateOrder::DayFirst => header::DateOrder::DayFirst,
+                DateOrder::MonthFirst => header::DateOrder::MonthFirst,
+            }),
+            middle: calendar.middle(),
+            features: calendar.features().map(|(name, fill)| (name.into(), fill)).collect(),
+        },
     };
-    encoding.columns().iter().map(column).collect()
+    encoding.columns().iter().enumerate().map(column).collect()
 }
 
-pub(super) fn read_encoding(columns: Vec<header::Column>) -> Result<Encoding> {
-    let code = |column| match column {
-        header::Column::Number { fill } => ColumnCode::Number { fill },
-        header::Column::Category { names, missing } => ColumnCode::Category { names, missing },
+pub(super) fn read_encoding(file: &mut Reader, columns: Vec<header::Column>) -> Result<Encoding> {
+    let code = |(position, column)| {
+        Ok(match column {
+            header::Column::Number { fill } => ColumnCode::Number { fill },
+            header::Column::Category { names, missing } => ColumnCode::Category { names, missing },
+            header::Column::Text { words, grams } => {
+                let idf = file.vector(&format!("columns.{position}.idf"))?;
+                ColumnCode::Text(Vocabulary::new(words, grams, idf)?)
+            }
+            header::Column::Date { order, middle, features } => {
+                let order = order.map(|order| match order {
+                    header::DateOrder::DayFirst => DateOrder::DayFirst,
+                    header::DateOrder::MonthFirst => DateOrder::MonthFirst,
+                });
+                ColumnCode::Date(Calendar::new(order, middle, &features)?)
+            }
+        })
     };
-    Ok(Encoding::new(columns.into_iter().map(code).collect())?)
+    Ok(Encoding::new(columns.into_iter().enumerate().map(code).collect::<Result<_>>()?)?)
 }
 
 pub(super) fn write_step<'a>(

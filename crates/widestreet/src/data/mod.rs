@@ -12,6 +12,7 @@ mod sparse;
 mod table;
 mod targets;
 mod text;
+mod time;
 
 pub use classes::{ClassWeight, MAX_CLASSES};
 pub(crate) use classes::{check_class_count, first_largest};
@@ -25,4 +26,6 @@ pub use sparse::{Indices, SparseMatrix, SparseView, Values};
 pub use table::{Cells, Column, Table};
 pub(crate) use targets::check_values;
 pub use targets::{Targets, TaskKind};
-pub use text::TextColumn;
+pub use text::{TextColumn, TextRole};
+pub use time::{DateOrder, parse_time};
+pub(crate) use time::{Moment, SECONDS_PER_DAY, TimeFault};

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Features, Matrix, TextColumn};
+use super::{Features, Matrix, TextColumn, TextRole};
 use crate::error::check_count;
 use crate::{Context, Error, Result};
 
@@ -37,7 +37,7 @@ pub struct Table {
 pub enum Cells {
     /// NaN is a missing cell.
     Numbers(Vec<f64>),
-    /// Each distinct value is a category.
+    /// Categories, unless the column has another [role](TextColumn::with_role).
     Text(TextColumn),
 }
 
@@ -99,6 +99,16 @@ impl Table {
             return Err(Error::Setting { name, requirement: "unique", value });
         }
         Ok(Self { names: Some(names), ..self })
+    }
+
+    /// Says what the cells of the text column at `position` are.
+    pub fn set_role(&mut self, position: usize, role: TextRole) -> Result<()> {
+        let Some((_, cells)) = self.text.iter_mut().find(|(other, _)| *other == position) else {
+            let (name, value) = ("the position of a column with a role", position.to_string());
+            return Err(Error::Setting { name, requirement: "that of a text column", value });
+        };
+        cells.role = role;
+        Ok(())
     }
 
     /// The same columns with other cells.

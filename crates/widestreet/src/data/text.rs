@@ -3,7 +3,23 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::DateOrder;
+
 const MISSING: u32 = u32::MAX;
+
+/// What the cells of a [`TextColumn`] are, which decides the features that are learned from it.
+/// New rows need no role, as the [`Encoding`](crate::Encoding) knows it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TextRole {
+    /// Each distinct value is a category.
+    #[default]
+    Category,
+    /// Free text, for a [`Vocabulary`](crate::Vocabulary).
+    Words,
+    /// Dates or times, for a [`Calendar`](crate::Calendar). Without an order of day and month, the
+    /// cells must show it.
+    Dates(Option<DateOrder>),
+}
 
 /// A column of text in which cells may be missing. Each distinct value is stored once, and its
 /// *code* is its position among them, in the order of first appearance.
@@ -19,9 +35,20 @@ const MISSING: u32 = u32::MAX;
 pub struct TextColumn {
     values: IndexSet<Box<str>, FxBuildHasher>,
     codes: Vec<u32>,
+    pub(super) role: TextRole,
 }
 
 impl TextColumn {
+    /// The same cells in another role.
+    pub fn with_role(self, role: TextRole) -> Self {
+        Self { role, ..self }
+    }
+
+    /// What its cells are.
+    pub fn role(&self) -> TextRole {
+        self.role
+    }
+
     /// Adds a cell.
     #[inline]
     pub fn push(&mut self, cell: Option<&str>) {
@@ -35,7 +62,8 @@ impl TextColumn {
     /// Adds the cells of `other`.
     pub fn append(&mut self, other: Self) {
         if self.is_empty() {
-            *self = other;
+            let role = if self.role == TextRole::Category { other.role } else { self.role };
+            *self = other.with_role(role);
             return;
         }
         let codes = Vec::from_iter(other.values.into_iter().map(|value| self.intern(value)));
@@ -44,7 +72,7 @@ impl TextColumn {
 
     /// The column with each distinct value replaced. Values that become equal are merged.
     pub fn map<S: AsRef<str>>(&self, mut replace: impl FnMut(&str) -> Option<S>) -> Self {
-        let mut mapped = Self::default();
+        let mut mapped = Self::default().with_role(self.role);
         let codes = Vec::from_iter(self.values().map(|value| {
             replace(value).map_or(MISSING, |value| mapped.intern(value.as_ref().into()))
         }));
@@ -54,7 +82,7 @@ impl TextColumn {
 
     /// Copies the given rows, with only the values that they have.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
-        rows.iter().map(|&row| self.get(row)).collect()
+        Self::from_iter(rows.iter().map(|&row| self.get(row))).with_role(self.role)
     }
 
     /// The number of rows.
@@ -119,7 +147,7 @@ impl TextColumn {
 
 impl PartialEq for TextColumn {
     fn eq(&self, other: &Self) -> bool {
-        self.iter().eq(other.iter())
+        self.role == other.role && self.iter().eq(other.iter())
     }
 }
 

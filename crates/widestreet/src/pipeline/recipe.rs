@@ -80,7 +80,8 @@ impl Recipe {
         if let Some(values) = y.values() {
             check_count("targets, one for each row", table.n_rows(), values.len())?;
         }
-        let steps = self.preparation.learn_steps(&mut features, y, kernel, options);
+        let text = preprocessor.encoding.as_ref().map(Encoding::text_features).unwrap_or_default();
+        let steps = self.preparation.learn_steps(&mut features, &text, y, kernel, options);
         preprocessor.steps = steps.map_err(|error| preprocessor.locate(error))?;
 
         let mut scaled_values = None;

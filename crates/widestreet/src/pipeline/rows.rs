@@ -39,7 +39,7 @@ impl Pipeline {
     pub fn rows<'a>(&'a self, table: &'a Table) -> Result<PreparedRows<'a>> {
         let names = self.schema().feature_names.as_deref().zip(table.names());
         let is_numeric =
-            table.text().is_empty() && !self.encoding().is_some_and(Encoding::has_categories);
+            table.text().is_empty() && self.encoding().is_none_or(Encoding::is_numeric);
         let has_marks = !self.schema().missing_marks.is_empty();
         if names.is_none() && is_numeric && !has_marks && table.numbers().is_sparse() {
             return self.sparse_rows(table.numbers());

@@ -6,7 +6,7 @@ use super::columns::{Reservoir, median};
 use super::encoding::{MAX_CATEGORIES, describe_column, weigh_categories};
 use super::limits::check_features;
 use super::target::Winsorised;
-use crate::data::checked_rows;
+use crate::data::{TextRole, checked_rows};
 use crate::error::check_count;
 use crate::{Column, ColumnCode, Encoding, Error, Result, Table, Targets};
 
@@ -58,6 +58,9 @@ impl Census {
         for (position, cells) in self.columns.iter_mut().enumerate() {
             match (cells, table.column(position)) {
                 (Cells::Numbers(reservoir), Column::Numbers(_)) => reservoirs.push(reservoir),
+                (_, Column::Text(cells)) if cells.role() != TextRole::Category => {
+                    return Err(Error::Unsupported("free text and dates need all rows in memory"));
+                }
                 (Cells::Text(totals, has_gaps), Column::Text(cells)) => {
                     let (weights, any_missing) = weigh_categories(cells, rows.clone());
                     *has_gaps |= any_missing;

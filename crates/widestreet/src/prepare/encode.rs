@@ -1,14 +1,17 @@
 //! Applying an [`Encoding`] to a table.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 use rustc_hash::FxHashMap;
 
-use super::encoding::describe_column;
+use super::encoding::{date_error, describe_column};
 use super::limits::reserve;
 use super::scaling::is_dense_enough;
 use super::{ColumnCode, Encoding, Prepared};
-use crate::error::check_count;
-use crate::{Column, Error, Features, Matrix, Result, SparseMatrix, Table, TextColumn};
+use crate::data::SparseMatrix;
+use crate::error::{check_count, check_memory};
+use crate::{Column, Error, Features, Matrix, Result, Table, TextColumn};
 
 /// Up to this many features are dense, however many of them are 0.
 const ALWAYS_DENSE: usize = 256;
@@ -22,14 +25,18 @@ pub struct Unseen {
     pub categories: Vec<(String, usize)>,
 }
 
-/// Where a column's entry for each row comes from.
-enum Source {
+/// Where a column's entries for each row come from.
+enum Source<'a> {
     /// A column of the table's numbers.
     Numbers { index: usize, fill: f64 },
     /// Numbers that came as text.
     Parsed(Vec<f64>),
     /// Which of the column's features each row sets, if any.
     Indicators(Vec<Option<u32>>),
+    /// A row of features for each distinct cell.
+    Terms(Cow<'a, TextColumn>, SparseMatrix),
+    /// The same with so many features each, and a last one for a missing cell.
+    Dates(Cow<'a, TextColumn>, Vec<f64>, usize),
 }
 
 impl Encoding {
@@ -60,6 +67,10 @@ pub(crate) fn encode<'a>(
     }
     let (mut sources, mut unseen, mut width) = (Vec::new(), Vec::new(), 0);
     for (column, (code, &position)) in codes.iter().zip(positions).enumerate() {
+        let as_text = || match table.column(position) {
+            Column::Text(cells) => Cow::Borrowed(cells),
+            Column::Numbers(index) => Cow::Owned(spell(table.numbers(), index)),
+        };
         let source = match (code, table.column(position)) {
             (&ColumnCode::Number { fill }, Column::Numbers(index)) => {
                 Source::Numbers { index, fill }
@@ -71,21 +82,44 @@ pub(crate) fn encode<'a>(
                     text: cells.get(row).unwrap_or_default().to_owned(),
                 })?)
             }
-            (ColumnCode::Category { names, missing }, cells) => {
-                let (indicators, categories) = match cells {
-                    Column::Text(cells) => look_up(cells, names, *missing),
-                    Column::Numbers(index) => {
-                        look_up(&spell(table.numbers(), index), names, *missing)
-                    }
-                };
+            (ColumnCode::Category { names, missing }, _) => {
+                let (indicators, categories) = look_up(&as_text(), names, *missing);
                 unseen.extend((!categories.is_empty()).then_some(Unseen { column, categories }));
                 Source::Indicators(indicators)
+            }
+            (ColumnCode::Text(vocabulary), _) => {
+                let cells = as_text();
+                let rows = vocabulary.apply(&cells);
+                Source::Terms(cells, rows)
+            }
+            (ColumnCode::Date(calendar), _) => {
+                let cells = as_text();
+                let locate = |fault| date_error(fault, &cells, describe_column(table, position));
+                let rows = calendar.apply(&cells).map_err(locate)?;
+                Source::Dates(cells, rows, code.n_outputs())
             }
         };
         sources.push((width, source));
         width += code.n_outputs();
     }
     Ok((Prepared::Owned(assemble(table.numbers(), &sources, width)?), unseen))
+}
+
+impl Source<'_> {
+    /// The entries that it gives for every row, whatever its cell.
+    fn row_size(&self) -> usize {
+        match *self {
+            Self::Terms(..) => 0,
+            Self::Dates(.., count) => count,
+            _ => 1,
+        }
+    }
+
+    fn n_entries(&self, n_rows: usize) -> usize {
+        let Self::Terms(cells, rows) = self else { return n_rows * self.row_size() };
+        let starts = rows.row_starts();
+        cells.codes().flatten().map(|code| starts[code + 1] - starts[code]).sum()
+    }
 }
 
 /// Joins the sources, each of which comes with its first feature.
@@ -101,10 +135,24 @@ fn assemble(numbers: Features, sources: &[(usize, Source)], width: usize) -> Res
                 Source::Indicators(ref set) => {
                     set[row].into_iter().for_each(|at| write(first + at as usize, 1.0));
                 }
+                Source::Terms(ref cells, ref rows) => {
+                    let Some(code) = cells.code(row) else { continue };
+                    for at in rows.row_starts()[code]..rows.row_starts()[code + 1] {
+                        write(first + rows.columns()[at], rows.values()[at]);
+                    }
+                }
+                Source::Dates(ref cells, ref rows, count) => {
+                    let start = count * cells.code(row).unwrap_or(cells.values().len());
+                    (0..count).for_each(|at| write(first + at, rows[start + at]));
+                }
             }
         }
     };
-    if width > ALWAYS_DENSE && !is_dense_enough(sources.len(), width) {
+    let entries = sources.iter().map(|(_, source)| source.n_entries(n_rows)).sum::<usize>();
+    let has_terms = sources.iter().any(|(_, source)| matches!(source, Source::Terms(..)));
+    let row_size = sources.iter().map(|(_, source)| source.row_size()).sum();
+    if has_terms || (width > ALWAYS_DENSE && !is_dense_enough(row_size, width)) {
+        check_memory(entries.saturating_mul(size_of::<(usize, f64)>()))?;
         let mut sparse = SparseMatrix::with_columns(width);
         (0..n_rows).for_each(|row| sparse.push_row(|push| write_row(row, push)));
         return Ok(Matrix::Sparse(sparse));

@@ -1,10 +1,15 @@
 //! From columns of numbers and text, with cells missing, to numbers alone.
 
+use std::ops::Range;
+
 use super::columns::median;
+use super::dates::{Calendar, DatePart};
 use super::limits::check_features;
+use super::text::Vocabulary;
+use crate::data::{Column, Features, Table, TextColumn, TextRole, TimeFault};
 use crate::data::{checked_rows, first_largest};
-use crate::error::require;
-use crate::{Column, Error, Features, FitOptions, Result, Table, TextColumn};
+use crate::error::{Error, Result, require};
+use crate::svm::FitOptions;
 
 /// The most categories that a column may have.
 pub(super) const MAX_CATEGORIES: usize = 10_000;
@@ -33,6 +38,21 @@ pub enum ColumnCode {
         /// own, after those of the names. Otherwise it is that of the commonest category.
         missing: usize,
     },
+    /// It is the TF-IDF of its words and character n-grams. A missing cell is 0 in all of them.
+    Text(Vocabulary),
+    /// It is the hour, the weekday, the season and the trend.
+    Date(Calendar),
+}
+
+/// Features that tell one thing: all those of a column, or those of one part of a date.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ColumnPart {
+    /// The position among the user's columns.
+    pub column: usize,
+    /// Which part, if the column holds dates.
+    pub date: Option<DatePart>,
+    /// The positions among the encoding's features. There is at least one.
+    pub features: Range<usize>,
 }
 
 impl Encoding {
@@ -43,12 +63,14 @@ impl Encoding {
             ColumnCode::Category { names, missing } => {
                 names.is_sorted_by(|a, b| a < b) && *missing <= names.len()
             }
+            ColumnCode::Text(_) | ColumnCode::Date(_) => true,
         };
         require(columns.iter().all(is_valid), "a column's filling or categories are invalid")?;
         Ok(Self { columns })
     }
 
-    /// Learns from the options' rows of `table`, with their weights.
+    /// Learns from the options' rows of `table`, with their weights. A text column is encoded as its
+    /// [role](TextRole) says.
     pub fn learn(table: &Table, options: &FitOptions) -> Result<Self> {
         check_features("encoded columns", table.n_columns() as f64)?;
         let (rows, weights) = checked_rows(table.n_rows(), options.rows, options.weights)?;
@@ -56,10 +78,9 @@ impl Encoding {
         let fills = medians(table.numbers(), &rows);
         let code = |position| match table.column(position) {
             Column::Numbers(index) => Ok(ColumnCode::Number { fill: fills[index] }),
-            Column::Text(cells) => ColumnCode::of_text(cells, &rows).map_err(|found| {
-                let column = describe_column(table, position);
-                Error::TooManyCategories { column, found, limit: MAX_CATEGORIES }
-            }),
+            Column::Text(cells) => {
+                ColumnCode::of_text(cells, &rows, &describe_column(table, position))
+            }
         };
         Self::new((0..table.n_columns()).map(code).collect::<Result<_>>()?)
     }
@@ -74,6 +95,11 @@ impl Encoding {
         self.columns.iter().any(|code| matches!(code, ColumnCode::Category { .. }))
     }
 
+    /// Whether every column holds numbers.
+    pub fn is_numeric(&self) -> bool {
+        self.columns.iter().all(|code| matches!(code, ColumnCode::Number { .. }))
+    }
+
     /// The number of features that it gives.
     pub fn n_outputs(&self) -> usize {
         self.columns.iter().map(ColumnCode::n_outputs).sum()
@@ -84,6 +110,32 @@ impl Encoding {
         let columns = self.columns.iter().enumerate();
         columns.flat_map(|(column, code)| (0..code.n_outputs()).map(move |at| (column, at)))
     }
+
+    /// The features in groups, in order.
+    pub fn parts(&self) -> Vec<ColumnPart> {
+        let (mut parts, mut end) = (Vec::new(), 0);
+        for (column, code) in self.columns.iter().enumerate() {
+            let mut add = |date, count| {
+                end += count;
+                parts.extend((count > 0).then_some(ColumnPart {
+                    column,
+                    date,
+                    features: end - count..end,
+                }));
+            };
+            match code {
+                ColumnCode::Date(it) => it.parts().for_each(|(part, count)| add(Some(part), count)),
+                _ => add(None, code.n_outputs()),
+            }
+        }
+        parts
+    }
+
+    /// The features of each column of free text, which have their final scale already.
+    pub fn text_features(&self) -> Vec<Range<usize>> {
+        let is_text = |part: &ColumnPart| matches!(self.columns[part.column], ColumnCode::Text(_));
+        self.parts().into_iter().filter(is_text).map(|part| part.features).collect()
+    }
 }
 
 impl ColumnCode {
@@ -92,18 +144,41 @@ impl ColumnCode {
         match self {
             Self::Number { .. } => 1,
             Self::Category { names, missing } => names.len().max(missing + 1),
+            Self::Text(vocabulary) => vocabulary.idf().len(),
+            Self::Date(calendar) => calendar.features().len(),
         }
     }
 
-    /// The error is the number of categories, if there are too many.
-    fn of_text(cells: &TextColumn, rows: &[(usize, f64)]) -> Result<Self, usize> {
+    /// What follows the column's name in that of its feature `at`, unless it is a number: `=` and
+    /// a category, or `:` and a word, an n-gram in square brackets or a feature of a date.
+    pub fn feature_suffix(&self, at: usize) -> Option<(&'static str, String)> {
+        Some(match self {
+            Self::Number { .. } => return None,
+            Self::Category { names, .. } => {
+                ("=", names.get(at).map_or("(missing)", |it| it).into())
+            }
+            Self::Text(vocabulary) => (":", vocabulary.feature_name(at)),
+            Self::Date(calendar) => (":", calendar.features().nth(at)?.0.into()),
+        })
+    }
+
+    fn of_text(cells: &TextColumn, rows: &[(usize, f64)], column: &str) -> Result<Self> {
         let (totals, has_gaps) = weigh_categories(cells, rows.iter().copied());
-        let mut seen = Vec::from_iter(cells.values().zip(totals).filter(|&(_, total)| total > 0.0));
-        if seen.len() > MAX_CATEGORIES {
-            return Err(seen.len());
+        match cells.role() {
+            TextRole::Words => Vocabulary::learn(cells, &totals).map(Self::Text),
+            TextRole::Dates(order) => Calendar::learn(cells, &totals, order)
+                .map(Self::Date)
+                .map_err(|fault| date_error(fault, cells, column.to_owned())),
+            TextRole::Category => {
+                let mut seen = Vec::from_iter(cells.values().zip(totals).filter(|it| it.1 > 0.0));
+                if seen.len() > MAX_CATEGORIES {
+                    let (column, found) = (column.to_owned(), seen.len());
+                    return Err(Error::TooManyCategories { column, found, limit: MAX_CATEGORIES });
+                }
+                seen.sort_unstable_by_key(|&(name, _)| name);
+                Ok(Self::of_totals(seen, has_gaps))
+            }
         }
-        seen.sort_unstable_by_key(|&(name, _)| name);
-        Ok(Self::of_totals(seen, has_gaps))
     }
 
     /// Takes the categories in increasing order, each with its weight.
@@ -129,6 +204,16 @@ pub(super) fn weigh_categories(
         }
     }
     (totals, has_gaps)
+}
+
+pub(super) fn date_error(fault: TimeFault, cells: &TextColumn, column: String) -> Error {
+    let (TimeFault::NotADate(code) | TimeFault::Ambiguous(code)) = fault;
+    let row = cells.codes().position(|it| it == Some(code)).expect("each value is in some row");
+    let text = cells.value(code).to_owned();
+    match fault {
+        TimeFault::NotADate(_) => Error::NotADate { row, column, text },
+        TimeFault::Ambiguous(_) => Error::AmbiguousDate { row, column, text },
+    }
 }
 
 /// A column as a message names it.

@@ -4,6 +4,7 @@ mod batches;
 mod census;
 mod clipping;
 mod columns;
+mod dates;
 mod encode;
 mod encoding;
 mod extremes;
@@ -17,19 +18,24 @@ mod scaling;
 mod settings;
 mod shared;
 mod similarity;
+mod spared;
 mod target;
+mod terms;
+mod text;
 
 pub use batches::Visitor;
 pub use clipping::{Clipping, ColumnRange};
+pub use dates::{Calendar, DatePart};
 pub use encode::Unseen;
 pub(crate) use encode::encode;
-pub use encoding::{ColumnCode, Encoding};
+pub use encoding::{ColumnCode, ColumnPart, Encoding};
 pub use polynomial::PolynomialFeatures;
 pub use preprocessor::{Prepared, Preprocessor};
 pub use scaling::{ColumnScale, Scaling};
 pub use settings::{Preparation, Scale};
 pub use similarity::SimilarityFeatures;
 pub use target::TargetScale;
+pub use text::Vocabulary;
 
 use crate::{Features, Matrix, Result};
 

@@ -1,7 +1,10 @@
 //! What to learn about a table before a model sees it.
 
+use std::ops::Range;
+
 use super::columns::ColumnSource;
 use super::outliers::find_clipping;
+use super::spared::{sparing, without_features};
 use super::{Prepared, Step};
 use crate::data::Sample;
 use crate::{
@@ -75,24 +78,30 @@ impl Preparation {
     }
 
     /// Learns the steps from the options' rows of `x`, and applies them to all of its rows.
+    /// Clipping and scaling neither see nor change the features of `text`.
     pub(crate) fn learn_steps(
         &self,
         x: &mut Prepared,
+        text: &[Range<usize>],
         y: Targets,
         kernel: &Kernel,
         options: &FitOptions,
     ) -> Result<Vec<Step>> {
         self.check(kernel)?;
         let mut steps = Vec::new();
-        let mut add = |learn: &dyn Fn(Sample) -> Result<Option<Step>>| -> Result<()> {
-            if let Some(step) = learn(Sample::new(x.view(), options.rows, options.weights)?)? {
-                *x = Prepared::Owned(step.apply(x.view())?);
-                steps.push(step);
-            }
-            Ok(())
-        };
+        let mut add =
+            |spared: &[_], learn: &dyn Fn(Sample) -> Result<Option<Step>>| -> Result<()> {
+                let others = (!spared.is_empty()).then(|| without_features(x.view(), spared));
+                let seen = others.as_ref().map_or(x.view(), |others| others.into());
+                if let Some(step) = learn(Sample::new(seen, options.rows, options.weights)?)? {
+                    let step = sparing(step, spared)?;
+                    *x = Prepared::Owned(step.apply(x.view())?);
+                    steps.push(step);
+                }
+                Ok(())
+            };
         if self.scale.clips(kernel) {
-            add(&|sample| {
+            add(text, &|sample| {
                 let clipping = find_clipping(&mut |visit| {
                     visit(&sample, y.values());
                     Ok(())
@@ -100,17 +109,17 @@ impl Preparation {
                 Ok(clipping?.map(Step::Clip))
             })?;
         }
-        add(&|sample| self.scale.learn(&sample, kernel))?;
+        add(text, &|sample| self.scale.learn(&sample, kernel))?;
         if let Some(degree) = self.polynomial {
-            add(&|sample| {
+            add(&[], &|sample| {
                 let step = PolynomialFeatures::new(sample.features.n_columns(), degree)?;
                 Ok(Some(Step::Polynomial(step)))
             })?;
             // The powers of scaled features differ in size again.
-            add(&|sample| self.scale.learn(&sample, kernel))?;
+            add(&[], &|sample| self.scale.learn(&sample, kernel))?;
         }
         if let Some((count, gamma)) = self.similarity {
-            add(&|sample| {
+            add(&[], &|sample| {
                 let step = SimilarityFeatures::draw(sample, count, gamma, options.context.seed)?;
                 Ok(Some(Step::Similarity(step)))
             })?;
