@@ -114,7 +114,7 @@ def _linear_model(model: Any, twin: NativeEstimator, params: dict[str, Any]) -> 
         list(range(len(model.classes_))) if hasattr(model, "classes_") else None,
         weights,
         np.broadcast_to(np.asarray(intercepts, dtype=np.float64), len(weights)).copy(),
-        ("converged", int(model.n_iter_), np.nan, np.nan, ""),
+        ("converged", int(model.n_iter_), np.nan, np.nan, "", "unknown"),
     )
 
 
