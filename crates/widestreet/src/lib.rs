@@ -62,8 +62,8 @@ pub mod generate;
 mod kernel;
 mod large;
 mod linear;
-mod pipeline;
-mod prepare;
+pub mod pipeline;
+pub mod prepare;
 mod runtime;
 pub mod select;
 mod solver;
@@ -83,13 +83,14 @@ pub use linear::{
 pub use linear::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
 pub use pipeline::TextFormat;
 pub use pipeline::{
-    DecisionRule, Labels, LinearFunction, Pipeline, PipelineParts, PreparedRows, PreparedTable,
-    Recipe, Schema,
+    DecisionRule, LinearFunction, Pipeline, PipelineParts, PreparedRows, PreparedTable, Recipe,
+    Schema,
 };
 pub use prepare::{Calendar, ColumnPart, DatePart, Vocabulary};
 pub use prepare::{
-    Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, PolynomialFeatures, Preparation,
-    Prepared, Preprocessor, Scale, Scaling, SimilarityFeatures, Step, TargetScale, Unseen, Visitor,
+    Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, Labels, PolynomialFeatures,
+    Preparation, Prepared, Preprocessor, Scale, Scaling, SimilarityFeatures, Step, TargetScale,
+    Unseen, Visitor,
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use runtime::{Report, SolverKind, Status, Stopping};

@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+pub use widestreet::prepare::Quoted;
+
 use super::limits::{MAX_COLUMNS, MAX_EXPANSION, MAX_ROW_BYTES};
 
 pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -131,18 +133,4 @@ pub enum BadNumber {
     /// It is anything else.
     #[error("{} is not a number", Quoted(.0))]
     Text(String),
-}
-
-/// Shows a file's text in a message: quoted, shortened, and with control characters escaped.
-#[derive(Clone, Copy, Debug)]
-pub struct Quoted<'a>(pub &'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MAX_CHARACTERS: usize = 40;
-        match self.0.char_indices().nth(MAX_CHARACTERS) {
-            Some((end, _)) => write!(formatter, "{:?}…", &self.0[..end]),
-            None => write!(formatter, "{:?}", self.0),
-        }
-    }
 }

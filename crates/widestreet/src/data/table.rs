@@ -162,27 +162,35 @@ impl Table {
 
     /// The table without the column of this `name`, such as the target, and that column's cells.
     /// The other numbers become dense, if it is one of them.
-    pub fn take_column(mut self, name: &str) -> Result<(Self, Cells)> {
+    pub fn take_column(self, name: &str) -> Result<(Self, Cells)> {
         let position =
             self.position(name).ok_or_else(|| Error::MissingColumns(vec![name.into()]))?;
-        let cells = match self.text.binary_search_by_key(&position, |(position, _)| *position) {
-            Ok(index) => Cells::Text(self.text.remove(index).1),
-            Err(text_before) => {
-                let (x, taken) = (self.numbers(), position - text_before);
-                let (mut cells, mut rest, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
-                for row in 0..x.n_rows() {
-                    let values = x.dense_row(row, &mut scratch);
-                    cells.push(values[taken]);
-                    rest.extend(values[..taken].iter().chain(&values[taken + 1..]));
-                }
-                let rest = Array2::from_shape_vec((x.n_rows(), x.n_columns() - 1), rest);
-                self.numbers = Matrix::Dense(rest.expect("every row has all columns"));
-                Cells::Numbers(cells)
-            }
+        let (x, mut scratch) = (self.numbers(), Vec::new());
+        let cells = match self.column(position) {
+            Column::Text(cells) => Cells::Text(cells.clone()),
+            Column::Numbers(index) => Cells::Numbers(
+                (0..x.n_rows()).map(|row| x.dense_row(row, &mut scratch)[index]).collect(),
+            ),
         };
-        self.text.iter_mut().for_each(|(other, _)| *other -= usize::from(*other > position));
-        self.names.iter_mut().for_each(|names| drop(names.remove(position)));
-        Ok((self, cells))
+        Ok((self.retain_columns(|other| other != position), cells))
+    }
+
+    /// The table with only the columns at the positions for which `is_kept` holds. The numbers
+    /// become dense, if any of them are dropped.
+    pub fn retain_columns(mut self, is_kept: impl Fn(usize) -> bool) -> Self {
+        let dropped = Vec::from_iter((0..self.n_columns()).filter(|&at| !is_kept(at)));
+        let is_number = |&at: &usize| matches!(self.column(at), Column::Numbers(_));
+        if dropped.iter().any(is_number) {
+            let are_kept = Vec::from_iter((0..self.n_columns()).filter(is_number).map(&is_kept));
+            self.numbers = retain_numbers(self.numbers, &are_kept);
+        }
+        self.text.retain(|&(at, _)| is_kept(at));
+        self.text.iter_mut().for_each(|(at, _)| *at -= dropped.partition_point(|other| other < at));
+        let mut positions = 0..;
+        self.names
+            .iter_mut()
+            .for_each(|all| all.retain(|_| positions.next().is_some_and(&is_kept)));
+        self
     }
 
     /// Copies the given rows.
@@ -204,6 +212,43 @@ impl Table {
             }
         }
         Ok(originals)
+    }
+}
+
+/// Drops columns in place where it can, as a table may take half the memory.
+fn retain_numbers(numbers: Matrix, are_kept: &[bool]) -> Matrix {
+    let shape = (numbers.view().n_rows(), are_kept.iter().filter(|&&is_kept| is_kept).count());
+    let mut values = match numbers {
+        Matrix::Dense(array) if array.is_standard_layout() => {
+            let (len, (mut values, offset)) = (array.len(), array.into_raw_vec_and_offset());
+            values.drain(..offset.unwrap_or(0));
+            values.truncate(len);
+            values
+        }
+        other => {
+            let (x, mut values, mut scratch) = (other.view(), Vec::new(), Vec::new());
+            (0..shape.0).for_each(|row| values.extend_from_slice(x.dense_row(row, &mut scratch)));
+            values
+        }
+    };
+    let mut are_kept = are_kept.iter().cycle();
+    values.retain(|_| are_kept.next() == Some(&true));
+    Matrix::Dense(Array2::from_shape_vec(shape, values).expect("every row has all columns"))
+}
+
+impl Cells {
+    /// The cells as text, with numbers in their shortest plain spelling.
+    pub fn into_text(self) -> TextColumn {
+        match self {
+            Self::Text(cells) => cells,
+            Self::Numbers(values) => {
+                let mut cells = TextColumn::default();
+                for value in values {
+                    cells.push((!value.is_nan()).then(|| value.to_string()).as_deref());
+                }
+                cells
+            }
+        }
     }
 }
 

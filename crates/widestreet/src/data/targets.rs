@@ -52,3 +52,8 @@ pub(crate) fn check_values(values: &[f64], rows: &[usize]) -> Result<()> {
         None => Ok(()),
     }
 }
+
+/// The entries of some `rows`.
+pub(crate) fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| all[row]).collect()
+}

@@ -1,5 +1,7 @@
 //! Columns of text.
 
+use std::fmt;
+
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -163,4 +165,37 @@ impl<'a> FromIterator<&'a str> for TextColumn {
     fn from_iter<I: IntoIterator<Item = &'a str>>(cells: I) -> Self {
         cells.into_iter().map(Some).collect()
     }
+}
+
+/// Shows the user's text in a message: quoted, shortened, and with control characters escaped.
+#[derive(Clone, Copy, Debug)]
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MAX_CHARACTERS: usize = 40;
+        match self.0.char_indices().nth(MAX_CHARACTERS) {
+            Some((end, _)) => write!(formatter, "{:?}…", &self.0[..end]),
+            None => write!(formatter, "{:?}", self.0),
+        }
+    }
+}
+
+impl Quoted<'_> {
+    /// The first few of the `names`, and how many more there are.
+    pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+        const SHOWN: usize = 8;
+        let mut names = names.into_iter();
+        let shown = names.by_ref().take(SHOWN).map(|name| Quoted(name.as_ref()).to_string());
+        let shown = Vec::from_iter(shown).join(", ");
+        match names.count() {
+            0 => shown,
+            rest => format!("{shown} and {rest} more"),
+        }
+    }
+}
+
+/// The number that `cell` is in plain spelling, if it is finite.
+pub(crate) fn finite_number(cell: &str) -> Option<f64> {
+    cell.parse().ok().filter(|value: &f64| value.is_finite())
 }

@@ -1,21 +1,25 @@
 //! A model with all that stands between it and the user's data: the one thing that is saved.
 
-mod labels;
+mod dataset;
 mod outside;
 mod recipe;
 mod rows;
 mod rule;
 mod schema;
+mod unseen;
 mod weights;
 
-pub use labels::Labels;
+pub use dataset::{DataNotes, Dataset, Hints};
 pub use recipe::{PreparedTable, Recipe};
 pub use rows::PreparedRows;
 pub use rule::DecisionRule;
+pub(crate) use rule::require_two_classes;
 pub use schema::{Schema, TextFormat};
+pub use unseen::{UnseenCategories, UnseenTally};
 pub use weights::LinearFunction;
 
 use crate::error::require;
+use crate::prepare::{ClassNames, Labels};
 use crate::{
     ColumnCode, Encoding, Error, Features, Model, Prepared, Preprocessor, Result, Step,
     TargetScale, TaskKind,
@@ -177,6 +181,14 @@ impl Pipeline {
     /// the user's own columns, see [`rows`](Self::rows).
     pub fn prepare<'a>(&self, x: impl Into<Features<'a>>) -> Result<Prepared<'a>> {
         self.preprocessor().apply_steps(Prepared::Borrowed(x.into()))
+    }
+}
+
+impl ClassNames {
+    /// Those of a `pipeline`, which has none unless it is a classifier.
+    pub fn of(pipeline: &Pipeline) -> Self {
+        let labels = pipeline.model().labels().unwrap_or_default();
+        Self::new(labels, pipeline.labels().cloned(), pipeline.schema().class_spellings.clone())
     }
 }
 

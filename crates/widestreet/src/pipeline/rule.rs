@@ -70,7 +70,7 @@ impl DecisionRule {
     }
 }
 
-fn require_two_classes(model: &Model) -> Result<()> {
+pub(crate) fn require_two_classes(model: &Model) -> Result<()> {
     match model.labels() {
         Some([_, _]) => Ok(()),
         _ => Err(Error::Unsupported("a threshold needs a classifier with two classes")),

@@ -1,41 +1,59 @@
-//! Steps that turn the user's features into those that a model sees.
+//! From the user's table to what a model sees: the roles of its columns, its labels and task, and
+//! the steps that encode and scale its features. Notes come back as values.
 
 mod batches;
 mod census;
+mod class_names;
 mod clipping;
 mod columns;
 mod dates;
+mod doubts;
 mod encode;
 mod encoding;
 mod extremes;
+mod identifiers;
+mod labels;
 mod limits;
 mod min_max;
 mod moments;
 mod outliers;
 mod polynomial;
 mod preprocessor;
+mod roles;
 mod scaling;
 mod settings;
 mod shared;
 mod similarity;
 mod spared;
+mod spellings;
 mod target;
+mod task;
 mod terms;
 mod text;
+mod totals;
 
 pub use batches::Visitor;
+pub use class_names::{ClassNames, UnknownLabels, is_same_label};
 pub use clipping::{Clipping, ColumnRange};
 pub use dates::{Calendar, DatePart};
+pub use doubts::{DataError, TargetFault};
 pub use encode::Unseen;
 pub(crate) use encode::encode;
 pub use encoding::{ColumnCode, ColumnPart, Encoding};
+pub use labels::Labels;
 pub use polynomial::PolynomialFeatures;
 pub use preprocessor::{Prepared, Preprocessor};
+pub use roles::{ColumnNote, ColumnRole, Exclusion, Remark, Roles, Screening};
 pub use scaling::{ColumnScale, Scaling};
 pub use settings::{Preparation, Scale};
 pub use similarity::SimilarityFeatures;
+pub use spellings::{FirstSpellings, LabelRules, LookAlikes, folded};
 pub use target::TargetScale;
+pub use task::{TargetCells, TargetColumn, TaskReason};
 pub use text::Vocabulary;
+pub use totals::RunningTotals;
+
+pub use crate::data::{Quoted, is_missing};
 
 use crate::{Features, Matrix, Result};
 

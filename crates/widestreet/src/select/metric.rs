@@ -1,6 +1,7 @@
 //! The number by which a search ranks models.
 
 use super::{Confusion, Residuals, Roc};
+use crate::data::pick;
 use crate::{
     Context, Error, Features, Model, Predictions, Preprocessor, Result, Targets, TaskKind,
 };
@@ -88,7 +89,7 @@ impl Metric {
         (y, weights): (Targets, Option<&[f64]>),
         context: &Context,
     ) -> Result<f64> {
-        let weights = weights.map(|weights| gather(weights, rows));
+        let weights = weights.map(|weights| pick(weights, rows));
         let weights = weights.as_deref();
         let n_counted = weights.map_or(rows.len(), |it| it.iter().filter(|&&w| w != 0.0).count());
         // One row has no variance to explain.
@@ -97,18 +98,18 @@ impl Metric {
         }
         if let (Self::RocAuc, Targets::Classes(y), Some(labels)) = (self, y, model.labels()) {
             let scores = model.scores(features, context)?;
-            let curves = Roc::of_classes(&gather(y, rows), labels, scores.view(), weights)?;
+            let curves = Roc::of_classes(&pick(y, rows), labels, scores.view(), weights)?;
             return Ok(Roc::mean_auc(&curves).unwrap_or(f64::NAN));
         }
         match (model.predict(features, context)?, y) {
             (Predictions::Labels(predicted), Targets::Classes(y)) => {
-                Ok(self.of_confusion(&Confusion::new(&gather(y, rows), &predicted, weights)?))
+                Ok(self.of_confusion(&Confusion::new(&pick(y, rows), &predicted, weights)?))
             }
             (Predictions::Values(mut predicted), Targets::Values(y)) => {
                 if let Some(scale) = preprocessor.target_scale {
                     predicted.iter_mut().for_each(|value| *value = scale.restore(*value));
                 }
-                let residuals = Residuals::new(&gather(y, rows), &predicted, weights)?;
+                let residuals = Residuals::new(&pick(y, rows), &predicted, weights)?;
                 Ok(match self {
                     Self::NegativeMse => -residuals.mse,
                     Self::NegativeRmse => -residuals.rmse(),
@@ -119,8 +120,4 @@ impl Metric {
             _ => Err(Error::Unsupported("the metric doesn't suit the task")),
         }
     }
-}
-
-fn gather<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| values[row]).collect()
 }

@@ -1,4 +1,5 @@
 //! Judging models and choosing among them: metrics, splits, cross-validation and search.
+//! [`Training`] puts them together.
 
 mod automatic;
 mod confusion;
@@ -9,12 +10,14 @@ mod folds;
 mod ladder;
 mod leaks;
 mod metric;
+mod out_of_fold;
 mod residuals;
 mod roc;
 mod scores;
 mod search;
 mod splits;
 mod threshold;
+mod training;
 mod validation;
 
 pub use confusion::Confusion;
@@ -23,11 +26,17 @@ pub use estimate::{Estimate, Sampling};
 pub use findings::{Ending, Findings, Trial};
 pub use leaks::revealing_columns;
 pub use metric::{CustomScore, HeldOut, Metric, Scoring};
+pub use out_of_fold::{
+    Answers, Baseline, Fold, OutOfFold, Scores, TestRows, TestVisitor, cross_validate,
+};
 pub use residuals::Residuals;
 pub use roc::{Roc, RocPoint};
 pub use scores::{ClassScore, ClassScores, MeanAuc, ValueScores, outlier_share};
 pub use search::Search;
 pub use splits::{Split, Splitter};
+pub use training::{
+    Phase, Score, Selection, Threshold, Trained, Training, Tuning, Validation, weight_factor,
+};
 
 /// The weight of `row`, which is 1 without `weights`.
 fn weight_of(weights: Option<&[f64]>, row: usize) -> f64 {

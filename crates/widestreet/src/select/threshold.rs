@@ -1,7 +1,8 @@
 //! Choosing a decision threshold by cross-validation.
 
-use super::{Roc, Split};
+use super::{Fold, Roc, Sampling, Split, cross_validate};
 use crate::data::first_largest;
+use crate::pipeline::require_two_classes;
 use crate::{
     ClassWeight, DecisionRule, Error, Estimator, FitOptions, Recipe, Result, Table, Targets,
 };
@@ -29,21 +30,28 @@ impl Recipe {
         options: &FitOptions,
     ) -> Result<Self> {
         let estimator = self.estimator.clone().balanced_unless_weighted();
-        let (mut is_later, mut evidence, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        for Split { train, test } in folds {
-            let options = FitOptions { rows: Some(train), start: None, ..*options };
-            let prepared = self.prepare(table, Targets::Classes(labels), &options)?;
-            let model = prepared.fit(&estimator, &options)?;
-            evidence
-                .extend(model.evidence(&prepared.features().select_rows(test), &options.context)?);
-            let later = model.labels().and_then(<[_]>::last);
-            is_later.extend(test.iter().map(|&row| Some(&labels[row]) == later));
-            weights.extend(test.iter().map(|&row| options.weights.map_or(1.0, |all| all[row])));
+        let balanced = Self { estimator, rule: DecisionRule::Plain, ..self.clone() };
+        let y = Targets::Classes(labels);
+        let sampling = Sampling { weights: options.weights, clusters: None };
+        let has_both = |split: &&Split| {
+            split.train.iter().any(|&row| labels.get(row) != labels.get(split.train[0]))
+        };
+        let fold = |split: &Split| {
+            let options = FitOptions { rows: Some(&split.train), start: None, ..*options };
+            let pipeline = balanced.fit(table, y, &options)?;
+            require_two_classes(pipeline.model())?;
+            Ok(Fold::of_split(pipeline, split.clone(), table, y, sampling))
+        };
+        let answers = cross_validate(folds.iter().filter(has_both).map(fold), &options.context)?;
+        if answers.n_folds == 0 {
+            return Err(Error::Unsupported("no fold has both classes to choose a threshold with"));
         }
-        let roc = Roc::new(&is_later, &evidence, Some(&weights))?;
+        let later = answers.labels.actual.iter().max();
+        let is_later = Vec::from_iter(answers.labels.actual.iter().map(|it| Some(it) == later));
+        let roc = Roc::new(&is_later, &answers.evidence, Some(&answers.weights))?;
         let roc =
             roc.ok_or(Error::Unsupported("choosing a threshold needs rows of both classes"))?;
-        Ok(Self { estimator, rule: DecisionRule::Threshold(best_cut(&roc)), ..self.clone() })
+        Ok(Self { rule: DecisionRule::Threshold(best_cut(&roc)), ..balanced })
     }
 }
 

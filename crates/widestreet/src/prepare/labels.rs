@@ -1,6 +1,7 @@
 //! The user's names for the classes.
 
-use crate::{Error, Result, TextColumn};
+use crate::data::TextColumn;
+use crate::error::{Error, Result};
 
 /// The user's name for class label 0, 1, 2 and so on, in the type that the user gave.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,0 +1,148 @@
+//! Choosing the settings from training rows alone, once for each split and once for all rows.
+
+use std::time::{Duration, Instant};
+
+use super::session::Session;
+use super::{Phase, Selection, Threshold, scale_epsilon};
+use crate::data::Targets;
+use crate::error::{Error, Result};
+use crate::pipeline::Recipe;
+use crate::prepare::TargetScale;
+use crate::select::{Ending, Findings, Search, Split};
+
+/// A search that chose a pipeline's settings.
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    /// The best settings, with ε in the units that it was given in.
+    pub recipe: Recipe,
+    /// All that was tried, with ε in the units that the models learned in.
+    pub findings: Findings,
+    /// The size of that unit, in the target's.
+    pub target_unit: f64,
+    /// How the last search ended. If it was cut short, the rest may be an earlier one's that got
+    /// further.
+    pub ending: Ending,
+    /// How many rows it had.
+    pub n_rows: usize,
+    /// The most rows that one of its folds had to train on.
+    pub n_fold_rows: usize,
+    /// How long it took.
+    pub duration: Duration,
+}
+
+/// The searches of one training so far.
+#[derive(Default)]
+pub(super) struct Searches {
+    count: usize,
+    /// The latest, unless that was cut short before it got as far as an earlier one.
+    furthest: Option<Tuning>,
+    is_cancelled: bool,
+}
+
+impl Selection<'_> {
+    /// The recipe, if there is nothing to choose.
+    pub fn fixed(&self) -> Option<&Recipe> {
+        if let Self::Fixed(recipe) = self { Some(recipe) } else { None }
+    }
+}
+
+impl Searches {
+    /// The settings for a model of these `rows`. After a search that was cancelled, there are none.
+    pub fn choose(&mut self, session: &Session, rows: &[usize]) -> Result<Recipe> {
+        let tuning = match &session.training.selection {
+            Selection::Fixed(recipe) => return Ok(recipe.clone()),
+            _ if self.is_cancelled => return Err(Error::Cancelled),
+            Selection::Search(search) => {
+                self.begin(session).and_then(|()| tune(search, session, rows))
+            }
+        };
+        self.is_cancelled = match &tuning {
+            Ok(tuning) => tuning.ending == Ending::Cancelled,
+            Err(error) => matches!(error, Error::Cancelled),
+        };
+        let tuning = tuning?;
+        let recipe = tuning.recipe.clone();
+        self.furthest = Some(match self.furthest.take() {
+            Some(earlier) if got_further(&earlier.findings, &tuning.findings) => {
+                Tuning { ending: tuning.ending, ..earlier }
+            }
+            _ => tuning,
+        });
+        Ok(recipe)
+    }
+
+    /// The settings for the final fit, which any search may give, as no rows are left to test.
+    pub fn choose_finally(
+        mut self,
+        session: &Session,
+        rows: &[usize],
+    ) -> Result<(Recipe, Option<Tuning>)> {
+        let outcome = self.choose(session, rows);
+        match (outcome, self.furthest) {
+            (Ok(_) | Err(Error::Cancelled), Some(mut tuning)) => {
+                tuning.ending = if self.is_cancelled { Ending::Cancelled } else { tuning.ending };
+                Ok((tuning.recipe.clone(), Some(tuning)))
+            }
+            (outcome, _) => Ok((outcome?, None)),
+        }
+    }
+
+    fn begin(&mut self, session: &Session) -> Result<()> {
+        self.count += 1;
+        let phase = Phase::Searching { number: self.count, total: n_searches(session) };
+        session.training.begin(phase, &session.context)
+    }
+}
+
+fn n_searches(session: &Session) -> usize {
+    session.training.validation.n_splits().saturating_add(1)
+}
+
+fn got_further(earlier: &Findings, later: &Findings) -> bool {
+    later.ending() != Ending::Finished
+        && (earlier.ending() == Ending::Finished
+            || earlier.best().n_rows > later.best().n_rows
+            || earlier.trials().len() > later.trials().len())
+}
+
+fn tune(search: &Search, session: &Session, rows: &[usize]) -> Result<Tuning> {
+    let (training, started) = (session.training, Instant::now());
+    let target_unit = match session.y() {
+        Targets::Values(values) if search.preparation.scale_target => {
+            TargetScale::learn(values, &session.options(Some(rows)))?.scale
+        }
+        _ => 1.0,
+    };
+    let given_unit = if training.epsilon_in_target_units { target_unit } else { 1.0 };
+    let candidates = search.candidates.iter().map(|it| scale_epsilon(it, given_unit.recip()));
+    let candidates = candidates.map(|candidate| match training.threshold {
+        // The search must try the class weights that the threshold will be chosen with.
+        Some(Threshold::Auto) => candidate.balanced_unless_weighted(),
+        _ => candidate,
+    });
+    let budget = search.budget.map(|all| all.div_f64(n_searches(session) as f64));
+    let search = Search { candidates: candidates.collect(), budget, ..search.clone() };
+
+    let folds = search_folds(session, rows)?;
+    let findings = search.run(&session.data.table, session.y(), &folds, &session.options(None))?;
+    let best = scale_epsilon(&findings.best().estimator, given_unit);
+    Ok(Tuning {
+        recipe: Recipe { preparation: search.preparation, ..Recipe::new(best) },
+        ending: findings.ending(),
+        findings,
+        target_unit,
+        n_rows: rows.len(),
+        n_fold_rows: folds.iter().map(|fold| fold.train.len()).max().unwrap_or(0),
+        duration: started.elapsed(),
+    })
+}
+
+/// R² needs two rows in a fold, so a handful of values make only two folds.
+fn search_folds(session: &Session, rows: &[usize]) -> Result<Vec<Split>> {
+    let folds = session.inner_folds(rows)?;
+    let n_tested: usize = folds.iter().map(|fold| fold.test.len()).sum();
+    match session.y().values().is_some() && n_tested < 2 * folds.len() {
+        true => session.splitter().folds(rows, 2),
+        false => Ok(folds),
+    }
+}
