@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict, final
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 __version__: str
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Bytes: TypeAlias = NDArray[np.uint8]
 _Integers: TypeAlias = NDArray[np.int64]
 
 # An aligned array of float32 or float64, or a CSR matrix's (n_columns, indptr, indices, data).
@@ -149,17 +150,18 @@ def kernel_model(
 def fit_partitions(
     formulation: str,
     params: dict[str, Any],
-    ask: Callable[[_Floats, bool], tuple[_Floats, _Floats]],
+    ask: Callable[[_Bytes, bool], _Bytes],
     progress: Callable[[float], None] | None,
 ) -> Model: ...
 def answer(
     x: Matrix,
     y: _Integers | _Floats,
     weights: _Floats | None,
-    question: _Floats,
-    notes: _Floats,
+    question: _Bytes,
+    notes: _Bytes,
     n_jobs: int | None,
-) -> tuple[_Floats, _Floats, _Floats | None]: ...
+) -> tuple[_Bytes, _Bytes | None]: ...
+def add_answers(answers: Iterable[_Bytes]) -> _Bytes: ...
 def axis_range(values: list[float]) -> tuple[float, float]: ...
 def held_values(
     numbers: _Floats, text: list[tuple[int, list[str | None]]]

@@ -1,7 +1,7 @@
 """Rows in partitions, which answer the solver's questions; and a ``numpy.memmap`` as such."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, TypeAlias
 
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from . import _native
 from ._features import as_vector, to_native
 
-Numbers: TypeAlias = NDArray[np.float64]
-NO_NUMBERS: Numbers = np.empty(0)
+Message: TypeAlias = NDArray[np.uint8]
+"""A question, an answer or notes, which only the library reads."""
+NO_NOTES: Message = np.empty(0, np.uint8)
 
 # A mapped array is read in blocks if it has this many values, of which a block has that many.
 _MIN_MAPPED_VALUES = 1 << 23
@@ -22,12 +23,7 @@ _BLOCK_VALUES = 1 << 21
 _WIDE_ROW_BYTES = 2048
 
 
-class Answer(NamedTuple):
-    sums: Numbers
-    records: Numbers
-
-
-Ask: TypeAlias = Callable[[Numbers, bool], Answer]
+Ask: TypeAlias = Callable[[Message, bool], Message]
 """Puts a question to all partitions. Its flag says whether they need their notes."""
 
 
@@ -36,23 +32,23 @@ class Partition(NamedTuple):
 
     features: Any
     targets: NDArray[Any]
-    weights: Numbers | None
+    weights: NDArray[np.float64] | None
 
     def answer(
-        self, question: Numbers, notes: Numbers, n_jobs: int | None
-    ) -> tuple[Answer, Numbers]:
+        self, question: Message, notes: Message, n_jobs: int | None
+    ) -> tuple[Message, Message]:
         """The answer, and the notes for the next question."""
         # An array that has crossed the network may not be aligned.
         weights = None if self.weights is None else as_vector(self.weights, np.float64)
-        sums, records, new_notes = _native.answer(
+        answer, new_notes = _native.answer(
             to_native(self.features),
             as_vector(self.targets, self.targets.dtype),
             weights,
-            as_vector(question, np.float64),
-            as_vector(notes, np.float64),
+            question,
+            notes,
             n_jobs,
         )
-        return Answer(sums, records), notes if new_notes is None else new_notes
+        return answer, notes if new_notes is None else new_notes
 
 
 def row_by_row(features: Any) -> Any:
@@ -63,16 +59,6 @@ def row_by_row(features: Any) -> Any:
         features = features.astype(np.float64)
         features.sum_duplicates()
     return features
-
-
-def add_answers(answers: Iterable[Answer]) -> Answer:
-    """The answer of consecutive partitions together."""
-    total, records = NO_NUMBERS, [NO_NUMBERS]
-    for answer in answers:
-        records.append(answer.records)
-        if len(answer.sums):
-            total = total + answer.sums if len(total) else answer.sums
-    return Answer(total, np.concatenate(records))
 
 
 @contextmanager
@@ -101,28 +87,28 @@ def mapped_blocks(whole: Partition, n_jobs: int | None) -> Iterator[Ask]:
             raise ValueError(f"expected {n_rows} {name}, one for each row, but got {len(values)}")
     length = _BLOCK_VALUES // (n_columns + 8) + 1
 
-    def ask_block(start: int, question: Numbers, needs_notes: bool) -> Answer:
+    def ask_block(start: int, question: Message, needs_notes: bool) -> Message:
         rows = slice(start, start + length)
         weights = None if whole.weights is None else whole.weights[rows]
         block = Partition(row_by_row(whole.features[rows]), whole.targets[rows], weights)
-        notes = shelf.read(start) if needs_notes else NO_NUMBERS
+        notes = spill.read(start) if needs_notes else NO_NOTES
         with errors_located(f"counting from row {start}"):
             answer, new_notes = block.answer(question, notes, n_jobs)
         if new_notes is not notes:
-            shelf.write(start, new_notes)
+            spill.write(start, new_notes)
         return answer
 
-    def ask(question: Numbers, needs_notes: bool) -> Answer:
+    def ask(question: Message, needs_notes: bool) -> Message:
         starts = range(0, n_rows, length)
-        return add_answers(ask_block(start, question, needs_notes) for start in starts)
+        return _native.add_answers(ask_block(start, question, needs_notes) for start in starts)
 
     # The file has no name, so nothing is left of it however the process ends.
     with tempfile.TemporaryFile() as file:
-        shelf = _Shelf(file)
+        spill = _SpillFile(file)
         yield ask
 
 
-class _Shelf:
+class _SpillFile:
     """The latest notes of each block, in one file."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -130,7 +116,7 @@ class _Shelf:
         self._places: dict[int, tuple[int, int, int]] = {}
         """A block's offset, room and size, in bytes."""
 
-    def write(self, block: int, notes: Numbers) -> None:
+    def write(self, block: int, notes: Message) -> None:
         offset, room, _ = self._places.get(block, (0, 0, 0))
         if notes.nbytes > room:
             offset, room = self._end, notes.nbytes
@@ -139,7 +125,7 @@ class _Shelf:
         self._file.seek(offset)
         self._file.write(notes.data)
 
-    def read(self, block: int) -> Numbers:
+    def read(self, block: int) -> Message:
         offset, _, size = self._places[block]
         self._file.seek(offset)
-        return np.frombuffer(self._file.read(size))
+        return np.frombuffer(self._file.read(size), np.uint8)

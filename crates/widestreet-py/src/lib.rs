@@ -31,9 +31,9 @@ mod _native {
     use crate::{
         assemble::kernel_model, encoding::Encoding, file::load, file::save, fit::fit,
         linear::l1_min_c, linear::linear_model, linear::linear_values, linear::linear_winners,
-        model::Model, partitions::answer, partitions::fit_partitions, search::folds,
-        search::search, sgd::fit_sgd, step::Step, table::Table, threads::default_threads,
-        threads::limit_threads, threads::share_memory,
+        model::Model, partitions::add_answers, partitions::answer, partitions::fit_partitions,
+        search::folds, search::search, sgd::fit_sgd, step::Step, table::Table,
+        threads::default_threads, threads::limit_threads, threads::share_memory,
     };
 
     #[pymodule_export]

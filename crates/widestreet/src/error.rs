@@ -214,6 +214,14 @@ pub(crate) fn check_setting(
     if valid { Ok(()) } else { Err(Error::Setting { name, requirement, value: spell(value) }) }
 }
 
+pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<()> {
+    check_setting(name, value, value > 0.0 && value.is_finite(), "positive and finite")
+}
+
+pub(crate) fn check_not_negative(name: &'static str, value: f64) -> Result<()> {
+    check_setting(name, value, value >= 0.0 && value.is_finite(), "finite and not negative")
+}
+
 /// Refuses a count of `what` that isn't the expected one.
 pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Shape { what, expected, found }) }

@@ -26,7 +26,8 @@
 //! | Classification (C-SVC, ν-SVC, hard margin) | [`Svc`] | [`Classifier`] |
 //! | Regression (ε-SVR, ν-SVR) | [`Svr`] | [`Regressor`] |
 //! | Novelty detection (one-class SVM, SVDD) | [`OneClass`] | [`NoveltyDetector`] |
-//! | Linear classification and regression | [`LinearSvc`], [`LinearSvr`] | [`LinearModel`] |
+//! | Linear classification | [`LinearSvc`] | [`LinearClassifier`] |
+//! | Linear regression | [`LinearSvr`] | [`LinearRegressor`] |
 //! | A linear model of any task, one row at a time | [`Sgd`] | [`LinearModel`] |
 //! | Any of these | [`Estimator`] | [`Model`] |
 //!
@@ -60,27 +61,28 @@ mod estimator;
 pub mod explain;
 pub mod generate;
 mod kernel;
-mod large;
-mod linear;
+mod model;
 pub mod pipeline;
 pub mod prepare;
 mod runtime;
 pub mod select;
 mod solver;
-mod svm;
 
+pub use data::Label;
 pub use data::{Cells, ClassWeight, Column, MAX_CLASSES, Table, Targets, TaskKind, TextColumn};
 pub use data::{DateOrder, TextRole, parse_time};
 pub use data::{Features, Indices, Matrix, MissingMarks, SparseMatrix, SparseView, Values};
 pub use error::{Error, Result};
-pub use estimator::{Estimator, Predictions, Setting, parameters};
+pub use estimator::{Estimator, Setting, parameters};
+pub use estimator::{FitOptions, Iterate, SgdFit, SgdOptions, SgdState};
 pub use kernel::{CustomKernel, Gamma, Kernel};
-pub use large::{Answer, Partition, Partitions, Question};
-pub use linear::{
-    Hyperplanes, Intercept, LinearModel, LinearSvc, LinearSvr, MAX_WEIGHTS, SvcLoss, SvrLoss, Task,
-    Trainer,
+pub use model::{
+    Classes, Classifier, Frontier, Hyperplanes, LinearClassifier, LinearModel, LinearRegressor,
+    LinearSvc, LinearSvr, MAX_WEIGHTS, Machine, MachineParts, Margin, Model, NoveltyDetector,
+    OneClass, Penalty, Predictions, Regressor, Sgd, Sigmoid, Svc, SvcLoss, Svr, SvrLoss, Task,
+    Trainer, Tube, class_pairs,
 };
-pub use linear::{Iterate, Penalty, Schedule, Sgd, SgdFit, SgdLoss, SgdOptions, SgdState};
+pub use ndarray;
 pub use pipeline::TextFormat;
 pub use pipeline::{
     DecisionRule, LinearFunction, Pipeline, PipelineParts, PreparedRows, PreparedTable, Recipe,
@@ -94,7 +96,6 @@ pub use prepare::{
 };
 pub use runtime::{Context, Monitor, Threads, available_memory};
 pub use runtime::{Report, SolverKind, Status, Stopping};
-pub use svm::{
-    Classes, Classifier, FitOptions, Frontier, Machine, MachineParts, Margin, Model,
-    NoveltyDetector, OneClass, Regressor, Sigmoid, Svc, Svr, Tube, pairs as class_pairs,
-};
+pub use solver::linear::Intercept;
+pub use solver::partition::{Answer, Partition, Partitions, Question};
+pub use solver::sgd::{Schedule, SgdLoss};

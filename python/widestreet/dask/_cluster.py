@@ -13,13 +13,14 @@ import dask
 from dask.delayed import delayed
 from dask.utils import funcname
 
-from .._features import as_vector
-from .._partitions import NO_NUMBERS, Answer, Numbers, Partition, add_answers, errors_located
+from .. import _native
+from .._partitions import NO_NOTES, Message, Partition, errors_located
 
 # The answers that one task, or the client, adds up.
 _FAN_IN = 8
 
-_Step = tuple[Answer, Numbers]
+_Step = tuple[Message, Message]
+"""A partition's answer and notes."""
 
 
 class Cluster:
@@ -37,7 +38,7 @@ class Cluster:
         self.bytes_moved = 0
         """The questions to all partitions, and their answers."""
 
-    def ask(self, question: Numbers, needs_notes: bool) -> Answer:
+    def ask(self, question: Message, needs_notes: bool) -> Message:
         """Put a question to all partitions, in one round trip."""
         count = len(self._partitions)
         earlier = self._steps if needs_notes else [None] * count
@@ -51,7 +52,7 @@ class Cluster:
         answer, size = _add(self._client.gather(answers) if self._client else answers)
         self.round_trips += 1
         self.bytes_moved += size + count * question.nbytes
-        return Answer(as_vector(answer.sums, float), answer.records)
+        return answer
 
     def abandon(self) -> None:
         """Free the workers' memory, which the traceback of a failed fit would hold on to."""
@@ -71,16 +72,16 @@ class Cluster:
 
 
 def _step(
-    numbered: tuple[int, Partition], last: _Step | None, question: Numbers, n_jobs: int
+    numbered: tuple[int, Partition], last: _Step | None, question: Message, n_jobs: int
 ) -> _Step:
     number, partition = numbered
     with errors_located(f"in block {number}"):
-        return partition.answer(question, NO_NUMBERS if last is None else last[1], n_jobs)
+        return partition.answer(question, NO_NOTES if last is None else last[1], n_jobs)
 
 
-def _answer_of(step: _Step) -> tuple[Answer, int]:
-    return step[0], step[0].sums.nbytes + step[0].records.nbytes
+def _answer_of(step: _Step) -> tuple[Message, int]:
+    return step[0], step[0].nbytes
 
 
-def _add(sized: list[tuple[Answer, int]]) -> tuple[Answer, int]:
-    return add_answers(answer for answer, _ in sized), sum(size for _, size in sized)
+def _add(sized: list[tuple[Message, int]]) -> tuple[Message, int]:
+    return _native.add_answers(answer for answer, _ in sized), sum(size for _, size in sized)

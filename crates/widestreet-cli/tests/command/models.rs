@@ -1,8 +1,8 @@
 //! The flags reach the library, and the saved model is the one that it fits.
 
 use widestreet::{
-    ClassWeight, Frontier, Gamma, Intercept, Kernel, LinearSvc, LinearSvr, Margin, Model, OneClass,
-    Scaling, Svc, SvcLoss, Svr, SvrLoss, Tube,
+    ClassWeight, Frontier, Gamma, Intercept, Kernel, LinearModel, LinearSvc, LinearSvr, Margin,
+    Model, OneClass, Scaling, Svc, SvcLoss, Svr, SvrLoss, Tube,
 };
 
 use crate::support::{Folder, ROWS, features, lines};
@@ -62,8 +62,12 @@ fn every_linear_model_is_the_librarys_own() {
     let labels: Vec<i64> = (0..ROWS as i64).map(|row| row % 3).collect();
     let values: Vec<f64> = labels.iter().map(|&label| label as f64).collect();
     let svc = |loss, intercept| {
-        LinearSvc { loss, intercept, ..LinearSvc::default() }.fit(&x, &labels).unwrap()
+        LinearSvc { loss, intercept, ..LinearSvc::default() }
+            .fit(&x, &labels)
+            .unwrap()
+            .into_numbered()
     };
+    let regress = |svr: LinearSvr| LinearModel::clone(&svr.fit(&x, &values).unwrap());
     let squared = SvrLoss::SquaredEpsilonInsensitive;
     let svr = LinearSvr { c: 3.0, epsilon: 0.2, loss: squared, ..LinearSvr::default() };
     let penalized = |scaling| Intercept::Penalized { scaling };
@@ -75,10 +79,10 @@ fn every_linear_model_is_the_librarys_own() {
             "linear-svc --loss crammer-singer --penalize-intercept=5",
             svc(SvcLoss::CrammerSinger, penalized(5.0)),
         ),
-        ("linear-svr --no-scale-target", LinearSvr::default().fit(&x, &values).unwrap()),
+        ("linear-svr --no-scale-target", regress(LinearSvr::default())),
         (
             "linear-svr -C 3 --epsilon 0.2 --loss squared-epsilon-insensitive --no-scale-target",
-            svr.fit(&x, &values).unwrap(),
+            regress(svr),
         ),
     ] {
         folder.run(&format!("train data -o m --scale none --model {flags}"));

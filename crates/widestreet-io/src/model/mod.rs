@@ -10,7 +10,7 @@
 //! let bytes = model::to_bytes(&Pipeline::from(Model::from(fitted.clone())))?;
 //!
 //! let pipeline = model::from_bytes(&bytes)?;
-//! let Model::Regressor(loaded) = pipeline.model() else { unreachable!() };
+//! let loaded = pipeline.model().as_regressor().ok_or("it is no regressor")?;
 //! assert_eq!(loaded.predict(&x)?, fitted.predict(&x)?);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -37,6 +37,16 @@ impl Matrix {
             Self::Sparse(sparse) => Features::Sparse(sparse.view()),
         }
     }
+
+    /// The array, if the matrix is dense.
+    pub fn as_dense(&self) -> Option<&Array2<f64>> {
+        if let Self::Dense(array) = self { Some(array) } else { None }
+    }
+
+    /// The compressed rows, if the matrix is sparse.
+    pub fn as_sparse(&self) -> Option<&SparseMatrix> {
+        if let Self::Sparse(sparse) = self { Some(sparse) } else { None }
+    }
 }
 
 impl Features<'_> {
@@ -47,6 +57,11 @@ impl Features<'_> {
             Self::F64(array) => Features::F64(array.view()),
             Self::Sparse(sparse) => Features::Sparse(*sparse),
         }
+    }
+
+    /// The array, if the rows are dense and in double precision.
+    pub fn as_f64(&self) -> Option<ArrayView2<'_, f64>> {
+        if let Self::F64(array) = self { Some(array.view()) } else { None }
     }
 
     /// The numbers of rows and columns.

@@ -1,6 +1,6 @@
 //! What a model is to learn.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result, check_count};
 
 /// What a model is to learn, with an entry for each row.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +37,15 @@ impl<'a> Targets<'a> {
     /// The labels, if the targets are classes.
     pub fn classes(&self) -> Option<&'a [i64]> {
         if let Self::Classes(labels) = self { Some(labels) } else { None }
+    }
+
+    /// Refuses targets that aren't one for each of `n_rows`.
+    pub(crate) fn check_count(&self, n_rows: usize) -> Result<()> {
+        match self {
+            Self::Classes(y) => check_count("labels, one for each row", n_rows, y.len()),
+            Self::Values(y) => check_count("targets, one for each row", n_rows, y.len()),
+            Self::None => Ok(()),
+        }
     }
 
     /// The values, if the targets are quantities.

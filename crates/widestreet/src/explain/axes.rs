@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use super::slice::{Slice, sorted};
 use crate::error::{Error, Result};
-use crate::estimator::Predictions;
+use crate::model::Predictions;
 use crate::pipeline::Pipeline;
 use crate::runtime::Context;
 

@@ -30,7 +30,7 @@ use crate::{
 ///
 /// ```
 /// use ndarray::array;
-/// use widestreet::{Labels, Model, Pipeline, Scaling, Schema, Step, Svc};
+/// use widestreet::{Context, Labels, Pipeline, Scaling, Schema, Step, Svc};
 ///
 /// let x = array![[4.0, 900.0], [5.0, 1100.0], [30.0, 950.0], [34.0, 1050.0]];
 /// let scaling = Scaling::standardize(&x)?;
@@ -39,8 +39,8 @@ use crate::{
 /// let steps = vec![Step::Scale(scaling)];
 /// let pipeline = Pipeline::new(Schema::default(), steps, model.into(), Some(labels))?;
 ///
-/// let Model::Classifier(classifier) = pipeline.model() else { unreachable!() };
-/// let predicted = classifier.predict(&pipeline.prepare(&array![[28.0, 1000.0]])?)?;
+/// let new = pipeline.prepare(&array![[28.0, 1000.0]])?;
+/// let predicted = pipeline.model().predict(&new, &Context::default())?.into_labels()?;
 /// assert_eq!(pipeline.class_name(predicted[0]), "dog");
 /// # Ok::<(), widestreet::Error>(())
 /// ```

@@ -9,7 +9,7 @@ use super::text::Vocabulary;
 use crate::data::{Column, Features, Table, TextColumn, TextRole, TimeFault};
 use crate::data::{checked_rows, first_largest};
 use crate::error::{Error, Result, require};
-use crate::svm::FitOptions;
+use crate::estimator::FitOptions;
 
 /// The most categories that a column may have.
 pub(super) const MAX_CATEGORIES: usize = 10_000;

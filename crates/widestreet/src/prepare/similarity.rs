@@ -23,8 +23,9 @@ const NAME: &str = "similarity features";
 /// use widestreet::{Matrix, SimilarityFeatures};
 ///
 /// let step = SimilarityFeatures::new(Matrix::Dense(array![[-2.0], [1.0]]), 0.3)?;
-/// let Matrix::Dense(features) = step.apply(&array![[-1.0]])? else { unreachable!() };
-/// assert_eq!(features.map(|value| (100.0 * value).round()), array![[74.0, 30.0]]);
+/// let features = step.apply(&array![[-1.0]])?;
+/// let percent = features.as_dense().map(|all| all.map(|value| (100.0 * value).round()));
+/// assert_eq!(percent, Some(array![[74.0, 30.0]]));
 /// # Ok::<(), widestreet::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]

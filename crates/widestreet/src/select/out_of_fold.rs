@@ -8,7 +8,7 @@ use super::{ClassScores, Confusion, Estimate, MeanAuc, Residuals, Sampling, Valu
 use super::{Split, outlier_share};
 use crate::data::{Table, Targets, pick};
 use crate::error::Result;
-use crate::estimator::Predictions;
+use crate::model::Predictions;
 use crate::pipeline::{Pipeline, UnseenCategories};
 use crate::runtime::Context;
 

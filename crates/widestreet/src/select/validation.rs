@@ -11,8 +11,8 @@ use std::sync::{Mutex, OnceLock};
 
 use super::folds::Folds;
 use super::{Ending, HeldOut, Scoring, Search, Split, Trial};
+use crate::estimator::PathStep;
 use crate::runtime::{Allowance, Job, memory_budget};
-use crate::svm::Stage;
 use crate::{
     Context, Error, Estimator, FitOptions, Model, PreparedTable, Recipe, Result, Setting, Status,
     Svc, Table, Targets,
@@ -135,7 +135,7 @@ impl<'a> Validator<'a> {
             estimator => estimator,
         }));
         let run = |split: usize, mut start: Option<&Model>| {
-            let stages = fitted.iter().map(|settings| Stage { settings, start: start.take() });
+            let stages = fitted.iter().map(|settings| PathStep { settings, start: start.take() });
             let outcome = self.run_split(&stages.collect::<Vec<_>>(), split, &splits[split]);
             self.job.advance(share * path.len() as f64);
             outcome
@@ -166,7 +166,7 @@ impl<'a> Validator<'a> {
     /// Fits and scores the stages on one split. Also returns the models that converged.
     fn run_split(
         &self,
-        stages: &[Stage<Estimator>],
+        stages: &[PathStep<Estimator>],
         number: usize,
         split: &Split,
     ) -> Result<(Vec<Outcome>, Vec<Option<Model>>)> {
@@ -183,7 +183,7 @@ impl<'a> Validator<'a> {
         let models = Estimator::fit_path(stages, fold.features(), fold.targets(), &options);
         let test = fold.features().select_rows(&split.test);
 
-        let judge = |stage: &Stage<Estimator>, model: Result<Model>| {
+        let judge = |stage: &PathStep<Estimator>, model: Result<Model>| {
             let mut model = model.map_err(|error| fold.preprocessor().locate(error))?;
             if stages[0].start.is_some() && model.report().status == Status::Stalled {
                 // Short of the optimum, it may still show where it started.

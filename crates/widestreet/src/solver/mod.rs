@@ -3,3 +3,5 @@
 mod cholesky;
 pub(crate) mod dual;
 pub(crate) mod linear;
+pub(crate) mod partition;
+pub(crate) mod sgd;

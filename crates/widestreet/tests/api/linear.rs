@@ -65,8 +65,12 @@ impl Problem {
     fn fit_with(&self, x: Features, options: FitOptions) -> Result<LinearModel> {
         let options = FitOptions { weights: Some(&self.weights), ..options };
         match &self.trainer {
-            Trainer::Svc(svc) => svc.fit_with(x, &self.labels, &options),
-            Trainer::Svr(svr) => svr.fit_with(x, &self.values, &options),
+            Trainer::Svc(svc) => {
+                svc.fit_with(x, &self.labels, &options).map(LinearClassifier::into_numbered)
+            }
+            Trainer::Svr(svr) => {
+                svr.fit_with(x, &self.values, &options).map(|it| LinearModel::clone(&it))
+            }
             Trainer::Sgd(_) => unreachable!(),
         }
     }
@@ -347,7 +351,7 @@ fn bad_input_is_named() {
     assert!(refusal(svc.clone(), &(&problem.x * 1e200)).contains("scale the features"));
     problem.x[(7, 2)] = f64::NAN;
     assert!(refusal(svc, &problem.x).contains("row 7, column 2 is NaN"));
-    assert!(model.predict_labels(&problem.x).unwrap_err().to_string().contains("row 7, column 2"));
+    assert!(model.predict(&problem.x).unwrap_err().to_string().contains("row 7, column 2"));
     let targets = [[f64::INFINITY; 1], [0.0; 1]].concat().repeat(10);
     let error = LinearSvr::default().fit(&Array2::<f64>::ones((20, 1)), &targets).unwrap_err();
     assert!(error.to_string().contains("target of row 0 is infinity"));

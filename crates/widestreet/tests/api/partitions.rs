@@ -10,7 +10,7 @@ use crate::linear::Problem;
 
 /// Runs of one matrix's rows, each dense or sparse.
 struct Runs<'a> {
-    parts: Vec<(Range<usize>, Matrix, Vec<f64>)>,
+    parts: Vec<(Range<usize>, Matrix, Vec<u8>)>,
     y: Targets<'a>,
     weights: &'a [f64],
     questions: usize,
@@ -41,19 +41,20 @@ impl Partitions for Runs<'_> {
     fn ask(&mut self, question: &Question) -> Result<Answer> {
         let mut total = Answer::default();
         self.questions += 1;
+        let question = &Question::from_bytes(&question.to_bytes())?;
         for (rows, x, notes) in &mut self.parts {
             let y = match self.y {
                 Targets::Classes(y) => Targets::Classes(&y[rows.clone()]),
                 Targets::Values(y) => Targets::Values(&y[rows.clone()]),
                 Targets::None => Targets::None,
             };
-            if !question.needs_notes {
+            if !question.needs_notes() {
                 notes.clear();
             }
             let weights = Some(&self.weights[rows.clone()]);
             let partition = Partition { x: x.view(), y, weights, rows: None };
-            let (answer, new) = partition.answer(&question.numbers, notes, &Context::default())?;
-            total.add(answer);
+            let (answer, new) = partition.answer(question, notes, &Context::default())?;
+            total.add(Answer::from_bytes(&answer.to_bytes())?);
             new.into_iter().for_each(|new| *notes = new);
         }
         Ok(total)
@@ -151,7 +152,10 @@ fn the_answers_that_find_landmarks_are_small_next_to_the_rows() {
     impl Partitions for Measured<'_> {
         fn ask(&mut self, question: &Question) -> Result<Answer> {
             let answer = self.0.ask(question)?;
-            self.1 = self.1.max(answer.records.len());
+            // The survey and the draw.
+            if self.0.questions <= 2 {
+                self.1 = self.1.max(answer.to_bytes().len());
+            }
             Ok(answer)
         }
     }
@@ -165,7 +169,7 @@ fn the_answers_that_find_landmarks_are_small_next_to_the_rows() {
     let runs = Runs { parts, y: Targets::Classes(&y), weights: &weights, questions: 0 };
     let (mut measured, svc) = (Measured(runs, 0), Svc { landmarks: Some(100), ..Svc::default() });
     Estimator::Svc(svc).fit_partitions(&mut measured, &Context::default()).unwrap();
-    assert!(measured.1 < 2500, "{}", measured.1);
+    assert!(measured.1 < 2500 * size_of::<f64>(), "{}", measured.1);
 }
 
 #[test]

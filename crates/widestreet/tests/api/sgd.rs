@@ -45,7 +45,7 @@ fn the_hinge_loss_by_hand() {
         let (x, y) = gaussians(seed);
         let (train, test) = (rows_of(&x, 0..160), rows_of(&x, 160..200));
         let model = in_order(5000, rate, 1.0).fit(train, Classes(&y[..160])).unwrap();
-        let predicted = model.predict_labels(test).unwrap();
+        let predicted = model.predict(test).unwrap().into_labels().unwrap();
         right += predicted.iter().zip(&y[160..]).filter(|(a, b)| a == b).count();
 
         let (mut w, mut b) = ([0.0; 2], 0.0);
@@ -162,8 +162,8 @@ fn empty_columns_change_nothing() {
 fn one_class_leaves_the_share_nu_outside() {
     let x = Random::new(3).clouds((1000, 4), 1) * 0.1 + 0.5;
     let sgd = Sgd { tol: None, max_epochs: 100, ..Sgd::one_class(0.2) };
-    let labels = sgd.fit(&x, Targets::None).unwrap().predict_labels(&x).unwrap();
-    assert!(labels.iter().filter(|&&label| label == -1).count().abs_diff(200) <= 10);
+    let inside = sgd.fit(&x, Targets::None).unwrap().predict(&x).unwrap().into_inside().unwrap();
+    assert!(inside.iter().filter(|&&is_inside| !is_inside).count().abs_diff(200) <= 10);
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Keys {
                 };
                 (
                     "different rows",
-                    batch.table.lots(seed).into_iter().enumerate().map(key).collect(),
+                    batch.table.row_hashes(seed).into_iter().enumerate().map(key).collect(),
                 )
             }
         };

@@ -6,17 +6,17 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 /// The system removes the file however the process ends.
-pub(super) struct Shelf<'a> {
+pub(super) struct Shelf<'a, T = f64> {
     folder: &'a Path,
-    contents: Mutex<Contents>,
+    contents: Mutex<Contents<T>>,
 }
 
 #[derive(Default)]
-struct Contents {
-    slots: Vec<Slot>,
+struct Contents<T> {
+    slots: Vec<Slot<T>>,
     /// The bytes of memory that are left.
     allowance: usize,
     file: Option<File>,
@@ -24,10 +24,10 @@ struct Contents {
 }
 
 #[derive(Clone, Default)]
-enum Slot {
+enum Slot<T> {
     #[default]
     Empty,
-    Held(Arc<Vec<f64>>),
+    Held(Arc<Vec<T>>),
     /// The start is in bytes, and the rest in numbers.
     Filed {
         start: u64,
@@ -36,7 +36,7 @@ enum Slot {
     },
 }
 
-impl<'a> Shelf<'a> {
+impl<'a, T: Pod + Default> Shelf<'a, T> {
     pub fn new(folder: &'a Path, allowance: usize) -> Self {
         Self { folder, contents: Mutex::new(Contents { allowance, ..Contents::default() }) }
     }
@@ -45,12 +45,12 @@ impl<'a> Shelf<'a> {
         self.lock().slots.len()
     }
 
-    pub fn push(&self, record: Vec<f64>) -> Result<()> {
+    pub fn push(&self, record: Vec<T>) -> Result<()> {
         self.put(self.len(), record)
     }
 
     /// Adds or replaces a record.
-    pub fn put(&self, number: usize, mut record: Vec<f64>) -> Result<()> {
+    pub fn put(&self, number: usize, mut record: Vec<T>) -> Result<()> {
         let mut contents = self.lock();
         if number >= contents.slots.len() {
             contents.slots.resize(number + 1, Slot::Empty);
@@ -71,13 +71,13 @@ impl<'a> Shelf<'a> {
     }
 
     /// A record that was never put is empty.
-    pub fn get(&self, number: usize) -> Result<Arc<Vec<f64>>> {
+    pub fn get(&self, number: usize) -> Result<Arc<Vec<T>>> {
         let slot = self.lock().slots.get(number).cloned().unwrap_or_default();
         match slot {
             Slot::Empty => Ok(Arc::default()),
             Slot::Held(record) => Ok(record),
             Slot::Filed { start, len, .. } => {
-                let mut record = vec![0.0; len];
+                let mut record = vec![T::zeroed(); len];
                 let mut contents = self.lock();
                 let file = contents.seek(start, self.folder);
                 file.and_then(|file| file.read_exact(cast_slice_mut(&mut record)))
@@ -87,7 +87,7 @@ impl<'a> Shelf<'a> {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Contents> {
+    fn lock(&self) -> MutexGuard<'_, Contents<T>> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -99,7 +99,7 @@ impl<'a> Shelf<'a> {
     }
 }
 
-impl Contents {
+impl<T: Pod> Contents<T> {
     fn seek(&mut self, start: u64, folder: &Path) -> io::Result<&mut File> {
         let file = self.file.take().map_or_else(|| tempfile::tempfile_in(folder), Ok)?;
         let file = self.file.insert(file);
@@ -108,14 +108,14 @@ impl Contents {
     }
 
     /// Writes over the `old` record if there is room. One that has grown gets room to grow on.
-    fn write(&mut self, record: &[f64], old: Slot, folder: &Path) -> io::Result<Slot> {
+    fn write(&mut self, record: &[T], old: Slot<T>, folder: &Path) -> io::Result<Slot<T>> {
         let len = record.len();
         let (start, room) = match old {
             Slot::Filed { start, room, .. } if len <= room => (start, room),
             Slot::Filed { .. } => (self.end, len + len / 2),
             _ => (self.end, len),
         };
-        self.end = self.end.max(start + (room * size_of::<f64>()) as u64);
+        self.end = self.end.max(start + (room * size_of::<T>()) as u64);
         self.seek(start, folder)?.write_all(cast_slice(record))?;
         Ok(Slot::Filed { start, len, room })
     }

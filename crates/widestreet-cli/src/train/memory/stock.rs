@@ -19,7 +19,7 @@ use crate::workers::Workers;
 
 pub(super) struct Stock<'a> {
     rows: Shelf<'a>,
-    notes: Shelf<'a>,
+    notes: Shelf<'a, u8>,
     budget: Budget<'a>,
     workers: &'a Workers,
     /// Where the rows came from, by which errors name their place.
@@ -28,7 +28,8 @@ pub(super) struct Stock<'a> {
 
 impl<'a> Stock<'a> {
     pub fn new(budget: Budget<'a>, workers: &'a Workers, spool: &'a Spool<'a>) -> Self {
-        let [rows, notes] = [(); 2].map(|()| Shelf::new(budget.folder, budget.kept / 2));
+        let (folder, half) = (budget.folder, budget.kept / 2);
+        let (rows, notes) = (Shelf::new(folder, half), Shelf::new(folder, half));
         Self { rows, notes, budget, workers, spool }
     }
 
@@ -57,10 +58,10 @@ impl<'a> Stock<'a> {
         let (weights, lines) = (Some(record.list()).filter(|all| !all.is_empty()), record.list());
         let x = record.features(0)?;
         let partition = Partition { x: x.reborrow(), y, weights, rows: None };
-        let notes = question.needs_notes.then(|| self.notes.get(number)).transpose()?;
+        let notes = question.needs_notes().then(|| self.notes.get(number)).transpose()?;
         let context = Context { threads: Threads::One, ..Context::default() };
         let (answer, notes) = partition
-            .answer(&question.numbers, &notes.unwrap_or_default(), &context)
+            .answer(question, &notes.unwrap_or_default(), &context)
             .map_err(|error| self.spool.at_lines(lines).explain(error))?;
         notes.map(|notes| self.notes.put(number, notes)).transpose()?;
         Ok(answer)

@@ -26,9 +26,7 @@ use crate::runtime::Job;
 ///         left: Features,
 ///         right: Features,
 ///     ) -> Result<Array2<f64>, Box<dyn std::error::Error + Send + Sync>> {
-///         let (Features::F64(left), Features::F64(right)) = (left, right) else {
-///             return Err("needs dense rows".into());
-///         };
+///         let (left, right) = left.as_f64().zip(right.as_f64()).ok_or("needs dense rows")?;
 ///         Ok(Array2::from_shape_fn((left.nrows(), right.nrows()), |(i, j)| {
 ///             left.row(i).iter().zip(right.row(j)).filter(|(a, b)| a == b).count() as f64
 ///         }))

@@ -15,10 +15,10 @@ use self::session::Session;
 use super::Search;
 use crate::error::{Error, Result};
 use crate::estimator::{Estimator, Setting};
+use crate::model::Model;
 use crate::pipeline::{Dataset, DecisionRule, Pipeline, PipelineParts, Recipe, Schema};
 use crate::prepare::Preprocessor;
 use crate::runtime::Context;
-use crate::svm::Model;
 
 /// How to train a pipeline and score it.
 ///

@@ -11,12 +11,12 @@ use super::{Phase, Score, Threshold, Trained, Training, Validation, weight_facto
 use crate::data::Targets;
 use crate::error::{Error, Result};
 use crate::estimator::Estimator;
-use crate::linear::SgdOptions;
+use crate::estimator::{FitOptions, SgdOptions};
+use crate::model::Model;
 use crate::pipeline::{Dataset, Pipeline, PipelineParts, Recipe};
 use crate::runtime::Context;
 use crate::select::{Baseline, Fold, OutOfFold, Sampling, Split, Splitter};
 use crate::select::{cross_validate, find_copies, revealing_columns};
-use crate::svm::{FitOptions, Model};
 
 /// Settings and thresholds are chosen on so many folds of the training rows.
 const INNER_FOLDS: usize = 5;

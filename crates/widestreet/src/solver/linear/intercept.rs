@@ -1,7 +1,9 @@
 //! How the intercept enters the problem.
 
+use serde::{Deserialize, Serialize};
+
 /// The constant term of a linear SVM.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Intercept {
     /// It costs nothing, as in the textbook problem.
     #[default]

@@ -4,9 +4,11 @@
 //! The methods take consecutive rows, with [`n_functions`](Loss::n_functions) residuals and duals
 //! for each.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::add_scaled;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Loss {
     /// One function.
     Scalar(ScalarLoss),
@@ -17,7 +19,7 @@ pub(crate) enum Loss {
 }
 
 /// The ε-insensitive loss or its square. The hinge is the one-sided case with ε = 0.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct ScalarLoss {
     pub epsilon: f64,
     pub squared: bool,

@@ -47,7 +47,7 @@ mod tuning;
 
 pub(crate) use blocks::{RowBlocks, RowSums};
 pub(crate) use design::{Design, check_cost};
-pub(crate) use in_memory::InMemoryBlocks;
+pub(crate) use in_memory::{Checkpoint, InMemoryBlocks};
 pub use intercept::Intercept;
 pub(crate) use landmark_rows::LandmarkRows;
 pub(crate) use line_search::LineSearch;

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
+pub(crate) use self::notes::Checkpoint;
 use super::blocks::{RowBlocks, RowSums};
 use super::loss::Loss;
 use super::operator::Operator;

@@ -1,44 +1,61 @@
-//! The state of the blocks, saved so that they can go on elsewhere or later.
+//! What blocks know, in a form in which they can go on elsewhere or later.
 
-use super::{InMemoryBlocks, RowBlock};
-use crate::data::{Message, Reader};
-use crate::error::Result;
+use serde::{Deserialize, Serialize};
 
-/// The Hessian is saved only if it has at most this many entries for each row.
+use super::InMemoryBlocks;
+use crate::data::Raw;
+use crate::error::{Error, Result};
+
+/// The Hessian is kept only if it has at most this many entries for each row.
 const MAX_ENTRIES_PER_ROW: usize = 32;
 
+/// The fields of [`InMemoryBlocks`] that change.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    sigma: f64,
+    negative_gradient: Raw<f64>,
+    peak_squared_duals: f64,
+    curved: Raw<u32>,
+    hessian: Raw<f64>,
+    counted: Raw<u32>,
+    peak_counted: usize,
+    blocks: Vec<[Raw<f64>; 4]>,
+}
+
 impl InMemoryBlocks<'_> {
-    pub fn write_notes(&self, notes: &mut Message) {
-        let is_noted = self.hessian.len() <= MAX_ENTRIES_PER_ROW * self.design.n_rows();
-        let (hessian, counted) =
-            if is_noted { (&self.hessian[..], &self.counted[..]) } else { (&[][..], &[][..]) };
-        let n_values = self.design.n_rows() * self.problem.loss.n_functions();
-        notes.reserve(
-            5 * n_values
-                + 2 * self.blocks.len()
-                + self.negative_gradient.len()
-                + hessian.len()
-                + 64,
-        );
-        notes.put(self.sigma).put(self.peak_squared_duals).put(self.peak_counted as f64);
-        notes.put_all(&self.negative_gradient).put_all(hessian);
-        notes.put_positions(&self.curved).put_positions(counted);
-        for RowBlock { residuals, duals, multipliers, changes, .. } in &self.blocks {
-            [residuals, duals, multipliers, changes].iter().for_each(|values| notes.extend(values));
+    pub fn into_checkpoint(mut self) -> Checkpoint {
+        if self.hessian.len() > MAX_ENTRIES_PER_ROW * self.design.n_rows() {
+            (self.hessian, self.counted) = Default::default();
+        }
+        let blocks = self.blocks.into_iter();
+        Checkpoint {
+            sigma: self.sigma,
+            negative_gradient: Raw(self.negative_gradient),
+            peak_squared_duals: self.peak_squared_duals,
+            curved: Raw(self.curved),
+            hessian: Raw(self.hessian),
+            counted: Raw(self.counted),
+            peak_counted: self.peak_counted,
+            blocks: blocks
+                .map(|it| [it.residuals, it.duals, it.multipliers, it.changes].map(Raw))
+                .collect(),
         }
     }
 
-    /// Goes on from the notes of blocks with the same rows and problem.
-    pub fn read_notes(&mut self, notes: &mut Reader) -> Result<()> {
-        [self.sigma, self.peak_squared_duals] = [notes.number()?, notes.number()?];
-        self.peak_counted = notes.count()?;
-        (self.negative_gradient, self.hessian) = (notes.all()?.to_vec(), notes.all()?.to_vec());
-        (self.curved, self.counted) = (notes.positions()?, notes.positions()?);
-        for RowBlock { residuals, duals, multipliers, changes, .. } in &mut self.blocks {
-            for values in [residuals, duals, multipliers, changes] {
-                let length = values.len();
-                values.copy_from_slice(notes.take(length)?);
-            }
+    /// Goes on from the checkpoint of blocks with the same rows and problem.
+    pub fn restore(&mut self, checkpoint: Checkpoint) -> Result<()> {
+        let lengths = self.blocks.iter().map(|block| block.duals.len());
+        if !lengths.eq(checkpoint.blocks.iter().map(|arrays| arrays[0].0.len())) {
+            return Err(Error::Garbled);
+        }
+        (self.sigma, self.peak_squared_duals) = (checkpoint.sigma, checkpoint.peak_squared_duals);
+        (self.negative_gradient, self.curved) =
+            (checkpoint.negative_gradient.0, checkpoint.curved.0);
+        self.hessian = checkpoint.hessian.0;
+        (self.counted, self.peak_counted) = (checkpoint.counted.0, checkpoint.peak_counted);
+        for (block, arrays) in self.blocks.iter_mut().zip(checkpoint.blocks) {
+            [block.residuals, block.duals, block.multipliers, block.changes] =
+                arrays.map(|raw| raw.0);
         }
         Ok(())
     }

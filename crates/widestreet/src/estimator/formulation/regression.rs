@@ -1,0 +1,65 @@
+//! Support vector regression. Each row has two variables: one in [0, C·weight] that raises the
+//! function, and one in [−C·weight, 0] that lowers it. Its coefficient is their sum.
+//!
+//! | tube | p | sums |
+//! |---|---|---|
+//! | ε | y − ε and y + ε | Σβ = 0 |
+//! | ν | y and y | Σβ = ±C·ν·Σweight/2 in each half |
+
+use super::{DualFunction, check_nu};
+use crate::error::{Result, check_not_negative, check_setting};
+use crate::estimator::training_set::TrainingSet;
+use crate::model::Tube;
+use crate::solver::dual::{DualProblem, DualSolver, Start};
+
+#[derive(Clone, Copy)]
+pub(in crate::estimator) struct Regression {
+    pub c: f64,
+    pub tube: Tube,
+}
+
+impl Regression {
+    pub(super) fn check(self) -> Result<()> {
+        check_setting("C", self.c, self.c > 0.0, "positive")?;
+        match self.tube {
+            Tube::Epsilon(epsilon) => check_not_negative("epsilon", epsilon),
+            Tube::Nu(nu) => {
+                check_nu(nu)?;
+                check_setting("C", self.c, self.c.is_finite(), "finite for a tube set by nu")
+            }
+        }
+    }
+
+    /// Solves the dual, on a matrix that has each row twice. A start that is a point has the
+    /// coefficients of a fitted model.
+    pub fn solve_dual(
+        self,
+        data: &TrainingSet,
+        solver: DualSolver,
+        start: Start,
+    ) -> Result<DualFunction> {
+        let (len, limits) =
+            (data.sample.len(), data.sample.weights.iter().map(|weight| self.c * weight));
+        let bounds = limits
+            .clone()
+            .map(|limit| (0.0, limit))
+            .chain(limits.clone().map(|limit| (-limit, 0.0)));
+        let linear = |epsilon: f64| {
+            let shifted = |shift: f64| data.targets.iter().map(move |target| target + shift);
+            shifted(-epsilon).chain(shifted(epsilon)).collect()
+        };
+        let problem = match self.tube {
+            Tube::Epsilon(epsilon) => DualProblem::new(linear(epsilon), bounds, 0.0),
+            Tube::Nu(nu) => DualProblem::new(linear(0.0), bounds, 0.0)
+                .with_opposite_sums(len, nu * limits.sum::<f64>() / 2.0),
+        };
+        let start =
+            if let Start::Point(point) = start { Start::Point(point.repeat(2)) } else { start };
+        let solution = solver.solve(&problem, start)?;
+
+        let ((up, down), multipliers) = (solution.beta.split_at(len), &solution.multipliers);
+        let coefficients = up.iter().zip(down).map(|(up, down)| up + down).collect();
+        let intercept = data.offset + multipliers.iter().sum::<f64>() / multipliers.len() as f64;
+        Ok(DualFunction { coefficients, intercept, scale: 1.0, problem, solution })
+    }
+}

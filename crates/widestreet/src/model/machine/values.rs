@@ -1,0 +1,132 @@
+//! Applying a machine's decision functions to new rows.
+
+use crate::data::Features;
+use crate::error::{Result, check_count, check_memory};
+use crate::kernel::{Evaluator, Expansion};
+use crate::model::Machine;
+use crate::runtime::{Context, Job};
+
+impl Machine {
+    /// Joins what `task` makes of each run of the rows of `x`. It is `in_f32` if it starts from
+    /// the evaluator's estimates.
+    pub(in crate::model) fn map_rows<R: Send>(
+        &self,
+        x: Features,
+        context: &Context,
+        in_f32: bool,
+        task: impl Fn(&Evaluator, &[usize]) -> Result<Vec<R>> + Sync,
+    ) -> Result<Vec<R>> {
+        check_count("features, as the model was fitted on", self.n_features(), x.n_columns())?;
+        let sums = Expansion {
+            kernel: &self.kernel,
+            gamma: self.gamma(),
+            support_vectors: self.support_vectors(),
+            runs: self,
+            n_outputs: self.intercepts().len(),
+        };
+        let (rows, work) = (Vec::from_iter(0..x.n_rows()), sums.work_per_row() * x.n_rows() as f64);
+        let runs = Job::run(context, work, |job| {
+            let evaluator = Evaluator::new(&sums, &self.packing, &x, job);
+            evaluator.prepare(in_f32)?;
+            job.map(rows.chunks(sums.rows_per_task()), work, |run| {
+                job.advance(run.len() as f64 / rows.len() as f64);
+                task(&evaluator, run)
+            })
+        })?;
+        let mut joined = Vec::with_capacity(runs.iter().map(Vec::len).sum());
+        runs.into_iter().for_each(|run| joined.extend(run));
+        Ok(joined)
+    }
+
+    /// Turns the sums of consecutive rows into their decision values.
+    pub(in crate::model) fn add_intercepts(&self, mut sums: Vec<f64>) -> Vec<f64> {
+        for row in sums.chunks_exact_mut(self.intercepts().len()) {
+            row.iter_mut().zip(self.intercepts()).for_each(|(sum, intercept)| *sum += intercept);
+        }
+        sums
+    }
+
+    /// The decision values of each row in turn.
+    pub(in crate::model) fn values(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
+        check_room_for_values(x.n_rows(), self.intercepts().len())?;
+        self.map_values(x, context, &|values| values)
+    }
+
+    /// Joins what `convert` makes of the decision values of each run of rows.
+    pub(in crate::model) fn map_values(
+        &self,
+        x: Features,
+        context: &Context,
+        convert: &(dyn Fn(Vec<f64>) -> Vec<f64> + Sync),
+    ) -> Result<Vec<f64>> {
+        match self.hyperplanes() {
+            Some(planes) => planes.map_runs(x, context, convert),
+            None => self.map_rows(x, context, false, |evaluator, rows| {
+                Ok(convert(self.add_intercepts(evaluator.in_f64(rows)?)))
+            }),
+        }
+    }
+
+    /// One answer for each row from the signs of its decision values, which are found in `f32`
+    /// first. `decide` gives no answer if their errors could change it, and then gets exact ones.
+    pub(in crate::model) fn decide<R: Clone + Send>(
+        &self,
+        x: Features,
+        context: &Context,
+        decide: impl Fn(BoundedValues) -> Option<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let n_functions = self.intercepts().len();
+        let no_errors = vec![0.0; n_functions];
+        let decide_exactly = |values: &[f64]| {
+            decide(BoundedValues { values, row_factor: 0.0, sum_factors: &no_errors })
+                .expect("exact values leave no doubt")
+        };
+        if let Some(planes) = self.hyperplanes() {
+            return planes.map_runs(x, context, |values| {
+                values.chunks_exact(n_functions).map(decide_exactly).collect()
+            });
+        }
+        self.map_rows(x, context, true, |evaluator, rows| {
+            let mut answers = vec![None; rows.len()];
+            if let Some(estimates) = evaluator.in_f32(rows)? {
+                let (values, sum_factors) =
+                    (self.add_intercepts(estimates.values), estimates.sum_factors);
+                let estimated = values.chunks_exact(n_functions).zip(estimates.row_factors);
+                for (answer, (values, row_factor)) in answers.iter_mut().zip(estimated) {
+                    *answer = decide(BoundedValues { values, row_factor, sum_factors });
+                }
+            }
+            let (open, doubtful): (Vec<_>, Vec<usize>) =
+                answers.iter_mut().zip(rows).filter(|(answer, _)| answer.is_none()).unzip();
+            if !doubtful.is_empty() {
+                let values = self.add_intercepts(evaluator.in_f64(&doubtful)?);
+                for (answer, values) in open.into_iter().zip(values.chunks_exact(n_functions)) {
+                    *answer = Some(decide_exactly(values));
+                }
+            }
+            Ok(answers.into_iter().flatten().collect())
+        })
+    }
+}
+
+/// Refuses a table of values that wouldn't fit beside the runs that it is joined from.
+pub(in crate::model) fn check_room_for_values(n_rows: usize, n_columns: usize) -> Result<()> {
+    check_memory((2 * size_of::<f64>() * n_rows).saturating_mul(n_columns))
+}
+
+/// One row's decision values. The error of each is at most the product of the factors.
+#[derive(Clone, Copy)]
+pub(in crate::model) struct BoundedValues<'a> {
+    values: &'a [f64],
+    row_factor: f64,
+    sum_factors: &'a [f64],
+}
+
+impl BoundedValues<'_> {
+    /// Whether `sign` times a function's value is positive or zero, unless its error could change that.
+    #[inline]
+    pub fn is_positive(&self, function: usize, sign: f64) -> Option<bool> {
+        let (value, error) = (self.values[function], self.row_factor * self.sum_factors[function]);
+        (value.abs() >= error && value.is_finite()).then_some(sign * value >= 0.0)
+    }
+}
