@@ -103,7 +103,7 @@ def test_a_frame_has_an_input_for_each_column_in_any_order(model):
     assert_allclose(found[0].ravel(), model.predict(new), atol=1e-10)
     with pytest.raises(ValueError, match=r"lacks the model's columns \['a'\]"):
         to_onnx(model, new.drop(columns="a"))
-    with pytest.raises(ValueError, match="has 1 features, but ColumnEncoder is expecting 6"):
+    with pytest.raises(ValueError, match="has 1 columns, but the model takes 6"):
         to_onnx(model, new.to_numpy()[:, :1])
 
 

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._allowed import NONE, instance, one_of
-from ._estimator import Estimator, Parameter, public
+from ._estimator import Estimator, public
 from ._features import from_native, record_columns
+from ._parameters import Parameter
 from ._tables import Columns
 from ._targets import check_weights
 

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::{Kernel, Pipeline, TaskKind};
+use widestreet::{ColumnCode, Kernel, Pipeline, TaskKind};
 use widestreet_io::model::load;
 
 use crate::console::Summary;
@@ -128,9 +128,9 @@ impl Plot {
     fn default_kind(&self, pipeline: &Pipeline) -> Kind {
         let (model, n_columns) = (pipeline.model(), pipeline.n_features());
         let has_space = !matches!(model.kernel(), Kernel::Precomputed);
-        let can_slice = has_space
-            && n_columns <= MOST_FOR_SLICE
-            && !(0..n_columns).all(|column| pipeline.is_categorical(column));
+        let is_number = |code: &ColumnCode| matches!(code, ColumnCode::Number { .. });
+        let has_numbers = pipeline.encoding().is_none_or(|it| it.columns().iter().any(is_number));
+        let can_slice = has_space && n_columns <= MOST_FOR_SLICE && has_numbers;
         match model.task() {
             _ if self.x.is_some() || self.y.is_some() => Kind::Street,
             TaskKind::Regression if can_slice && n_columns == 1 => Kind::Street,

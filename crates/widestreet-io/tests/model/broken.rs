@@ -25,7 +25,7 @@ fn edited(old: &str, new: &str) -> Vec<u8> {
 }
 
 /// A sealed file in which the text `old` is replaced by `new`, of the same length.
-fn replaced(mut bytes: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
+pub fn replaced(mut bytes: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
     let start = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
     bytes[start..start + old.len()].copy_from_slice(new.as_bytes());
     reseal(bytes)

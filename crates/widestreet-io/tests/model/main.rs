@@ -7,3 +7,4 @@ mod fixtures;
 mod foreign;
 mod round_trip;
 mod tables;
+mod text_and_dates;

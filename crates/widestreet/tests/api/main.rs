@@ -27,3 +27,4 @@ mod sgd;
 mod splits;
 mod steps;
 mod stopping;
+mod text_and_dates;
