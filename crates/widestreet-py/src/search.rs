@@ -50,7 +50,7 @@ impl From<&Trial> for TrialParts {
         Self {
             candidate: trial.candidate,
             settings: Setting::ALL.into_iter().filter_map(value).collect(),
-            tol: trial.estimator.stopping().map(|stopping| stopping.tol),
+            tol: trial.estimator.tol(),
             n_rows: trial.n_rows,
             mean: trial.mean(),
             deviation: trial.deviation(),

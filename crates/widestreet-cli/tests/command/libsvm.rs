@@ -49,7 +49,7 @@ fn features_that_training_lacked_are_zero_in_the_support_vectors() {
             "train train -o m --model svdd --nu 0.5 --scale none --kernel {name} --gamma 0.1 --tol 1e-11"
         ));
         let mut ball = OneClass { frontier: Frontier::Ball, kernel, ..OneClass::default() };
-        ball.stopping.tol = 1e-11;
+        ball.stopping.tol = Some(1e-11);
         let expected = ball.fit(&padded).unwrap().decision_values(&new).unwrap();
         assert_close(&folder.numbers("predict m new --decision-values", 1), &expected);
     }

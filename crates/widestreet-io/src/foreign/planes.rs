@@ -43,8 +43,8 @@ impl Planes {
         let drifts = Hyperplanes { weights: errors.view(), intercepts: &zeros }
             .values(machine.support_vectors().view(), &Context::default())?;
         let tol = match model {
-            Model::Classifier(model) => model.settings().stopping.tol,
-            Model::Regressor(model) => model.settings().stopping.tol,
+            Model::Classifier(model) => model.settings().stopping.kkt_tol(),
+            Model::Regressor(model) => model.settings().stopping.kkt_tol(),
             _ => 0.0,
         };
         Ok(Self::of(model)?.filter(|_| drifts.iter().any(|drift| drift.abs() > tol)))

@@ -111,14 +111,14 @@ impl Trainer {
                 loss: svc.loss,
                 intercept: svc.intercept,
                 class_weight: ClassWeight::encode(&svc.class_weight),
-                stopping: Stopping::encode(&svc.stopping),
+                stopping: Stopping::encode(&svc.stopping, library::Stopping::GAP_TOL),
             },
             library::Trainer::Svr(svr) => Self::Svr {
                 c: svr.c.into(),
                 epsilon: svr.epsilon.into(),
                 loss: svr.loss,
                 intercept: svr.intercept,
-                stopping: Stopping::encode(&svr.stopping),
+                stopping: Stopping::encode(&svr.stopping, library::Stopping::GAP_TOL),
             },
         }
     }
@@ -132,7 +132,7 @@ impl Trainer {
                     loss,
                     intercept,
                     class_weight: class_weight.decode(),
-                    stopping: stopping.decode(),
+                    stopping: stopping.decode(library::Stopping::GAP_TOL),
                 })
             }
             Self::Svr { c, epsilon, loss, intercept, stopping } => {
@@ -141,7 +141,7 @@ impl Trainer {
                     epsilon: epsilon.into(),
                     loss,
                     intercept,
-                    stopping: stopping.decode(),
+                    stopping: stopping.decode(library::Stopping::GAP_TOL),
                 })
             }
         }

@@ -138,7 +138,7 @@ impl Svc {
             class_weight: ClassWeight::encode(&svc.class_weight),
             probability: svc.probability,
             landmarks: svc.landmarks,
-            stopping: Stopping::encode(&svc.stopping),
+            stopping: Stopping::encode(&svc.stopping, default_tol(svc.landmarks)),
         })
     }
 
@@ -152,7 +152,7 @@ impl Svc {
             class_weight: self.class_weight.decode(),
             probability: self.probability,
             landmarks: self.landmarks,
-            stopping: self.stopping.decode(),
+            stopping: self.stopping.decode(default_tol(self.landmarks)),
         }
     }
 }
@@ -189,7 +189,7 @@ impl Svr {
             },
             kernel: Kernel::encode(&svr.kernel)?,
             landmarks: svr.landmarks,
-            stopping: Stopping::encode(&svr.stopping),
+            stopping: Stopping::encode(&svr.stopping, default_tol(svr.landmarks)),
         })
     }
 
@@ -202,7 +202,7 @@ impl Svr {
             },
             kernel: self.kernel.decode(),
             landmarks: self.landmarks,
-            stopping: self.stopping.decode(),
+            stopping: self.stopping.decode(default_tol(self.landmarks)),
         }
     }
 }
@@ -216,7 +216,7 @@ impl OneClass {
                 library::Frontier::Ball => Frontier::Ball,
             },
             kernel: Kernel::encode(&one_class.kernel)?,
-            stopping: Stopping::encode(&one_class.stopping),
+            stopping: Stopping::encode(&one_class.stopping, library::Stopping::KKT_TOL),
         })
     }
 
@@ -228,7 +228,7 @@ impl OneClass {
                 Frontier::Ball => library::Frontier::Ball,
             },
             kernel: self.kernel.decode(),
-            stopping: self.stopping.decode(),
+            stopping: self.stopping.decode(library::Stopping::KKT_TOL),
         }
     }
 }
@@ -288,12 +288,22 @@ impl Gamma {
     }
 }
 
+fn default_tol(landmarks: Option<usize>) -> f64 {
+    if landmarks.is_some() { library::Stopping::GAP_TOL } else { library::Stopping::KKT_TOL }
+}
+
 impl Stopping {
-    pub fn encode(stopping: &library::Stopping) -> Self {
-        Self { tol: stopping.tol.into(), max_iter: stopping.max_iter, max_time: stopping.max_time }
+    /// The file has the tolerance that the fit had, even if that was the default.
+    pub fn encode(stopping: &library::Stopping, default_tol: f64) -> Self {
+        Self {
+            tol: stopping.tol.unwrap_or(default_tol).into(),
+            max_iter: stopping.max_iter,
+            max_time: stopping.max_time,
+        }
     }
 
-    pub fn decode(self) -> library::Stopping {
-        library::Stopping { tol: self.tol.into(), max_iter: self.max_iter, max_time: self.max_time }
+    pub fn decode(self, default_tol: f64) -> library::Stopping {
+        let tol = Some(self.tol.into()).filter(|&tol| tol != default_tol);
+        library::Stopping { tol, max_iter: self.max_iter, max_time: self.max_time }
     }
 }

@@ -61,8 +61,11 @@ pub fn full_pipeline() -> Pipeline {
 pub fn models(x: Features) -> Vec<(&'static str, Model)> {
     let y: Vec<f64> = features().rows().into_iter().map(|row| row[0] - row[1].sin()).collect();
     let (gamma, coef0) = (Gamma::Value(0.1), 1.0 / 3.0);
-    let stopping =
-        Stopping { tol: 1e-4, max_iter: Some(u64::MAX), max_time: Some(Duration::new(900, 1)) };
+    let stopping = Stopping {
+        tol: Some(1e-4),
+        max_iter: Some(u64::MAX),
+        max_time: Some(Duration::new(900, 1)),
+    };
     let hard_margin = Svc { margin: Margin::C(f64::INFINITY), stopping, ..Svc::default() };
     let nu_svc = Svc {
         margin: Margin::Nu(0.4),

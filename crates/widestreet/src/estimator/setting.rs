@@ -69,6 +69,20 @@ impl Estimator {
         self.clone().stopping_mut().copied()
     }
 
+    /// The `tol` that the solver works to, if it has one.
+    pub fn tol(&self) -> Option<f64> {
+        match self {
+            Self::Sgd(sgd, _) => sgd.tol,
+            _ => Some(self.stopping()?.tol.unwrap_or(self.default_tol())),
+        }
+    }
+
+    /// What [`Stopping::tol`] is unless it is given. It depends on what the solver measures.
+    pub(super) fn default_tol(&self) -> f64 {
+        let is_linear = matches!(self, Self::LinearSvc(_) | Self::LinearSvr(_));
+        if is_linear || self.landmarks().is_some() { Stopping::GAP_TOL } else { Stopping::KKT_TOL }
+    }
+
     pub(super) fn stopping_mut(&mut self) -> Option<&mut Stopping> {
         match self {
             Self::Svc(Svc { stopping, .. })

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::error::{Result, check_setting};
+use crate::error::{Result, check_positive};
 
 /// When to stop.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stopping {
-    /// The largest violation of the optimality (KKT) conditions to accept. The default is 10⁻³.
-    /// For a linear SVM or a fit with landmarks, it is the largest relative duality gap.
-    pub tol: f64,
+    /// The largest violation of the optimality (KKT) conditions to accept, by default
+    /// [`KKT_TOL`](Self::KKT_TOL). For a linear SVM or a fit with landmarks, it is the largest
+    /// relative duality gap, by default [`GAP_TOL`](Self::GAP_TOL).
+    pub tol: Option<f64>,
     /// The most steps for each decision function. A kernel solver's step moves two coefficients;
     /// a linear solver's is a Newton step, or a few passes over the rows.
     pub max_iter: Option<u64>,
@@ -18,20 +19,24 @@ pub struct Stopping {
     pub max_time: Option<Duration>,
 }
 
-impl Default for Stopping {
-    fn default() -> Self {
-        Self { tol: 1e-3, max_iter: None, max_time: None }
-    }
-}
-
 impl Stopping {
+    /// The default `tol` where that is a KKT violation.
+    pub const KKT_TOL: f64 = 1e-3;
+    /// The default `tol` where that is a relative duality gap.
+    pub const GAP_TOL: f64 = 1e-4;
+
+    /// The tolerance of a solve that stops on the KKT conditions.
+    pub fn kkt_tol(&self) -> f64 {
+        self.tol.unwrap_or(Self::KKT_TOL)
+    }
+
+    /// The tolerance of a solve that stops on the relative duality gap.
+    pub fn gap_tol(&self) -> f64 {
+        self.tol.unwrap_or(Self::GAP_TOL)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
-        check_setting(
-            "tol",
-            self.tol,
-            self.tol > 0.0 && self.tol.is_finite(),
-            "positive and finite",
-        )
+        self.tol.map_or(Ok(()), |tol| check_positive("tol", tol))
     }
 }
 

@@ -68,7 +68,7 @@ impl DataScale {
     /// share of the target's spread.
     pub fn adapt(&self, mut estimator: Estimator) -> Estimator {
         if let Estimator::Svr(svr @ Svr { landmarks: None, .. }) = &mut estimator {
-            svr.stopping.tol *= nearest_power(self.spread, 2.0);
+            svr.stopping.tol = Some(svr.stopping.kkt_tol() * nearest_power(self.spread, 2.0));
         }
         estimator
     }

@@ -58,8 +58,8 @@ fn data_and_settings_of_any_formulation() {
         refused("weight of row 3 is -1", &|case| case.weights[3] = -1.0);
         refused("weight of row 3 is NaN", &|case| case.weights[3] = f64::NAN);
         refused("weight of zero", &|case| case.weights.fill(0.0));
-        refused("tol must be", &|case| case.stopping.tol = f64::NAN);
-        refused("tol must be", &|case| case.stopping.tol = -1.0);
+        refused("tol must be", &|case| case.stopping.tol = Some(f64::NAN));
+        refused("tol must be", &|case| case.stopping.tol = Some(-1.0));
         refused("gamma must be", &|case| case.kernel = rbf(-1.0));
         refused("gamma must be", &|case| case.kernel = rbf(f64::INFINITY));
         refused("chi-squared", &|case| case.kernel = Kernel::ChiSquared { gamma: Gamma::Auto });

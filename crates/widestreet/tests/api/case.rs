@@ -114,7 +114,7 @@ impl Case {
             random.pick(&[Form::Dense, Form::Dense, Form::ColumnMajor, Form::Single, Form::Sparse]);
         case.c = random.pick(&[0.01, 1.0, 1.0, 10.0]);
         case.epsilon = random.pick(&[0.0, 0.1, 0.5]);
-        case.stopping.tol = random.pick(&[1e-2, 1e-3, 1e-3, 1e-5, 1e-8]);
+        case.stopping.tol = Some(random.pick(&[1e-2, 1e-3, 1e-3, 1e-5, 1e-8]));
         case.add_flaws(random);
         case.nu = random.between(0.1, 0.9);
         if formulation == Formulation::NuSvc {
@@ -241,7 +241,7 @@ impl Case {
 impl std::fmt::Display for Case {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { formulation, kernel, c, nu, epsilon, class_weight, form, .. } = self;
-        let (notes, tol) = (self.notes.join(", "), self.stopping.tol);
+        let (notes, tol) = (self.notes.join(", "), self.stopping.kkt_tol());
         write!(formatter, "{formulation:?} ({notes}; {form:?}, {kernel:?}, {class_weight:?}, ")?;
         write!(formatter, "C {c}, nu {nu}, epsilon {epsilon}, tol {tol:e})")
     }

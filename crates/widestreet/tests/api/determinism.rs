@@ -86,7 +86,7 @@ fn several_classes_with_calibration() {
 fn a_large_c_and_a_tight_tolerance() {
     let mut case = Case { c: 1000.0, ..Case::plain(Formulation::CSvc, 5, (1200, 110), 2) };
     assert_same_in_every_context(&case);
-    case.stopping.tol = 1e-8;
+    case.stopping.tol = Some(1e-8);
     assert_same_in_every_context(&case);
 }
 

@@ -19,11 +19,11 @@ pub fn assert_optimal(case: &Case, model: &Model) {
         // Where ν is too small for the classes' overlap, the optimum is a street of no width.
         // The objective is then no more than the gap times the weight, or beyond f64's reach.
         let unresolved = report.gap * case.weights.iter().sum::<f64>();
-        let least = unresolved.max(1e-12 / case.stopping.tol).max(1e-6);
+        let least = unresolved.max(1e-12 / case.stopping.kkt_tol()).max(1e-6);
         let has_no_street = case.formulation == Formulation::NuSvc && report.objective < least;
         let ended_well =
             report.status == Status::Converged || has_no_street && report.status == Status::Stalled;
-        assert!(ended_well && report.gap <= case.stopping.tol, "{case}: {report:?}");
+        assert!(ended_well && report.gap <= case.stopping.kkt_tol(), "{case}: {report:?}");
     }
 }
 

@@ -5,7 +5,7 @@ use widestreet::*;
 
 use crate::data::{Random, to_sparse};
 
-const TIGHT: Stopping = Stopping { tol: 1e-9, max_iter: None, max_time: None };
+const TIGHT: Stopping = Stopping { tol: Some(1e-9), max_iter: None, max_time: None };
 
 fn svc(landmarks: usize) -> Svc {
     Svc { landmarks: Some(landmarks), ..Svc::default() }

@@ -156,7 +156,7 @@ fn assert_optimal_on(
         let sparse = to_sparse(&problem.x);
         let x = if random.chance(0.5) { Features::from(&sparse) } else { (&problem.x).into() };
         let model = problem.fit_with(x, FitOptions::default()).unwrap();
-        problem.stopping().tol = 1e-7;
+        problem.stopping().tol = Some(1e-7);
         problem.assert_optimal(&model, &problem.fit(), &format!("seed {seed}"));
     }
 }
@@ -300,7 +300,7 @@ fn a_fit_that_is_stopped_says_so_and_bounds_its_gap() {
             (Some(1), None, Status::IterationLimit),
             (None, Some(Duration::ZERO), Status::TimeLimit),
         ] {
-            *problem.stopping() = Stopping { tol: 1e-12, max_iter, max_time };
+            *problem.stopping() = Stopping { tol: Some(1e-12), max_iter, max_time };
             let model = problem.fit();
             let is_solved = model.report().status == Status::Converged && number == 5;
             assert!(model.report().status == status || is_solved, "{number}: {model:?}");

@@ -8,7 +8,7 @@ use crate::kkt::assert_optimal;
 
 fn tight(formulation: Formulation, n_rows: usize) -> Case {
     let mut case = Case::plain(formulation, 1, (n_rows, 5), 3);
-    case.stopping.tol = 1e-9;
+    case.stopping.tol = Some(1e-9);
     case
 }
 

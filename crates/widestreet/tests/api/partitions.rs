@@ -112,7 +112,7 @@ fn every_kernel_gets_the_landmarks_and_the_objective_of_the_whole() {
         let random = &mut Random::new(seed);
         let Problem { x, labels, values, weights, .. } = Problem::new(0, (6000, 4), random);
         let (x, landmarks, stopping) =
-            (x.abs(), Some(24), Stopping { tol: 1e-5, ..Stopping::default() });
+            (x.abs(), Some(24), Stopping { tol: Some(1e-5), ..Stopping::default() });
         let class_weight = ClassWeight::Balanced;
         let svc =
             Svc { kernel: kernel.clone(), class_weight, landmarks, stopping, ..Svc::default() };

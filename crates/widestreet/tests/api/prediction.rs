@@ -15,7 +15,7 @@ fn fitted_cases() -> impl Iterator<Item = (Case, Model, Array2<f64>)> {
     (0..48).map(|seed| {
         let n_features = [3, 17, 120][seed as usize / 6 % 3];
         let mut case = Case::random(FORMULATIONS[seed as usize % 6], seed, (150, n_features));
-        (case.stopping.tol, case.nu) = (1e-3, case.nu.max(0.3));
+        (case.stopping.tol, case.nu) = (Some(1e-3), case.nu.max(0.3));
         let (mut queries, mut random) = (case.clone(), Random::new(seed));
         queries
             .x
@@ -156,7 +156,7 @@ impl CustomKernel for OwnRbf {
 fn precomputed_and_custom_kernels_agree_with_the_built_in_one() {
     for (formulation, n_rows) in FORMULATIONS.into_iter().flat_map(|f| [(f, 40), (f, 700)]) {
         let mut case = Case { kernel: RBF, ..Case::plain(formulation, 3, (n_rows, 5), 3) };
-        case.stopping.tol = 1e-9;
+        case.stopping.tol = Some(1e-9);
         case.weights[..10].fill(0.0);
         let gram = kernel_matrix(&RBF, GAMMA, &case.x, &case.x);
         let expected = decision_values(&case.fit(), &case.x);

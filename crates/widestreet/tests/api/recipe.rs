@@ -105,7 +105,7 @@ fn a_weight_counts_like_copies_of_its_row() {
     let (table, y) = mixed(0);
     let weights = Vec::from_iter((0..40).map(|row| (1 + row % 3) as f64));
     let copies = Vec::from_iter((0..40).flat_map(|row| vec![row; 1 + row % 3]));
-    let stopping = Stopping { tol: 1e-9, ..Stopping::default() };
+    let stopping = Stopping { tol: Some(1e-9), ..Stopping::default() };
     let recipe = Recipe::new(Estimator::Svr(Svr { stopping, ..Svr::default() }));
     let options = FitOptions { weights: Some(&weights), ..FitOptions::default() };
     let weighted = recipe.fit(&table, Targets::Values(&y), &options).unwrap();

@@ -53,7 +53,7 @@ fn every_model_is_the_one_that_a_cold_fit_of_the_fold_gives() {
     let classes = Vec::from_iter((0..480).map(|row| row % 3));
     let values = Vec::from_iter(x.rows().into_iter().map(|row| 50.0 * row[1].sin() + row[2]));
     let weights = Vec::from_iter((0..480).map(|_| random.below(3) as f64));
-    let (table, stopping) = (table(x), Stopping { tol: 1e-8, ..Stopping::default() });
+    let (table, stopping) = (table(x), Stopping { tol: Some(1e-8), ..Stopping::default() });
     let (costs, nus) = ((Setting::C, &[10.0, 0.1, 1.0][..]), (Setting::Nu, &[0.3, 0.5][..]));
     let (gammas, tubes) =
         ((Setting::Gamma, &[0.003, 0.02][..]), (Setting::Epsilon, &[0.1, 0.5][..]));

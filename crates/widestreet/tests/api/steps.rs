@@ -73,7 +73,7 @@ fn similarity_features_follow_their_formula() {
 }
 
 fn exact_svc(kernel: Kernel, c: f64) -> Svc {
-    let stopping = Stopping { tol: 1e-10, ..Stopping::default() };
+    let stopping = Stopping { tol: Some(1e-10), ..Stopping::default() };
     Svc { kernel, margin: Margin::C(c), stopping, ..Svc::default() }
 }
 

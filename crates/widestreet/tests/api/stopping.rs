@@ -80,7 +80,8 @@ fn the_monitor_runs_on_the_callers_thread_and_cancels() {
 fn a_tolerance_beyond_f64_ends() {
     for formulation in FORMULATIONS {
         let mut case = Case::plain(formulation, 3, (300, 4), 2);
-        case.stopping = Stopping { tol: 1e-300, max_time: Some(PROMPTLY), ..Stopping::default() };
+        case.stopping =
+            Stopping { tol: Some(1e-300), max_time: Some(PROMPTLY), ..Stopping::default() };
         let model = case.fit();
         let report = model.machine().unwrap().report();
         assert!(report.status == Status::Stalled && report.gap < 1e-8, "{case}: {report:?}");
@@ -99,4 +100,21 @@ fn an_unscaled_polynomial_is_solved_or_blamed_on_the_scaling() {
         Status::Converged => assert!(values[[0, 0]] < 0.0 && values[[1, 0]] > 0.0, "{values}"),
         _ => assert!(status == Status::Stalled && status.to_string().contains("scal"), "{status}"),
     }
+}
+
+#[test]
+fn a_limit_leaves_each_solver_its_own_tolerance() {
+    let x = crate::data::Random::new(2).clouds((3000, 8), 2);
+    let y = Vec::from_iter((0..3000).map(|row| row / 3 % 2));
+    let (stopping, loss) =
+        (Stopping { max_iter: Some(1000), ..Stopping::default() }, SvcLoss::Hinge);
+    for estimator in [
+        Estimator::LinearSvc(LinearSvc { loss, stopping, ..LinearSvc::default() }),
+        Estimator::Svc(Svc { landmarks: Some(30), stopping, ..Svc::default() }),
+    ] {
+        let model = estimator.fit(&x, Targets::Classes(&y), &FitOptions::default()).unwrap();
+        assert_eq!(estimator.tol(), Some(1e-4));
+        assert!(model.report().gap <= 1e-4, "{:?}", model.report());
+    }
+    assert_eq!(Estimator::Svc(Svc { stopping, ..Svc::default() }).tol(), Some(1e-3));
 }

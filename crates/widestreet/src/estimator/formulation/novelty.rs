@@ -70,7 +70,8 @@ impl Novelty {
         // Rows on the frontier lie within the gap of it, and there may be many copies of one. It
         // moves out by that much, so that they count as inside and at most ν of the weight is outside.
         let magnitude = solution.multipliers[0].abs() + solution.squared_norm.abs() / sum;
-        let allowance = solution.report.gap.min(svm.stopping.tol) + 16.0 * f64::EPSILON * magnitude;
+        let allowance =
+            solution.report.gap.min(svm.stopping.kkt_tol()) + 16.0 * f64::EPSILON * magnitude;
         let intercept = scale * (solution.multipliers[0] - constant + allowance);
         let coefficients = solution.beta.iter().map(|beta| scale * beta).collect();
         Ok((DualFunction { coefficients, intercept, scale, problem, solution }, offset))

@@ -51,6 +51,11 @@ pub(super) enum Field<'a> {
     Number(&'a mut f64),
     OptionalCount(&'a mut Option<u64>),
     OptionalNumber(&'a mut Option<f64>),
+    /// It is left empty while it has its default.
+    DefaultedNumber {
+        place: &'a mut Option<f64>,
+        default: f64,
+    },
     TimeLimit(&'a mut Option<Duration>),
     ClassWeight(&'a mut ClassWeight),
     Kernel(&'a mut Kernel),
@@ -84,6 +89,7 @@ impl Field<'_> {
             Self::Number(number) => Value::Number(**number),
             Self::OptionalCount(count) => optional(count.map(Value::Count)),
             Self::OptionalNumber(number) => optional(number.map(Value::Number)),
+            Self::DefaultedNumber { place, default } => Value::Number(place.unwrap_or(*default)),
             Self::TimeLimit(time) => optional(time.map(|time| time.as_secs_f64().into())),
             Self::ClassWeight(weights) => Value::ClassWeight((*weights).clone()),
             Self::Kernel(kernel) => Value::Name(kernel.name()),
@@ -119,6 +125,9 @@ impl Field<'_> {
             (Self::OptionalCount(place), &Value::Count(count)) => *place = Some(count),
             (Self::OptionalCount(place), _) => *place = None,
             (Self::OptionalNumber(place), _) => *place = value.number(),
+            (Self::DefaultedNumber { place, default }, _) => {
+                *place = value.number().filter(|&number| number != default)
+            }
             // A time too long to represent is no limit.
             (Self::TimeLimit(place), _) => {
                 *place = value.number().and_then(|it| Duration::try_from_secs_f64(it).ok());

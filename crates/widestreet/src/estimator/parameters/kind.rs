@@ -96,8 +96,7 @@ impl Kind {
     /// The estimator for which no value is given.
     pub fn defaults(self) -> Estimator {
         let one_class = OneClass { nu: NOVELTY_NU, ..OneClass::default() };
-        // The linear solver fits landmarks.
-        let (landmarks, stopping) = (Some(LANDMARKS), LinearSvc::default().stopping);
+        let landmarks = Some(LANDMARKS);
         match self {
             Self::Svc => Estimator::Svc(Svc::default()),
             Self::NuSvc => Estimator::Svc(Svc { margin: Margin::Nu(NU), ..Svc::default() }),
@@ -107,8 +106,8 @@ impl Kind {
             Self::LinearSvr => Estimator::LinearSvr(LinearSvr::default()),
             Self::OneClass => Estimator::OneClass(one_class),
             Self::Svdd => Estimator::OneClass(OneClass { frontier: Frontier::Ball, ..one_class }),
-            Self::NystroemSvc => Estimator::Svc(Svc { landmarks, stopping, ..Svc::default() }),
-            Self::NystroemSvr => Estimator::Svr(Svr { landmarks, stopping, ..Svr::default() }),
+            Self::NystroemSvc => Estimator::Svc(Svc { landmarks, ..Svc::default() }),
+            Self::NystroemSvr => Estimator::Svr(Svr { landmarks, ..Svr::default() }),
             Self::SgdClassifier => Estimator::Sgd(Sgd::default(), TaskKind::Classification),
             Self::SgdRegressor => {
                 let loss = SgdLoss::EpsilonInsensitive { epsilon: EPSILON };

@@ -224,7 +224,10 @@ pub static PARAMETERS: &[Parameter] = &[
         domain: |it| Number(if it.is_sgd() { Interval::NOT_NEGATIVE } else { Interval::POSITIVE }),
         field: |estimator| match estimator {
             Estimator::Sgd(sgd, _) => Some(Field::OptionalNumber(&mut sgd.tol)),
-            _ => Some(Field::Number(&mut estimator.stopping_mut()?.tol)),
+            _ => {
+                let default = estimator.default_tol();
+                Some(Field::DefaultedNumber { default, place: &mut estimator.stopping_mut()?.tol })
+            }
         },
         ..SOLVER_ROW
     },

@@ -126,7 +126,7 @@ impl NuSearch<'_> {
 
     /// A narrow margin is held to a narrower gap.
     fn tolerance(&self, width: f64) -> f64 {
-        self.problem.stopping.tol * self.units(width).1.min(1.0)
+        self.problem.stopping.kkt_tol() * self.units(width).1.min(1.0)
     }
 
     fn solve(
@@ -138,8 +138,10 @@ impl NuSearch<'_> {
         let (c, unit) = self.units(width);
         let loss =
             ScalarLoss { epsilon: if self.is_margin() { 0.0 } else { width }, ..self.problem.loss };
-        let stopping =
-            Stopping { tol: ACCURACY * self.tolerance(width) / unit, ..self.problem.stopping };
+        let stopping = Stopping {
+            tol: Some(ACCURACY * self.tolerance(width) / unit),
+            ..self.problem.stopping
+        };
         let start = near.map(|near| self.plane(near, c, self.units(near.width).1));
         let problem = PrimalProblem { c, loss, stopping, ..self.problem };
         let Solved { solution: plane, report, .. } = problem.solve(start.as_ref(), share)?;
@@ -224,7 +226,7 @@ impl NuSearch<'_> {
         let gained =
             if self.is_margin() { 0.0 } else { dot(&plane.coefficients, self.problem.targets) };
         let objective = dot(&trial.weights, &trial.weights) / 2.0 - gained;
-        let is_short = status == Status::Converged && gap > self.problem.stopping.tol;
+        let is_short = status == Status::Converged && gap > self.problem.stopping.kkt_tol();
         let status = if is_short { Status::Stalled } else { status };
         Solved { solution: plane, report: Report { status, objective, gap, ..self.report }, c }
     }

@@ -54,7 +54,7 @@ impl Default for LinearSvc {
             loss: SvcLoss::default(),
             intercept: Intercept::default(),
             class_weight: ClassWeight::default(),
-            stopping: Stopping { tol: 1e-4, ..Stopping::default() },
+            stopping: Stopping::default(),
         }
     }
 }
@@ -102,7 +102,7 @@ impl Default for LinearSvr {
             epsilon: 0.0,
             loss: SvrLoss::default(),
             intercept: Intercept::default(),
-            stopping: Stopping { tol: 1e-4, ..Stopping::default() },
+            stopping: Stopping::default(),
         }
     }
 }

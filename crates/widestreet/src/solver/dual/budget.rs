@@ -53,8 +53,8 @@ impl Budget {
     /// After that, the largest violation falls at a steady rate on a logarithmic scale.
     pub fn show_progress(&mut self, violation: f64, job: &Job) {
         self.peak_violation = self.peak_violation.max(violation);
-        let closed =
-            (self.peak_violation / violation).ln() / (self.peak_violation / self.stopping.tol).ln();
+        let closed = (self.peak_violation / violation).ln()
+            / (self.peak_violation / self.stopping.kkt_tol()).ln();
         self.mark_done(self.found * (0.6 + 0.35 * closed), job);
     }
 

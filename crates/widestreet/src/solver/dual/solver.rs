@@ -91,10 +91,10 @@ impl<'a> DualSolver<'a> {
         start: Initial,
         unit: &dyn Fn(&DualSolution) -> f64,
     ) -> Result<DualSolution> {
-        let mut solution = self.solve_to(problem, start, self.budget.stopping.tol)?;
+        let mut solution = self.solve_to(problem, start, self.budget.stopping.kkt_tol())?;
         loop {
             let (wanted, Report { status, gap: violation, .. }) =
-                (self.budget.stopping.tol * unit(&solution), solution.report);
+                (self.budget.stopping.kkt_tol() * unit(&solution), solution.report);
             if status != Status::Converged || violation <= wanted {
                 return Ok(solution);
             }
@@ -171,7 +171,7 @@ impl<'a> DualSolver<'a> {
             let halt = halt?;
             verified.verify_violation(in_f64)?;
             if T::IS_F32 && halt.is_none() {
-                verified.verify_objective(in_f64, self.budget.stopping.tol)?;
+                verified.verify_objective(in_f64, self.budget.stopping.kkt_tol())?;
             }
             let violation = verified.violation_bound();
             if violation <= verified.tol {

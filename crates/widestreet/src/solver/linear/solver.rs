@@ -183,7 +183,8 @@ impl<'a> LinearSolver<'a> {
         let (design, job) = (self.design, self.job);
         let own = self.strategy.epochs.map(|_| Subspace::new(design, job)).transpose()?;
         let Some(subspace) = own.as_ref().unwrap_or(&self.subspace) else { return Ok(()) };
-        let stopping = Stopping { tol: SUBSPACE_TOL_SHARE * setup.stopping.tol, ..setup.stopping };
+        let stopping =
+            Stopping { tol: Some(SUBSPACE_TOL_SHARE * setup.stopping.gap_tol()), ..setup.stopping };
         let settings = LinearSettings {
             stopping,
             criterion: Criterion::GapWithDuals,

@@ -171,18 +171,23 @@ impl<'a> Termination<'a> {
         if self.met_at.is_some() { POLISHED_GAP } else { self.required_gap() }
     }
 
+    fn tol(&self) -> f64 {
+        match self.criterion {
+            Criterion::RelativeGap | Criterion::GapWithDuals => self.stopping.gap_tol(),
+            Criterion::Kkt => self.stopping.kkt_tol(),
+        }
+    }
+
     fn required_gap(&self) -> f64 {
         match self.criterion {
-            Criterion::RelativeGap | Criterion::GapWithDuals => self.stopping.tol,
-            Criterion::Kkt => {
-                (GAP_PER_VIOLATION * self.stopping.tol).max(self.stopping.tol.min(1e-10))
-            }
+            Criterion::RelativeGap | Criterion::GapWithDuals => self.tol(),
+            Criterion::Kkt => (GAP_PER_VIOLATION * self.tol()).max(self.tol().min(1e-10)),
         }
     }
 
     /// The violation of the KKT conditions to aim at, if that is the criterion.
     pub fn wanted_violation(&self) -> Option<f64> {
-        (self.criterion == Criterion::Kkt).then_some(self.stopping.tol)
+        (self.criterion == Criterion::Kkt).then_some(self.tol())
     }
 
     pub fn wants_duals(&self) -> bool {
@@ -207,7 +212,7 @@ impl<'a> Termination<'a> {
                 (bounds.gap.min(bounds.objective) - bounds.objective, violation.max(0.0))
             }
         };
-        let meets = relative <= self.required_gap() && gap <= self.stopping.tol;
+        let meets = relative <= self.required_gap() && gap <= self.tol();
         let is_best = match (self.met_at, self.criterion) {
             (Some(_), _) => meets && gap <= self.report.gap,
             (None, Criterion::RelativeGap | Criterion::GapWithDuals) => {

@@ -131,7 +131,7 @@ impl<'a> Nystroem<'a> {
             (penalty_matrix.ridge_cost(&solution.coefficients), &mut solution.report);
         let limit =
             if *self.kernel == Kernel::Linear { MAX_LINEAR_RIDGE_COST } else { MAX_RIDGE_COST };
-        if ridge_cost > problem.stopping.tol.max(limit) * report.objective {
+        if ridge_cost > problem.stopping.gap_tol().max(limit) * report.objective {
             report.gap += ridge_cost / (report.objective - ridge_cost).max(0.0);
             if report.status == Status::Converged {
                 report.status = Status::Stalled;
@@ -175,7 +175,7 @@ impl<'a> Nystroem<'a> {
         let mut rows =
             RowProblem { loss, intercept: Intercept::Free, strata: Vec::new(), basis: Some(basis) };
         let (mut state, mut report) = (NewtonState::cold(vec![0.0; size + 1]), Report::EMPTY);
-        let rough = Stopping { tol: SAMPLE_GAP, max_iter: Some(SAMPLE_STEPS), ..stopping };
+        let rough = Stopping { tol: Some(SAMPLE_GAP), max_iter: Some(SAMPLE_STEPS), ..stopping };
         let last =
             Stopping { max_iter: stopping.max_iter.or(Some(MAX_STEPS + size as u64)), ..stopping };
         for &sampled in &sizes {
