@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
-use widestreet::{Labels, Pipeline, TextColumn};
+use widestreet::data::TextColumn;
+use widestreet::{Labels, Pipeline};
 use widestreet_io::table::parse_number;
 
 use crate::console::{count, list, warn};

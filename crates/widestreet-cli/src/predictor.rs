@@ -2,7 +2,9 @@
 
 use anyhow::{Result, ensure};
 use ndarray::Array2;
-use widestreet::{Context, Pipeline, Predictions, PreparedRows, TaskKind, Unseen};
+use widestreet::pipeline::PreparedRows;
+use widestreet::prepare::Unseen;
+use widestreet::{Context, Pipeline, Predictions, TaskKind};
 
 use crate::data::Dataset;
 use crate::unseen::UnseenCategories;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use widestreet::Unseen;
+use widestreet::prepare::Unseen;
 
 use crate::console::{count, list, warn};
 use crate::data::Dataset;

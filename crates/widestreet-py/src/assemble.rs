@@ -2,10 +2,8 @@
 
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
-use widestreet::{
-    Classes, Classifier, Estimator, MachineParts, NoveltyDetector, Regressor, Report, Sigmoid,
-    SolverKind,
-};
+use widestreet::model::{Classes, MachineParts, Sigmoid};
+use widestreet::{Classifier, Estimator, NoveltyDetector, Regressor, Report, SolverKind};
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::{to_python, unknown};

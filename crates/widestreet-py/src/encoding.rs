@@ -2,7 +2,9 @@
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use widestreet::{Calendar, ColumnCode, FitOptions, MissingMarks, Prepared, Unseen, Vocabulary};
+use widestreet::FitOptions;
+use widestreet::data::MissingMarks;
+use widestreet::prepare::{Calendar, ColumnCode, Prepared, Unseen, Vocabulary};
 
 use crate::arrays::export_matrix;
 use crate::error::to_python;
@@ -10,7 +12,7 @@ use crate::model::Model;
 use crate::table::{Table, order_name, read_order};
 
 #[pyclass(frozen, module = "widestreet._native")]
-pub struct Encoding(pub widestreet::Encoding);
+pub struct Encoding(pub widestreet::prepare::Encoding);
 
 /// A [`ColumnCode`] as a pickle has it: a number, a tuple or a dict.
 #[derive(FromPyObject, IntoPyObject)]
@@ -66,7 +68,7 @@ impl Encoding {
             code.map_err(to_python)
         };
         let codes = codes.into_iter().map(code).collect::<PyResult<_>>()?;
-        widestreet::Encoding::new(codes).map(Self).map_err(to_python)
+        widestreet::prepare::Encoding::new(codes).map(Self).map_err(to_python)
     }
 
     #[staticmethod]
@@ -77,7 +79,10 @@ impl Encoding {
     ) -> PyResult<Self> {
         let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
         let learn = || {
-            widestreet::Encoding::learn(&table.0, &FitOptions { weights, ..FitOptions::default() })
+            widestreet::prepare::Encoding::learn(
+                &table.0,
+                &FitOptions { weights, ..FitOptions::default() },
+            )
         };
         py.detach(learn).map(Self).map_err(to_python)
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use widestreet::{
-    DecisionRule, Labels, Pipeline, PipelineParts, Preprocessor, Schema, TargetScale,
-};
+use widestreet::pipeline::{DecisionRule, PipelineParts, Schema};
+use widestreet::prepare::{Preprocessor, TargetScale};
+use widestreet::{Labels, Pipeline};
 use widestreet_io::foreign::LibsvmModel;
 use widestreet_io::model;
 

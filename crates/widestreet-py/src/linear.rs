@@ -3,7 +3,8 @@
 use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use widestreet::{Estimator, FitOptions, Hyperplanes, LinearModel, Report, Trainer};
+use widestreet::model::{Hyperplanes, Trainer};
+use widestreet::{Estimator, FitOptions, LinearModel, Report};
 
 use crate::arrays::{BorrowedMatrix, aligned_view};
 use crate::error::{to_python, unknown};

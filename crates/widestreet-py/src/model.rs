@@ -5,7 +5,8 @@ use numpy::{PyArray1, PyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use widestreet::{Classifier, Machine, NoveltyDetector, Pipeline};
+use widestreet::model::Machine;
+use widestreet::{Classifier, NoveltyDetector, Pipeline};
 use widestreet_io::model::{Encoded, from_bytes};
 
 use crate::arrays::{BorrowedMatrix, export_indices, export_matrix, export_weights};

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
+use widestreet::estimator::Setting;
 use widestreet::select::{
     Ending, HeldOut, Metric, Scoring, Search, Split, Splitter, Trial, find_copies,
 };
-use widestreet::{Context, FitOptions, Preparation, Scale, Setting, Table};
+use widestreet::{Context, FitOptions, Preparation, Scale, Table};
 
 use crate::arrays::{BorrowedMatrix, BorrowedTargets, export_indices, optional_slice};
 use crate::error::{to_python, unknown};

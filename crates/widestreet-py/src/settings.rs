@@ -7,7 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use widestreet::parameters::{Domain, Kind, Parameter, Value};
+use widestreet::estimator::parameters::{Domain, Kind, Parameter, Value};
 use widestreet::{ClassWeight, Estimator, Kernel};
 
 use crate::callable::RowNumberKernel;

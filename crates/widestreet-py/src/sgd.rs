@@ -3,10 +3,10 @@
 use numpy::prelude::*;
 use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
-use widestreet::{
-    Context, Error, Estimator, Features, FitOptions, Iterate, MAX_CLASSES, Report, Sgd, SgdOptions,
-    SgdState, Targets, Task, TaskKind,
-};
+use widestreet::data::MAX_CLASSES;
+use widestreet::estimator::{Iterate, SgdOptions, SgdState};
+use widestreet::model::Task;
+use widestreet::{Context, Error, Estimator, Features, FitOptions, Report, Sgd, Targets, TaskKind};
 
 use crate::arrays::{
     BorrowedMatrix, BorrowedTargets, aligned_view, optional_slice, optional_targets,

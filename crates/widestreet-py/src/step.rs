@@ -3,10 +3,8 @@
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use widestreet::{
-    Clipping, ColumnRange, ColumnScale, PolynomialFeatures, Scaling, SimilarityFeatures,
-    Step as Native,
-};
+use widestreet::prepare::{Clipping, ColumnRange, ColumnScale, Step as Native};
+use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
 use crate::arrays::{BorrowedMatrix, export_matrix, optional_slice};
 use crate::error::to_python;

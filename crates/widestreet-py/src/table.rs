@@ -4,7 +4,9 @@ use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use widestreet::{Cells, ColumnCode, DateOrder, MissingMarks, TextColumn, TextRole};
+use widestreet::Cells;
+use widestreet::data::{DateOrder, MissingMarks, TextColumn, TextRole};
+use widestreet::prepare::ColumnCode;
 use widestreet_io::table::{Decimal, is_missing, read_number};
 
 use crate::encoding::Encoding;

@@ -3,10 +3,12 @@
 //! functions by which they always lose. Labels are the positions 0, 1, 2 and so on.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, Slice, concatenate};
+use widestreet::data::MAX_CLASSES;
+use widestreet::estimator::{Iterate, SgdState};
+use widestreet::model::{Classes, MachineParts, Sigmoid, Task, Trainer};
 use widestreet::{
-    ClassWeight, Classes, Classifier, Error, Estimator, Features, Iterate, Kernel, LinearModel,
-    MAX_CLASSES, MachineParts, Matrix, Model, Report, Result, SgdState, Sigmoid, SolverKind,
-    Status, Svc, Task, Trainer,
+    ClassWeight, Classifier, Error, Estimator, Features, Kernel, LinearModel, Matrix, Model,
+    Report, Result, SolverKind, Status, Svc,
 };
 
 /// The report of a function that needed no solve.

@@ -1,7 +1,5 @@
 //! What can go wrong.
 
-use crate::runtime::available_memory;
-
 /// The result of anything that can refuse its input.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -71,7 +69,7 @@ pub enum Error {
     #[error("{column} has {found} categories, and the limit is {limit}; is it an identifier?")]
     TooManyCategories { column: String, found: usize, limit: usize },
 
-    /// A linear model would be past [`MAX_WEIGHTS`](crate::MAX_WEIGHTS).
+    /// A linear model would be past [`MAX_WEIGHTS`](crate::model::MAX_WEIGHTS).
     #[error(
         "a linear model of this data would have {found} weights (features × classes), and the \
          limit is {limit}; number the features consecutively"
@@ -88,7 +86,7 @@ pub enum Error {
     )]
     OneClass,
 
-    /// The target is past [`MAX_CLASSES`](crate::MAX_CLASSES).
+    /// The target is past [`MAX_CLASSES`](crate::data::MAX_CLASSES).
     #[error(
         "the data has {found} classes, and the limit is {limit}; is the target a quantity or an identifier?"
     )]
@@ -225,15 +223,6 @@ pub(crate) fn check_not_negative(name: &'static str, value: f64) -> Result<()> {
 /// Refuses a count of `what` that isn't the expected one.
 pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Shape { what, expected, found }) }
-}
-
-/// Refuses work that is about to take this much memory, if there isn't that much. An allocation
-/// that fails would end the process.
-pub(crate) fn check_memory(bytes: usize) -> Result<()> {
-    /// Less isn't worth the time that it takes to ask the system.
-    const LITTLE: usize = 32 << 20;
-    let is_short = bytes > LITTLE && available_memory().is_some_and(|left| left < bytes);
-    if is_short { Err(Error::OutOfMemory { bytes }) } else { Ok(()) }
 }
 
 /// Refuses a model with this `fault`, unless what it denies `holds`.

@@ -7,8 +7,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::Result;
-use crate::error::check_setting;
+use crate::error::{Result, check_setting};
 
 const MAX_SAMPLES: usize = 10_000_000;
 const MAX_NOISE: f64 = 1e6;

@@ -39,11 +39,12 @@
 //! | Choose a kernel, or write one | [`Kernel`], [`CustomKernel`] |
 //! | Weigh rows, fit a subset, or start from a model | [`FitOptions`] |
 //! | Set threads, memory and the seed; show progress; cancel | [`Context`] |
-//! | Read a model's numbers | [`Machine`], [`LinearFunction`] |
+//! | Read a model's numbers | [`model::Machine`], [`pipeline::LinearFunction`] |
 //! | Fit named columns with text and gaps, and scale them | A [`Recipe`], which fits a [`Pipeline`] to a [`Table`] |
 //! | Score, cross-validate and find the best settings | [`select`] |
 //! | Fit millions of rows, or more than fit in memory | [`Svc::landmarks`], [`Partitions`] |
 //! | Choose a slice or projection to draw a model over | [`explain`] |
+//! | Restore a model from its parts, or build a tool on the library | The modules, one for each layer |
 //! | Make up data | [`generate`] |
 //! | Read data files; save and load models | The `widestreet-io` crate |
 //!
@@ -55,47 +56,35 @@
 //! - Only a [`Recipe`] scales the features, which every kernel needs to be of similar sizes.
 //! - Models are `Send` and `Sync`, and cheap to clone. The crate prints nothing.
 
-mod data;
+pub mod data;
 mod error;
-mod estimator;
+pub mod estimator;
 pub mod explain;
 pub mod generate;
 mod kernel;
-mod model;
+pub mod model;
 pub mod pipeline;
 pub mod prepare;
-mod runtime;
+pub mod runtime;
 pub mod select;
 mod solver;
 
-pub use data::Label;
-pub use data::{Cells, ClassWeight, Column, MAX_CLASSES, Table, Targets, TaskKind, TextColumn};
-pub use data::{DateOrder, TextRole, parse_time};
-pub use data::{Features, Indices, Matrix, MissingMarks, SparseMatrix, SparseView, Values};
+pub use data::{
+    Cells, ClassWeight, Features, Indices, Label, Matrix, SparseMatrix, SparseView, Table, Targets,
+    TaskKind, Values,
+};
 pub use error::{Error, Result};
-pub use estimator::{Estimator, Setting, parameters};
-pub use estimator::{FitOptions, Iterate, SgdFit, SgdOptions, SgdState};
+pub use estimator::{Estimator, FitOptions};
 pub use kernel::{CustomKernel, Gamma, Kernel};
 pub use model::{
-    Classes, Classifier, Frontier, Hyperplanes, LinearClassifier, LinearModel, LinearRegressor,
-    LinearSvc, LinearSvr, MAX_WEIGHTS, Machine, MachineParts, Margin, Model, NoveltyDetector,
-    OneClass, Penalty, Predictions, Regressor, Sgd, Sigmoid, Svc, SvcLoss, Svr, SvrLoss, Task,
-    Trainer, Tube, class_pairs,
+    Classifier, Frontier, LinearClassifier, LinearModel, LinearRegressor, LinearSvc, LinearSvr,
+    Margin, Model, NoveltyDetector, OneClass, Penalty, Predictions, Regressor, Sgd, Svc, SvcLoss,
+    Svr, SvrLoss, Tube,
 };
 pub use ndarray;
-pub use pipeline::TextFormat;
-pub use pipeline::{
-    DecisionRule, LinearFunction, Pipeline, PipelineParts, PreparedRows, PreparedTable, Recipe,
-    Schema,
-};
-pub use prepare::{Calendar, ColumnPart, DatePart, Vocabulary};
-pub use prepare::{
-    Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, Labels, PolynomialFeatures,
-    Preparation, Prepared, Preprocessor, Scale, Scaling, SimilarityFeatures, Step, TargetScale,
-    Unseen, Visitor,
-};
-pub use runtime::{Context, Monitor, Threads, available_memory};
-pub use runtime::{Report, SolverKind, Status, Stopping};
+pub use pipeline::{Pipeline, Recipe};
+pub use prepare::{Labels, PolynomialFeatures, Preparation, Scale, Scaling, SimilarityFeatures};
+pub use runtime::{Context, Report, SolverKind, Status, Stopping, Threads};
 pub use solver::linear::Intercept;
 pub use solver::partition::{Answer, Partition, Partitions, Question};
 pub use solver::sgd::{Schedule, SgdLoss};

@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
-use widestreet::parameters::Value;
+use widestreet::estimator::parameters::Value;
 use widestreet::{Estimator, Intercept, Model};
 use widestreet_io::foreign::{LiblinearModel, Rule, Solver};
 

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result, ensure};
 use clap::{ArgAction, Args};
 use ndarray::Array2;
-use widestreet::parameters::{Kind, Value};
+use widestreet::estimator::parameters::{Kind, Value};
 use widestreet::{Classifier, Estimator, Matrix, Model, TaskKind};
 use widestreet_io::foreign::{LibsvmModel, Rows, Rule};
 

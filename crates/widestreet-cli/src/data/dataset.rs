@@ -1,7 +1,9 @@
 //! The rows of a data file, which remember where they stood.
 
 use anyhow::{Context, Result, anyhow, bail};
-use widestreet::{Error, Schema, Table, TextColumn};
+use widestreet::data::TextColumn;
+use widestreet::pipeline::Schema;
+use widestreet::{Error, Table};
 use widestreet_io::table::{Quoted, parse_number};
 
 /// The rows of a data file, or a batch of them.

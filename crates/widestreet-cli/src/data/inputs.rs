@@ -1,6 +1,9 @@
 //! What a model takes from a new file.
 
-use widestreet::{Column, ColumnCode, Kernel, Pipeline, Schema, TextRole};
+use widestreet::data::{Column, TextRole};
+use widestreet::pipeline::Schema;
+use widestreet::prepare::ColumnCode;
+use widestreet::{Kernel, Pipeline};
 
 use super::dataset::Dataset;
 use crate::describe::is_recorded;

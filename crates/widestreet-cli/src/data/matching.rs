@@ -1,7 +1,7 @@
 //! Reading a new file as the model's training file was read.
 
 use anyhow::{Result, bail, ensure};
-use widestreet::Schema;
+use widestreet::pipeline::Schema;
 use widestreet_io::table::{ColumnReader, DataFile, Quoted};
 
 use super::batches::{Batches, Source};

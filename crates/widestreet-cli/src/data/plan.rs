@@ -5,7 +5,9 @@ use std::mem::take;
 
 use anyhow::{Context, Result, anyhow};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
-use widestreet::{Schema, Table, TextColumn};
+use widestreet::Table;
+use widestreet::data::TextColumn;
+use widestreet::pipeline::Schema;
 use widestreet_io::table::{
     BadNumber, Batch, ColumnReader, DateOrder, Error, Quoted, Selection, Strays, parse_number,
     without_marks,

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use ndarray::{ArrayView1, ArrayView2};
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 use widestreet_io::table::{DateOrder, parse_number, parse_time};
 
 use super::columns::Columns;

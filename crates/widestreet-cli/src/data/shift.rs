@@ -2,7 +2,7 @@
 //!
 //! Rows with an identifier in front and no target are as wide as rows with a target.
 
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 use widestreet_io::table::{Quoted, is_missing, read_number};
 
 use super::inputs::{Inputs, Known};

@@ -3,7 +3,8 @@
 use std::mem::take;
 
 use anyhow::{Context, Result, bail, ensure};
-use widestreet::{Matrix, Schema, SparseMatrix};
+use widestreet::pipeline::Schema;
+use widestreet::{Matrix, SparseMatrix};
 use widestreet_io::table::LibsvmRows;
 
 use super::dataset::{Dataset, Origin};

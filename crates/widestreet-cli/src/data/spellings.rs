@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use unicode_normalization::UnicodeNormalization;
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 use widestreet_io::table::{Decimal, Quoted, is_missing, parse_number, read_number};
 
 use super::inputs::Inputs;

@@ -1,7 +1,7 @@
 //! The column of `--time`.
 
 use anyhow::{Result, bail};
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 use widestreet_io::table::{DateOrder, Quoted, parse_number, parse_time};
 
 use super::dataset::Origin;

@@ -1,7 +1,7 @@
 //! Finding the row of totals or means that a spreadsheet may end with.
 
 use ndarray::ArrayView2;
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 use widestreet_io::table::{is_missing, parse_number};
 
 /// Fewer terms than this add up to the next by chance too often.

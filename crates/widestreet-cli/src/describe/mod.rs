@@ -5,7 +5,8 @@ mod settings;
 
 use std::collections::BTreeSet;
 
-use widestreet::{DecisionRule, Estimator, Model, Pipeline, Status, TaskKind};
+use widestreet::pipeline::DecisionRule;
+use widestreet::{Estimator, Model, Pipeline, Status, TaskKind};
 
 pub use preparation::preparation;
 pub use settings::{epsilon, model, short};

@@ -1,6 +1,7 @@
 //! What stands between the user's columns and the model.
 
-use widestreet::{ColumnCode, Encoding, Pipeline, Step};
+use widestreet::Pipeline;
+use widestreet::prepare::{ColumnCode, Encoding, Step};
 
 use super::column_name;
 use crate::console::{Summary, count};

@@ -1,8 +1,9 @@
 //! A model's settings, by the names of the flags that set them.
 
 use serde_json::{Map, Value as Json};
-use widestreet::parameters::Value;
-use widestreet::{ClassWeight, Estimator, Pipeline, Setting, TaskKind};
+use widestreet::estimator::Setting;
+use widestreet::estimator::parameters::Value;
+use widestreet::{ClassWeight, Estimator, Pipeline, TaskKind};
 
 use crate::console::{Summary, count, rounded};
 use crate::labels::ClassNames;

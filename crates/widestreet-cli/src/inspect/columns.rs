@@ -1,7 +1,9 @@
 //! The columns that a pipeline takes, and what it does with each.
 
 use serde_json::{Value, json};
-use widestreet::{ColumnCode, ColumnScale, DateOrder, Pipeline, Step};
+use widestreet::Pipeline;
+use widestreet::data::DateOrder;
+use widestreet::prepare::{ColumnCode, ColumnScale, Step};
 
 use crate::console::{Summary, count, rounded};
 use crate::describe::column_name;

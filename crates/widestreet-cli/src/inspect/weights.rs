@@ -1,7 +1,9 @@
 //! A linear model's weights.
 
 use serde_json::{Value, json};
-use widestreet::{Kernel, LinearFunction, Model, Pipeline, class_pairs};
+use widestreet::model::class_pairs;
+use widestreet::pipeline::LinearFunction;
+use widestreet::{Kernel, Model, Pipeline};
 
 use crate::console::{Summary, rounded};
 use crate::describe::column_name;

@@ -18,7 +18,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::{ColumnCode, Kernel, Pipeline, TaskKind};
+use widestreet::prepare::ColumnCode;
+use widestreet::{Kernel, Pipeline, TaskKind};
 use widestreet_io::model::load;
 
 use crate::console::Summary;

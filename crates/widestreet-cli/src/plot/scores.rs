@@ -3,7 +3,8 @@
 use std::iter;
 
 use anyhow::{Result, ensure};
-use widestreet::{DecisionRule, TaskKind};
+use widestreet::TaskKind;
+use widestreet::pipeline::DecisionRule;
 
 use super::draw::{Axis, Colour, Figure, Key, Paint};
 use super::points::add_keys;

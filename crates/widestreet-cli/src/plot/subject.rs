@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use ndarray::Array2;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use widestreet::{Context, Model, Pipeline, Predictions, PreparedRows, Table, TaskKind};
+use widestreet::pipeline::PreparedRows;
+use widestreet::{Context, Model, Pipeline, Predictions, Table, TaskKind};
 
 use crate::console::list;
 use crate::data::{Dataset, pick};

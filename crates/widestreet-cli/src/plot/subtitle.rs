@@ -1,8 +1,10 @@
 //! A model's settings in one line.
 
-use widestreet::{
-    DecisionRule, Estimator, Frontier, Kernel, Machine, Pipeline, Setting, Step, SvcLoss,
-};
+use widestreet::estimator::Setting;
+use widestreet::model::Machine;
+use widestreet::pipeline::DecisionRule;
+use widestreet::prepare::Step;
+use widestreet::{Estimator, Frontier, Kernel, Pipeline, SvcLoss};
 
 use super::draw::short;
 use crate::describe::is_recorded;

@@ -2,7 +2,10 @@
 
 use anyhow::{Context as _, Result};
 use ndarray::{Array2, ArrayView1};
-use widestreet::{Context, Model, Prepared, PreparedRows, SgdLoss, Trainer, class_pairs};
+use widestreet::model::{Trainer, class_pairs};
+use widestreet::pipeline::PreparedRows;
+use widestreet::prepare::Prepared;
+use widestreet::{Context, Model, SgdLoss};
 
 use super::draw::Point;
 use super::plane::Plane;

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use serde_json::Value;
-use widestreet::{Predictions, TextColumn};
+use widestreet::Predictions;
+use widestreet::data::TextColumn;
 
 use super::arrays::Arrays;
 use crate::labels::ClassNames;

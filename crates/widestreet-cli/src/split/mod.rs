@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use widestreet::Targets;
+use widestreet::data::TextColumn;
 use widestreet::select::{Split as Sides, Splitter, find_copies};
-use widestreet::{Targets, TextColumn};
 
 use self::rows::Rows;
 use crate::console::{Summary, count};

@@ -4,11 +4,10 @@ use std::mem::take;
 use std::str::FromStr;
 
 use anyhow::{Context as _, Result, bail};
+use widestreet::estimator::{Setting, SgdOptions};
+use widestreet::pipeline::{DecisionRule, PipelineParts, PreparedTable, Schema};
 use widestreet::select::Split;
-use widestreet::{
-    DecisionRule, Error, Estimator, FitOptions, Model, Pipeline, PipelineParts, PreparedTable,
-    Recipe, Schema, Setting, SgdOptions, Targets,
-};
+use widestreet::{Error, Estimator, FitOptions, Model, Pipeline, Recipe, Targets};
 
 use super::problem::Problem;
 

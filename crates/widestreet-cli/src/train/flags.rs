@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
-use widestreet::parameters::{Domain, Group, Kind, PARAMETERS, Parameter, Value};
+use widestreet::estimator::parameters::{Domain, Group, Kind, PARAMETERS, Parameter, Value};
 use widestreet::{ClassWeight, Gamma, TaskKind};
 
 /// The parameters that may list values for `--tune`. The last varies fastest.

@@ -1,8 +1,9 @@
 //! A training file, and what the flags ask to be done with it.
 
 use anyhow::{Result, ensure};
+use widestreet::prepare::TargetScale;
 use widestreet::select::{Splitter, find_copies};
-use widestreet::{Context, Estimator, FitOptions, Recipe, Table, TargetScale, Targets, TaskKind};
+use widestreet::{Context, Estimator, FitOptions, Recipe, Table, Targets, TaskKind};
 
 use super::Train;
 use super::fit::Threshold;

@@ -1,7 +1,7 @@
 //! From flags to the library's settings. A flag that no candidate uses is an error.
 
 use anyhow::{Context, Result, bail, ensure};
-use widestreet::parameters::{Kind, Parameter, Value};
+use widestreet::estimator::parameters::{Kind, Parameter, Value};
 use widestreet::{Estimator, Kernel, TaskKind};
 
 use super::flags::{LISTS, ModelArgs, SolverName, flag, name_of};

@@ -1,7 +1,8 @@
 //! What a fit is to learn.
 
 use anyhow::{Context, Result, bail, ensure};
-use widestreet::{ClassWeight, Labels, MAX_CLASSES, Targets, TaskKind};
+use widestreet::data::MAX_CLASSES;
+use widestreet::{ClassWeight, Labels, Targets, TaskKind};
 use widestreet_io::table::{Quoted, parse_number};
 
 use crate::console::{count, list, warn};

@@ -1,7 +1,7 @@
 //! `train` finds its task, and scores on rows from which nothing was learned.
 
 use serde_json::{Value, json};
-use widestreet::DecisionRule;
+use widestreet::pipeline::DecisionRule;
 
 use crate::support::{Folder, assert_close, kind, lines};
 

@@ -1,6 +1,8 @@
 //! `--solver sgd`, and the steps that prepare the features.
 
-use widestreet::{Model, Penalty, Schedule, Sgd, SgdLoss, Step, Trainer};
+use widestreet::model::Trainer;
+use widestreet::prepare::Step;
+use widestreet::{Model, Penalty, Schedule, Sgd, SgdLoss};
 
 use crate::support::{Folder, ROWS, assert_close, features, lines};
 

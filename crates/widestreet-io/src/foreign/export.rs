@@ -1,9 +1,9 @@
 //! From a pipeline to the bare model that the two formats can hold.
 
-use widestreet::{
-    Classifier, DecisionRule, Encoding, Labels, LinearModel, MachineParts, Model, Pipeline,
-    Scaling, Step, Task, TaskKind,
-};
+use widestreet::model::{MachineParts, Task};
+use widestreet::pipeline::DecisionRule;
+use widestreet::prepare::{Encoding, Step};
+use widestreet::{Classifier, Labels, LinearModel, Model, Pipeline, Scaling, TaskKind};
 
 use super::error::{Error, Result};
 use super::planes::Planes;

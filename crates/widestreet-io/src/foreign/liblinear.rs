@@ -1,9 +1,10 @@
 //! LIBLINEAR's model file.
 
 use ndarray::{Array2, Axis};
+use widestreet::model::{Task, Trainer};
 use widestreet::{
     Estimator, Intercept, Kernel, LinearModel, LinearSvc, LinearSvr, Model, OneClass, SvcLoss,
-    SvrLoss, Task, TaskKind, Trainer,
+    SvrLoss, TaskKind,
 };
 
 use super::error::{Error, Result};

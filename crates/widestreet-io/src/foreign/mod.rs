@@ -28,7 +28,8 @@ mod planes;
 mod ranges;
 mod rows;
 
-use widestreet::{Model, Pipeline, Report, Schema, SolverKind, Status};
+use widestreet::pipeline::Schema;
+use widestreet::{Model, Pipeline, Report, SolverKind, Status};
 
 pub use error::Error;
 pub use export::Export;

@@ -1,10 +1,11 @@
 //! Linear decision functions, whichever kind of model they come from or go to.
 
 use ndarray::{Array2, Axis};
+use widestreet::data::MAX_CLASSES;
+use widestreet::model::{Classes, Hyperplanes, MAX_WEIGHTS, Machine, MachineParts};
 use widestreet::{
-    Classes, Classifier, Context, Features, Frontier, Hyperplanes, Kernel, LinearModel,
-    MAX_CLASSES, MAX_WEIGHTS, Machine, MachineParts, Matrix, Model, NoveltyDetector, OneClass,
-    Regressor, Scaling, Svc, Svr, TaskKind,
+    Classifier, Context, Features, Frontier, Kernel, LinearModel, Matrix, Model, NoveltyDetector,
+    OneClass, Regressor, Scaling, Svc, Svr, TaskKind,
 };
 
 use super::UNKNOWN_REPORT;

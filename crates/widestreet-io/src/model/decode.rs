@@ -2,10 +2,11 @@
 
 use std::io::Read;
 
+use widestreet::model::{Classes, MachineParts, Sigmoid};
+use widestreet::pipeline::{DecisionRule, PipelineParts, Schema, TextFormat};
+use widestreet::prepare::{Preprocessor, TargetScale};
 use widestreet::{
-    Classes, Classifier, DecisionRule, Labels, MachineParts, Model, NoveltyDetector, Pipeline,
-    PipelineParts, Preprocessor, Regressor, Report, Schema, Sigmoid, SolverKind, TargetScale,
-    TextFormat,
+    Classifier, Labels, Model, NoveltyDetector, Pipeline, Regressor, Report, SolverKind,
 };
 
 use super::container::{Reader, check_signature};

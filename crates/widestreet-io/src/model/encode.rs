@@ -1,9 +1,9 @@
 //! From a pipeline to the bytes of a model file.
 
-use widestreet::{
-    Classes, DecisionRule, Labels, MachineParts, Model, Pipeline, Report, SolverKind, Status,
-    TargetScale,
-};
+use widestreet::model::{Classes, MachineParts};
+use widestreet::pipeline::DecisionRule;
+use widestreet::prepare::TargetScale;
+use widestreet::{Labels, Model, Pipeline, Report, SolverKind, Status};
 
 use super::container::{Encoded, Writer};
 use super::error::Result;

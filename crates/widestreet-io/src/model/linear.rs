@@ -82,18 +82,18 @@ impl Linear {
         file.slice("intercepts", model.intercepts());
         write_reports(file, model.reports());
         let task = match model.task().clone() {
-            library::Task::Classification(labels) => Task::Classification { labels },
-            library::Task::Regression => Task::Regression,
-            library::Task::NoveltyDetection => Task::NoveltyDetection,
+            library::model::Task::Classification(labels) => Task::Classification { labels },
+            library::model::Task::Regression => Task::Regression,
+            library::model::Task::NoveltyDetection => Task::NoveltyDetection,
         };
         Self { trainer: Trainer::encode(model.trainer()), task, n_features }
     }
 
     pub fn read(self, file: &mut Reader) -> Result<library::LinearModel> {
         let task = match self.task {
-            Task::Classification { labels } => library::Task::Classification(labels),
-            Task::Regression => library::Task::Regression,
-            Task::NoveltyDetection => library::Task::NoveltyDetection,
+            Task::Classification { labels } => library::model::Task::Classification(labels),
+            Task::Regression => library::model::Task::Regression,
+            Task::NoveltyDetection => library::model::Task::NoveltyDetection,
         };
         let (weights, intercepts) =
             (read_weights(file, self.n_features)?, file.vector("intercepts")?);
@@ -103,17 +103,17 @@ impl Linear {
 }
 
 impl Trainer {
-    fn encode(trainer: &library::Trainer) -> Self {
+    fn encode(trainer: &library::model::Trainer) -> Self {
         match trainer {
-            library::Trainer::Sgd(sgd) => Self::Sgd(sgd.clone()),
-            library::Trainer::Svc(svc) => Self::Svc {
+            library::model::Trainer::Sgd(sgd) => Self::Sgd(sgd.clone()),
+            library::model::Trainer::Svc(svc) => Self::Svc {
                 c: svc.c.into(),
                 loss: svc.loss,
                 intercept: svc.intercept,
                 class_weight: ClassWeight::encode(&svc.class_weight),
                 stopping: Stopping::encode(&svc.stopping, library::Stopping::GAP_TOL),
             },
-            library::Trainer::Svr(svr) => Self::Svr {
+            library::model::Trainer::Svr(svr) => Self::Svr {
                 c: svr.c.into(),
                 epsilon: svr.epsilon.into(),
                 loss: svr.loss,
@@ -123,11 +123,11 @@ impl Trainer {
         }
     }
 
-    fn decode(self) -> library::Trainer {
+    fn decode(self) -> library::model::Trainer {
         match self {
-            Self::Sgd(sgd) => library::Trainer::Sgd(sgd),
+            Self::Sgd(sgd) => library::model::Trainer::Sgd(sgd),
             Self::Svc { c, loss, intercept, class_weight, stopping } => {
-                library::Trainer::Svc(library::LinearSvc {
+                library::model::Trainer::Svc(library::LinearSvc {
                     c: c.into(),
                     loss,
                     intercept,
@@ -136,7 +136,7 @@ impl Trainer {
                 })
             }
             Self::Svr { c, epsilon, loss, intercept, stopping } => {
-                library::Trainer::Svr(library::LinearSvr {
+                library::model::Trainer::Svr(library::LinearSvr {
                     c: c.into(),
                     epsilon: epsilon.into(),
                     loss,

@@ -1,10 +1,11 @@
 //! The encoding and the steps, to the file and back. The arrays of step N are named `steps.N.…`,
 //! and those of column N `columns.N.…`.
 
-use widestreet::{
-    Calendar, Clipping, ColumnCode, ColumnRange, ColumnScale, DateOrder, Encoding,
-    PolynomialFeatures, Scaling, SimilarityFeatures, Step, Vocabulary,
+use widestreet::data::DateOrder;
+use widestreet::prepare::{
+    Calendar, Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, Step, Vocabulary,
 };
+use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
 use super::container::{Reader, Writer};
 use super::error::Result;

@@ -2,7 +2,7 @@
 //! only the others are stored.
 
 use ndarray::{Array2, ArrayView2};
-use widestreet::MAX_WEIGHTS;
+use widestreet::model::MAX_WEIGHTS;
 
 use super::container::{Reader, Values, Writer, in_order};
 use super::error::{Error, Result};

@@ -1,7 +1,8 @@
 //! Some rows of a file of columns.
 
 use ndarray::{Array2, ArrayView2};
-use widestreet::{Matrix, MissingMarks, TextColumn};
+use widestreet::Matrix;
+use widestreet::data::{MissingMarks, TextColumn};
 
 use super::chunks::Parsed;
 

@@ -1,6 +1,8 @@
 //! Files of columns, whatever their format.
 
-use widestreet::{Table, TextColumn, TextFormat};
+use widestreet::Table;
+use widestreet::data::TextColumn;
+use widestreet::pipeline::TextFormat;
 
 use super::amount::column_unit;
 use super::batch::{Batch, Selection};

@@ -1,6 +1,6 @@
 //! What CSV and Parquet have in common.
 
-use widestreet::MissingMarks;
+use widestreet::data::MissingMarks;
 
 use super::error::{BadNumber, Error, Quoted};
 use super::number::Notation;

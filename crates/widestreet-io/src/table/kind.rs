@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 
 use super::marks::is_missing;
 use super::number::{is_number, split_unit, truth_value};

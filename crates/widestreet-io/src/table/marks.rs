@@ -1,6 +1,6 @@
 //! What a file writes for no value.
 
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 pub use widestreet::prepare::is_missing;
 
 /// The `cells`, with marks such as `NA` and `?` turned into missing ones.

@@ -47,4 +47,4 @@ pub use number::{Decimal, parse_number, read_number};
 pub use open::{DataFile, read_bytes, read_table, read_text};
 pub use options::{Format, Options};
 pub use source::lines;
-pub use widestreet::{DateOrder, parse_time};
+pub use widestreet::data::{DateOrder, parse_time};

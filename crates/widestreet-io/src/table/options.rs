@@ -1,7 +1,7 @@
 //! How to read a data file.
 
 use encoding_rs::Encoding;
-use widestreet::{Schema, TextFormat};
+use widestreet::pipeline::{Schema, TextFormat};
 
 use super::number::Decimal;
 

@@ -28,7 +28,8 @@ impl Room {
         if needed <= ALWAYS_FITS {
             return Ok(());
         }
-        let measure = || widestreet::available_memory().map_or(usize::MAX, |free| held + free);
+        let measure =
+            || widestreet::runtime::available_memory().map_or(usize::MAX, |free| held + free);
         let bytes = *self.bytes.get_or_insert_with(measure);
         if needed <= bytes { Ok(()) } else { Err(Error::TooLarge { bytes }) }
     }

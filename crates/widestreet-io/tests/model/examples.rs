@@ -3,6 +3,9 @@
 use std::time::Duration;
 
 use ndarray::Array2;
+use widestreet::model::{Task, Trainer};
+use widestreet::pipeline::Schema;
+use widestreet::prepare::Step;
 use widestreet::*;
 
 const ROWS: usize = 24;
@@ -45,7 +48,7 @@ pub fn full_pipeline() -> Pipeline {
         other_columns: vec![0],
         class_spellings: vec!["+1".to_owned()],
         missing_marks: vec!["-".to_owned()],
-        text_format: Some(widestreet::TextFormat {
+        text_format: Some(widestreet::pipeline::TextFormat {
             separator: ';',
             decimal_mark: Some(','),
             encoding: Some("windows-1252".to_owned()),

@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use ndarray::Array2;
+use widestreet::model::MachineParts;
+use widestreet::pipeline::Schema;
+use widestreet::prepare::Step;
 use widestreet::*;
 use widestreet_io::model::{self, from_bytes, to_bytes};
 

@@ -4,7 +4,8 @@ use std::io::{self, Cursor, Read, Write};
 
 use flate2::{Compression, write::GzEncoder};
 use ndarray::Array2;
-use widestreet::{Column, Matrix, Table};
+use widestreet::data::Column;
+use widestreet::{Matrix, Table};
 use widestreet_io::table::limits::{MAX_COLUMNS, MAX_ROW_BYTES};
 use widestreet_io::table::{
     ColumnReader, DataFile, DateOrder, Decimal, Error, Format, Options, Selection, parse_time,

@@ -1,8 +1,7 @@
 //! Columns of free text and of dates in a model file.
 
-use widestreet::{
-    Cells, Estimator, FitOptions, Pipeline, Recipe, Svc, Table, Targets, TextColumn, TextRole,
-};
+use widestreet::data::{TextColumn, TextRole};
+use widestreet::{Cells, Estimator, FitOptions, Pipeline, Recipe, Svc, Table, Targets};
 use widestreet_io::model::{from_bytes, to_bytes};
 
 use crate::broken::replaced;

@@ -5,8 +5,8 @@ use std::hash::Hasher;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::{Features, Sample};
-use crate::runtime::Job;
-use crate::{Context, Result};
+use crate::error::Result;
+use crate::runtime::{Context, Job};
 
 impl Features<'_> {
     /// For each row, the first one that has the same values.

@@ -3,8 +3,8 @@
 use ndarray::{Array2, ArrayBase, ArrayView2, ArrayViewMut1, Axis, Ix2, ViewRepr};
 
 use super::{SparseMatrix, SparseView};
+use crate::error::{Error, Result};
 use crate::runtime::Job;
-use crate::{Error, Result};
 
 /// An [`ArrayView2`]. With its element type spelt out, its lifetime can shrink like a reference's.
 type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;

@@ -1,9 +1,8 @@
 //! The rows that a fit uses, with their weights.
 
 use super::Features;
-use crate::error::check_count;
+use crate::error::{Error, Result, check_count};
 use crate::runtime::Job;
-use crate::{Error, Result};
 
 /// Solvers index their variables, of which a row may have two, with `u32`.
 const MAX_ROWS: usize = i32::MAX as usize;

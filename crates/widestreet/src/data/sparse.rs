@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Row;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Borrowed indices of one of the usual integer types.
 #[derive(Clone, Copy, Debug)]

@@ -4,8 +4,8 @@ use ndarray::Array2;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Features, Matrix, TextColumn, TextRole};
-use crate::error::check_count;
-use crate::{Context, Error, Result};
+use crate::error::{Error, Result, check_count};
+use crate::runtime::Context;
 
 /// Columns of numbers and of text. A missing number is NaN.
 ///
@@ -13,7 +13,8 @@ use crate::{Context, Error, Result};
 /// nothing else goes to a solver as it is.
 ///
 /// ```
-/// use widestreet::{Cells, Column, Context, Table};
+/// use widestreet::{Cells, Context, Table};
+/// use widestreet::data::Column;
 ///
 /// let table = Table::from_columns([
 ///     ("island", Cells::Text(["Dream", "Biscoe", "Dream"].into_iter().collect())),

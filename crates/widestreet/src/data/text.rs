@@ -10,15 +10,15 @@ use super::DateOrder;
 const MISSING: u32 = u32::MAX;
 
 /// What the cells of a [`TextColumn`] are, which decides the features that are learned from it.
-/// New rows need no role, as the [`Encoding`](crate::Encoding) knows it.
+/// New rows need no role, as the [`Encoding`](crate::prepare::Encoding) knows it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TextRole {
     /// Each distinct value is a category.
     #[default]
     Category,
-    /// Free text, for a [`Vocabulary`](crate::Vocabulary).
+    /// Free text, for a [`Vocabulary`](crate::prepare::Vocabulary).
     Words,
-    /// Dates or times, for a [`Calendar`](crate::Calendar). Without an order of day and month, the
+    /// Dates or times, for a [`Calendar`](crate::prepare::Calendar). Without an order of day and month, the
     /// cells must show it.
     Dates(Option<DateOrder>),
 }
@@ -27,7 +27,7 @@ pub enum TextRole {
 /// *code* is its position among them, in the order of first appearance.
 ///
 /// ```
-/// use widestreet::TextColumn;
+/// use widestreet::data::TextColumn;
 ///
 /// let column = TextColumn::from_iter([Some("dog"), None, Some("cat"), Some("dog")]);
 /// assert!(column.values().eq(["dog", "cat"]));

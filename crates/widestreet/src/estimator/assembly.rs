@@ -6,13 +6,13 @@ use super::calibration::fit_sigmoids;
 use super::one_vs_one::subproblems;
 use super::training_set::{TrainingSet, labels_of};
 use crate::data::{Features, Matrix, Sample, Stratum};
-use crate::error::{Error, Result, check_memory};
+use crate::error::{Error, Result};
 use crate::kernel::Kernel;
 use crate::model::{
     Classes, Classifier, Machine, MachineParts, NoveltyDetector, OneClass, Regressor, Svc, Svr,
     coefficient_row, consecutive_ranges,
 };
-use crate::runtime::{Job, Report};
+use crate::runtime::{Job, Report, check_memory};
 
 /// Σ coefficient·K(x, row) + intercept, as one subproblem's solve left it.
 pub(super) struct DecisionFunction {

@@ -3,7 +3,7 @@
 use super::PathStep;
 use super::assembly::{DecisionFunction, KernelFit};
 use super::formulation::{BinaryProblem, DualFunction, Formulation, KernelSvm};
-use super::one_vs_one::{self, Subproblem};
+use super::one_vs_one::{self, FunctionProblem};
 use super::training_set::TrainingSet;
 use crate::error::Result;
 use crate::kernel::{Gram, Matrices};
@@ -24,7 +24,7 @@ pub(super) fn fit(
         let gram = Gram::new(kernel, sample, classes, context, job)?;
         let mut fitted = one_vs_one::fit_each(&data.strata, job, |subproblem| {
             let subproblem =
-                Subproblem { share: subproblem.share / path.len() as f64, ..*subproblem };
+                FunctionProblem { share: subproblem.share / path.len() as f64, ..*subproblem };
             let follow =
                 |matrices: Matrices| follow_path(path, data, &subproblem, matrices, context.seed);
             let positions = Vec::from_iter(subproblem.positions(&data.ranges).map(|it| it as u32));
@@ -47,7 +47,7 @@ pub(super) fn fit(
 fn follow_path(
     path: &[PathStep<KernelSvm>],
     data: &TrainingSet,
-    subproblem: &Subproblem,
+    subproblem: &FunctionProblem,
     matrices: Matrices,
     seed: u64,
 ) -> Result<Vec<DecisionFunction>> {

@@ -3,7 +3,7 @@
 
 use super::assembly::{DecisionFunction, KernelFit, Support};
 use super::formulation::{Classification, Formulation, KernelSvm, Regression};
-use super::one_vs_one::{self, Subproblem};
+use super::one_vs_one::{self, FunctionProblem};
 use crate::error::{Error, Result, check_positive};
 use crate::model::{Margin, Tube, consecutive_ranges};
 use crate::runtime::Status;
@@ -30,7 +30,7 @@ pub(super) fn fit(svm: &KernelSvm, count: usize, coordinator: &Coordinator) -> R
 
     let mut nystroem = Nystroem::new(coordinator, &survey, svm.kernel, count)?;
     let ranges = consecutive_ranges(&nystroem.landmarks.counts);
-    let fit_function = |nystroem: &Nystroem, subproblem: &Subproblem| {
+    let fit_function = |nystroem: &Nystroem, subproblem: &FunctionProblem| {
         let targets = if has_classes { &[-1.0, 1.0][..] } else { &[-spread.offset] };
         let strata = subproblem.strata().iter().zip(targets);
         let strata = strata.map(|(&it, &target)| survey.target(it, target, c * factors[it]));

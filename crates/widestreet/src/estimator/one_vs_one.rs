@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use super::tuning::{BYTES_PER_PAIR, BYTES_PER_SUPPORT_VECTOR, SUPPORT_VECTORS_PER_PAIR};
 use crate::data::Stratum;
-use crate::error::{Result, check_memory};
+use crate::error::Result;
 use crate::model::class_pairs;
-use crate::runtime::Job;
+use crate::runtime::{Job, check_memory};
 
 /// The fit of one decision function.
 #[derive(Clone, Copy)]
-pub(super) struct Subproblem {
+pub(super) struct FunctionProblem {
     /// Its place among the model's functions.
     pub number: usize,
     /// The classes on its negative and its positive side.
@@ -20,7 +20,7 @@ pub(super) struct Subproblem {
     pub share: f64,
 }
 
-impl Subproblem {
+impl FunctionProblem {
     /// The strata that take part.
     pub fn strata(&self) -> &[usize] {
         self.pair.as_ref().map_or(&[0], |pair| pair)
@@ -33,11 +33,11 @@ impl Subproblem {
 }
 
 /// The subproblems of `k` strata in order, with equal shares.
-pub(super) fn subproblems(k: usize) -> impl Iterator<Item = Subproblem> {
+pub(super) fn subproblems(k: usize) -> impl Iterator<Item = FunctionProblem> {
     let whole = (k == 1).then_some(None);
     let pairs = whole.into_iter().chain(class_pairs(k).map(|pair| Some(pair.into())));
     let share = 1.0 / n_functions(k) as f64;
-    pairs.enumerate().map(move |(number, pair)| Subproblem { number, pair, share })
+    pairs.enumerate().map(move |(number, pair)| FunctionProblem { number, pair, share })
 }
 
 pub(super) fn n_functions(k: usize) -> usize {
@@ -48,9 +48,9 @@ pub(super) fn n_functions(k: usize) -> usize {
 pub(super) fn fit_each<R: Send>(
     strata: &[Stratum],
     job: &Job,
-    fit: impl Fn(&Subproblem) -> Result<R> + Sync,
+    fit: impl Fn(&FunctionProblem) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let work = |subproblem: &Subproblem| {
+    let work = |subproblem: &FunctionProblem| {
         (subproblem.strata().iter().map(|&it| strata[it].count).sum::<usize>() as f64).powi(2)
     };
     // The largest go first, so that the threads finish together.
@@ -60,7 +60,7 @@ pub(super) fn fit_each<R: Send>(
     let mut fitted = job.map_long(&schedule, |subproblem| {
         Ok((
             subproblem.number,
-            fit(&Subproblem { share: work(subproblem) / all_work, ..*subproblem })?,
+            fit(&FunctionProblem { share: work(subproblem) / all_work, ..*subproblem })?,
         ))
     })?;
     fitted.sort_unstable_by_key(|(number, _)| *number);

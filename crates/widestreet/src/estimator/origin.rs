@@ -7,8 +7,9 @@ use ndarray::{Array2, ArrayView1};
 
 use super::tuning::{FAR_FROM_ZERO, MAX_SPARE_WEIGHTS, ORIGIN_CANDIDATES};
 use crate::data::{Features, Matrix, Sample, SparseMatrix, dot};
-use crate::error::{Result, check_memory};
+use crate::error::Result;
 use crate::model::{Machine, MachineParts};
+use crate::runtime::check_memory;
 
 /// A typical row.
 pub(super) struct LocalOrigin(pub Vec<f64>);

@@ -1,7 +1,9 @@
 //! The numeric settings that a search varies, whichever estimator has them.
 
 use super::Estimator;
-use crate::{Kernel, LinearSvc, LinearSvr, OneClass, Stopping, Svc, Svr};
+use crate::kernel::Kernel;
+use crate::model::{LinearSvc, LinearSvr, OneClass, Svc, Svr};
+use crate::runtime::Stopping;
 
 /// A number in an estimator's settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::FitOptions;
-use super::one_vs_one::Subproblem;
+use super::one_vs_one::FunctionProblem;
 use crate::data::{ClassWeight, Features, Sample, Stratum, Targets, check_values};
 use crate::error::Result;
 use crate::model::{Model, consecutive_ranges};
@@ -78,7 +78,7 @@ impl<'a> TrainingSet<'a> {
     pub fn starting_coefficients(
         &self,
         start: Option<&Model>,
-        subproblem: &Subproblem,
+        subproblem: &FunctionProblem,
     ) -> Vec<f64> {
         let by_row = start.and_then(|start| {
             let pair = match subproblem.pair {

@@ -6,7 +6,8 @@
 //! ```
 //! use ndarray::{Array2, array};
 //! use widestreet::explain::{Held, Slice};
-//! use widestreet::{Context, Matrix, Pipeline, Schema, Svc, Table};
+//! use widestreet::{Context, Matrix, Pipeline, Svc, Table};
+//! use widestreet::pipeline::Schema;
 //!
 //! // The classes differ in the first and last columns.
 //! let x = Array2::from_shape_fn((40, 3), |(row, column)| match column {

@@ -7,8 +7,8 @@ use ndarray::{Array2, ArrayView2};
 
 use super::products::WeightLayout;
 use crate::data::{Features, add_scaled};
-use crate::error::{Error, Result, check_count, check_memory};
-use crate::runtime::{Context, Job, simd};
+use crate::error::{Error, Result, check_count};
+use crate::runtime::{Context, Job, check_memory, simd};
 
 /// A run has about this many values at most.
 const VALUES_PER_RUN: usize = 1 << 14;

@@ -6,8 +6,8 @@ use ndarray::{Array2, ArrayView2};
 
 use super::{Hyperplanes, LinearSvc, LinearSvr, Predictions, Sgd};
 use crate::data::{Features, TaskKind};
-use crate::error::{Error, Result, check_memory, require};
-use crate::runtime::{Context, Report};
+use crate::error::{Error, Result, require};
+use crate::runtime::{Context, Report, check_memory};
 
 /// The most weights that a linear model may have, counting features times functions. They take a
 /// gigabyte.

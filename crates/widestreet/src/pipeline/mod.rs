@@ -18,11 +18,11 @@ pub use schema::{Schema, TextFormat};
 pub use unseen::{UnseenCategories, UnseenTally};
 pub use weights::LinearFunction;
 
-use crate::error::require;
-use crate::prepare::{ClassNames, Labels};
-use crate::{
-    ColumnCode, Encoding, Error, Features, Model, Prepared, Preprocessor, Result, Step,
-    TargetScale, TaskKind,
+use crate::data::{Features, TaskKind};
+use crate::error::{Error, Result, require};
+use crate::model::Model;
+use crate::prepare::{
+    ClassNames, ColumnCode, Encoding, Labels, Prepared, Preprocessor, Step, TargetScale,
 };
 
 /// The names of the columns, their preparation, the model and the names of its classes. A
@@ -30,7 +30,9 @@ use crate::{
 ///
 /// ```
 /// use ndarray::array;
-/// use widestreet::{Context, Labels, Pipeline, Scaling, Schema, Step, Svc};
+/// use widestreet::{Context, Labels, Pipeline, Scaling, Svc};
+/// use widestreet::pipeline::Schema;
+/// use widestreet::prepare::Step;
 ///
 /// let x = array![[4.0, 900.0], [5.0, 1100.0], [30.0, 950.0], [34.0, 1050.0]];
 /// let scaling = Scaling::standardize(&x)?;

@@ -4,8 +4,11 @@
 //! column with that norm stands for them all, however many there are.
 
 use super::Pipeline;
-use crate::error::check_count;
-use crate::{Features, Kernel, Machine, MachineParts, Matrix, Model, Result, SparseMatrix, Step};
+use crate::data::{Features, Matrix, SparseMatrix};
+use crate::error::{Result, check_count};
+use crate::kernel::Kernel;
+use crate::model::{Machine, MachineParts, Model};
+use crate::prepare::Step;
 
 /// The model and the `prepared` rows of `x`, each with the extra column; or nothing where that
 /// would make no difference.

@@ -1,11 +1,12 @@
 //! Fitting a pipeline to a table.
 
 use super::{DecisionRule, Pipeline, PipelineParts, Schema};
-use crate::error::check_count;
-use crate::{
-    Encoding, Error, Estimator, Features, FitOptions, Kernel, Model, Preparation, Prepared,
-    Preprocessor, Result, Table, TargetScale, Targets,
-};
+use crate::data::{Features, Table, Targets};
+use crate::error::{Error, Result, check_count};
+use crate::estimator::{Estimator, FitOptions};
+use crate::kernel::Kernel;
+use crate::model::Model;
+use crate::prepare::{Encoding, Preparation, Prepared, Preprocessor, TargetScale};
 
 /// The settings of a [`Pipeline`]: how to prepare a table, and which model to fit to it.
 ///

@@ -6,12 +6,11 @@ use ndarray::Array2;
 use rustc_hash::FxHashMap;
 
 use super::{Pipeline, outside};
-use crate::error::check_count;
-use crate::prepare::encode;
-use crate::{
-    ColumnCode, Context, Encoding, Error, Features, MissingMarks, Model, Predictions, Prepared,
-    Result, Table, Unseen,
-};
+use crate::data::{Features, MissingMarks, Table};
+use crate::error::{Error, Result, check_count};
+use crate::model::{Model, Predictions};
+use crate::prepare::{ColumnCode, Encoding, Prepared, Unseen, encode};
+use crate::runtime::Context;
 
 /// Rows that are ready for a [`Pipeline`]'s model. Its answers are in the user's units.
 #[derive(Clone, Debug)]

@@ -1,8 +1,9 @@
 //! How a classifier's scores become its labels.
 
-use crate::data::first_largest;
-use crate::error::{check_setting, require};
-use crate::{Context, Error, Features, Model, Predictions, Result};
+use crate::data::{Features, first_largest};
+use crate::error::{Error, Result, check_setting, require};
+use crate::model::{Model, Predictions};
+use crate::runtime::Context;
 
 /// How a classifier's scores become its labels.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

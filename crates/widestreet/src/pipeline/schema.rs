@@ -1,7 +1,6 @@
 //! What the training data called its columns, and how it was written.
 
-use crate::Result;
-use crate::error::{check_count, check_setting, require};
+use crate::error::{Result, check_count, check_setting, require};
 
 /// What a model remembers of the files that it came from, so that new data is read in the same way.
 #[derive(Clone, Debug, Default, PartialEq)]

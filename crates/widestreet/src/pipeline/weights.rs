@@ -1,7 +1,9 @@
 //! The weights of a linear model or kernel, as the model has them and in the user's units.
 
 use super::Pipeline;
-use crate::{Features, Machine, Model, Step};
+use crate::data::Features;
+use crate::model::{Machine, Model};
+use crate::prepare::Step;
 
 /// One decision function Σ weight·feature + intercept.
 ///

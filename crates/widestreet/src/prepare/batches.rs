@@ -7,11 +7,10 @@ use super::columns::{ColumnSource, Fold, Outline};
 use super::extremes::Extremes;
 use super::moments::Moments;
 use super::outliers::find_clipping;
-use crate::data::Sample;
-use crate::{
-    Encoding, Error, Features, Kernel, PolynomialFeatures, Preparation, Preprocessor, Result,
-    Scale, Step, Table, Targets,
-};
+use crate::data::{Features, Sample, Table, Targets};
+use crate::error::{Error, Result};
+use crate::kernel::Kernel;
+use crate::prepare::{Encoding, PolynomialFeatures, Preparation, Preprocessor, Scale, Step};
 
 /// Prepared rows come in runs of about this many values.
 const RUN_VALUES: usize = 1 << 19;

@@ -6,9 +6,9 @@ use super::columns::{Reservoir, median};
 use super::encoding::{MAX_CATEGORIES, describe_column, weigh_categories};
 use super::limits::check_features;
 use super::target::Winsorised;
-use crate::data::{TextRole, checked_rows};
-use crate::error::check_count;
-use crate::{Column, ColumnCode, Encoding, Error, Result, Table, Targets};
+use crate::data::{Column, Table, Targets, TextRole, checked_rows};
+use crate::error::{Error, Result, check_count};
+use crate::prepare::{ColumnCode, Encoding};
 
 /// A column's median is that of a sample of at most this many cells, or of its share of that many.
 const MEDIAN_CELLS: (usize, usize) = (1 << 15, 1 << 18);

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::extremes::Extremes;
 use super::moments::Moments;
-use crate::Result;
 use crate::data::{Sample, scramble};
+use crate::error::Result;
 
 /// All that a scaling needs to know of its rows, which need not be in memory.
 pub(super) trait ColumnSource {

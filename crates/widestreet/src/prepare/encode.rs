@@ -9,9 +9,9 @@ use super::encoding::{date_error, describe_column};
 use super::limits::reserve;
 use super::scaling::is_dense_enough;
 use super::{ColumnCode, Encoding, Prepared};
-use crate::data::SparseMatrix;
-use crate::error::{check_count, check_memory};
-use crate::{Column, Error, Features, Matrix, Result, Table, TextColumn};
+use crate::data::{Column, Features, Matrix, SparseMatrix, Table, TextColumn};
+use crate::error::{Error, Result, check_count};
+use crate::runtime::check_memory;
 
 /// Up to this many features are dense, however many of them are 0.
 const ALWAYS_DENSE: usize = 256;

@@ -1,6 +1,7 @@
 //! How wide the features may get.
 
-use crate::{Error, Result, available_memory};
+use crate::error::{Error, Result};
+use crate::runtime::available_memory;
 
 const MAX_FEATURES: usize = 1_000_000;
 const MAX_VALUES: usize = 1_000_000_000;

@@ -3,9 +3,9 @@
 use super::columns::{ColumnSource, Outline};
 use super::extremes::Extremes;
 use super::scaling::is_dense_enough;
-use crate::data::Sample;
-use crate::error::check_setting;
-use crate::{ColumnScale, Error, Features, Result, Scaling};
+use crate::data::{Features, Sample};
+use crate::error::{Error, Result, check_setting};
+use crate::prepare::{ColumnScale, Scaling};
 
 impl Scaling {
     /// Fits the scaling that maps the smallest value of each column of `x` to `low` and the

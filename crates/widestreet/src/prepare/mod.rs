@@ -55,7 +55,8 @@ pub use totals::RunningTotals;
 
 pub use crate::data::{Quoted, is_missing};
 
-use crate::{Features, Matrix, Result};
+use crate::data::{Features, Matrix};
+use crate::error::Result;
 
 /// One fitted step of a [`Pipeline`](crate::Pipeline).
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use super::columns::ColumnSource;
 use crate::data::Sample;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Running sums over the values of one column that aren't zero. Leaving out the zeros makes the
 /// sums of dense and sparse data the same, bit for bit.

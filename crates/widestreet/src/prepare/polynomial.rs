@@ -3,8 +3,8 @@
 use ndarray::Array2;
 
 use super::limits::{check_features, check_values, reserve};
-use crate::error::{check_count, check_setting};
-use crate::{Error, Features, Matrix, Result, SparseMatrix};
+use crate::data::{Features, Matrix, SparseMatrix};
+use crate::error::{Error, Result, check_count, check_setting};
 
 const NAME: &str = "polynomial features";
 const MAX_DEGREE: u32 = 32;

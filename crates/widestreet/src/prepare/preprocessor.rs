@@ -1,8 +1,8 @@
 //! A fitted preparation.
 
 use super::{Encoding, Step, TargetScale};
-use crate::error::check_count;
-use crate::{Error, Features, Matrix, Result, Table};
+use crate::data::{Features, Matrix, Table};
+use crate::error::{Error, Result, check_count};
 
 /// All that a [`Preparation`](crate::Preparation) learned from its training rows.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,9 +4,8 @@ use ndarray::Array2;
 
 use super::columns::{ColumnSource, Outline};
 use super::limits::reserve;
-use crate::data::Sample;
-use crate::error::check_count;
-use crate::{Error, Features, Matrix, Result, SparseMatrix};
+use crate::data::{Features, Matrix, Sample, SparseMatrix};
+use crate::error::{Error, Result, check_count};
 
 /// Sparse data is treated as dense if at least one value in this many isn't zero.
 const DENSE_ENOUGH: usize = 8;

@@ -6,11 +6,11 @@ use super::columns::ColumnSource;
 use super::outliers::find_clipping;
 use super::spared::{sparing, without_features};
 use super::{Prepared, Step};
-use crate::data::Sample;
-use crate::{
-    Error, FitOptions, Gamma, Kernel, PolynomialFeatures, Result, Scaling, SimilarityFeatures,
-    Targets,
-};
+use crate::data::{Sample, Targets};
+use crate::error::{Error, Result};
+use crate::estimator::FitOptions;
+use crate::kernel::{Gamma, Kernel};
+use crate::prepare::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
 /// How a table becomes a model's features. Missing numbers are always filled in, and categories
 /// always become 0/1 columns; the steps here follow, in this order.

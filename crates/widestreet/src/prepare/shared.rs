@@ -6,8 +6,9 @@
 
 use super::columns::{ColumnSource, Outline, median};
 use super::scaling::{Quantity, is_dense_enough};
-use crate::data::Sample;
-use crate::{ColumnScale, Features, Result, Scaling, Step};
+use crate::data::{Features, Sample};
+use crate::error::Result;
+use crate::prepare::{ColumnScale, Scaling, Step};
 
 /// Fewer columns than this may be alike by chance, and lose little by being standardised.
 const MIN_COLUMNS: usize = 16;

@@ -6,11 +6,10 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::limits::{check_features, check_values, reserve};
-use crate::data::Sample;
-use crate::error::{check_count, check_setting};
-use crate::kernel::{Evaluator, Expansion, PackedVectors, WeightRun};
-use crate::runtime::Job;
-use crate::{Context, Error, Features, Gamma, Kernel, Matrix, Result};
+use crate::data::{Features, Matrix, Sample};
+use crate::error::{Error, Result, check_count, check_setting};
+use crate::kernel::{Evaluator, Expansion, Gamma, Kernel, PackedVectors, WeightRun};
+use crate::runtime::{Context, Job};
 
 const NAME: &str = "similarity features";
 

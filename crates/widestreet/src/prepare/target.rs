@@ -3,8 +3,8 @@
 use super::columns::{median, quantile};
 use super::moments::Moments;
 use crate::data::checked_rows;
-use crate::error::require;
-use crate::{FitOptions, Result};
+use crate::error::{Result, require};
+use crate::estimator::FitOptions;
 
 /// A target counts as at most this many times as far from the median as three quarters of the
 /// others are within. For a normal distribution, that is 5.75 standard deviations.

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) const HUGE_PAGE: usize = 2 << 20;
 

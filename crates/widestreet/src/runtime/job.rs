@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use super::{Context, Monitor, Threads};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const MONITOR_PERIOD: Duration = Duration::from_millis(40);
 /// Multiply-adds below which waking other threads costs more than it saves.

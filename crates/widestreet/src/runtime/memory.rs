@@ -8,6 +8,8 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::buffer::{Buffer, HUGE_PAGE};
 
+use crate::error::{Error, Result};
+
 /// The default budget is never smaller, so small fits needn't ask the system.
 const MIN_DEFAULT_BUDGET: usize = 32 << 20;
 /// A slab holds at least this many rows, so that little of it is left over.
@@ -118,6 +120,15 @@ pub(crate) fn memory_budget(given: Option<usize>) -> usize {
 /// its own limits on address space and data leave.
 pub fn available_memory() -> Option<usize> {
     available_to_each(1)
+}
+
+/// Refuses work that is about to take this much memory, if there isn't that much. An allocation
+/// that fails would end the process.
+pub(crate) fn check_memory(bytes: usize) -> Result<()> {
+    /// Less isn't worth the time that it takes to ask the system.
+    const LITTLE: usize = 32 << 20;
+    let is_short = bytes > LITTLE && available_memory().is_some_and(|left| left < bytes);
+    if is_short { Err(Error::OutOfMemory { bytes }) } else { Ok(()) }
 }
 
 fn available_to_each(processes: usize) -> Option<usize> {

@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub(crate) use buffer::Buffer;
 pub(crate) use job::Job;
 pub use memory::available_memory;
-pub(crate) use memory::{Allowance, Arena, memory_budget};
+pub(crate) use memory::{Allowance, Arena, check_memory, memory_budget};
 pub use report::{Report, SolverKind, Status, Stopping};
 
 /// What a fit or a prediction may use. Only `seed` can change a result.

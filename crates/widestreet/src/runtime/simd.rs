@@ -6,7 +6,7 @@
 use bytemuck::Pod;
 use fearless_simd::{Level, SimdFloatElement, prelude::*};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The environment variable that picks a lower level than the processor's best.
 const LEVEL_VARIABLE: &str = "WIDESTREET_SIMD";

@@ -9,7 +9,8 @@ use super::findings::rank;
 use super::ladder::{DataScale, Ladder};
 use super::validation::Validator;
 use super::{Ending, Search, Split, Splitter, Trial};
-use crate::{Estimator, Result, Setting};
+use crate::error::Result;
+use crate::estimator::{Estimator, Setting};
 
 /// The rows grow, and the candidates shrink, by this factor from round to round.
 const GROWTH: usize = 3;

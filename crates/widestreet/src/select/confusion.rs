@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{check_rows, weight_of};
-use crate::Result;
+use crate::error::Result;
 
 /// The weight of the rows of each actual class that got each predicted one. A class is named by
 /// its position in [`labels`](Self::labels), and a share of nothing counts as 0.

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 
 use super::ladder::DataScale;
-use crate::{Error, Estimator, Result, TaskKind};
+use crate::data::TaskKind;
+use crate::error::{Error, Result};
+use crate::estimator::Estimator;
 
 /// Means that differ by less than this share differ only by the order of their sums.
 const TIE: f64 = 1e-12;

@@ -3,7 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Split;
-use crate::{Context, FitOptions, PreparedTable, Recipe, Result, Table, Targets, Threads};
+use crate::data::{Table, Targets};
+use crate::error::Result;
+use crate::estimator::FitOptions;
+use crate::pipeline::{PreparedTable, Recipe};
+use crate::runtime::{Context, Threads};
 
 /// Prepares the data for each split, and keeps the result if there is room for all.
 pub(super) struct Folds<'a> {

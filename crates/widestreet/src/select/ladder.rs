@@ -2,12 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use crate::data::Sample;
+use crate::data::{Sample, Targets};
+use crate::error::{Error, Result};
+use crate::estimator::{Estimator, FitOptions, Setting};
+use crate::kernel::{Gamma, Kernel};
+use crate::model::Svr;
+use crate::pipeline::PreparedTable;
+use crate::prepare::TargetScale;
 use crate::runtime::Job;
-use crate::{
-    Error, Estimator, FitOptions, Gamma, Kernel, PreparedTable, Result, Setting, Svr, TargetScale,
-    Targets,
-};
 
 /// The sizes of the prepared data.
 pub(super) struct DataScale {

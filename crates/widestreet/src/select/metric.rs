@@ -1,10 +1,11 @@
 //! The number by which a search ranks models.
 
 use super::{Confusion, Residuals, Roc};
-use crate::data::pick;
-use crate::{
-    Context, Error, Features, Model, Predictions, Preprocessor, Result, Targets, TaskKind,
-};
+use crate::data::{Features, Targets, TaskKind, pick};
+use crate::error::{Error, Result};
+use crate::model::{Model, Predictions};
+use crate::prepare::Preprocessor;
+use crate::runtime::Context;
 
 /// A built-in score. The larger, the better, so errors count as negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -44,9 +44,13 @@ fn weight_of(weights: Option<&[f64]>, row: usize) -> f64 {
 }
 
 /// Refuses lists that don't have an entry for each of some rows.
-fn check_rows(n_rows: usize, n_predictions: usize, weights: Option<&[f64]>) -> crate::Result<()> {
+fn check_rows(
+    n_rows: usize,
+    n_predictions: usize,
+    weights: Option<&[f64]>,
+) -> crate::error::Result<()> {
     use crate::error::check_count;
     check_count("predictions, one for each row", n_rows, n_predictions)?;
     check_count("weights, one for each row", n_rows, weights.map_or(n_rows, <[f64]>::len))?;
-    if n_rows == 0 { Err(crate::Error::Empty("rows")) } else { Ok(()) }
+    if n_rows == 0 { Err(crate::error::Error::Empty("rows")) } else { Ok(()) }
 }

@@ -1,7 +1,7 @@
 //! How far a regressor is off.
 
 use super::{check_rows, weight_of};
-use crate::Result;
+use crate::error::Result;
 
 /// Weighted means of the errors of a regression.
 #[derive(Clone, Copy, Debug, PartialEq)]

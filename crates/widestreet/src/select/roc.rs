@@ -3,8 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::{check_rows, weight_of};
-use crate::Result;
-use crate::error::check_count;
+use crate::error::{Result, check_count};
 
 /// The receiver operating characteristic: what each threshold on a score would flag.
 ///

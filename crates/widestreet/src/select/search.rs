@@ -6,13 +6,12 @@ use std::time::{Duration, Instant};
 use super::ladder::DataScale;
 use super::validation::Validator;
 use super::{Findings, Metric, Scoring, Split, automatic};
-use crate::data::{check_values, checked_rows};
-use crate::error::check_count;
-use crate::runtime::Job;
-use crate::{
-    Context, Error, Estimator, FitOptions, Preparation, Recipe, Result, Setting, Table, Targets,
-    TaskKind,
-};
+use crate::data::{Table, Targets, TaskKind, check_values, checked_rows};
+use crate::error::{Error, Result, check_count};
+use crate::estimator::{Estimator, FitOptions, Setting};
+use crate::pipeline::Recipe;
+use crate::prepare::Preparation;
+use crate::runtime::{Context, Job};
 
 /// A search for the settings that score best on held-out rows. With one candidate and nothing
 /// open, it is plain cross-validation.
@@ -20,7 +19,8 @@ use crate::{
 /// ```
 /// use ndarray::Array2;
 /// use widestreet::select::{Search, Splitter};
-/// use widestreet::{Estimator, FitOptions, Matrix, Setting, Svc, Table, Targets};
+/// use widestreet::{Estimator, FitOptions, Matrix, Svc, Table, Targets};
+/// use widestreet::estimator::Setting;
 ///
 /// // The class changes every 20 rows, which takes a larger gamma than the default.
 /// let table = Table::from(Matrix::Dense(Array2::from_shape_fn((200, 1), |(row, _)| row as f64)));

@@ -5,8 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::error::check_setting;
-use crate::{Error, Result};
+use crate::error::{Error, Result, check_setting};
 
 /// The rows to fit a model on, and those to score it on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

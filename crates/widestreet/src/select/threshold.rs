@@ -1,11 +1,10 @@
 //! Choosing a decision threshold by cross-validation.
 
 use super::{Fold, Roc, Sampling, Split, cross_validate};
-use crate::data::first_largest;
-use crate::pipeline::require_two_classes;
-use crate::{
-    ClassWeight, DecisionRule, Error, Estimator, FitOptions, Recipe, Result, Table, Targets,
-};
+use crate::data::{ClassWeight, Table, Targets, first_largest};
+use crate::error::{Error, Result};
+use crate::estimator::{Estimator, FitOptions};
+use crate::pipeline::{DecisionRule, Recipe, require_two_classes};
 
 impl Estimator {
     /// The same classifier with balanced class weights, unless it has others. Without them, a rare

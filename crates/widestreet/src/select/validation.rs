@@ -11,12 +11,12 @@ use std::sync::{Mutex, OnceLock};
 
 use super::folds::Folds;
 use super::{Ending, HeldOut, Scoring, Search, Split, Trial};
-use crate::estimator::PathStep;
-use crate::runtime::{Allowance, Job, memory_budget};
-use crate::{
-    Context, Error, Estimator, FitOptions, Model, PreparedTable, Recipe, Result, Setting, Status,
-    Svc, Table, Targets,
-};
+use crate::data::{Table, Targets};
+use crate::error::{Error, Result};
+use crate::estimator::{Estimator, FitOptions, PathStep, Setting};
+use crate::model::{Model, Svc};
+use crate::pipeline::{PreparedTable, Recipe};
+use crate::runtime::{Allowance, Context, Job, Status, memory_budget};
 
 /// The most stages of a path, whose models are all held at once.
 const MAX_STAGES: usize = 8;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ndarray::Array2;
+use widestreet::model::{Classes, MachineParts};
 use widestreet::*;
 
 use crate::case::{Case, FORMULATIONS, Form, Formulation, builtin_kernels, try_decision_values};

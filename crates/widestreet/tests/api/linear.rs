@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use ndarray::{Array1, Array2, Axis, ShapeBuilder};
+use widestreet::model::{Hyperplanes, Trainer};
 use widestreet::*;
 
 use crate::case::Form;

@@ -12,6 +12,7 @@ mod generate;
 mod hard_margin;
 mod labels;
 mod landmarks;
+mod layers;
 mod linear;
 mod optimality;
 mod options;

@@ -1,7 +1,9 @@
 //! The table of parameters.
 
 use ndarray::array;
-use widestreet::parameters::{Domain, Kind, PARAMETERS, Parameter, ParameterError, Value};
+use widestreet::estimator::parameters::{
+    Domain, Kind, PARAMETERS, Parameter, ParameterError, Value,
+};
 use widestreet::{
     ClassWeight, Error, Estimator, FitOptions, Intercept, Kernel, LinearSvc, Margin, Svc, SvcLoss,
     Targets, TaskKind,
@@ -87,7 +89,9 @@ fn the_table_and_the_fits_agree_on_the_ranges_of_the_searched_numbers() {
             TaskKind::NoveltyDetection => Targets::None,
         };
         let defaults = kind.defaults();
-        for setting in widestreet::Setting::ALL.into_iter().filter(|&it| defaults.has(it)) {
+        for setting in
+            widestreet::estimator::Setting::ALL.into_iter().filter(|&it| defaults.has(it))
+        {
             for number in [f64::NAN, -1.0, 0.0, 1.0, 2.0, f64::INFINITY] {
                 let fit = defaults.clone().with(setting, number).fit(&x, y, &FitOptions::default());
                 let built = kind.build(&[(setting.name(), number.into())]);

@@ -3,6 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use ndarray::{Array2, Axis};
+use widestreet::model::Trainer;
 use widestreet::*;
 
 use crate::data::{Random, to_sparse};

@@ -1,6 +1,8 @@
 //! Putting a pipeline together.
 
 use ndarray::{Array2, array};
+use widestreet::pipeline::Schema;
+use widestreet::prepare::{ColumnScale, Prepared, Step};
 use widestreet::*;
 
 fn x() -> Array2<f64> {

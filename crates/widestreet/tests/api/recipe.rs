@@ -1,6 +1,8 @@
 //! From a table to a pipeline, and from a pipeline to answers in the user's terms.
 
 use ndarray::{Array2, Axis, array};
+use widestreet::data::TextColumn;
+use widestreet::prepare::{Step, Unseen};
 use widestreet::select::Splitter;
 use widestreet::*;
 

@@ -1,7 +1,8 @@
 //! Standardising columns.
 
 use ndarray::{Array2, Axis, array};
-use widestreet::{ColumnScale, Error, Matrix, Scaling, SparseMatrix};
+use widestreet::prepare::ColumnScale;
+use widestreet::{Error, Matrix, Scaling, SparseMatrix};
 
 use crate::data::{Random, to_dense, to_sparse};
 

@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use ndarray::Array2;
+use widestreet::estimator::Setting;
 use widestreet::select::{Ending, Findings, HeldOut, Scoring, Search, Split, Splitter};
 use widestreet::{
-    Context, Error, Estimator, FitOptions, LinearSvc, LinearSvr, Margin, Matrix, Recipe, Setting,
-    Stopping, Svc, Svr, Table, Targets, Threads, Tube,
+    Context, Error, Estimator, FitOptions, LinearSvc, LinearSvr, Margin, Matrix, Recipe, Stopping,
+    Svc, Svr, Table, Targets, Threads, Tube,
 };
 
 use crate::data::Random;

@@ -4,6 +4,8 @@ use std::ops::{ControlFlow, Range};
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use widestreet::Targets::{Classes, Values};
+use widestreet::estimator::{SgdOptions, SgdState};
+use widestreet::model::Task;
 use widestreet::*;
 
 use crate::data::{Random, to_sparse};

@@ -1,8 +1,9 @@
 //! Columns of free text and of dates in a pipeline.
 
+use widestreet::data::{TextColumn, TextRole};
+use widestreet::prepare::{ColumnCode, DatePart, Encoding};
 use widestreet::{
-    Cells, ColumnCode, DatePart, Encoding, Estimator, FitOptions, LinearSvc, Preparation, Recipe,
-    Scale, Table, Targets, TextColumn, TextRole,
+    Cells, Estimator, FitOptions, LinearSvc, Preparation, Recipe, Scale, Table, Targets,
 };
 
 const N_ROWS: usize = 60;

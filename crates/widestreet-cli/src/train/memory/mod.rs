@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
-use widestreet::{Context, Estimator, Pipeline, PipelineParts, SvcLoss, TaskKind};
+use widestreet::pipeline::PipelineParts;
+use widestreet::{Context, Estimator, Pipeline, SvcLoss, TaskKind};
 
 use self::budget::{Budget, LEAST_MEGABYTES};
 use self::spool::{Filter, Spool};

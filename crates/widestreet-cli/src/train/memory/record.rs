@@ -3,7 +3,8 @@
 use anyhow::Result;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use ndarray::ArrayView2;
-use widestreet::{Features, Indices, SparseView, TextColumn, Values};
+use widestreet::data::TextColumn;
+use widestreet::{Features, Indices, SparseView, Values};
 
 /// Lists, each after its length.
 #[derive(Default)]

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use ndarray::Array2;
+use widestreet::data::TextColumn;
 use widestreet::select::RowSample;
-use widestreet::{Context, Matrix, SparseMatrix, Table, TextColumn, Threads};
+use widestreet::{Context, Matrix, SparseMatrix, Table, Threads};
 
 use super::keys::{Keys, draw};
 use super::record::{Reader, Writer};

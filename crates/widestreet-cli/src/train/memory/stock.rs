@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use widestreet::prepare::Preprocessor;
 use widestreet::{
-    Answer, Context, Error, Features, Partition, Partitions, Preprocessor, Question, Targets,
-    Threads,
+    Answer, Context, Error, Features, Partition, Partitions, Question, Targets, Threads,
 };
 
 use super::budget::Budget;

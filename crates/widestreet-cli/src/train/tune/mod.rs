@@ -8,8 +8,9 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
+use widestreet::estimator::Setting;
 use widestreet::select::{Ending, Findings, Metric, Scoring, Search, Split};
-use widestreet::{Context, Recipe, Setting, TaskKind};
+use widestreet::{Context, Recipe, TaskKind};
 
 use self::flags::MetricName;
 pub(super) use self::flags::TuneArgs;

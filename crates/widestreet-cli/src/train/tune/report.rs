@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
+use widestreet::estimator::Setting;
 use widestreet::select::{Ending, Metric, Trial};
-use widestreet::{Gamma, Setting, TaskKind};
+use widestreet::{Gamma, TaskKind};
 
 use super::{MetricName, Tuned};
 use crate::console::{Summary, count, rounded, with_interval};

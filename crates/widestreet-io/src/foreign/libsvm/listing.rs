@@ -1,7 +1,8 @@
 //! Decision functions in LIBSVM's order and with its signs.
 
 use ndarray::{Array2, ArrayView1, Axis};
-use widestreet::{Machine, Model, Report, class_pairs};
+use widestreet::model::{Machine, class_pairs};
+use widestreet::{Model, Report};
 
 /// Functions Σ coefficient·K(x, vector) − rho. A classifier has one for each pair of its classes,
 /// which is positive for the pair's *first*: the opposite of widestreet's.

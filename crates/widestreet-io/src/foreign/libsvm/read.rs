@@ -4,9 +4,10 @@ use std::io::Cursor;
 use std::ops::Range;
 
 use ndarray::Array2;
+use widestreet::model::{Classes, MachineParts, Sigmoid};
 use widestreet::{
-    Classes, Classifier, Gamma, Kernel, MachineParts, Margin, Matrix, Model, NoveltyDetector,
-    OneClass, Regressor, Sigmoid, SparseMatrix, Svc, Svr, Tube,
+    Classifier, Gamma, Kernel, Margin, Matrix, Model, NoveltyDetector, OneClass, Regressor,
+    SparseMatrix, Svc, Svr, Tube,
 };
 
 use super::listing::{negate, starts};

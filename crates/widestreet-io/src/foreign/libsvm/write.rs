@@ -1,7 +1,8 @@
 //! From a model to LIBSVM's model file.
 
 use rayon::prelude::*;
-use widestreet::{Frontier, Kernel, Machine, Margin, Model, Tube};
+use widestreet::model::Machine;
+use widestreet::{Frontier, Kernel, Margin, Model, Tube};
 
 use super::{LibsvmModel, Listing};
 use crate::foreign::error::{Error, Result};

@@ -7,7 +7,8 @@ mod rows;
 
 use std::collections::HashMap;
 
-use widestreet::{MissingMarks, TextColumn, TextFormat};
+use widestreet::data::{MissingMarks, TextColumn};
+use widestreet::pipeline::TextFormat;
 
 use self::cursor::{Cursor, Record, Syntax};
 use self::notation::find_notation;

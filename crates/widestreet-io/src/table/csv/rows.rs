@@ -1,6 +1,6 @@
 //! Parsing a chunk of rows.
 
-use widestreet::TextColumn;
+use widestreet::data::TextColumn;
 
 use super::cursor::{Blank, Cursor, Record, Syntax};
 use crate::table::amount::PERCENT;

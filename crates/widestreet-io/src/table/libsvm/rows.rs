@@ -3,7 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use ndarray::Array2;
-use widestreet::{Matrix, SparseMatrix, TextColumn};
+use widestreet::data::TextColumn;
+use widestreet::{Matrix, SparseMatrix};
 
 use crate::table::chunks::Parsed;
 

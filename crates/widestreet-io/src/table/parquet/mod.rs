@@ -7,7 +7,7 @@ use parquet::column::reader::ColumnReader;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::{ChunkReader, FileReader};
 use parquet::file::serialized_reader::SerializedFileReader;
-use widestreet::MissingMarks;
+use widestreet::data::MissingMarks;
 
 use self::column::{Meaning, Value};
 use super::batch::{Batch, Role, Selection};

@@ -13,7 +13,7 @@
 use super::{DualFunction, Solved, check_nu, rescaled};
 use crate::error::{Error, Result, check_setting};
 use crate::estimator::calibration::stratified_folds;
-use crate::estimator::one_vs_one::Subproblem;
+use crate::estimator::one_vs_one::FunctionProblem;
 use crate::estimator::training_set::TrainingSet;
 use crate::estimator::tuning::{CALIBRATION_FOLDS, MIN_MARGIN, MIN_MARGIN_UNIT};
 use crate::model::{Margin, class_pairs};
@@ -67,7 +67,7 @@ impl Classification {
     pub fn fit<S>(
         self,
         data: &TrainingSet,
-        subproblem: &Subproblem,
+        subproblem: &FunctionProblem,
         seed: u64,
         solve: impl Fn(&BinaryProblem, Option<&S>) -> Result<Solved<S>>,
         values: impl Fn(&S) -> Vec<f64>,

@@ -2,7 +2,7 @@
 
 use super::{LinearFunctions, LinearSvm};
 use crate::data::{Features, Rows, Targets};
-use crate::error::{Result, check_memory};
+use crate::error::Result;
 use crate::estimator::FitOptions;
 use crate::estimator::one_vs_rest::{self, Coding};
 use crate::estimator::origin::LocalOrigin;
@@ -10,7 +10,7 @@ use crate::estimator::training_set::TrainingSet;
 use crate::estimator::tuning::BYTES_PER_DUAL;
 use crate::estimator::used_columns::UsedColumns;
 use crate::model::{LinearModel, Model, check_weight_count};
-use crate::runtime::{Context, Job};
+use crate::runtime::{Context, Job, check_memory};
 use crate::solver::linear::{
     Criterion, Design, Intercept, LinearSettings, LinearSolution, LinearSolver, PenaltyNorm,
 };

@@ -5,7 +5,11 @@ use std::time::Duration;
 
 use super::kind::EPSILON;
 use super::{ParameterError, Value};
-use crate::{ClassWeight, Intercept, Kernel, Penalty, Schedule, SgdLoss, SvcLoss, SvrLoss};
+use crate::data::ClassWeight;
+use crate::kernel::Kernel;
+use crate::model::{Penalty, SvcLoss, SvrLoss};
+use crate::solver::linear::Intercept;
+use crate::solver::sgd::{Schedule, SgdLoss};
 
 // Each choice by its name, with the defaults of the numbers that it brings.
 pub(super) const SVC_LOSSES: [(&str, SvcLoss); 3] = [
@@ -126,7 +130,7 @@ impl Field<'_> {
             (Self::OptionalCount(place), _) => *place = None,
             (Self::OptionalNumber(place), _) => *place = value.number(),
             (Self::DefaultedNumber { place, default }, _) => {
-                *place = value.number().filter(|&number| number != default)
+                *place = value.number().filter(|&number| number != default);
             }
             // A time too long to represent is no limit.
             (Self::TimeLimit(place), _) => {

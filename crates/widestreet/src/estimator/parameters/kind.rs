@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use crate::data::TaskKind;
 use crate::estimator::Estimator;
-use crate::{
-    Frontier, LinearSvc, LinearSvr, Margin, OneClass, Sgd, SgdLoss, Svc, Svr, TaskKind, Tube,
-};
+use crate::model::{Frontier, LinearSvc, LinearSvr, Margin, OneClass, Sgd, Svc, Svr, Tube};
+use crate::solver::sgd::SgdLoss;
 
 const NU: f64 = 0.5;
 /// Outliers are rare, so a half would suit few data sets.

@@ -4,14 +4,14 @@
 //! checks and documentation.
 //!
 //! ```
-//! use widestreet::parameters::{Kind, Value};
+//! use widestreet::estimator::parameters::{Kind, Value};
 //!
 //! let values = [("kernel", Value::Name("poly")), ("degree", Value::Count(2)), ("nu", 0.1.into())];
 //! let built = Kind::Svc.build(&values)?;
 //! assert_eq!(built.estimator.kernel().degree(), Some(2));
 //! assert_eq!(built.estimator.value("C"), Some(Value::Number(1.0)));
 //! assert_eq!(built.unused, ["nu"]);
-//! # Ok::<(), widestreet::parameters::ParameterError>(())
+//! # Ok::<(), widestreet::estimator::parameters::ParameterError>(())
 //! ```
 
 mod field;

@@ -5,7 +5,10 @@ use super::Kind::{self, *};
 use super::field::{Field, PENALTIES, SCHEDULES, SGD_LOSSES, SVC_LOSSES, SVR_LOSSES};
 use super::{Group, Interval, Parameter, Value};
 use crate::estimator::Estimator;
-use crate::{Intercept, Kernel, Margin, Penalty, Schedule, Sgd, SgdLoss, Tube};
+use crate::kernel::Kernel;
+use crate::model::{Margin, Penalty, Sgd, Tube};
+use crate::solver::linear::Intercept;
+use crate::solver::sgd::{Schedule, SgdLoss};
 
 const KERNEL: &[Kind] = &[Svc, NuSvc, Svr, NuSvr, OneClass, Svdd, NystroemSvc, NystroemSvr];
 const NOT_SGD: &[Kind] =
@@ -46,7 +49,9 @@ pub static PARAMETERS: &[Parameter] = &[
             _ => Number(Interval::POSITIVE),
         },
         field: |estimator| match estimator {
-            Estimator::Svc(crate::Svc { margin: Margin::C(c), .. }) => Some(Field::Number(c)),
+            Estimator::Svc(crate::model::Svc { margin: Margin::C(c), .. }) => {
+                Some(Field::Number(c))
+            }
             Estimator::Svr(svr) => Some(Field::Number(&mut svr.c)),
             Estimator::LinearSvc(svc) => Some(Field::Number(&mut svc.c)),
             Estimator::LinearSvr(svr) => Some(Field::Number(&mut svr.c)),
@@ -61,9 +66,9 @@ pub static PARAMETERS: &[Parameter] = &[
         kinds: &[NuSvc, NuSvr, OneClass, Svdd, SgdOneClass],
         domain: |_| Number(Interval::POSITIVE_SHARE),
         field: |estimator| match estimator {
-            Estimator::Svc(crate::Svc { margin: Margin::Nu(nu), .. })
-            | Estimator::Svr(crate::Svr { tube: Tube::Nu(nu), .. })
-            | Estimator::OneClass(crate::OneClass { nu, .. })
+            Estimator::Svc(crate::model::Svc { margin: Margin::Nu(nu), .. })
+            | Estimator::Svr(crate::model::Svr { tube: Tube::Nu(nu), .. })
+            | Estimator::OneClass(crate::model::OneClass { nu, .. })
             | Estimator::Sgd(Sgd { alpha: nu, .. }, _) => Some(Field::Number(nu)),
             _ => None,
         },
@@ -76,8 +81,8 @@ pub static PARAMETERS: &[Parameter] = &[
         depends_on: Some("loss"),
         domain: |_| Number(Interval::NOT_NEGATIVE),
         field: |estimator| match estimator {
-            Estimator::Svr(crate::Svr { tube: Tube::Epsilon(epsilon), .. })
-            | Estimator::LinearSvr(crate::LinearSvr { epsilon, .. }) => {
+            Estimator::Svr(crate::model::Svr { tube: Tube::Epsilon(epsilon), .. })
+            | Estimator::LinearSvr(crate::model::LinearSvr { epsilon, .. }) => {
                 Some(Field::Number(epsilon))
             }
             _ => match &mut sgd(estimator)?.loss {

@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Bound::{self, Excluded, Included};
 use std::ops::{RangeBounds, RangeInclusive};
 
-use crate::{ClassWeight, Gamma, Kernel};
+use crate::data::ClassWeight;
+use crate::kernel::{Gamma, Kernel};
 
 /// A parameter's value.
 #[derive(Clone, Debug, PartialEq)]

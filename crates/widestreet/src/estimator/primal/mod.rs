@@ -9,7 +9,7 @@ mod nu;
 use super::FitOptions;
 use super::assembly::{DecisionFunction, KernelFit};
 use super::formulation::{BinaryProblem, Formulation, KernelSvm, Regression, Solved};
-use super::one_vs_one::{self, Subproblem};
+use super::one_vs_one::{self, FunctionProblem};
 use super::training_set::{TrainingSet, labels_of};
 use crate::data::Rows;
 use crate::error::{Error, Result};
@@ -56,7 +56,7 @@ pub(super) fn fit(svm: &KernelSvm, data: &TrainingSet, options: &FitOptions) -> 
 fn fit_function(
     svm: &KernelSvm,
     data: &TrainingSet,
-    subproblem: &Subproblem,
+    subproblem: &FunctionProblem,
     rows: Rows,
     options: &FitOptions,
     job: &Job,
@@ -158,7 +158,7 @@ impl PrimalProblem<'_> {
 
 impl Plane {
     /// A subproblem's function in an earlier `model`, if that has the same features and classes.
-    fn of(model: &Model, data: &TrainingSet, subproblem: &Subproblem) -> Option<Self> {
+    fn of(model: &Model, data: &TrainingSet, subproblem: &FunctionProblem) -> Option<Self> {
         let has_classes = subproblem.pair.is_none() || *model.labels()? == labels_of(&data.strata);
         let has_features = model.n_features() == data.sample.features.n_columns();
         let planes = model.machine().filter(|_| has_classes && has_features)?.hyperplanes()?;

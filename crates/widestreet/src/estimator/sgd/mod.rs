@@ -43,7 +43,9 @@ impl Sgd {
     ///
     /// ```
     /// use ndarray::array;
-    /// use widestreet::{Sgd, SgdState, Targets, Task};
+    /// use widestreet::{Sgd, Targets};
+    /// use widestreet::estimator::SgdState;
+    /// use widestreet::model::Task;
     ///
     /// let (sgd, mut state) = (Sgd::default(), SgdState::new(Task::Classification(vec![0, 1]), 1)?);
     /// sgd.partial_fit(&mut state, &array![[-2.0], [-3.0]], Targets::Classes(&[0, 0]))?;

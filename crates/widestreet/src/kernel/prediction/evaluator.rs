@@ -6,13 +6,13 @@ use ndarray::{ArrayView1, Axis};
 
 use super::error_bound;
 use crate::data::{Features, Matrix};
-use crate::error::{Error, Result, check_memory};
+use crate::error::{Error, Result};
 use crate::kernel::backend::{Backend, Embedding, Extent, Operand, WeightRun};
 use crate::kernel::device::{Device, Packed, PackedWeights};
 use crate::kernel::function::{Kernel, precomputed};
 use crate::kernel::tuning::{F32_WEIGHTS, MAX_OUTPUTS_PER_TASK, PACKED_BYTES_PER_OUTPUT};
-use crate::runtime::Job;
 use crate::runtime::simd::Real;
+use crate::runtime::{Job, check_memory};
 
 /// The kernel expansions f(x) = Σⱼ wⱼ K(x, zⱼ) of a model's outputs, which share their vectors z.
 pub(crate) struct Expansion<'a> {

@@ -1,10 +1,10 @@
 //! Applying a machine's decision functions to new rows.
 
 use crate::data::Features;
-use crate::error::{Result, check_count, check_memory};
+use crate::error::{Result, check_count};
 use crate::kernel::{Evaluator, Expansion};
 use crate::model::Machine;
-use crate::runtime::{Context, Job};
+use crate::runtime::{Context, Job, check_memory};
 
 impl Machine {
     /// Joins what `task` makes of each run of the rows of `x`. It is `in_f32` if it starts from

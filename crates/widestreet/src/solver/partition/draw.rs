@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::message::{MatrixMessage, Request, RowMessage};
 use super::tuning::{CANDIDATES_PER_LANDMARK, SPARE_CANDIDATES};
-use super::{Answer, Coordinator, Partition, Question, Survey};
+use super::{Answer, Coordinator, Partition, Question, RowSurvey};
 use crate::data::{Matrix, Sample};
 use crate::error::{Error, Result};
 use crate::runtime::Job;
@@ -78,7 +78,7 @@ impl Partition<'_> {
 
 impl Coordinator<'_> {
     /// Takes one question, unless so many rows are copies that the thresholds must be raised.
-    pub(super) fn draw(&self, survey: &Survey, wanted: usize) -> Result<DrawnLandmarks> {
+    pub(super) fn draw(&self, survey: &RowSurvey, wanted: usize) -> Result<DrawnLandmarks> {
         let growth = |needed: usize, listed: usize| {
             (CANDIDATES_PER_LANDMARK * needed as f64 + SPARE_CANDIDATES) / listed.max(1) as f64
         };
@@ -106,7 +106,7 @@ impl Coordinator<'_> {
                 let lowest =
                     listed.into_iter().zip(&counts).flat_map(|(all, &n)| all.into_values().take(n));
                 let (rows, features) = lowest.map(|it| (it.row, it.features)).unzip();
-                let Survey { n_columns, is_sparse, .. } = *survey;
+                let RowSurvey { n_columns, is_sparse, .. } = *survey;
                 let points = MatrixMessage { rows: features, n_columns, is_sparse }.matrix();
                 return Ok(DrawnLandmarks { points, rows, counts });
             }

@@ -1,6 +1,6 @@
 //! A linear problem with the L2 penalty, on the rows' own features.
 
-use super::{Coordinator, RowProblem, Survey, TargetSpread};
+use super::{Coordinator, RowProblem, RowSurvey, TargetSpread};
 use crate::error::Result;
 use crate::runtime::{Report, Stopping};
 use crate::solver::linear::{DataSummary, Intercept, NewtonSetup, NewtonState};
@@ -10,7 +10,7 @@ impl Coordinator<'_> {
     /// constant. The solve is this `share` of the job.
     pub fn solve_linear(
         &self,
-        survey: &Survey,
+        survey: &RowSurvey,
         problem: &RowProblem,
         spread: TargetSpread,
         stopping: Stopping,
@@ -21,7 +21,7 @@ impl Coordinator<'_> {
         if constant > 0.0 {
             centre.iter_mut().zip(&survey.centre).for_each(|(to, mean)| *to = mean / constant);
         }
-        let Survey { n_rows, squared_radius, .. } = *survey;
+        let RowSurvey { n_rows, squared_radius, .. } = *survey;
         let newton = NewtonSetup {
             loss: problem.loss,
             summary: DataSummary { n_rows, dim, squared_radius, largest_target: spread.largest },

@@ -21,7 +21,8 @@ mod worker;
 pub use message::{Answer, Question};
 pub(crate) use nystroem::{Nystroem, NystroemProblem, check_landmarks};
 pub(crate) use problem::{RowProblem, StratumTarget};
-pub(crate) use survey::{Survey, TargetSpread};
+use survey::RowSurvey;
+pub(crate) use survey::TargetSpread;
 pub use worker::Partition;
 
 use self::local::Local;

@@ -17,11 +17,11 @@ use super::draw::DrawnLandmarks;
 use super::problem::Basis;
 use super::span::LandmarkSpan;
 use super::tuning::*;
-use super::{Coordinator, RowProblem, StratumTarget, Survey, TargetSpread};
+use super::{Coordinator, RowProblem, RowSurvey, StratumTarget, TargetSpread};
 use crate::data::Features;
-use crate::error::{Error, Result, check_memory, check_setting};
+use crate::error::{Error, Result, check_setting};
 use crate::kernel::Kernel;
-use crate::runtime::{Report, Status, Stopping};
+use crate::runtime::{Report, Status, Stopping, check_memory};
 use crate::solver::linear::{
     DataSummary, Intercept, Loss, MAX_FACTORED, NewtonSetup, NewtonState, PenaltyMatrix, ScalarLoss,
 };
@@ -32,7 +32,7 @@ pub(crate) struct Nystroem<'a> {
     /// The value that the kernel's γ took.
     pub gamma: f64,
     coordinator: &'a Coordinator<'a>,
-    survey: &'a Survey,
+    survey: &'a RowSurvey,
     kernel: &'a Kernel,
     /// Whether a linear kernel is solved in the [`LandmarkSpan`].
     is_in_span: bool,
@@ -72,7 +72,7 @@ impl<'a> Nystroem<'a> {
     /// Draws `wanted` landmarks, as evenly from the strata as their sizes allow.
     pub fn new(
         coordinator: &'a Coordinator<'a>,
-        survey: &'a Survey,
+        survey: &'a RowSurvey,
         kernel: &'a Kernel,
         wanted: usize,
     ) -> Result<Self> {

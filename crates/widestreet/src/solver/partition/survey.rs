@@ -29,12 +29,12 @@ pub(super) enum Summary {
     Weightless {
         n_rows: usize,
     },
-    Rows(Survey),
+    Rows(RowSurvey),
 }
 
 /// What is known of the rows that have a weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Survey {
+pub(crate) struct RowSurvey {
     pub n_columns: usize,
     /// In the order of their labels.
     pub strata: Vec<Stratum>,
@@ -111,7 +111,7 @@ impl Partition<'_> {
         Ok(Answer { summaries, sums: Raw(sums), ..Answer::default() })
     }
 
-    fn summarise(&self, sample: &Sample, kernel: &Kernel, job: &Job) -> Result<Survey> {
+    fn summarise(&self, sample: &Sample, kernel: &Kernel, job: &Job) -> Result<RowSurvey> {
         let Sample { features: x, rows, weights } = sample;
         let (mean, variance) = sample.checked_moments(job)?;
         let features = MeanAndVariance { weight: weights.iter().sum(), mean, variance };
@@ -131,7 +131,7 @@ impl Partition<'_> {
         let variance = values.clone().map(|value| (value - mean).powi(2) / count).sum();
         let (strata, _) = sample.stratify(self.y.classes());
         check_class_count(strata.len())?;
-        Ok(Survey {
+        Ok(RowSurvey {
             n_columns: x.n_columns(),
             strata,
             n_rows: rows.len(),
@@ -151,14 +151,14 @@ impl Partition<'_> {
 impl Coordinator<'_> {
     /// Refuses rows outside the kernel's domain too. Rows must have labels if there is a list of
     /// those that are `left_out`, and values if not.
-    pub fn survey(&self, kernel: &Kernel, left_out: Option<Vec<i64>>) -> Result<Survey> {
+    pub fn survey(&self, kernel: &Kernel, left_out: Option<Vec<i64>>) -> Result<RowSurvey> {
         let request = SurveyRequest {
             kernel: KernelMessage::new(kernel, 0.0),
             wants_labels: left_out.is_some(),
             left_out: left_out.unwrap_or_default(),
         };
         let answer = self.site.ask(Question(Request::Survey(request)), self.job)?;
-        let (mut total, mut has_rows) = (None::<Survey>, false);
+        let (mut total, mut has_rows) = (None::<RowSurvey>, false);
         for summary in answer.summaries {
             match (summary, &mut total) {
                 (Summary::Weightless { n_rows }, _) => has_rows |= n_rows > 0,
@@ -181,7 +181,7 @@ impl Coordinator<'_> {
     }
 }
 
-impl Survey {
+impl RowSurvey {
     fn add(&mut self, next: Self) -> Result<()> {
         check_count("columns in every partition", self.n_columns, next.n_columns)?;
         self.n_rows += next.n_rows;
