@@ -65,13 +65,13 @@ class Standardizer(OneToOneFeatureMixin, Step):
 
 @public()
 class FrozenStep(Step):
-    """A clipping, a scaling, or polynomial or similarity features, as `load` found it in a file.
+    """A split of tails, a scaling, or polynomial or similarity features, as `load` found it in a file.
 
     Fitting and cloning leave it as it is. To fit such a step, use scikit-learn's own transformers.
 
     Parameters
     ----------
-    kind : {"clip", "min_max", "shared_scale", "polynomial", "similarity"}
+    kind : {"tails", "min_max", "shared_scale", "polynomial", "similarity"}
         What the step does.
     """
 

@@ -3,7 +3,7 @@
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use widestreet::prepare::{Clipping, ColumnRange, ColumnScale, Step as Native};
+use widestreet::prepare::{Tails, ColumnRange, ColumnScale, Step as Native};
 use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
 use crate::arrays::{BorrowedMatrix, export_matrix, optional_slice};
@@ -21,7 +21,7 @@ impl Step {
     #[new]
     fn new(kind: &str, parts: &Bound<'_, PyAny>) -> PyResult<Self> {
         let step = match kind {
-            "clip" => clipping(parts.extract()?).map(Native::Clip),
+            "tails" => tails(parts.extract()?).map(Native::Tails),
             "scale" => scaling(parts.extract()?).map(Native::Scale),
             "min_max" => scaling(parts.extract()?).map(Native::MinMax),
             "shared_scale" => scaling(parts.extract()?).map(Native::SharedScale),
@@ -44,9 +44,9 @@ impl Step {
                 let columns = scaling.columns().iter().map(|it| (it.column, it.center, it.scale));
                 (scaling.n_features(), Vec::from_iter(columns)).into_pyobject(py)
             }
-            Native::Clip(step) => {
+            Native::Tails(step) => {
                 let columns = step.columns().iter().map(|it| (it.column, it.low, it.high));
-                (step.n_features(), Vec::from_iter(columns)).into_pyobject(py)
+                (step.n_inputs(), Vec::from_iter(columns)).into_pyobject(py)
             }
             Native::Polynomial(step) => (step.n_inputs(), step.degree()).into_pyobject(py),
             Native::Similarity(step) => {
@@ -70,7 +70,7 @@ impl Step {
 
     fn kind(&self) -> &'static str {
         match self.0 {
-            Native::Clip(_) => "clip",
+            Native::Tails(_) => "tails",
             Native::Scale(_) => "scale",
             Native::MinMax(_) => "min_max",
             Native::SharedScale(_) => "shared_scale",
@@ -95,7 +95,7 @@ fn scaling((n_features, columns): ColumnParts) -> widestreet::Result<Scaling> {
     Scaling::new(n_features, columns.collect())
 }
 
-fn clipping((n_features, columns): ColumnParts) -> widestreet::Result<Clipping> {
+fn tails((n_features, columns): ColumnParts) -> widestreet::Result<Tails> {
     let columns = columns.into_iter().map(|(column, low, high)| ColumnRange { column, low, high });
-    Clipping::new(n_features, columns.collect())
+    Tails::new(n_features, columns.collect())
 }

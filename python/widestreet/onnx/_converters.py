@@ -154,6 +154,8 @@ def shape_step(operator: Any) -> None:
     width = step.n_features_in_
     if getattr(step, "kind", None) == "similarity":
         width = from_native(step._step.parts()[0]).shape[0]
+    elif getattr(step, "kind", None) == "tails":
+        width += len(step._step.parts()[1])
     operator.outputs[0].type.shape = [operator.inputs[0].get_first_dimension(), width]
 
 
@@ -175,11 +177,12 @@ def convert_step(scope: Any, operator: Any, container: Any) -> None:
     kind, parts = step.kind(), step.parts()
     if kind == "similarity":
         prepared = kernel_values(x, _dense(parts[0]), {"kernel": "rbf", "gamma": parts[1]})
-    elif kind == "clip":
+    elif kind == "tails":
         lows, highs = np.full(step.n_features(), -np.inf), np.full(step.n_features(), np.inf)
         for column, low, high in parts[1]:
             lows[column], highs[column] = low, high
-        prepared = x.apply("Max", lows).apply("Min", highs)
+        bulk = x.apply("Max", lows).apply("Min", highs)
+        prepared = bulk.beside((x - bulk).take([column for column, _, _ in parts[1]], 1))
     elif kind in ("scale", "min_max", "shared_scale"):
         centers, scales = np.zeros(step.n_features()), np.ones(step.n_features())
         for column, center, scale in parts[1]:

@@ -60,16 +60,15 @@ fn scaling_name(step: &Step) -> Option<&'static str> {
 
 fn phrase(step: &Step, pipeline: &Pipeline) -> String {
     match step {
-        Step::Clip(clipping) => {
+        Step::Tails(tails) => {
             let column_of = |feature| match pipeline.encoding() {
                 Some(encoding) => encoding.sources().nth(feature).map_or(feature, |it| it.0),
                 None => feature,
             };
-            let mut columns =
-                Vec::from_iter(clipping.columns().iter().map(|it| column_of(it.column)));
+            let mut columns = Vec::from_iter(tails.columns().iter().map(|it| column_of(it.column)));
             columns.dedup();
             let names = columns.into_iter().map(|column| name(&column_name(pipeline, column)));
-            format!("outliers clipped in {}", few(names, SHOWN_COLUMNS))
+            format!("outliers split off from {}", few(names, SHOWN_COLUMNS))
         }
         Step::Scale(_) => "numbers standardised".to_owned(),
         Step::MinMax(_) => "numbers scaled to a range".to_owned(),

@@ -59,9 +59,9 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
         if column < top {
             grid.row([name(&title)].into_iter().chain(cells));
         }
-        if let [Step::Clip(clipping), ..] = pipeline.steps()
+        if let [Step::Tails(tails), ..] = pipeline.steps()
             && field["kind"] == "number"
-            && let Some(range) = clipping.columns().iter().find(|range| range.column == feature)
+            && let Some(range) = tails.columns().iter().find(|range| range.column == feature)
         {
             field["limits"] = json!([range.low, range.high]);
         }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use widestreet::model::class_pairs;
 use widestreet::pipeline::LinearFunction;
+use widestreet::prepare::Step;
 use widestreet::{Kernel, Model, Pipeline};
 
 use crate::console::{Summary, rounded};
@@ -134,6 +135,11 @@ impl<'a> FeatureNames<'a> {
     fn parts(&self, feature: usize) -> (String, Option<(&str, String)>) {
         if self.pipeline.steps().iter().any(|step| !step.keeps_features()) {
             return (format!("expanded feature {}", feature + 1), None);
+        }
+        if let [Step::Tails(tails), ..] = self.pipeline.steps()
+            && let Some(source) = tails.source(feature)
+        {
+            return (self.parts(source).0, Some((":", "beyond its limits".to_owned())));
         }
         let (column, at) = self.sources.as_ref().map_or((feature, 0), |sources| sources[feature]);
         let suffix =

@@ -94,7 +94,7 @@ fn a_code_for_missing_does_not_flatten_a_column() {
 }
 
 #[test]
-fn a_huge_value_that_the_target_follows_is_not_clipped() {
+fn a_huge_value_that_the_target_follows_is_still_followed() {
     let (mut rows, new) =
         (draw(&price, 300, 0), ["2000,40100".to_owned(), "3000,60100".to_owned()]);
     rows.push("1000,20100".to_owned());
@@ -103,14 +103,61 @@ fn a_huge_value_that_the_target_follows_is_not_clipped() {
 }
 
 #[test]
-fn the_textbook_scaling_clips_nothing() {
+fn a_code_for_missing_does_not_flatten_a_flag_or_a_third_of_a_column() {
+    for (share, levels) in [(0.07, 2), (0.25, 2), (0.3, 1000)] {
+        let source = |random: &mut Random| {
+            let level =
+                if levels == 2 { usize::from(random.chance(0.2)) } else { random.below(levels) };
+            let cell = if random.chance(share) { -999.0 } else { level as f64 / levels as f64 };
+            format!("{cell},{}{}", random.cells(3, Random::normal), label(2 * level >= levels))
+        };
+        let accuracy = real(&source, 1500, "", "balanced_accuracy");
+        assert!(accuracy >= 0.97 - share / 2.0, "{share} of {levels} levels: {accuracy}");
+    }
+}
+
+#[test]
+fn what_lies_in_a_tail_is_still_learned() {
+    let tiers = |random: &mut Random| {
+        let amount = if random.chance(0.8) {
+            50.0 * random.uniform()
+        } else {
+            500.0 + 4500.0 * random.uniform()
+        };
+        let tier = [25.0, 100.0, 2500.0].iter().filter(|&&cut| amount > cut).count();
+        format!("{amount},{}t{tier}", random.cells(2, Random::normal))
+    };
+    assert!(real(&tiers, 1000, "", "balanced_accuracy") > 0.93);
+    let long_tail = |random: &mut Random| {
+        let z = random.normal();
+        format!("{},{}{}", (3.0 * z).exp(), random.cells(2, Random::normal), label(z > 0.0))
+    };
+    assert!(real(&long_tail, 1000, "", "accuracy") > 0.85);
+}
+
+#[test]
+fn large_targets_that_the_features_explain_are_still_fitted() {
+    let segments = |random: &mut Random| {
+        let (is_business, size) = (random.chance(0.1), random.uniform());
+        let bill = if is_business { 1000.0 } else { 20.0 } * (1.0 + size);
+        format!("{},{size},{bill}", label(is_business))
+    };
+    let kink = |random: &mut Random| {
+        let x = random.uniform();
+        format!("{x},{}", 1000.0 * (x - 0.8).max(0.0) + random.normal())
+    };
+    assert!(real(&segments, 1000, "", "r2") > 0.97 && real(&kink, 1000, "", "r2") > 0.97);
+}
+
+#[test]
+fn the_textbook_scaling_splits_no_column() {
     let (folder, mut rows) = (Folder::new(), draw(&price, 100, 0));
     rows.push("99999,150".to_owned());
     folder.write("data", csv(&rows));
-    assert!(folder.outputs("train data -o m", 0)[0].contains("outliers clipped in x1"));
+    assert!(folder.outputs("train data -o m", 0)[0].contains("outliers split off from x1"));
     assert!(folder.json("inspect m")["columns"][0]["limits"][1].as_f64().unwrap() < 20.0);
     folder.fails("export m --format libsvm -o out", "--scale standard");
-    assert!(!folder.outputs("train data -o m --scale standard", 0)[0].contains("clipped"));
+    assert!(!folder.outputs("train data -o m --scale standard", 0)[0].contains("outliers split"));
 }
 
 #[test]

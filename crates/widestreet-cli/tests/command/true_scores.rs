@@ -120,12 +120,17 @@ fn shops_repeat_by_nature_in_any_form() {
         let shop: usize = row[1..row.find(',').unwrap()].parse().unwrap();
         format!("t{},{}.5,k{},{row}", shop % 11, shop * 37 % 150, shop % 7)
     };
+    let without_noise = |random: &mut Random| {
+        let shop = random.below(150);
+        format!("t{},{}.5,s{shop},{}", shop % 11, shop * 37 % 150, label(shop.is_multiple_of(2)))
+    };
     let one_hot = |random: &mut Random| {
         let shop = random.below(60);
         let cells = (0..60).map(|other| if other == shop { "1," } else { "0," });
         String::from_iter(cells) + label(shop.is_multiple_of(2))
     };
-    let sources: [(Source, f64); 2] = [(&with_town_and_area, 0.95), (&one_hot, 1.0)];
+    let sources: [(Source, f64); 3] =
+        [(&with_town_and_area, 0.95), (&without_noise, 1.0), (&one_hot, 1.0)];
     for (source, expected) in sources {
         let scores = reported_and_real(&draw(source, 3000, 0), "-C 10", source, "accuracy");
         assert_near(scores, expected, 0.03);
@@ -169,6 +174,17 @@ fn copies_of_noise_score_as_chance() {
     };
     let unbalanced =
         |random: &mut Random| random.cells(5, Random::normal) + label(random.chance(0.1));
+    let flags = |n_columns, share| {
+        move |random: &mut Random| {
+            random.cells(n_columns, |it| f64::from(it.chance(0.2))) + label(random.chance(share))
+        }
+    };
+    let (pool, mut random) = (draw(&flags(25, 0.5), 800, 0), Random(2));
+    let bootstrap = Vec::from_iter((0..800).map(|_| pool[random.below(800)].clone()));
+    let mut relabelled = [draw(&noise, 400, 0), draw(&noise, 400, 0)].concat();
+    relabelled[..40].iter_mut().for_each(|row| *row = row.replace("no", "yes"));
+    let five = |(number, row): (usize, String)| row.replace("yes", label(number < 12));
+    let five_positives = draw(&noise, 600, 0).into_iter().enumerate().map(five).collect();
     let memorise = "--gamma 5 -C 100 --folds 5";
     for (rows, flags) in [
         (thrice(draw(&noise, 400, 0)), "--folds 5"),
@@ -176,10 +192,40 @@ fn copies_of_noise_score_as_chance() {
         (thrice(draw(&noise, 400, 0)), &format!("{memorise} --landmarks 200 --memory 64")),
         (thrice(draw(&letters, 400, 0)), memorise),
         (oversampled(draw(&unbalanced, 600, 0)), memorise),
+        (oversampled(draw(&flags(25, 0.08), 800, 0)), "--folds 5"),
+        (oversampled(draw(&flags(15, 0.08), 800, 0)), "--folds 5"),
+        (oversampled(five_positives), memorise),
+        (bootstrap, memorise),
+        (relabelled, memorise),
+        (thrice(draw(&noise, 400, 0))[1..].to_vec(), memorise),
+        (thrice(draw(&letters, 400, 0)), &format!("{memorise} --landmarks 300 --memory 64")),
     ] {
         let [reported, _] =
             reported_and_real(&rows, flags, &|_| rows[0].clone(), "balanced_accuracy");
-        assert!((reported - 0.5).abs() < 0.08, "{flags}: {reported}");
+        assert!((reported - 0.5).abs() < 0.08, "{flags} on {}: {reported}", rows[0]);
+    }
+}
+
+#[test]
+fn the_intervals_of_a_regression_cover_its_real_scores() {
+    let plain = |random: &mut Random| {
+        let x = random.normal();
+        format!("{x},{}", x.sin() + 0.3 * random.normal())
+    };
+    let skewed = |random: &mut Random| {
+        let x = random.normal();
+        format!("{x},{}", (0.7 * x + 0.4 * random.normal()).exp())
+    };
+    for source in [&plain as Source, &skewed] {
+        let (new, mut n_covered) = (draw(source, 8000, 1000), [0; 3]);
+        for seed in 0..30 {
+            let [trained, real] = train_and_evaluate(&draw(source, 500, seed), "", &new);
+            for (name, count) in ["rmse", "mae", "r2"].into_iter().zip(&mut n_covered) {
+                let ends = [0, 1].map(|end| trained["held_out"]["intervals"][name][end].as_f64());
+                *count += usize::from((ends[0]..=ends[1]).contains(&real[name].as_f64()));
+            }
+        }
+        assert!(n_covered.iter().all(|&count| count >= 24), "{n_covered:?}");
     }
 }
 

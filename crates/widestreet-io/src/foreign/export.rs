@@ -166,8 +166,8 @@ fn only_scaling(pipeline: &Pipeline) -> Result<Option<&Scaling>> {
     match pipeline.steps() {
         [] => Ok(None),
         [step] if step.scaling().is_some() => Ok(step.scaling().filter(changes)),
-        [Step::Clip(_), ..] => Err(Error::inexpressible(
-            "it clips outliers, which the format can't; train it with --scale standard",
+        [Step::Tails(_), ..] => Err(Error::inexpressible(
+            "it splits off a column's outliers, which the format can't; train it with --scale standard",
         )),
         _ => Err(Error::inexpressible(
             "it prepares its features by more than a scaling, which the format can't say",

@@ -106,7 +106,7 @@ pub(super) enum Rule {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Step {
-    Clip { n_features: usize },
+    Tails { n_features: usize },
     Scale { n_features: usize },
     MinMax { n_features: usize },
     SharedScale { n_features: usize },

@@ -3,7 +3,7 @@
 
 use widestreet::data::DateOrder;
 use widestreet::prepare::{
-    Calendar, Clipping, ColumnCode, ColumnRange, ColumnScale, Encoding, Step, Vocabulary,
+    Calendar, Tails, ColumnCode, ColumnRange, ColumnScale, Encoding, Step, Vocabulary,
 };
 use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
@@ -63,12 +63,12 @@ pub(super) fn write_step<'a>(
 ) -> header::Step {
     let (name, n_features) = (format!("steps.{position}"), step.n_inputs());
     match step {
-        Step::Clip(clipping) => {
-            let ranges = clipping.columns();
+        Step::Tails(tails) => {
+            let ranges = tails.columns();
             file.vector(&format!("{name}.columns"), ranges.iter().map(|range| range.column));
             file.vector(&format!("{name}.lows"), ranges.iter().map(|range| range.low));
             file.vector(&format!("{name}.highs"), ranges.iter().map(|range| range.high));
-            header::Step::Clip { n_features }
+            header::Step::Tails { n_features }
         }
         Step::Scale(scaling) => {
             write_scaling(file, &name, scaling);
@@ -93,12 +93,12 @@ pub(super) fn write_step<'a>(
 pub(super) fn read_step(file: &mut Reader, position: usize, step: header::Step) -> Result<Step> {
     let name = format!("steps.{position}");
     Ok(match step {
-        header::Step::Clip { n_features } => {
+        header::Step::Tails { n_features } => {
             let columns = file.vector(&format!("{name}.columns"))?;
             let lows = file.vector_of(&format!("{name}.lows"), columns.len())?;
             let highs = file.vector_of(&format!("{name}.highs"), columns.len())?;
             let range = |i| ColumnRange { column: columns[i], low: lows[i], high: highs[i] };
-            Step::Clip(Clipping::new(n_features, (0..columns.len()).map(range).collect())?)
+            Step::Tails(Tails::new(n_features, (0..columns.len()).map(range).collect())?)
         }
         header::Step::Scale { n_features } => Step::Scale(read_scaling(file, &name, n_features)?),
         header::Step::MinMax { n_features } => Step::MinMax(read_scaling(file, &name, n_features)?),

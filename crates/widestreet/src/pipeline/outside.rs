@@ -33,7 +33,7 @@ pub(super) fn widen(
     }
     let Some(machine) = model.machine() else { return Ok(None) };
     let widened = model.with_parts(widen_machine(machine))?;
-    Ok(Some((widened, resize(prepared, known + 1, &norms))))
+    Ok(Some((widened, resize(prepared, model.n_features() + 1, &norms))))
 }
 
 /// The rows of `x` in `width` columns. `last` is empty, or has the last column's values.

@@ -78,15 +78,13 @@ impl Recipe {
             ..Default::default()
         };
         let mut features = preprocessor.apply(table)?;
-        if let Some(values) = y.values() {
-            check_count("targets, one for each row", table.n_rows(), values.len())?;
-        }
         let text = preprocessor.encoding.as_ref().map(Encoding::text_features).unwrap_or_default();
-        let steps = self.preparation.learn_steps(&mut features, &text, y, kernel, options);
+        let steps = self.preparation.learn_steps(&mut features, &text, kernel, options);
         preprocessor.steps = steps.map_err(|error| preprocessor.locate(error))?;
 
         let mut scaled_values = None;
         if let (Targets::Values(values), true) = (y, self.preparation.scale_target) {
+            check_count("targets, one for each row", table.n_rows(), values.len())?;
             let scale = TargetScale::learn(values, options)?;
             scaled_values = Some(values.iter().map(|&value| scale.apply(value)).collect());
             preprocessor.target_scale = Some(scale);

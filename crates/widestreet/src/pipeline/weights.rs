@@ -47,11 +47,12 @@ impl Model {
 
 impl Pipeline {
     /// A `function` of the model as one of the encoded columns before their scaling, with its
-    /// values in the target's units. It holds within the limits of any clipping. There is none if
+    /// values in the target's units. A split column has a weight for its bulk, and one for its tail.
+    /// There is none if
     /// a step makes new features.
     pub fn unscaled(&self, function: &LinearFunction) -> Option<LinearFunction> {
         let LinearFunction { mut weights, mut intercept } = function.clone();
-        for step in self.steps().iter().rev().filter(|step| !matches!(step, Step::Clip(_))) {
+        for step in self.steps().iter().rev().filter(|step| !matches!(step, Step::Tails(_))) {
             let scaling = step.scaling()?;
             for (feature, weight) in &mut weights {
                 let column = scaling.of_column(*feature);

@@ -6,11 +6,11 @@ use super::census::Census;
 use super::columns::{ColumnSource, Fold, Outline};
 use super::extremes::Extremes;
 use super::moments::Moments;
-use super::outliers::find_clipping;
+use super::outliers::TailSurvey;
 use crate::data::{Features, Sample, Table, Targets};
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
-use crate::prepare::{Encoding, PolynomialFeatures, Preparation, Preprocessor, Scale, Step};
+use crate::prepare::{PolynomialFeatures, Preparation, Preprocessor, Scale, Step};
 
 /// Prepared rows come in runs of about this many values.
 const RUN_VALUES: usize = 1 << 19;
@@ -20,7 +20,7 @@ pub type Visitor<'a> = dyn FnMut(&Table, Targets, Option<&[f64]>) -> Result<()> 
 
 impl Preparation {
     /// Learns for this `kernel` from rows that are never all in memory. `pass` shows all of them to
-    /// a visitor, in tables with the same columns, and is called up to six times.
+    /// a visitor, in tables with the same columns, and is called up to five times.
     ///
     /// The result is that of [`Recipe::prepare`](crate::Recipe::prepare), but that medians come from
     /// a sample.
@@ -47,23 +47,20 @@ impl Preparation {
         let target_scale = target_moments.map(|moments| moments.scale());
         let mut preprocessor =
             Preprocessor { encoding: census.encoding()?, steps: Vec::new(), target_scale };
-        width = preprocessor.encoding.as_ref().map_or(width, Encoding::n_outputs);
 
-        if self.scale.clips(kernel) {
-            let clipping = find_clipping(&mut |visit| {
-                pass(&mut |table, y, weights| {
-                    preprocessor.show_samples(table, weights, &mut |rows, sample| {
-                        visit(sample, y.values().map(|all| &all[rows]));
-                    })
-                })
+        if self.scale.splits_tails(kernel) {
+            let mut survey = TailSurvey::default();
+            pass(&mut |table, _, weights| {
+                preprocessor.show_samples(table, weights, &mut |sample| survey.add(sample))
             })?;
-            preprocessor.steps.extend(clipping.map(Step::Clip));
+            preprocessor.steps.extend(survey.finish()?.map(Step::Tails));
         }
+        width = preprocessor.n_outputs().unwrap_or(width);
         let mut add_scaling = |preprocessor: &mut Preprocessor| -> Result<()> {
             if self.scale != Scale::None {
                 let mut tally = Tally::default();
                 pass(&mut |table, _, weights| {
-                    preprocessor.show_samples(table, weights, &mut |_, sample| tally.add(sample))
+                    preprocessor.show_samples(table, weights, &mut |sample| tally.add(sample))
                 })?;
                 preprocessor.steps.extend(self.scale.learn(&tally, kernel)?);
             }
@@ -107,14 +104,14 @@ impl Preprocessor {
         &self,
         table: &Table,
         weights: Option<&[f64]>,
-        visit: &mut dyn FnMut(Range<usize>, &Sample),
+        visit: &mut dyn FnMut(&Sample),
     ) -> Result<()> {
         self.apply_in_runs(table, &mut |rows, x| match Sample::new(
             x,
             None,
-            weights.map(|all| &all[rows.clone()]),
+            weights.map(|all| &all[rows]),
         ) {
-            Ok(sample) => sample.check_finite().map(|()| visit(rows, &sample)),
+            Ok(sample) => sample.check_finite().map(|()| visit(&sample)),
             Err(Error::AllWeightsZero) => Ok(()),
             Err(error) => Err(error),
         })

@@ -4,7 +4,6 @@
 mod batches;
 mod census;
 mod class_names;
-mod clipping;
 mod columns;
 mod dates;
 mod doubts;
@@ -26,6 +25,7 @@ mod shared;
 mod similarity;
 mod spared;
 mod spellings;
+mod tails;
 mod target;
 mod task;
 mod terms;
@@ -34,7 +34,6 @@ mod totals;
 
 pub use batches::Visitor;
 pub use class_names::{ClassNames, UnknownLabels, is_same_label};
-pub use clipping::{Clipping, ColumnRange};
 pub use dates::{Calendar, DatePart};
 pub use doubts::{DataError, TargetFault};
 pub use encode::Unseen;
@@ -48,6 +47,7 @@ pub use scaling::{ColumnScale, Scaling};
 pub use settings::{Preparation, Scale};
 pub use similarity::SimilarityFeatures;
 pub use spellings::{FirstSpellings, LabelRules, LookAlikes, folded};
+pub use tails::{ColumnRange, Tails};
 pub use target::TargetScale;
 pub use task::{TargetCells, TargetColumn, TaskReason};
 pub use text::Vocabulary;
@@ -61,8 +61,8 @@ use crate::error::Result;
 /// One fitted step of a [`Pipeline`](crate::Pipeline).
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
-    /// Holds columns within limits.
-    Clip(Clipping),
+    /// Splits columns into their bulk and their tail.
+    Tails(Tails),
     /// Shifts and scales columns, as a rule by [`Scaling::standardize`].
     Scale(Scaling),
     /// The same by [`Scaling::min_max`]. It is kept apart so that no one refits it as the other.
@@ -86,7 +86,7 @@ impl Step {
         }
     }
 
-    /// Whether each of its outputs stands for the input at the same position.
+    /// Whether each of its inputs has an output at the same position that stands for it.
     pub fn keeps_features(&self) -> bool {
         !matches!(self, Self::Polynomial(_) | Self::Similarity(_))
     }
@@ -106,7 +106,7 @@ impl Step {
             Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
                 (scaling.n_features(), scaling.n_features())
             }
-            Self::Clip(step) => (step.n_features(), step.n_features()),
+            Self::Tails(step) => (step.n_inputs(), step.n_outputs()),
             Self::Polynomial(step) => (step.n_inputs(), step.n_outputs()),
             Self::Similarity(step) => {
                 let (n_landmarks, n_features) = step.landmarks().view().shape();
@@ -121,7 +121,7 @@ impl Step {
             Self::Scale(scaling) | Self::MinMax(scaling) | Self::SharedScale(scaling) => {
                 scaling.apply(x)
             }
-            Self::Clip(step) => step.apply(x),
+            Self::Tails(step) => step.apply(x),
             Self::Polynomial(step) => step.apply(x),
             Self::Similarity(step) => step.apply(x),
         }

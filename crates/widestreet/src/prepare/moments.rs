@@ -2,7 +2,7 @@
 
 use super::columns::ColumnSource;
 use crate::data::Sample;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// Running sums over the values of one column that aren't zero. Leaving out the zeros makes the
 /// sums of dense and sparse data the same, bit for bit.
@@ -44,16 +44,6 @@ impl Moments {
         self.is_quantity |= value != 1.0;
         self.sum += weight * difference;
         self.squares += weight * difference * difference;
-    }
-
-    /// Adds any value of a target, unless it isn't finite.
-    pub fn add_target(&mut self, row: usize, value: f64, weight: f64) -> Result<()> {
-        match value {
-            _ if !value.is_finite() => return Err(Error::Target { row, value }),
-            0.0 => {}
-            _ => self.add(value, weight),
-        }
-        Ok(())
     }
 
     /// Changes the unit to the power of two at or below `value`, which rounds nothing.

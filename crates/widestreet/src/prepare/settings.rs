@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::columns::ColumnSource;
-use super::outliers::find_clipping;
+use super::outliers::TailSurvey;
 use super::spared::{sparing, without_features};
 use super::{Prepared, Step};
-use crate::data::{Sample, Targets};
+use crate::data::Sample;
 use crate::error::{Error, Result};
 use crate::estimator::FitOptions;
 use crate::kernel::{Gamma, Kernel};
@@ -30,8 +30,8 @@ pub struct Preparation {
 /// How to scale the columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Scale {
-    /// By [`Step::auto_scale`], after [clipping](Step::Clip) outliers that would flatten the rest
-    /// of their column. A precomputed kernel is left as it is.
+    /// By [`Step::auto_scale`], after splitting off the [`Tails`](super::Tails) that would flatten
+    /// the rest of their column. A precomputed kernel is left as it is.
     #[default]
     Auto,
     /// By [`Scaling::standardize`].
@@ -78,12 +78,11 @@ impl Preparation {
     }
 
     /// Learns the steps from the options' rows of `x`, and applies them to all of its rows.
-    /// Clipping and scaling neither see nor change the features of `text`.
+    /// Splitting and scaling neither see nor change the features of `text`.
     pub(crate) fn learn_steps(
         &self,
         x: &mut Prepared,
         text: &[Range<usize>],
-        y: Targets,
         kernel: &Kernel,
         options: &FitOptions,
     ) -> Result<Vec<Step>> {
@@ -100,13 +99,11 @@ impl Preparation {
                 }
                 Ok(())
             };
-        if self.scale.clips(kernel) {
+        if self.scale.splits_tails(kernel) {
             add(text, &|sample| {
-                let clipping = find_clipping(&mut |visit| {
-                    visit(&sample, y.values());
-                    Ok(())
-                });
-                Ok(clipping?.map(Step::Clip))
+                let mut survey = TailSurvey::default();
+                survey.add(&sample);
+                Ok(survey.finish()?.map(Step::Tails))
             })?;
         }
         add(text, &|sample| self.scale.learn(&sample, kernel))?;
@@ -129,7 +126,7 @@ impl Preparation {
 }
 
 impl Scale {
-    pub(super) fn clips(self, kernel: &Kernel) -> bool {
+    pub(super) fn splits_tails(self, kernel: &Kernel) -> bool {
         self == Self::Auto && *kernel != Kernel::Precomputed
     }
 

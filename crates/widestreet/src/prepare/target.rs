@@ -3,12 +3,18 @@
 use super::columns::{median, quantile};
 use super::moments::Moments;
 use crate::data::checked_rows;
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::estimator::FitOptions;
 
-/// A target counts as at most this many times as far from the median as three quarters of the
-/// others are within. For a normal distribution, that is 5.75 standard deviations.
-const FENCE: f64 = 5.0;
+/// The bulk of the targets lies within this many times the distance from the median that three
+/// quarters of them are within. For a normal distribution, that is 5.75 standard deviations.
+const BULK_REACH: f64 = 5.0;
+/// This share of the targets may be wild cells. The scale counts them as at most twice as far out as
+/// the others.
+const WILD_SHARE: f64 = 0.01;
+/// The most that the scale may be, in standard deviations of the bulk. Beyond that, C would be too
+/// large for the bulk.
+const MAX_SCALE: f64 = 50.0;
 
 /// A value in the user's units is `center + scale × ` the value in the model's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,16 +27,16 @@ pub struct TargetScale {
 
 impl TargetScale {
     /// The mean and standard deviation of the `values` in the options' rows, with their weights.
-    /// Both are winsorised, so that neither an outlier nor a long tail flattens the other values. A
-    /// constant target has the scale 1.
+    /// Both are winsorised, so that a few wild cells can't set them. A constant target has the
+    /// scale 1.
     pub fn learn(values: &[f64], options: &FitOptions) -> Result<Self> {
-        let (rows, weights) = checked_rows(values.len(), options.rows, options.weights)?;
-        let weighted = rows.iter().map(|&row| values[row]).zip(weights.iter().copied());
-        let mut sums = Winsorised::new(weighted.collect());
-        for (&row, &weight) in rows.iter().zip(&weights) {
-            sums.add(row, values[row], weight)?;
-        }
-        Ok(sums.scale())
+        Ok(Winsorised::of_rows(values, options)?.scale())
+    }
+
+    /// The standard deviation of the bulk of the same targets, as a share of their scale. It is 1
+    /// unless they have a long tail, beside which an ε of a tenth of the scale would hide the bulk.
+    pub fn bulk_share(values: &[f64], options: &FitOptions) -> Result<f64> {
+        Ok(Winsorised::of_rows(values, options)?.bulk_share())
     }
 
     /// From the user's units to the model's.
@@ -49,37 +55,71 @@ impl TargetScale {
     }
 }
 
-/// The moments of targets that are first held within fences.
+/// The moments of the targets within two distances of their median.
 pub(super) struct Winsorised {
-    low: f64,
-    high: f64,
-    moments: Moments,
+    median: f64,
+    bulk_reach: f64,
+    bulk: Moments,
+    reach: f64,
+    all: Moments,
     weight: f64,
 }
 
 impl Winsorised {
-    /// Sets the fences by all the weighted targets, or by a sample of them.
+    /// Sets the distances by all the weighted targets, or by a sample of them.
     pub fn new(mut weighted: Vec<(f64, f64)>) -> Self {
         weighted.retain(|(value, _)| value.is_finite());
-        let center = median(weighted.clone()).unwrap_or(0.0);
-        weighted.retain(|&(value, _)| value != center);
-        weighted.iter_mut().for_each(|(value, _)| *value = (*value - center).abs());
-        let reach = FENCE * quantile(weighted, 0.75).unwrap_or(f64::INFINITY);
-        Self { low: center - reach, high: center + reach, moments: Moments::default(), weight: 0.0 }
+        let median = median(weighted.clone()).unwrap_or(0.0);
+        weighted.retain(|&(value, _)| value != median);
+        weighted.iter_mut().for_each(|(value, _)| *value = (*value - median).abs());
+        let distance = |share| quantile(weighted.clone(), share).unwrap_or(f64::INFINITY);
+        let bulk_reach = BULK_REACH * distance(0.75);
+        let reach = bulk_reach.max(2.0 * distance(1.0 - WILD_SHARE));
+        let (bulk, all) = Default::default();
+        Self { median, bulk_reach, bulk, reach, all, weight: 0.0 }
+    }
+
+    fn of_rows(values: &[f64], options: &FitOptions) -> Result<Self> {
+        let (rows, weights) = checked_rows(values.len(), options.rows, options.weights)?;
+        let weighted = rows.iter().map(|&row| values[row]).zip(weights.iter().copied());
+        let mut sums = Self::new(weighted.collect());
+        for (&row, &weight) in rows.iter().zip(&weights) {
+            sums.add(row, values[row], weight)?;
+        }
+        Ok(sums)
     }
 
     /// Refuses a `value` that isn't finite.
     pub fn add(&mut self, row: usize, value: f64, weight: f64) -> Result<()> {
-        let held = if value.is_finite() { value.clamp(self.low, self.high) } else { value };
+        if !value.is_finite() {
+            return Err(Error::Target { row, value });
+        }
+        for (moments, reach) in [(&mut self.bulk, self.bulk_reach), (&mut self.all, self.reach)] {
+            match value.clamp(self.median - reach, self.median + reach) {
+                0.0 => {}
+                held => moments.add(held, weight),
+            }
+        }
         self.weight += weight;
-        self.moments.add_target(row, held, weight)
+        Ok(())
     }
 
     pub fn scale(&self) -> TargetScale {
-        if self.moments.nonzeros == 0 {
+        match [&self.bulk, &self.all].map(|moments| self.measure(moments)) {
+            [bulk, all] if all.scale <= MAX_SCALE * bulk.scale => all,
+            [bulk, _] => TargetScale { scale: MAX_SCALE * bulk.scale, ..bulk },
+        }
+    }
+
+    pub fn bulk_share(&self) -> f64 {
+        self.measure(&self.bulk).scale / self.scale().scale
+    }
+
+    fn measure(&self, moments: &Moments) -> TargetScale {
+        if moments.nonzeros == 0 {
             return TargetScale { center: 0.0, scale: 1.0 };
         }
-        let (center, deviation) = self.moments.mean_and_deviation(self.weight);
+        let (center, deviation) = moments.mean_and_deviation(self.weight);
         let is_constant = deviation <= f64::EPSILON * center.abs();
         TargetScale { center, scale: if is_constant { 1.0 } else { deviation } }
     }

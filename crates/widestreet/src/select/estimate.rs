@@ -86,12 +86,15 @@ impl Sampling<'_> {
 
     /// A positive score, from what each row adds to the error of its logarithm.
     pub(super) fn positive(&self, value: f64, log_errors: &[f64]) -> Estimate {
-        let n = self.variance((0..log_errors.len()).map(|row| (row, 1.0)));
-        let freedom = (log_errors.len() as f64).powi(2) / n - 1.0;
+        let errors = self.by_cluster(log_errors.iter().copied().enumerate());
+        let [variance, fourth_powers] =
+            [2, 4].map(|power| errors.iter().map(|it| it.powi(power)).sum::<f64>());
+        // If a few rows carry the variance, it is as uncertain as that of so few observations.
+        let n = errors.len() as f64;
+        let freedom = (variance * variance / fourth_powers).min(n - 1.0);
         // Student's quantile, by the first terms of its expansion in 1 / freedom.
-        let t = Z + (Z.powi(3) + Z) / (4.0 * freedom) + 2.82 / (freedom * freedom);
-        let variance = self.variance(log_errors.iter().copied().enumerate());
-        let factor = (t * (variance * (freedom + 1.0) / freedom).sqrt()).exp();
+        let t = Z + 2.372 / freedom + 2.822 / freedom.powi(2) + 2.556 / freedom.powi(3);
+        let factor = (t * (variance * n / (n - 1.0)).sqrt()).exp();
         match value {
             0.0 => Estimate { value, low: 0.0, high: 0.0 },
             _ if factor.is_nan() => Estimate { value, low: 0.0, high: f64::INFINITY },
@@ -101,9 +104,13 @@ impl Sampling<'_> {
 
     /// The variance of a sum of errors, each of which comes with its row.
     pub(super) fn variance(&self, errors: impl Iterator<Item = (usize, f64)>) -> f64 {
-        let Some(clusters) = self.clusters else { return errors.map(|it| it.1 * it.1).sum() };
+        self.by_cluster(errors).iter().map(|error| error * error).sum()
+    }
+
+    fn by_cluster(&self, errors: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
+        let Some(clusters) = self.clusters else { return errors.map(|it| it.1).collect() };
         let mut sums = FxHashMap::<usize, f64>::default();
         errors.for_each(|(row, error)| *sums.entry(clusters[row]).or_default() += error);
-        sums.values().map(|sum| sum * sum).sum()
+        sums.into_values().collect()
     }
 }

@@ -2,6 +2,7 @@
 //! [`Training`] puts them together.
 
 mod automatic;
+mod chance;
 mod confusion;
 mod copies;
 mod estimate;
