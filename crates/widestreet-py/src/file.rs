@@ -79,7 +79,7 @@ impl Contents {
                 .collect::<PyResult<_>>()?,
             model: Py::new(py, Model(model))?,
             labels: labels.map(LabelList::from),
-            target_scale: target_scale.map(|TargetScale { center, scale }| (center, scale)),
+            target_scale: target_scale.map(|TargetScale { center, scale, .. }| (center, scale)),
             threshold: if let DecisionRule::Threshold(value) = rule { Some(value) } else { None },
             break_ties: rule == DecisionRule::BreakTies,
         })
@@ -95,7 +95,7 @@ impl Contents {
                 steps: self.steps.iter().map(|step| step.get().0.clone()).collect(),
                 target_scale: self
                     .target_scale
-                    .map(|(center, scale)| TargetScale { center, scale }),
+                    .map(|(center, scale)| TargetScale::new(center, scale)),
             },
             model: bare.model().clone(),
             labels: self.labels.map(Labels::from),

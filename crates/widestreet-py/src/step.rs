@@ -3,7 +3,7 @@
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use widestreet::prepare::{Tails, ColumnRange, ColumnScale, Step as Native};
+use widestreet::prepare::{ColumnRange, ColumnScale, Step as Native, Tails};
 use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
 use crate::arrays::{BorrowedMatrix, export_matrix, optional_slice};

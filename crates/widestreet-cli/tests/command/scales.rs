@@ -97,7 +97,7 @@ fn a_code_for_missing_does_not_flatten_a_column() {
 fn a_huge_value_that_the_target_follows_is_still_followed() {
     let (mut rows, new) =
         (draw(&price, 300, 0), ["2000,40100".to_owned(), "3000,60100".to_owned()]);
-    rows.push("1000,20100".to_owned());
+    rows.extend(["1000,20100", "800,16100", "1500,30100"].map(String::from));
     let [_, real] = train_and_evaluate(&rows, "--model linear-svr", &new);
     assert!(real["mae"].as_f64().unwrap() < 0.01 * 50_000.0, "{real}");
 }

@@ -52,9 +52,7 @@ pub(super) fn read_own(file: &mut dyn Read, length: usize) -> Result<Pipeline> {
     let preprocessor = Preprocessor {
         steps: steps.collect::<Result<_>>()?,
         encoding: header.columns.map(|columns| read_encoding(&mut file, columns)).transpose()?,
-        target_scale: header
-            .target_scale
-            .map(|it| TargetScale { center: it.center, scale: it.scale }),
+        target_scale: header.target_scale.map(|it| TargetScale::new(it.center, it.scale)),
     };
     let rule = match header.rule {
         None => DecisionRule::Plain,

@@ -48,7 +48,7 @@ impl<'a> Encoded<'a> {
             columns: pipeline.encoding().map(|encoding| write_encoding(&mut file, encoding)),
             target_scale: pipeline
                 .target_scale()
-                .map(|TargetScale { center, scale }| header::TargetScale { center, scale }),
+                .map(|TargetScale { center, scale, .. }| header::TargetScale { center, scale }),
             rule: match pipeline.rule() {
                 DecisionRule::Plain => None,
                 DecisionRule::BreakTies => Some(header::Rule::BreakTies),

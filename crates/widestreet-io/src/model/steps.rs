@@ -3,7 +3,7 @@
 
 use widestreet::data::DateOrder;
 use widestreet::prepare::{
-    Calendar, Tails, ColumnCode, ColumnRange, ColumnScale, Encoding, Step, Vocabulary,
+    Calendar, ColumnCode, ColumnRange, ColumnScale, Encoding, Step, Tails, Vocabulary,
 };
 use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 

@@ -23,20 +23,29 @@ pub struct TargetScale {
     pub center: f64,
     /// Finite and positive.
     pub scale: f64,
+    /// The standard deviation of the bulk of the targets, as a share of `scale`. It is 1 unless they
+    /// have a long tail, beside which an ε of a tenth of the scale would hide the bulk. Only a fit
+    /// needs it, so no file keeps it.
+    pub bulk_share: f64,
 }
 
 impl TargetScale {
+    /// The scale with this `center` and this unit.
+    pub fn new(center: f64, scale: f64) -> Self {
+        Self { center, scale, bulk_share: 1.0 }
+    }
+
     /// The mean and standard deviation of the `values` in the options' rows, with their weights.
     /// Both are winsorised, so that a few wild cells can't set them. A constant target has the
     /// scale 1.
     pub fn learn(values: &[f64], options: &FitOptions) -> Result<Self> {
-        Ok(Winsorised::of_rows(values, options)?.scale())
-    }
-
-    /// The standard deviation of the bulk of the same targets, as a share of their scale. It is 1
-    /// unless they have a long tail, beside which an ε of a tenth of the scale would hide the bulk.
-    pub fn bulk_share(values: &[f64], options: &FitOptions) -> Result<f64> {
-        Ok(Winsorised::of_rows(values, options)?.bulk_share())
+        let (rows, weights) = checked_rows(values.len(), options.rows, options.weights)?;
+        let weighted = rows.iter().map(|&row| values[row]).zip(weights.iter().copied());
+        let mut sums = Winsorised::new(weighted.collect());
+        for (&row, &weight) in rows.iter().zip(&weights) {
+            sums.add(row, values[row], weight)?;
+        }
+        Ok(sums.scale())
     }
 
     /// From the user's units to the model's.
@@ -79,16 +88,6 @@ impl Winsorised {
         Self { median, bulk_reach, bulk, reach, all, weight: 0.0 }
     }
 
-    fn of_rows(values: &[f64], options: &FitOptions) -> Result<Self> {
-        let (rows, weights) = checked_rows(values.len(), options.rows, options.weights)?;
-        let weighted = rows.iter().map(|&row| values[row]).zip(weights.iter().copied());
-        let mut sums = Self::new(weighted.collect());
-        for (&row, &weight) in rows.iter().zip(&weights) {
-            sums.add(row, values[row], weight)?;
-        }
-        Ok(sums)
-    }
-
     /// Refuses a `value` that isn't finite.
     pub fn add(&mut self, row: usize, value: f64, weight: f64) -> Result<()> {
         if !value.is_finite() {
@@ -105,22 +104,18 @@ impl Winsorised {
     }
 
     pub fn scale(&self) -> TargetScale {
-        match [&self.bulk, &self.all].map(|moments| self.measure(moments)) {
-            [bulk, all] if all.scale <= MAX_SCALE * bulk.scale => all,
-            [bulk, _] => TargetScale { scale: MAX_SCALE * bulk.scale, ..bulk },
-        }
+        let (bulk, all) = (self.mean_and_deviation(&self.bulk), self.mean_and_deviation(&self.all));
+        let (center, scale) =
+            if all.1 <= MAX_SCALE * bulk.1 { all } else { (bulk.0, MAX_SCALE * bulk.1) };
+        TargetScale { center, scale, bulk_share: bulk.1 / scale }
     }
 
-    pub fn bulk_share(&self) -> f64 {
-        self.measure(&self.bulk).scale / self.scale().scale
-    }
-
-    fn measure(&self, moments: &Moments) -> TargetScale {
+    fn mean_and_deviation(&self, moments: &Moments) -> (f64, f64) {
         if moments.nonzeros == 0 {
-            return TargetScale { center: 0.0, scale: 1.0 };
+            return (0.0, 1.0);
         }
-        let (center, deviation) = moments.mean_and_deviation(self.weight);
-        let is_constant = deviation <= f64::EPSILON * center.abs();
-        TargetScale { center, scale: if is_constant { 1.0 } else { deviation } }
+        let (mean, deviation) = moments.mean_and_deviation(self.weight);
+        let is_constant = deviation <= f64::EPSILON * mean.abs();
+        (mean, if is_constant { 1.0 } else { deviation })
     }
 }

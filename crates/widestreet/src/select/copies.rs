@@ -59,7 +59,10 @@ pub fn find_copies(table: &Table, y: Targets, context: &Context) -> Result<Vec<u
         for group in alike {
             let together = repeats.count_copies(group);
             let bundles = group.rows.chunks_exact(together);
-            others.extend_from_slice(bundles.remainder());
+            match bundles.remainder() {
+                rest if rest.len() == group.rows.len() => others.extend_from_slice(rest),
+                rest => rest.iter().for_each(|&row| copies[row] = group.rows[0]),
+            }
             bundles.for_each(|rows| rows.iter().for_each(|&row| copies[row] = rows[0]));
         }
         others.sort_unstable();
@@ -153,6 +156,8 @@ struct Repeats<'a> {
     chance: Chance,
     /// How much likelier a repeat is than independent columns would make it, as a logarithm.
     log_dependence: f64,
+    /// How often a row typically comes, in each class of which most rows are copied.
+    oversampling: FxHashMap<u64, usize>,
 }
 
 impl<'a> Repeats<'a> {
@@ -180,8 +185,26 @@ impl<'a> Repeats<'a> {
             }
         }
         let (patterns, chance) = (find_patterns(&groups), Chance::learn(table));
-        let repeats = Self { table, groups, patterns, chance, log_dependence: 0.0 };
-        Ok(Self { log_dependence: repeats.measure_dependence(), ..repeats })
+        let oversampling = FxHashMap::default();
+        let mut repeats =
+            Self { table, groups, patterns, chance, log_dependence: 0.0, oversampling };
+        repeats.log_dependence = repeats.measure_dependence();
+        repeats.oversampling = repeats.measure_oversampling();
+        Ok(repeats)
+    }
+
+    /// The rare rows of a class give its oversampling away, which its common ones have had too.
+    fn measure_oversampling(&self) -> FxHashMap<u64, usize> {
+        let mut sizes = FxHashMap::<u64, Vec<usize>>::default();
+        for group in &self.groups {
+            let size = if self.is_unlikely(group) { group.rows.len() } else { 1 };
+            sizes.entry(group.class).or_default().push(size);
+        }
+        let typical = |(class, mut sizes): (u64, Vec<usize>)| {
+            let middle = sizes.len() / 2;
+            Some((class, *sizes.select_nth_unstable(middle).1)).filter(|it| it.1 > 1)
+        };
+        sizes.into_iter().filter_map(typical).collect()
     }
 
     /// Columns depend on each other, as when a shop determines its town. Two signs show by how much.
@@ -216,11 +239,23 @@ impl<'a> Repeats<'a> {
 
     /// How many of a group's rows at a time are one row and its copies.
     fn count_copies(&self, group: &Group) -> usize {
+        let size = group.rows.len();
+        match self.oversampling.get(&group.class) {
+            _ if self.is_unlikely(group) => size,
+            Some(&typical) if typical > self.patterns[&group.class].pastes => {
+                size / (size / typical).max(1)
+            }
+            _ => self.patterns[&group.class].pastes,
+        }
+    }
+
+    /// Whether neither pasting nor chance accounts for a group's size.
+    fn is_unlikely(&self, group: &Group) -> bool {
         let (size, n_rows) = (group.rows.len(), self.table.n_rows() as f64);
         let Pattern { pastes, is_saturated } = self.patterns[&group.class];
         let is_state = size as f64 > (MAX_SHARE * n_rows).max(MAX_PASTES as f64) && !is_saturated;
         if size <= pastes || is_state {
-            return pastes;
+            return false;
         }
         // The counted rows may have missed the group, but its values are at least that frequent.
         let least = (size - 1) as f64 * self.chance.counted_share;
@@ -229,7 +264,7 @@ impl<'a> Repeats<'a> {
         let log_rate = (n_rows / pastes as f64).ln() + log_share + self.log_dependence;
         // rateᵏ / k! bounds a Poisson distribution's chance of k repeats or more.
         let log_chance: f64 = (1..size.div_ceil(pastes)).map(|k| log_rate - (k as f64).ln()).sum();
-        if log_chance < SIGNIFICANCE.ln() { size } else { pastes }
+        log_chance < SIGNIFICANCE.ln()
     }
 }
 

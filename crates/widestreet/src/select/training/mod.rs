@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::estimator::{Estimator, Setting};
 use crate::model::Model;
 use crate::pipeline::{Dataset, DecisionRule, Pipeline, PipelineParts, Recipe, Schema};
-use crate::prepare::Preprocessor;
+use crate::prepare::{Preprocessor, TargetScale};
 use crate::runtime::Context;
 
 /// How to train a pipeline and score it.
@@ -51,7 +51,7 @@ pub struct Training<'a> {
     pub threshold: Option<Threshold>,
     /// Whether the decision values settle a tie in the votes of three classes or more.
     pub break_ties: bool,
-    /// Whether the estimators' ε is in the target's units, and not in those that the model learns in.
+    /// Whether the estimators' ε is in the target's units, and not in standard deviations of its bulk.
     pub epsilon_in_target_units: bool,
     /// A model for the final fit to start from. It has seen the test rows, so no other fit uses it.
     pub start: Option<&'a Model>,
@@ -142,9 +142,15 @@ impl<'a> Training<'a> {
 
     /// The `estimator` with its ε in the units of a model that follows this `preprocessor`.
     pub fn in_model_units(&self, estimator: &Estimator, preprocessor: &Preprocessor) -> Estimator {
-        match preprocessor.target_scale.filter(|_| self.epsilon_in_target_units) {
-            Some(target) => scale_epsilon(estimator, target.scale.recip()),
-            None => estimator.clone(),
+        scale_epsilon(estimator, self.epsilon_factor(preprocessor.target_scale))
+    }
+
+    /// What turns the estimators' ε into that of a model whose target has this scale.
+    fn epsilon_factor(&self, target: Option<TargetScale>) -> f64 {
+        match target {
+            Some(target) if self.epsilon_in_target_units => target.scale.recip(),
+            Some(target) => target.bulk_share,
+            None => 1.0,
         }
     }
 

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use super::session::Session;
 use super::{Phase, Selection, Threshold, scale_epsilon};
-use crate::data::Targets;
 use crate::error::{Error, Result};
 use crate::pipeline::Recipe;
 use crate::prepare::TargetScale;
@@ -107,14 +106,12 @@ fn got_further(earlier: &Findings, later: &Findings) -> bool {
 
 fn tune(search: &Search, session: &Session, rows: &[usize]) -> Result<Tuning> {
     let (training, started) = (session.training, Instant::now());
-    let target_unit = match session.y() {
-        Targets::Values(values) if search.preparation.scale_target => {
-            TargetScale::learn(values, &session.options(Some(rows)))?.scale
-        }
-        _ => 1.0,
-    };
-    let given_unit = if training.epsilon_in_target_units { target_unit } else { 1.0 };
-    let candidates = search.candidates.iter().map(|it| scale_epsilon(it, given_unit.recip()));
+    let values = session.y().values().filter(|_| search.preparation.scale_target);
+    let target = values.map(|values| TargetScale::learn(values, &session.options(Some(rows))));
+    let target = target.transpose()?;
+    let (target_unit, factor) =
+        (target.map_or(1.0, |it| it.scale), training.epsilon_factor(target));
+    let candidates = search.candidates.iter().map(|it| scale_epsilon(it, factor));
     let candidates = candidates.map(|candidate| match training.threshold {
         // The search must try the class weights that the threshold will be chosen with.
         Some(Threshold::Auto) => candidate.balanced_unless_weighted(),
@@ -125,7 +122,7 @@ fn tune(search: &Search, session: &Session, rows: &[usize]) -> Result<Tuning> {
 
     let folds = search_folds(session, rows)?;
     let findings = search.run(&session.data.table, session.y(), &folds, &session.options(None))?;
-    let best = scale_epsilon(&findings.best().estimator, given_unit);
+    let best = scale_epsilon(&findings.best().estimator, factor.recip());
     Ok(Tuning {
         recipe: Recipe { preparation: search.preparation, ..Recipe::new(best) },
         ending: findings.ending(),
