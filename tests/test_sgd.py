@@ -182,6 +182,27 @@ def test_a_model_comes_back_and_learns_on(sgd, average, tmp_path):
 
 
 @every_estimator
+def test_a_saved_model_goes_on_with_its_schedule(sgd, tmp_path):
+    x, y = data(sgd)
+    model = sgd(shuffle=False, max_iter=5, tol=None).fit(x, y)
+    save(model, tmp_path / "model")
+    restored = load(tmp_path / "model")
+    assert restored.t_ == model.t_ == 5 * len(x) + 1
+    assert_array_equal(restored.partial_fit(x, y).coef_, model.partial_fit(x, y).coef_)
+
+
+def test_a_saved_mean_keeps_its_weight(tmp_path):
+    x, y = data(SGDRegressor)
+    model = SGDRegressor(average=11, max_iter=5, tol=None, random_state=0).fit(x, y)
+    save(model, tmp_path / "model")
+    row = x[:1], y[:1] + 10
+    last = load(tmp_path / "model").set_params(average=False)
+    step = last.partial_fit(*row).coef_ - model.coef_
+    mean = load(tmp_path / "model").partial_fit(*row).coef_
+    assert_allclose(mean, model.coef_ + step / (5 * len(x) - 10 + 1), rtol=1e-12)
+
+
+@every_estimator
 @needs_recent_sklearn
 def test_parameters_and_defaults_are_sklearns(sgd):
     ours, theirs = (

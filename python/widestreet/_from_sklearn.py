@@ -14,6 +14,7 @@ from ._classifiers import SVC, NuSVC
 from ._features import record_columns, to_native
 from ._kernel_base import KernelMachine
 from ._linear import LinearSVC, LinearSVR
+from ._linear_base import sgd_steps
 from ._novelty import OneClassSVM
 from ._regressors import SVR, NuSVR
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
@@ -51,9 +52,8 @@ def from_sklearn(model: Any) -> Any:
     convert = _kernel_model if isinstance(twin, KernelMachine) else _linear_model
     twin._adopt(convert(model, twin, params), copy.copy(names))
     record_columns(twin, model.n_features_in_, getattr(model, "feature_names_in_", None))
-    for attribute in ("shape_fit_", "t_"):
-        if hasattr(model, attribute):
-            setattr(twin, attribute, getattr(model, attribute))
+    if isinstance(twin, KernelMachine):
+        twin.shape_fit_ = model.shape_fit_
     return twin
 
 
@@ -115,6 +115,7 @@ def _linear_model(model: Any, twin: NativeEstimator, params: dict[str, Any]) -> 
         weights,
         np.broadcast_to(np.asarray(intercepts, dtype=np.float64), len(weights)).copy(),
         ("converged", int(model.n_iter_), np.nan, np.nan, "", "unknown"),
+        sgd_steps(model),
     )
 
 

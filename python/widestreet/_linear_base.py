@@ -73,8 +73,8 @@ class LinearMachine(NativeEstimator):
 
     def _export(self) -> tuple[_native.Model, NDArray[Any] | None]:
         formulation, params, labels, names = self._current_fit()
-        planes = self._hyperplanes()
-        return _native.linear_model(formulation, params, labels, *planes, self.report_), names
+        parts = (*self._hyperplanes(), self.report_, sgd_steps(self))
+        return _native.linear_model(formulation, params, labels, *parts), names
 
     def _current_fit(self) -> LinearFit:
         """The last fit, with what the user has changed since."""
@@ -104,6 +104,11 @@ class LinearMachine(NativeEstimator):
         if isinstance(features, tuple) and features[0] >= _MANY_FEATURES:
             coef, features = _used_columns(coef, features)
         return function(*_as_hyperplanes(coef, intercept), features, self.n_jobs)
+
+
+def sgd_steps(estimator: object) -> int:
+    """The steps that its descent has taken, if any. scikit-learn's ``t_`` counts from 1."""
+    return max(int(getattr(estimator, "t_", 1)) - 1, 0)
 
 
 def _used_columns(coef: Any, rows: Any) -> tuple[Any, Any]:

@@ -17,7 +17,7 @@ from ._features import (
     to_native,
 )
 from ._fitted import LinearFit
-from ._linear_base import LinearMachine
+from ._linear_base import LinearMachine, sgd_steps
 from ._report import ProgressBar, Report, warn
 from ._seeds import draw_seed
 from ._targets import check_weights
@@ -89,11 +89,10 @@ class SGDMachine(LinearMachine):
             labels = None if names is None else list(range(len(names)))
             # The user may have set any of these.
             coef, intercept = getattr(self, "coef_", None), getattr(self, "intercept_", None)
-            steps = int(getattr(self, "t_", 1)) - 1
-            state = starting_state(labels, features.shape[1], coef, intercept, steps)
+            state = starting_state(labels, features.shape[1], coef, intercept, sgd_steps(self))
         else:
             labels = self._linear_fit.labels
-            state = self._averaged or (labels, self._iterate(int(self.t_) - 1), None)
+            state = self._averaged or (labels, self._iterate(sgd_steps(self)), None)
         self._descend(params, features, targets, names, sample_weight, state, is_batch=True)
         if is_first:
             record_columns(self, features.shape[1], columns)
@@ -164,7 +163,9 @@ class SGDMachine(LinearMachine):
 
     def _adopt(self, model: _native.Model, label_names: NDArray[Any] | None) -> None:
         super()._adopt(model, label_names)
-        self.t_ = 1.0
+        _, latest, average = state = _native.resume_sgd(model)
+        self._averaged = state if average else None
+        self.t_ = latest[2] + 1.0
 
 
 def starting_state(

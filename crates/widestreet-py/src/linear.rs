@@ -67,6 +67,7 @@ pub fn linear_model(
     weights: PyReadonlyArray2<'_, f64>,
     intercepts: Vec<f64>,
     report: (String, u64, f64, f64, String, String),
+    sgd_steps: u64,
 ) -> PyResult<Model> {
     let (status, iterations, objective, gap, _, solver) = report;
     let (status, solver) = (status_called(&status)?, solver_called(&solver)?);
@@ -81,5 +82,5 @@ pub fn linear_model(
     };
     let weights = aligned_view(&weights)?.to_owned();
     let model = LinearModel::from_parts(trainer, task, weights, intercepts, reports);
-    Ok(widestreet::Model::from(model.map_err(to_python)?).into())
+    Ok(widestreet::Model::from(model.map_err(to_python)?.with_sgd_steps(sgd_steps)).into())
 }

@@ -2,6 +2,7 @@
 
 use numpy::prelude::*;
 use numpy::{PyArray2, PyReadonlyArray1};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use widestreet::data::MAX_CLASSES;
 use widestreet::estimator::{Iterate, SgdOptions, SgdState};
@@ -12,6 +13,7 @@ use crate::arrays::{
     BorrowedMatrix, BorrowedTargets, aligned_view, optional_slice, optional_targets,
 };
 use crate::error::unknown;
+use crate::model::Model;
 use crate::report::{ReportTuple, export_report};
 use crate::run::run_fit;
 use crate::settings::Params;
@@ -56,6 +58,14 @@ pub fn fit_sgd<'py>(
             }
         })?;
     Ok((export_state(py, state), export_report(report), objectives))
+}
+
+/// The state from which a linear `model` learns on.
+#[pyfunction]
+pub fn resume_sgd<'py>(py: Python<'py>, model: &Model) -> PyResult<State<'py>> {
+    let linear =
+        model.inner().as_linear().ok_or_else(|| PyTypeError::new_err("the model has a kernel"))?;
+    Ok(export_state(py, SgdState::resume(linear)))
 }
 
 /// The new state, the report and the recorded objectives.

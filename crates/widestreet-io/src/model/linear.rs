@@ -18,6 +18,8 @@ pub(super) struct Linear {
     /// Given if the features whose weights are zero are left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     n_features: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sgd_steps: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,7 +88,8 @@ impl Linear {
             library::model::Task::Regression => Task::Regression,
             library::model::Task::NoveltyDetection => Task::NoveltyDetection,
         };
-        Self { trainer: Trainer::encode(model.trainer()), task, n_features }
+        let sgd_steps = Some(model.sgd_steps()).filter(|&steps| steps > 0);
+        Self { trainer: Trainer::encode(model.trainer()), task, n_features, sgd_steps }
     }
 
     pub fn read(self, file: &mut Reader) -> Result<library::LinearModel> {
@@ -98,7 +101,8 @@ impl Linear {
         let (weights, intercepts) =
             (read_weights(file, self.n_features)?, file.vector("intercepts")?);
         let (trainer, reports) = (self.trainer.decode(), read_reports(file)?);
-        Ok(library::LinearModel::from_parts(trainer, task, weights, intercepts, reports)?)
+        let model = library::LinearModel::from_parts(trainer, task, weights, intercepts, reports)?;
+        Ok(model.with_sgd_steps(self.sgd_steps.unwrap_or(0)))
     }
 }
 

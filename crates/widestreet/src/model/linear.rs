@@ -22,6 +22,7 @@ pub struct LinearModel {
     weights: Arc<Array2<f64>>,
     intercepts: Vec<f64>,
     reports: Vec<Report>,
+    sgd_steps: u64,
 }
 
 /// The settings that a [`LinearModel`] was fitted with.
@@ -94,7 +95,17 @@ impl LinearModel {
             && intercepts.iter().all(|intercept| intercept.is_finite());
         require(is_finite, "a weight or intercept is not finite")?;
         let weights = Arc::new(by_feature.reversed_axes());
-        Ok(Self { trainer, task, weights, intercepts, reports })
+        Ok(Self { trainer, task, weights, intercepts, reports, sgd_steps: 0 })
+    }
+
+    /// The same model, as one that SGD reached in so many `steps`.
+    pub fn with_sgd_steps(self, steps: u64) -> Self {
+        Self { sgd_steps: steps, ..self }
+    }
+
+    /// How far SGD's schedule had got. It is 0 for other solvers, and if a file doesn't say.
+    pub fn sgd_steps(&self) -> u64 {
+        self.sgd_steps
     }
 
     /// The settings that it was fitted with.

@@ -8,6 +8,7 @@ use crate::estimator::Estimator;
 use crate::kernel::Kernel;
 use crate::model::{Margin, Penalty, Sgd, Tube};
 use crate::solver::linear::Intercept;
+use crate::solver::partition::MAX_LANDMARKS;
 use crate::solver::sgd::{Schedule, SgdLoss};
 
 const KERNEL: &[Kind] = &[Svc, NuSvc, Svr, NuSvr, OneClass, Svdd, NystroemSvc, NystroemSvr];
@@ -16,7 +17,6 @@ const NOT_SGD: &[Kind] =
 const SGD: &[Kind] = &[SgdClassifier, SgdRegressor, SgdOneClass];
 const SUPERVISED_SGD: &[Kind] = &[SgdClassifier, SgdRegressor];
 
-const MAX_LANDMARKS: usize = 1 << 14;
 const FROM_ONE: Domain = Count(1..=u64::MAX);
 
 // What the rows of each group start from.

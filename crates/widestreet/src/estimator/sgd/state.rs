@@ -55,6 +55,19 @@ impl SgdState {
         Ok(Self { task, latest, average: None })
     }
 
+    /// Where the descent that gave `model` stood. If the model is a mean, the weights after the
+    /// last step are lost, and the descent goes on from the mean.
+    pub fn resume(model: &LinearModel) -> Self {
+        let (mut state, steps) = (Self::from(model), model.sgd_steps());
+        state.latest.steps = steps;
+        if let Trainer::Sgd(Sgd { average_from: Some(first), .. }) = *model.trainer() {
+            let averaged = steps.saturating_sub(first.saturating_sub(1));
+            state.average =
+                (averaged > 0).then(|| Iterate { steps: averaged, ..state.latest.clone() });
+        }
+        state
+    }
+
     /// The model so far: the mean, if there is one.
     pub fn to_model(&self, sgd: &Sgd) -> Result<LinearModel> {
         SgdFit { state: self.clone(), reports: Vec::new(), objectives: Vec::new() }.into_model(sgd)
@@ -95,8 +108,10 @@ impl SgdFit {
     /// The fitted model, which records `sgd` as its settings.
     pub fn into_model(self, sgd: &Sgd) -> Result<LinearModel> {
         let SgdState { task, latest, average } = self.state;
+        let (trainer, steps) = (Trainer::Sgd(sgd.clone()), latest.steps);
         let Iterate { weights, intercepts, .. } = average.unwrap_or(latest);
-        LinearModel::from_parts(Trainer::Sgd(sgd.clone()), task, weights, intercepts, self.reports)
+        let model = LinearModel::from_parts(trainer, task, weights, intercepts, self.reports)?;
+        Ok(model.with_sgd_steps(steps))
     }
 }
 

@@ -23,6 +23,7 @@ pub(crate) use nystroem::{Nystroem, NystroemProblem, check_landmarks};
 pub(crate) use problem::{RowProblem, StratumTarget};
 use survey::RowSurvey;
 pub(crate) use survey::TargetSpread;
+pub(crate) use tuning::MAX_LANDMARKS;
 pub use worker::Partition;
 
 use self::local::Local;
