@@ -174,6 +174,26 @@ def test_the_best_estimator_is_the_best_settings_on_all_rows(tmp_path):
         assert_array_equal(copy.predict_proba(x), search.predict_proba(x))
 
 
+@pytest.mark.parametrize("scoring", [None, "f1"])
+@pytest.mark.parametrize("search", [SVCCV, LinearSVCCV])
+def test_a_code_for_missing_values_does_not_flatten_its_column(search, scoring, tmp_path):
+    random = np.random.default_rng(0)
+    x = pd.DataFrame(random.normal(size=(2000, 3)), columns=["noise", "signal", "more"])
+    y = x["signal"] > 0
+    new_x, new_y, x, y = x[1000:], y[1000:], x[:1000].copy(), y[:1000]
+    clean = search({"C": [1]}, cv=3).fit(x, y).score(new_x, new_y)
+    x.loc[random.random(1000) < 0.07, "signal"] = -999
+    model = search({"C": [1]}, cv=3, scoring=scoring).fit(x, y)
+    assert model.score(new_x, new_y) > clean - 0.03
+    # The rows with the code are a guess.
+    assert model.best_score_ > clean - 0.1
+    widestreet.save(model, tmp_path / "model")
+    assert_array_equal(widestreet.load(tmp_path / "model").predict(x), model.predict(x))
+    if search is LinearSVCCV:
+        assert model.feature_importances_.shape == (3,)
+        assert model.feature_importances_.argmax() == 1
+
+
 def test_an_automatic_regression_needs_no_scaled_target():
     x, y, _ = problem(SVR, rows=200)
     scores = [SVRCV().fit(x, y * unit).score(x, y * unit) for unit in (1e-6, 1, 1e6)]

@@ -123,6 +123,9 @@ def non_negative_kernels() -> list[str]: ...
 def folds(
     x: Matrix, y: _Integers | _Floats, groups: list[int] | None, n_folds: int, seed: int
 ) -> list[tuple[_Integers, _Integers]]: ...
+def scaling_steps(
+    x: Matrix, y: _Integers | _Floats, weights: _Floats | None, n_jobs: int | None
+) -> list[Step]: ...
 def search(
     candidates: list[tuple[str, dict[str, Any]]],
     params: dict[str, Any],

@@ -31,7 +31,7 @@ from ._features import (
 from ._parameters import NON_NEGATIVE_KERNELS
 from ._report import ProgressBar, warn
 from ._seeds import draw_seed
-from ._steps import Standardizer, transformer_around
+from ._steps import transformers_around
 from ._targets import check_targets, check_weights
 
 _CLASS_METRICS = {"accuracy", "balanced_accuracy", "f1_macro"}
@@ -101,7 +101,12 @@ class SearchEstimator(Estimator):
 
         best = trials[ranking[0]]
         estimator = self._estimator(tried[ranking[0]] | {"tol": best["tol"]})
-        self.best_estimator_ = self._refit(estimator, X, y, weights)
+        scalers = []
+        if self.scale:
+            steps = _native.scaling_steps(to_native(features), targets, weights, params["n_jobs"])
+            unchanged = _native.Step("scale", (features.shape[1], []))
+            scalers = transformers_around(steps or [unchanged], feature_names(X))
+        self.best_estimator_ = _refit(scalers, estimator, X, y, weights)
         self.best_index_, self.best_score_ = ranking[0], best["mean"]
         self.best_params_ = dict(tried[ranking[0]])
         self.cv_results_ = _results(trials, tried, ranking)
@@ -117,13 +122,21 @@ class SearchEstimator(Estimator):
     def feature_importances_(self) -> NDArray[np.float64]:
         """For a linear model, the size of each feature's weights, by which RFE ranks them.
 
-        With ``scale=True`` they are the standardised features', so their units don't count.
+        With ``scale=True`` they are the scaled features', so their units don't count.
         """
         check_is_fitted(self)
         best = self.best_estimator_
-        weights = (best[-1] if isinstance(best, Pipeline) else best).coef_
+        *scalers, estimator = best if isinstance(best, Pipeline) else [best]
+        weights = estimator.coef_
         weights = weights.toarray() if sp.issparse(weights) else np.atleast_2d(weights)
-        return np.asarray(np.linalg.norm(weights, axis=0))
+        sizes = np.asarray(np.linalg.norm(weights, axis=0))
+        if scalers and scalers[0]._step.kind() == "tails":
+            # Each tail is a feature after all others, and counts for the column that it came from.
+            n_features, ranges = scalers[0]._step.parts()
+            sizes, tails = np.split(sizes, [n_features])
+            split = [column for column, _, _ in ranges]
+            sizes[split] = np.hypot(sizes[split], tails)
+        return sizes
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -145,7 +158,7 @@ class SearchEstimator(Estimator):
         if callable(kernel) or "break_ties" in chosen:
             raise ValueError("a callable kernel and break_ties need scikit-learn's GridSearchCV")
         if self.scale and kernel in ("precomputed", *NON_NEGATIVE_KERNELS):
-            raise ValueError(f"standardising would ruin the {kernel!r} kernel; pass scale=False")
+            raise ValueError(f"scaling would ruin the {kernel!r} kernel; pass scale=False")
         return estimator
 
     def _splits(self, features: Any, targets: tuple[Any, Any], groups: Any, seed: int) -> Any:
@@ -177,7 +190,7 @@ class SearchEstimator(Estimator):
             estimator = self._estimator(settings).set_params(n_jobs=1)
             estimator._adopt(model, label_names)
             record_columns(estimator, model.n_features(), None if steps else feature_names(X))
-            scalers = [transformer_around(step, feature_names(X)) for step in steps]
+            scalers = transformers_around(steps, feature_names(X))
             fitted = make_pipeline(*scalers, estimator) if scalers else estimator
             if weights is not None and not weights[rows].any():
                 return np.nan
@@ -185,12 +198,6 @@ class SearchEstimator(Estimator):
             return float(scorer(fitted, _safe_indexing(X, rows), y[rows], **extra))
 
         return score
-
-    def _refit(self, estimator: Any, X: Any, y: Any, weights: Any) -> Any:
-        if not self.scale:
-            return estimator.fit(X, y, weights)
-        scaler = Standardizer().fit(X, sample_weight=weights)
-        return make_pipeline(scaler, estimator.fit(scaler.transform(X), y, weights))
 
     def _warn(self, trials: list["_native.Trial"], is_complete: bool) -> None:
         name, total = type(self).__name__, len(trials)
@@ -204,6 +211,13 @@ class SearchEstimator(Estimator):
         if not is_complete:
             message = f"{name}: the budget ran out after {total} trials; the best of those is used"
             warn(message, ConvergenceWarning)
+
+
+def _refit(scalers: list[Any], estimator: Any, X: Any, y: Any, weights: Any) -> Any:
+    for scaler in scalers:
+        X = scaler.transform(X)
+    estimator.fit(X, y, weights)
+    return make_pipeline(*scalers, estimator) if scalers else estimator
 
 
 def _takes_weights(scorer: Any) -> bool:

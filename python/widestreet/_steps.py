@@ -92,6 +92,11 @@ def transformer_around(step: _native.Step, names: Any) -> Step:
     return transformer._adopt(step, names)
 
 
+def transformers_around(steps: list[_native.Step], names: Any) -> list[Step]:
+    """The same for a sequence of steps, of which only the first sees the user's columns."""
+    return [transformer_around(step, None if at else names) for at, step in enumerate(steps)]
+
+
 def native_step(transformer: Any) -> _native.Step:
     """The library's step for a fitted one of ours, or for one of scikit-learn's scalers."""
     kind = type(transformer)

@@ -35,7 +35,7 @@ _SEARCH = {
     ),
     "cv": Parameter(
         integer(2) | SPLITS | NONE,
-        "A number makes shuffled folds, stratified for classes, in which identical rows and the "
+        "A number makes shuffled folds, stratified for classes, in which copies of a row and the "
         "rows of a group stay together.",
     ),
     "scoring": Parameter(
@@ -43,7 +43,9 @@ _SEARCH = {
         "A scikit-learn scorer, or a function of (estimator, X, y). None is accuracy or R².",
     ),
     "scale": Parameter(
-        BOOLEAN, "Standardise the features inside each fold. Not for 'chi2' or 'precomputed'."
+        BOOLEAN,
+        "Scale the features inside each fold, as the command does by default. Not for the kernels "
+        "'chi2' and 'precomputed'.",
     ),
     "budget": Parameter(
         POSITIVE_OR_INFINITE | NONE,

@@ -5,10 +5,11 @@ use std::time::Duration;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use widestreet::estimator::Setting;
+use widestreet::estimator::parameters::Kind;
 use widestreet::select::{
     Ending, HeldOut, Metric, Scoring, Search, Split, Splitter, Trial, find_copies,
 };
-use widestreet::{Context, FitOptions, Preparation, Scale, Table};
+use widestreet::{Context, FitOptions, Preparation, Recipe, Scale, Table};
 
 use crate::arrays::{BorrowedMatrix, BorrowedTargets, export_indices, optional_slice};
 use crate::error::{to_python, unknown};
@@ -110,12 +111,12 @@ pub fn search(
         });
         Ok(score?)
     };
-    let scale = if params.get("scale")? { Scale::Standard } else { Scale::None };
+    let scale = if params.get("scale")? { Scale::Auto } else { Scale::None };
     let budget: Option<f64> = params.get("budget")?;
     let search = Search {
         candidates: candidates.collect::<PyResult<_>>()?,
         open: if params.get("automatic")? { Setting::ALL.to_vec() } else { Vec::new() },
-        preparation: Preparation { scale, scale_target: false, ..Preparation::default() },
+        preparation: preparation(scale),
         scoring: match scorer.extract::<String>(py) {
             Ok(name) => {
                 let metric = METRICS.iter().find(|(known, _)| *known == name);
@@ -132,6 +133,31 @@ pub fn search(
     })?;
     let trials = findings.trials().iter().map(TrialParts::from).collect();
     Ok((trials, findings.ranking().to_vec(), findings.ending() == Ending::Finished))
+}
+
+/// The steps that a search with scaling learns from these rows.
+#[pyfunction]
+pub fn scaling_steps(
+    py: Python<'_>,
+    x: BorrowedMatrix<'_>,
+    y: BorrowedTargets<'_>,
+    weights: Option<PyReadonlyArray1<'_, f64>>,
+    n_jobs: Option<i64>,
+) -> PyResult<Vec<Step>> {
+    let (table, y, weights) = (finite_table(&x)?, y.targets()?, optional_slice(weights.as_ref())?);
+    // The steps are the same for every kernel that a search scales for.
+    let recipe =
+        Recipe { preparation: preparation(Scale::Auto), ..Recipe::new(Kind::Svc.defaults()) };
+    run_fit(py, n_jobs, None, |context| {
+        let prepared =
+            recipe.prepare(&table, y, &FitOptions { weights, context, ..FitOptions::default() })?;
+        Ok(prepared.preprocessor().steps.iter().cloned().map(Step).collect())
+    })
+}
+
+/// As in scikit-learn, ε and C are in the target's own units.
+fn preparation(scale: Scale) -> Preparation {
+    Preparation { scale, scale_target: false, ..Preparation::default() }
 }
 
 /// A table would take NaN for a gap to fill, which the estimator that is refitted doesn't.

@@ -187,8 +187,9 @@ fn the_latest_rows_are_held_out_on_disk_as_in_memory() {
 fn a_broken_test_file_is_found_before_the_fit() {
     let folder = Folder::new();
     folder.write("test.csv", crate::support::pets() + "1,heavy,cat\n");
-    // The fit would refuse this C.
-    folder.fails("train pets.csv --model linear-svc -C 0 --memory 40 --test test.csv", "line 62");
+    let overflowing = "train pets.csv --landmarks 9 --kernel poly --gamma 1e300 --memory 40";
+    folder.fails(&format!("{overflowing} --no-score"), "not finite");
+    folder.fails(&format!("{overflowing} --test test.csv"), "line 62");
 }
 
 #[test]
