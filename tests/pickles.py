@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import widestreet as ws
 from tests.support import EVERY_ESTIMATOR, quick
@@ -62,6 +62,15 @@ def fitted_in_python():
     averaged = ws.SGDClassifier("log_loss", average=True, random_state=0)
     yield "averaged", averaged.partial_fit(x, text, classes=text), x
     yield "unscaled-search", ws.SVCCV({"C": [1, 2]}, cv=2, scale=False).fit(x, y), x
+    coded = np.vstack([x + shift for shift in np.linspace(0, 1, 8)])
+    coded[::16, 0] = -999
+    tails = ws.LinearSVCCV({"C": [1]}, cv=2).fit(coded, np.tile(y, 8))
+    assert tails.best_estimator_[0].kind == "tails"
+    yield "tails", tails, coded
+    mail = [[f"{word} words", f"2024-{1 + at % 12:02}-{1 + at:02}"] for at, word in enumerate(text)]
+    encoder = ws.ColumnEncoder(text=["body"], dates=["sent"])
+    reader = make_pipeline(encoder, ws.LinearSVC())
+    yield "text-and-dates", reader.fit(pd.DataFrame(mail, columns=["body", "sent"]), y), mail
     yield "dask", DaskLinearSVC().fit(x, y), x
 
 

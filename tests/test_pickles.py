@@ -57,10 +57,9 @@ def classes_named_in(data):
 
 def test_every_class_and_part_has_a_pickle_of_this_version():
     kept = [path.read_bytes() for path in KEPT if path.parent.name == f"v{_pickles.VERSION}"]
-    names = {name for data in kept for _, name in classes_named_in(data)}
     public = {name for name in widestreet.__all__ if hasattr(getattr(widestreet, name), "fit")}
-    assert public <= names
     steps = [step for data in kept for step in pickle.loads(data)]
+    assert public <= {type(step).__name__ for step in steps}
     parts = {part for step in steps for part in step.__getstate__()["_widestreet"][1]}
     assert parts == set(_pickles._PARTS)
 

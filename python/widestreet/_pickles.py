@@ -14,7 +14,7 @@ from ._callable import SupportKernel
 from ._fitted import KernelFit, LinearFit
 from ._report import Report
 
-VERSION = 1
+VERSION = 2
 _KEY = "_widestreet"
 
 
