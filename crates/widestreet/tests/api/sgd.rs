@@ -189,7 +189,7 @@ fn bad_input_is_refused_by_name() {
     let sgd = Sgd::default;
     for (message, cause) in [
         (refusal(sgd(), &holed, Classes(&y)), "row 7, column 2"),
-        (refusal(sgd(), &x, Classes(&y[1..])), "expected 300 targets"),
+        (refusal(sgd(), &x, Classes(&y[1..])), "expected 300 labels"),
         (refusal(sgd(), &x, Values(&values)), "for classes"),
         (refusal(sgd(), &x, Targets::None), "perceptron"),
         (refusal(Sgd::regression(), &x, Values(&values)), "target of row 9"),
