@@ -41,7 +41,8 @@ use crate::prepare::{
 /// let steps = vec![Step::Scale(scaling)];
 /// let pipeline = Pipeline::new(Schema::default(), steps, model.into(), Some(labels))?;
 ///
-/// let new = pipeline.prepare(&array![[28.0, 1000.0]])?;
+/// let row = array![[28.0, 1000.0]];
+/// let new = pipeline.prepare(&row)?;
 /// let predicted = pipeline.model().predict(&new, &Context::default())?.into_labels()?;
 /// assert_eq!(pipeline.class_name(predicted[0]), "dog");
 /// # Ok::<(), widestreet::Error>(())
