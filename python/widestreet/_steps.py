@@ -65,7 +65,7 @@ class Standardizer(OneToOneFeatureMixin, Step):
 
 @public()
 class FrozenStep(Step):
-    """A split of tails, a scaling, or polynomial or similarity features, as `load` found it in a file.
+    """A split of tails, a scaling, or polynomial or similarity features, from a file or a search.
 
     Fitting and cloning leave it as it is. To fit such a step, use scikit-learn's own transformers.
 
