@@ -1,5 +1,6 @@
 //! The `widestreet` command, as a function, so that the Python package can ship it too.
 
+mod advice;
 mod compat;
 mod completions;
 mod console;
@@ -9,15 +10,14 @@ mod evaluate;
 mod export;
 mod generate;
 mod inspect;
-mod labels;
 mod layout;
+mod notes;
 mod output;
 mod plot;
 mod predict;
 mod predictor;
 mod split;
 mod train;
-mod unseen;
 mod workers;
 
 use std::ffi::OsString;
@@ -89,7 +89,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
     };
     outcome.map_or_else(
         |error| {
-            console::message("error:", format_args!("{error:#}"));
+            console::message("error:", advice::explain(&error));
             1
         },
         |()| 0,

@@ -2,24 +2,24 @@
 
 use anyhow::{Result, ensure};
 use ndarray::Array2;
-use widestreet::pipeline::PreparedRows;
+use widestreet::pipeline::{PreparedRows, UnseenCategories};
 use widestreet::prepare::Unseen;
 use widestreet::{Context, Pipeline, Predictions, TaskKind};
+use widestreet_io::dataset::FileRows;
 
-use crate::data::Dataset;
-use crate::unseen::UnseenCategories;
+use crate::notes;
 use crate::workers::Workers;
 
 pub struct Predictor<'a> {
     pipeline: &'a Pipeline,
     rows: PreparedRows<'a>,
-    data: &'a Dataset,
+    data: &'a FileRows,
     workers: &'a Workers,
 }
 
 impl<'a> Predictor<'a> {
-    pub fn new(pipeline: &'a Pipeline, data: &'a Dataset, workers: &'a Workers) -> Result<Self> {
-        let rows = pipeline.rows(&data.table).map_err(|error| data.explain(error))?;
+    pub fn new(pipeline: &'a Pipeline, data: &'a FileRows, workers: &'a Workers) -> Result<Self> {
+        let rows = pipeline.rows(data.table()).map_err(|error| data.explain(error))?;
         Ok(Self { pipeline, rows, data, workers })
     }
 
@@ -28,7 +28,9 @@ impl<'a> Predictor<'a> {
     }
 
     pub fn warn_of_unseen(&self) {
-        UnseenCategories::default().add(self.unseen(), self.data).warn();
+        let mut unseen = UnseenCategories::default();
+        unseen.add(self.unseen());
+        notes::of_unseen(&unseen, self.data);
     }
 
     pub fn predictions(&self) -> Result<Predictions> {
@@ -55,6 +57,6 @@ impl<'a> Predictor<'a> {
 
     fn run<T>(&self, task: fn(&PreparedRows<'a>, &Context) -> widestreet::Result<T>) -> Result<T> {
         let outcome = self.workers.watch("Predicting", |context| task(&self.rows, &context));
-        outcome.map_err(|error| self.data.explain(error))
+        Ok(outcome.map_err(|error| self.data.explain(error))?)
     }
 }

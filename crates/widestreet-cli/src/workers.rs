@@ -3,13 +3,14 @@
 use std::error::Error;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use widestreet::runtime::Monitor;
 use widestreet::{Context, Threads};
 
 /// Work that ends sooner shows no bar, which would only flicker.
@@ -60,18 +61,51 @@ impl Workers {
 
     /// Runs `task` with a progress bar, if standard error is a terminal.
     pub fn watch<R>(&self, title: &str, task: impl FnOnce(Context) -> R) -> R {
-        let (bar, started) = (OnceLock::new(), Instant::now());
-        let monitor = |done: f64| {
-            if started.elapsed() > PATIENCE {
-                let bar = bar.get_or_init(|| progress_bar(title, started.elapsed()));
-                bar.update(|state| state.set_pos((done * BAR_STEPS as f64) as u64));
-            }
-            ControlFlow::Continue(())
-        };
+        let progress = Progress::default();
+        progress.begin(title);
+        task(self.context(&|done| progress.show(done)))
+    }
+
+    pub fn context<'a>(&'a self, monitor: Monitor<'a>) -> Context<'a> {
         let threads = self.0.as_ref().map_or(Threads::Current, Threads::Pool);
-        let result = task(Context { threads, monitor: Some(&monitor), ..Context::default() });
-        bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
-        result
+        Context { threads, monitor: Some(monitor), ..Context::default() }
+    }
+}
+
+/// A progress bar for one task after another.
+#[derive(Default)]
+pub struct Progress(Mutex<Option<Task>>);
+
+struct Task {
+    title: String,
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn begin(&self, title: impl Into<String>) {
+        *self.task() = Some(Task { title: title.into(), started: Instant::now(), bar: None });
+    }
+
+    /// Shows that this share of the task is `done`.
+    pub fn show(&self, done: f64) -> ControlFlow<()> {
+        if let Some(Task { title, started, bar }) = &mut *self.task()
+            && started.elapsed() > PATIENCE
+        {
+            let bar = bar.get_or_insert_with(|| progress_bar(title, started.elapsed()));
+            bar.update(|state| state.set_pos((done * BAR_STEPS as f64) as u64));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn task(&self) -> MutexGuard<'_, Option<Task>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
 }
 

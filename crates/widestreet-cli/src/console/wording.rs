@@ -4,12 +4,9 @@ use serde_json::{Value, json};
 use widestreet::select::Estimate;
 use widestreet_io::table::Quoted;
 
-use crate::layout;
-
 /// The first few of some names from a file, for a message.
 pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
-    const SHOWN: usize = 8;
-    layout::few(names.into_iter().map(|name| Quoted(name.as_ref()).to_string()), SHOWN)
+    Quoted::list(names)
 }
 
 /// "1 row" or "2 rows".

@@ -6,13 +6,13 @@ mod settings;
 use std::collections::BTreeSet;
 
 use widestreet::pipeline::DecisionRule;
+use widestreet::prepare::ClassNames;
 use widestreet::{Estimator, Model, Pipeline, Status, TaskKind};
 
 pub use preparation::preparation;
 pub use settings::{epsilon, model, short};
 
 use crate::console::{Summary, count, rounded};
-use crate::labels::ClassNames;
 use crate::layout::name;
 
 /// The task as `--task` takes it, and as a noun.

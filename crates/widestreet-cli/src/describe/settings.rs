@@ -3,10 +3,10 @@
 use serde_json::{Map, Value as Json};
 use widestreet::estimator::Setting;
 use widestreet::estimator::parameters::Value;
+use widestreet::prepare::ClassNames;
 use widestreet::{ClassWeight, Estimator, Pipeline, TaskKind};
 
 use crate::console::{Summary, count, rounded};
-use crate::labels::ClassNames;
 use crate::layout::{few, name};
 
 /// The kind of model, its settings and its size.

@@ -8,17 +8,19 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use serde_json::{Map, Value};
+use widestreet::prepare::{ClassNames, is_same_label};
 use widestreet::select::{
     ClassScores, Estimate, MeanAuc, Sampling, ValueScores, find_copies, outlier_share,
 };
 use widestreet::{Predictions, Targets, TaskKind};
+use widestreet_io::dataset::{FileRows, TargetNeed};
 use widestreet_io::model::load;
 use widestreet_io::table::Quoted;
 
 use crate::console::{Summary, count, interval, list, rounded, warn, with_interval};
-use crate::data::{DataArgs, Dataset, Target};
-use crate::labels::{ClassNames, UNKNOWN, is_same};
+use crate::data::DataArgs;
 use crate::layout::{four_decimals, percent};
+use crate::notes;
 use crate::predictor::Predictor;
 use crate::workers::WorkerArgs;
 
@@ -53,13 +55,16 @@ impl Evaluate {
     pub fn run(self) -> Result<()> {
         let (pipeline, workers) = (load(&self.model)?, self.workers.start()?);
         let need = match (pipeline.model().task(), &self.inlier) {
-            (TaskKind::NoveltyDetection, None) => Target::Optional,
-            (TaskKind::NoveltyDetection, Some(_)) | (_, None) => Target::Required,
+            (TaskKind::NoveltyDetection, None) => TargetNeed::Optional,
+            (TaskKind::NoveltyDetection, Some(_)) | (_, None) => TargetNeed::Required,
             (_, Some(_)) => bail!("--inlier is only for novelty models"),
         };
         let data = workers.run(|| self.data.read_for(&pipeline, need))?;
-        let path = self.data.name();
-        ensure!(data.target.is_some() || need == Target::Optional, "{path} has no labels");
+        let path = &data.origin.file;
+        ensure!(
+            data.target_cells.is_some() || need == TargetNeed::Optional,
+            "{path} has no labels"
+        );
 
         let mut report = Report::default();
         report.summary.field("rows", data.n_rows());
@@ -67,12 +72,14 @@ impl Evaluate {
         let predictor = Predictor::new(&pipeline, &data, &workers)?;
         predictor.warn_of_unseen();
         // Copies of a row count in the scores, but make them no surer.
-        let copies = |y: Targets| workers.watch("Comparing", |it| find_copies(&data.table, y, &it));
+        let copies =
+            |y: Targets| workers.watch("Comparing", |it| find_copies(data.table(), y, &it));
         match predictor.predictions()? {
             Predictions::Labels(predicted) => {
                 let classes = ClassNames::of(&pipeline);
-                let actual = classes.labels_of(&data)?;
-                let n_unknown = actual.iter().filter(|&&label| label == UNKNOWN).count();
+                let actual = notes::labels_of(&data, &classes)?;
+                let n_unknown =
+                    actual.iter().filter(|&&label| label == ClassNames::UNKNOWN).count();
                 report.summary.field("unknown_labels", n_unknown);
                 report.clusters = copies(Targets::Classes(&actual))?;
                 let labels = pipeline.model().labels().unwrap_or_default();
@@ -88,7 +95,7 @@ impl Evaluate {
             Predictions::Inside(inside) => {
                 report.clusters = copies(Targets::None)?;
                 report.outliers(&inside)?;
-                if data.target.is_some() {
+                if data.target_cells.is_some() {
                     let [actual, predicted] = [&self.normal_rows(&data)?, &inside]
                         .map(|rows| Vec::from_iter(rows.iter().map(|&it| i64::from(it))));
                     let mut auc = MeanAuc::default();
@@ -102,11 +109,11 @@ impl Evaluate {
         report.summary.print(self.json)
     }
 
-    fn normal_rows(&self, data: &Dataset) -> Result<Vec<bool>> {
+    fn normal_rows(&self, data: &FileRows) -> Result<Vec<bool>> {
         let labels = data.labels()?.iter().map(Option::unwrap_or_default);
         let inlier = self.inlier.as_deref().unwrap_or("1");
-        let normal: Vec<bool> = labels.clone().map(|label| is_same(label, inlier)).collect();
-        let is_stray = |&(row, label): &(usize, &str)| !normal[row] && !is_same(label, "-1");
+        let normal: Vec<bool> = labels.clone().map(|label| is_same_label(label, inlier)).collect();
+        let is_stray = |&(row, label): &(usize, &str)| !normal[row] && !is_same_label(label, "-1");
         if self.inlier.is_some() && !normal.contains(&true) {
             let found = list(BTreeSet::from_iter(labels));
             warn(format!("no row has the label {}; the labels are {found}", Quoted(inlier)));

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use widestreet::prepare::ClassNames;
 use widestreet::{Kernel, Model, Pipeline};
 use widestreet_io::model::load;
 
 use crate::console::{Summary, rounded};
 use crate::describe;
-use crate::labels::ClassNames;
 use crate::layout::{few, name};
 use crate::workers::{WorkerArgs, Workers};
 

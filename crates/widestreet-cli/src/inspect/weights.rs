@@ -3,12 +3,11 @@
 use serde_json::{Value, json};
 use widestreet::model::class_pairs;
 use widestreet::pipeline::LinearFunction;
-use widestreet::prepare::Step;
+use widestreet::prepare::{ClassNames, Step};
 use widestreet::{Kernel, Model, Pipeline};
 
 use crate::console::{Summary, rounded};
 use crate::describe::column_name;
-use crate::labels::ClassNames;
 use crate::layout::{Grid, name, pair};
 
 /// Of several functions, only so many weights each are listed.

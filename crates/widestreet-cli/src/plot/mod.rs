@@ -20,10 +20,11 @@ use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use widestreet::prepare::ColumnCode;
 use widestreet::{Kernel, Pipeline, TaskKind};
+use widestreet_io::dataset::TargetNeed;
 use widestreet_io::model::load;
 
 use crate::console::Summary;
-use crate::data::{DataArgs, Target};
+use crate::data::DataArgs;
 use crate::output;
 use crate::predictor::Predictor;
 use crate::workers::WorkerArgs;
@@ -146,7 +147,7 @@ impl Plot {
     }
 
     /// Refuses what doesn't suit the model. Returns whether the picture needs the target.
-    fn check(&self, kind: Kind, pipeline: &Pipeline) -> Result<Target> {
+    fn check(&self, kind: Kind, pipeline: &Pipeline) -> Result<TargetNeed> {
         let task = pipeline.model().task();
         let (is_regression, is_novelty) =
             (task == TaskKind::Regression, task == TaskKind::NoveltyDetection);
@@ -172,7 +173,7 @@ impl Plot {
         ensure!(is_novelty || self.inlier.is_none(), "--inlier is only for novelty models");
         let is_scored = matches!(kind, Kind::Confusion | Kind::Roc);
         let is_needed = is_scored || is_regression || self.inlier.is_some();
-        Ok(if is_needed { Target::Required } else { Target::Optional })
+        Ok(if is_needed { TargetNeed::Required } else { TargetNeed::Optional })
     }
 
     fn draw(&self, kind: Kind, all: &Subject) -> Result<Figure> {

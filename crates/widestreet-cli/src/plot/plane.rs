@@ -4,11 +4,11 @@ use anyhow::{Context, Result, ensure};
 use ndarray::{Axis, aview2};
 use widestreet::explain::{Held, Projection, Slice};
 use widestreet::{Kernel, Matrix};
+use widestreet_io::dataset::is_loosely_same;
 
 use super::draw::{Point, short};
 use super::subject::Subject;
 use crate::console::list;
-use crate::data::is_loosely_same;
 
 /// A note on more held columns only counts them.
 const MOST_NAMED: usize = 6;

@@ -7,8 +7,8 @@ use widestreet::Features;
 
 use super::draw::{Colour, Figure, Key, Marker, Paint, Point};
 use super::subject::Subject;
+use super::subject::pick;
 use crate::console::count;
-use crate::data::pick;
 
 /// More circles would hide the points.
 const MOST_CIRCLES: usize = 300;

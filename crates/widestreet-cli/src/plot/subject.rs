@@ -8,12 +8,13 @@ use ndarray::Array2;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use widestreet::pipeline::PreparedRows;
+use widestreet::prepare::{ClassNames, is_same_label};
 use widestreet::{Context, Model, Pipeline, Predictions, Table, TaskKind};
+use widestreet_io::dataset::FileRows;
 
 use crate::console::list;
-use crate::data::{Dataset, pick};
 use crate::describe;
-use crate::labels::{ClassNames, UNKNOWN, is_same};
+use crate::notes;
 use crate::workers::Workers;
 
 /// The classes of a novelty model.
@@ -24,7 +25,7 @@ const OUTLIER: usize = 1;
 pub struct Subject<'a> {
     pub pipeline: &'a Pipeline,
     pub workers: &'a Workers,
-    data: &'a Dataset,
+    data: &'a FileRows,
     /// The rows of `data` that the picture shows, if not all, and their cells.
     sample: Option<(Vec<usize>, Table)>,
     /// The names of the model's classes in its order, and then of those that only the data has.
@@ -38,12 +39,12 @@ impl<'a> Subject<'a> {
     /// A novelty model's labels are used only if `inlier` names that of the normal rows.
     pub fn new(
         pipeline: &'a Pipeline,
-        data: &'a Dataset,
+        data: &'a FileRows,
         inlier: Option<&str>,
         workers: &'a Workers,
     ) -> Result<Self> {
         let (mut classes, mut true_classes, mut true_values) = (Vec::new(), None, None);
-        let has_target = data.target.is_some();
+        let has_target = data.target_cells.is_some();
         match pipeline.model().task() {
             TaskKind::Classification => {
                 let names = ClassNames::of(pipeline);
@@ -94,7 +95,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn table(&self) -> &Table {
-        self.sample.as_ref().map_or(&self.data.table, |(_, table)| table)
+        self.sample.as_ref().map_or(self.data.table(), |(_, table)| table)
     }
 
     pub fn n_rows(&self) -> usize {
@@ -125,7 +126,7 @@ impl<'a> Subject<'a> {
         let rows = self.pipeline.rows(self.table());
         let outcome = rows.and_then(|rows| self.workers.watch("Predicting", |it| task(&rows, &it)));
         let numbers = self.sample.as_ref().map_or(&[][..], |(numbers, _)| numbers);
-        outcome.map_err(|error| self.data.explain(error.among_rows(numbers)))
+        Ok(outcome.map_err(|error| self.data.explain(error.among_rows(numbers)))?)
     }
 
     pub fn scores(&self) -> Result<Array2<f64>> {
@@ -159,16 +160,21 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// The entries of some `rows`.
+pub(super) fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| all[row]).collect()
+}
+
 fn position(labels: &[i64], label: i64) -> usize {
     labels.partition_point(|&other| other < label)
 }
 
 /// Each row's position in `classes`, to which the labels that the model never saw are added.
-fn classify(data: &Dataset, names: &ClassNames, classes: &mut Vec<String>) -> Result<Vec<usize>> {
+fn classify(data: &FileRows, names: &ClassNames, classes: &mut Vec<String>) -> Result<Vec<usize>> {
     let known: Vec<i64> = names.spelled().keys().copied().collect();
     let (mut unknown, cells) = (BTreeMap::new(), data.labels()?.iter().flatten());
-    let rows = iter::zip(names.labels_of(data)?, cells).map(|(label, text)| match label {
-        UNKNOWN => *unknown.entry(text).or_insert_with(|| {
+    let rows = iter::zip(notes::labels_of(data, names)?, cells).map(|(label, text)| match label {
+        ClassNames::UNKNOWN => *unknown.entry(text).or_insert_with(|| {
             classes.push(format!("{text} (unseen)"));
             classes.len() - 1
         }),
@@ -177,8 +183,8 @@ fn classify(data: &Dataset, names: &ClassNames, classes: &mut Vec<String>) -> Re
     Ok(rows.collect())
 }
 
-fn find_outliers(data: &Dataset, inlier: &str) -> Result<Vec<usize>> {
-    let class = |label| if is_same(label, inlier) { NORMAL } else { OUTLIER };
+fn find_outliers(data: &FileRows, inlier: &str) -> Result<Vec<usize>> {
+    let class = |label| if is_same_label(label, inlier) { NORMAL } else { OUTLIER };
     let rows: Vec<usize> = data.labels()?.iter().flatten().map(class).collect();
     ensure!(rows.contains(&NORMAL), "no row has the label {} of --inlier", list([inlier]));
     Ok(rows)

@@ -10,17 +10,18 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use ndarray::Array2;
+use widestreet::pipeline::UnseenCategories;
+use widestreet::prepare::ClassNames;
 use widestreet::{Pipeline, Predictions};
+use widestreet_io::dataset::{FileRows, TargetNeed};
 use widestreet_io::model::load;
 use widestreet_io::table::Quoted;
 
 use self::sheet::{Cells, Sheet};
-use crate::data::{DataArgs, Dataset, Target};
-use crate::labels::ClassNames;
-use crate::output;
+use crate::data::DataArgs;
 use crate::predictor::Predictor;
-use crate::unseen::UnseenCategories;
 use crate::workers::{WorkerArgs, Workers};
+use crate::{notes, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,24 +75,27 @@ impl Predict {
 
     fn stream(&self, pipeline: &Pipeline, workers: &Workers, output: &mut dyn Write) -> Result<()> {
         let classes = ClassNames::of(pipeline);
-        let mut batches = self.data.batches_for(pipeline, Target::Ignored, &self.keep)?;
+        let mut batches =
+            self.data.source().for_model(pipeline, TargetNeed::Ignored, &self.keep)?;
         let (mut sheet, mut unseen) =
             (Sheet::new(output, &classes, self.json), UnseenCategories::default());
+        let mut last = None;
         while let Some(data) = workers.run(|| batches.next(BATCH_BYTES))? {
             let predictor = Predictor::new(pipeline, &data, workers)?;
-            unseen.add(predictor.unseen(), &data);
+            unseen.add(predictor.unseen());
             sheet.write(&self.columns(&predictor, &data, &classes)?, data.n_rows())?;
+            last = Some(data);
         }
         sheet.finish()?;
-        batches.report();
-        unseen.warn();
+        notes::of_file(&batches);
+        last.inspect(|data| notes::of_unseen(&unseen, data));
         Ok(())
     }
 
     fn columns<'a>(
         &self,
         predictor: &Predictor,
-        data: &'a Dataset,
+        data: &'a FileRows,
         classes: &ClassNames,
     ) -> Result<Vec<(String, Cells<'a>)>> {
         let mut columns = vec![("prediction".to_owned(), Cells::Answers(predictor.predictions()?))];
@@ -101,8 +105,10 @@ impl Predict {
         if self.probabilities {
             columns.extend(by_class("probability", &predictor.probabilities()?, classes));
         }
-        columns
-            .splice(..0, data.kept.iter().map(|(name, cells)| (name.clone(), Cells::Kept(cells))));
+        columns.splice(
+            ..0,
+            data.copied.iter().map(|(name, cells)| (name.clone(), Cells::Kept(cells))),
+        );
         let mut names = BTreeSet::new();
         for (name, _) in &columns {
             ensure!(names.insert(name), "--keep would make two columns named {}", Quoted(name));

@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde_json::Value;
 use widestreet::Predictions;
 use widestreet::data::TextColumn;
+use widestreet::prepare::ClassNames;
 
 use super::arrays::Arrays;
-use crate::labels::ClassNames;
 use crate::output::CsvWriter;
 
 /// The cells of one column of output.

@@ -8,12 +8,13 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use widestreet::Targets;
 use widestreet::data::TextColumn;
+use widestreet::prepare::{ClassNames, UnknownLabels};
 use widestreet::select::{Split as Sides, Splitter, find_copies};
+use widestreet_io::dataset::{ColumnChoices, DataSource, FileRows, Location};
 
 use self::rows::Rows;
 use crate::console::{Summary, count};
-use crate::data::{ColumnArgs, DataArgs, Dataset};
-use crate::labels::Classes;
+use crate::data::{ColumnArgs, DataArgs, read_whole};
 use crate::output::{self, check_apart, is_same_file};
 use crate::workers::{WorkerArgs, Workers};
 
@@ -69,14 +70,14 @@ impl Split {
         self.check_outputs()?;
         let workers = self.workers.start()?;
         // Standard input can be read only once, and the rows are needed twice.
-        let content = self.data.content()?;
-        let explain = |error| self.data.explain(error);
-        let data = workers.run(|| {
-            let file = self.data.open_content(content.clone()).map_err(explain)?;
-            self.data.read_for_splitting(file, &self.columns, !self.no_target)
-        })?;
+        let location = Location::Memory(self.data.source().bytes()?);
+        let source = DataSource { location, ..self.data.source() };
+        let choices = ColumnChoices { has_no_target: self.no_target, ..self.columns.choices() };
+        let mut batches = workers.run(|| source.for_splitting(&choices))?;
+        let data = workers.run(|| read_whole(&mut batches))?;
         let (sides, method) = self.divide(&data, &workers)?;
-        let rows = Rows::new(&self.data, content, &data).map_err(explain)?;
+        let rows =
+            Rows::new(&source, data.origin.lines.iter().chain(&batches.notes().totals_line))?;
 
         // One file is written while the other is still open, so that a failure replaces neither.
         output::write(Some(&self.train), |train| {
@@ -105,18 +106,20 @@ impl Split {
     }
 
     /// The two sides, and how they were chosen.
-    fn divide(&self, data: &Dataset, workers: &Workers) -> Result<(Sides, String)> {
+    fn divide(&self, rows: &FileRows, workers: &Workers) -> Result<(Sides, String)> {
+        let (data, target) = (&rows.dataset, rows.target_cells.as_ref());
         let has_classes = |cells: &&TextColumn| {
             cells.values().len() <= FEW_VALUES.max(cells.len() / ROWS_PER_VALUE)
         };
         // Rows without a target form a class of their own.
-        let classes = data.target.as_ref().filter(has_classes).map(|cells| {
-            Classes::learn(&cells.iter().map(Option::unwrap_or_default).collect()).labels
+        let classes = target.filter(has_classes).map(|cells| {
+            let cells = cells.iter().map(Option::unwrap_or_default).collect();
+            ClassNames::learn(&cells).look_up(&cells, &mut UnknownLabels::default())
         });
         // Quantities are only compared, which their codes serve for.
-        let codes = data.target.iter().flat_map(TextColumn::codes);
+        let codes = target.into_iter().flat_map(TextColumn::codes);
         let codes = Vec::from_iter(codes.map(|code| code.map_or(-1.0, |code| code as f64)));
-        let y = match (&classes, &data.target) {
+        let y = match (&classes, target) {
             (Some(labels), _) => Targets::Classes(labels),
             (None, Some(_)) => Targets::Values(&codes),
             (None, None) => Targets::None,
@@ -136,7 +139,7 @@ impl Split {
 
         let mut method = match (&data.times, &classes) {
             (Some(_), _) => "in time order".to_owned(),
-            (None, Some(_)) => format!("stratified by {}, seed {}", data.target_name(), self.seed),
+            (None, Some(_)) => format!("stratified by {}, seed {}", rows.target_name(), self.seed),
             (None, None) => format!("at random, seed {}", self.seed),
         };
         if data.groups.is_some() {

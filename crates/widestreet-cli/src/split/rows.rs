@@ -2,14 +2,13 @@
 
 use std::io::{self, Cursor, Write};
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use widestreet_io::table::{self, ColumnReader, DataFile, Encoding, Selection};
+use widestreet_io::dataset::DataSource;
+use widestreet_io::table::{self, ColumnReader, DataFile, Encoding, Options, Selection};
 
-use crate::data::{DataArgs, Dataset};
 use crate::output::CsvWriter;
 
 pub(super) enum Rows<'a> {
@@ -19,19 +18,18 @@ pub(super) enum Rows<'a> {
         bounds: Vec<usize>,
         has_mark: bool,
     },
-    Parquet {
-        args: &'a DataArgs,
-        content: Arc<[u8]>,
-    },
+    Parquet(&'a DataSource<'a>),
 }
 
 impl<'a> Rows<'a> {
-    /// Finds the rows of `data` in the `content` of their file.
-    pub fn new(args: &'a DataArgs, content: Arc<[u8]>, data: &Dataset) -> Result<Self> {
-        let Some(text) = table::read_text(Cursor::new(content.clone()), args.encoding)? else {
-            return Ok(Self::Parquet { args, content });
+    /// Finds the rows that start on these `lines` of a `source` that is in memory.
+    pub fn new(source: &'a DataSource, lines: impl Iterator<Item = &'a usize>) -> Result<Self> {
+        let (content, encoding) = (source.bytes()?, source.options.encoding);
+        let text = table::read_text(Cursor::new(content.clone()), encoding);
+        let Some(text) = text.map_err(|error| source.unreadable(error))? else {
+            return Ok(Self::Parquet(source));
         };
-        let mut wanted = data.origin.lines.iter().chain(&data.origin.totals).peekable();
+        let mut wanted = lines.peekable();
         let (mut bounds, mut position) = (Vec::new(), 0);
         for (number, line) in (1..).zip(table::lines(&text)) {
             bounds.extend(wanted.next_if_eq(&&number).map(|_| position));
@@ -39,7 +37,7 @@ impl<'a> Rows<'a> {
         }
         bounds.push(position);
         // The output is UTF-8. A byte-order mark says so even to a reader that is given --encoding.
-        let has_mark = args.encoding.is_some() || Encoding::for_bom(&content).is_some();
+        let has_mark = encoding.is_some() || Encoding::for_bom(&content).is_some();
         Ok(Self::Text { text, bounds, has_mark })
     }
 
@@ -64,14 +62,16 @@ impl<'a> Rows<'a> {
                 let text_of = |&row: &usize| &text.as_bytes()[bounds[row]..bounds[row + 1]];
                 Ok(rows.iter().map(text_of).try_for_each(|row| output.write_all(row))?)
             }
-            Self::Parquet { args, content } => {
-                let DataFile::Columns(reader) = args.open_unmarked(content.clone())? else {
+            Self::Parquet(source) => {
+                // The cells that `--missing` names stay as they are.
+                let file = DataFile::from_reader(Cursor::new(source.bytes()?), &Options::default());
+                let DataFile::Columns(reader) = file? else {
                     unreachable!("Parquet has columns");
                 };
                 if has_ending(path, "csv") {
                     return write_csv(reader, rows, output);
                 }
-                let copy = reader.copy_parquet(rows).map_err(|it| args.explain(it.into()))?;
+                let copy = reader.copy_parquet(rows).map_err(|it| source.unreadable(it))?;
                 Ok(output.write_all(&copy)?)
             }
         }

@@ -1,40 +1,39 @@
 //! `widestreet train`.
 
-mod batch;
-mod fit;
+mod class_weights;
 mod flags;
-mod held_out;
 mod memory;
 mod notice;
 mod output;
-mod problem;
 mod recipe;
 mod score;
 mod settings;
 mod steps;
 mod summary;
-mod target;
 mod tune;
 mod verdict;
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
-use widestreet::{Pipeline, TaskKind};
+use widestreet::prepare::UnknownLabels;
+use widestreet::select::{Phase, Threshold, Trained, Training};
+use widestreet::{Context, Error, Pipeline, TaskKind};
+use widestreet_io::dataset::{CellCounts, ColumnChoices, FileRows, Inputs, TargetNeed};
 use widestreet_io::model::{check_writable, load};
 
-use self::fit::Threshold;
 use self::flags::ModelArgs;
-use self::problem::{Problem, weight_factor};
 use self::score::ScoreArgs;
 use self::steps::StepArgs;
-use self::tune::TuneArgs;
-use self::verdict::describe_leak;
-use crate::data::{ColumnArgs, DataArgs, Wanted};
+use self::summary::Report;
+use self::tune::{Interrupt, TuneArgs};
+use crate::data::{ColumnArgs, DataArgs, read_whole};
+use crate::notes;
 use crate::output::check_apart;
-use crate::workers::WorkerArgs;
+use crate::workers::{Progress, WorkerArgs, Workers};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -84,7 +83,7 @@ pub struct Train {
     /// Answer the later of two classes above this decision value, or with --probability above this
     /// probability; auto balances the class weights, and finds the best balanced accuracy by
     /// cross-validation
-    #[arg(long, value_name = "VALUE|auto", allow_negative_numbers = true, help_heading = "Model")]
+    #[arg(long, value_name = "VALUE|auto", value_parser = parse_threshold, allow_negative_numbers = true, help_heading = "Model")]
     threshold: Option<Threshold>,
 
     /// Settle a tie in the votes of svc or nu-svc by the decision values
@@ -139,37 +138,100 @@ impl Train {
     fn run_in_memory(&self, chosen: Option<TaskKind>) -> Result<()> {
         let start = self.warm_start.as_deref().map(load).transpose()?;
         let workers = self.workers.start()?;
-        let wanted = Wanted {
-            target: chosen != Some(TaskKind::NoveltyDetection),
-            precomputed: self.model.is_precomputed(),
-        };
-        let mut data = workers.run(|| self.data.read_for_training(&self.columns, wanted))?;
-        if let Some(weights) = data.weights.as_mut().filter(|all| all.iter().all(|&it| it >= 0.0)) {
-            let n_weighted = weights.iter().filter(|&&weight| weight > 0.0).count();
-            let factor = weight_factor(weights.iter().sum(), n_weighted);
-            weights.iter_mut().for_each(|weight| *weight *= factor);
-        }
-        let mut problem = Problem::new(self, chosen, &data, &workers)?;
-        let test = self.score.test.as_deref().map(|path| problem.read_test(path, wanted));
-        let test = test.transpose()?;
-        problem.announce_long_fit();
-        let mut score = self.score.measure(|| problem.hold_out())?;
-        problem.tune_for_all_rows()?;
+        let mut rows = workers.run(|| self.read(chosen))?;
+        let (task, reason) = self.task(chosen, &rows)?;
+        rows.read_target(task)?;
+        let start = start.as_ref().map(Pipeline::model);
+        let training = Training { start, ..self.training(&rows)? };
+        let test = workers.run(|| self.read_test(&rows))?;
+        self.announce_long_fit(&training, rows.table(), workers.count());
 
-        let (started, start) = (Instant::now(), start.as_ref().map(Pipeline::model));
-        let fitted = problem.fit("Training", &problem.rows(), start)?;
-        let mut summary = problem.describe_fit(&fitted, started.elapsed().as_secs_f64());
+        let outcome =
+            self.watch(training, &workers, |it, context| it.run(&rows.dataset, context))?;
+        let mut trained = outcome.map_err(|error| match error {
+            Error::Cancelled => {
+                anyhow!("interrupted before any setting was scored, so no model was saved")
+            }
+            error => rows.explain(error).into(),
+        })?;
         if let Some(test) = &test {
-            let baseline = problem.baseline(&problem.rows());
-            score = problem.score_on(&fitted.pipeline, &baseline, &mut |visit| visit(test))?;
+            let outcome = workers.watch("Predicting", |it| trained.test(&test.dataset, &it));
+            outcome.map_err(|error| test.explain(error))?;
+            warn_of_unseen(&trained, test);
         }
-        let tuned = problem.tuned.as_ref();
-        tuned.iter().for_each(|tuned| tuned.describe(&mut summary));
-        problem.describe_score(&mut summary, &score)?;
-        tuned.iter().try_for_each(|tuned| tuned.describe_held_out(&mut summary, &score))?;
-        describe_leak(&mut summary, &fitted.pipeline, &data.table, problem.target.targets());
-        self.save(&fitted.pipeline, data.n_rows(), &mut summary)?;
-        summary.print(self.json)?;
-        tuned.zip(self.tune.heat_map.as_ref()).map_or(Ok(()), |(tuned, path)| tuned.draw(path))
+        let mut counts = CellCounts::default();
+        counts.add(rows.table());
+        Report { flags: self, trained, counts, classes: rows.dataset.target.class_names(), reason }
+            .conclude()
+    }
+
+    fn read(&self, chosen: Option<TaskKind>) -> Result<FileRows> {
+        let has_no_target = chosen == Some(TaskKind::NoveltyDetection);
+        let is_precomputed = self.model.is_precomputed();
+        let choices = ColumnChoices { has_no_target, is_precomputed, ..self.columns.choices() };
+        let rows = read_whole(&mut self.data.source().for_training(&choices)?)?;
+        let (n_rows, n_columns) = (rows.n_rows(), rows.table().n_columns());
+        ensure!(
+            !is_precomputed || n_rows == n_columns,
+            "a precomputed kernel must be square, but this one is {n_rows} by {n_columns}"
+        );
+        Ok(rows)
+    }
+
+    /// Reads the file of `--test` before training on these `rows`, so that a fault wastes no fit.
+    fn read_test(&self, rows: &FileRows) -> Result<Option<FileRows>> {
+        let Some(path) = &self.score.test else { return Ok(None) };
+        let (target, mut unknown) = (&rows.dataset.target, UnknownLabels::default());
+        let need = match target.view().task() {
+            TaskKind::NoveltyDetection => TargetNeed::Optional,
+            _ => TargetNeed::Required,
+        };
+        let inputs = Inputs::after_training(rows, self.model.is_precomputed());
+        let mut test = self.data.with_path(path).read_for(inputs, need)?;
+        test.read_target_like(target, &mut unknown)?;
+        notes::of_unknown(&unknown, target.class_names()).map(|()| Some(test))
+    }
+
+    /// Runs the `training` with a progress bar for each phase. Ctrl-C ends its searches.
+    fn watch<R>(
+        &self,
+        training: Training,
+        workers: &Workers,
+        run: impl FnOnce(&Training, &Context) -> R,
+    ) -> Result<R> {
+        let interrupt = training.selection.fixed().is_none().then(Interrupt::catch).transpose()?;
+        let (progress, is_searching) = (Progress::default(), AtomicBool::new(false));
+        let on_phase = |phase| {
+            is_searching.store(matches!(phase, Phase::Searching { .. }), Relaxed);
+            progress.begin(match phase {
+                Phase::Comparing => "Comparing".to_owned(),
+                Phase::Searching { total: 1, .. } => "Tuning".to_owned(),
+                Phase::Searching { number, total } => format!("Tuning {number}/{total}"),
+                Phase::Scoring { number, total } => format!("Scoring {number}/{total}"),
+                _ => "Training".to_owned(),
+            });
+        };
+        let monitor = |done| match &interrupt {
+            Some(interrupt) if interrupt.has_come() && is_searching.load(Relaxed) => {
+                ControlFlow::Break(())
+            }
+            _ => progress.show(done),
+        };
+        let cache_bytes = self.cache_size.map(|megabytes| megabytes.saturating_mul(1 << 20));
+        let context = Context { cache_bytes, seed: self.seed, ..workers.context(&monitor) };
+        Ok(run(&Training { on_phase: Some(&on_phase), ..training }, &context))
+    }
+}
+
+/// Warns of the categories in the file of `--test` that training never saw.
+fn warn_of_unseen(trained: &Trained, test: &FileRows) {
+    trained.score.measured().inspect(|answers| notes::of_unseen(&answers.unseen, test));
+}
+
+fn parse_threshold(text: &str) -> Result<Threshold, &'static str> {
+    match text.parse() {
+        Ok(value) if f64::is_finite(value) => Ok(Threshold::Value(value)),
+        _ if text == "auto" => Ok(Threshold::Auto),
+        _ => Err("it must be `auto` or a number"),
     }
 }

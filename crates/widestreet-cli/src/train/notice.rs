@@ -1,8 +1,9 @@
 //! Saying beforehand that an exact fit will be long.
 
+use widestreet::select::{Selection, Training, Validation};
 use widestreet::{Estimator, Kernel, Margin, Table, Tube};
 
-use super::problem::Problem;
+use super::Train;
 use crate::console::{count, note};
 
 /// One thread's seconds for each pair of rows, and each of their values or of the twelve that
@@ -12,17 +13,22 @@ const FINISH_VALUES: f64 = 12.0;
 const HOUR: f64 = 3600.0;
 const SAMPLED_ROWS: usize = 256;
 
-impl Problem<'_> {
-    pub fn announce_long_fit(&self) {
-        let (estimator, n_rows) = (&self.recipe.estimator, self.size.n_rows);
+impl Train {
+    pub(super) fn announce_long_fit(&self, training: &Training, table: &Table, n_threads: usize) {
+        let estimator = match &training.selection {
+            Selection::Fixed(recipe) => &recipe.estimator,
+            Selection::Search(search) => &search.candidates[0],
+            _ => return,
+        };
+        let n_rows = table.n_rows();
         let is_exact = !matches!(estimator.kernel(), Kernel::Linear | Kernel::Precomputed)
             && estimator.landmarks().is_none();
-        if !is_exact || self.flags.model.has("max-time") {
+        if !is_exact || self.model.has("max-time") {
             return;
         }
-        let values = values_per_row(&self.data.table) + FINISH_VALUES;
+        let values = values_per_row(table) + FINISH_VALUES;
         let seconds = SECONDS_PER_VALUE * (n_rows as f64).powi(2) * values * self.whole_fits();
-        let hours = (seconds / self.workers.count() as f64 / HOUR).round() as usize;
+        let hours = (seconds / n_threads as f64 / HOUR).round() as usize;
         if hours == 0 {
             return;
         }
@@ -41,15 +47,13 @@ impl Problem<'_> {
 
     /// How many fits to all rows take as long as all that the flags ask for.
     fn whole_fits(&self) -> f64 {
-        let flags = &self.flags.score;
-        let scoring = match flags.folds {
-            _ if !flags.splits_rows() => 0.0,
-            Some(n_folds) => (n_folds as f64 - 1.0).powi(2) / n_folds.max(1) as f64,
-            None => (1.0 - flags.test_share()).powi(2),
+        let scoring = match self.score.validation() {
+            Validation::Folds(n_folds) => (n_folds as f64 - 1.0).powi(2) / n_folds.max(1) as f64,
+            single => single.test_share().map_or(0.0, |share| (1.0 - share).powi(2)),
         };
         // An automatic search ends with about 20 trials on five folds.
-        let tuning = if self.flags.tune.tune { 40.0 } else { 0.0 };
-        (1.0 + scoring + tuning) * if self.flags.model.has("probability") { 2.0 } else { 1.0 }
+        let tuning = if self.tune.tune { 40.0 } else { 0.0 };
+        (1.0 + scoring + tuning) * if self.model.has("probability") { 2.0 } else { 1.0 }
     }
 }
 

@@ -1,12 +1,16 @@
-//! From all the flags to the library's recipe, for the task that they or the target show.
+//! From all the flags to the library's training, for the task that they or the target show.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use widestreet::estimator::Setting;
+use widestreet::prepare::TaskReason;
+use widestreet::select::{Baseline, Scoring, Search, Selection, Threshold, Training};
 use widestreet::{Estimator, Recipe, TaskKind};
+use widestreet_io::dataset::FileRows;
 
 use super::Train;
-use super::fit::Threshold;
-use super::target::infer_task;
-use crate::data::Dataset;
+use super::class_weights::parse_class_weights;
+use crate::advice::OTHER_TASK;
+use crate::console::warn;
 use crate::describe::task_names;
 
 impl Train {
@@ -22,7 +26,7 @@ impl Train {
     }
 
     /// The settings of each combination of the flags' values, of which only `--tune` takes several.
-    pub(super) fn candidates(&self, task: TaskKind) -> Result<Vec<Estimator>> {
+    fn candidates(&self, task: TaskKind) -> Result<Vec<Estimator>> {
         let candidates = self.model.candidates(task)?;
         self.tune.check(&candidates)?;
         Ok(candidates)
@@ -43,32 +47,65 @@ impl Train {
         Ok(Recipe { preparation: self.steps.preparation(&estimator)?, ..Recipe::new(estimator) })
     }
 
-    /// The recipe, and the reason for its task unless that was `chosen`.
-    pub(super) fn recipe_for_data(
+    /// The `chosen` task, or else the one that the target shows, with the reason.
+    pub(super) fn task(
         &self,
         chosen: Option<TaskKind>,
-        data: &Dataset,
-    ) -> Result<(Recipe, Option<String>)> {
-        match chosen {
-            Some(task) => Ok((self.recipe(task)?, None)),
-            None => self.inferred_recipe(data).map(|(recipe, reason)| (recipe, Some(reason))),
+        rows: &FileRows,
+    ) -> Result<(TaskKind, Option<TaskReason>)> {
+        if let Some(task) = chosen {
+            return Ok((task, None));
         }
-    }
-
-    /// The recipe for the task that the target shows, and the reason for that task.
-    fn inferred_recipe(&self, data: &Dataset) -> Result<(Recipe, String)> {
-        let (task, reason) = infer_task(data)?;
+        let (task, reason) = rows.infer_task()?;
         let other = match task {
             TaskKind::Classification => TaskKind::Regression,
             _ => TaskKind::Classification,
         };
-        let recipe = self.recipe(task).map_err(|error| match self.recipe(other) {
-            Ok(_) => {
-                let (noun, flag) = (task_names(task).1, task_names(other).0);
-                anyhow!("{error}; the task is {noun}, as {reason}; did you mean --task {flag}?")
+        if let (Err(error), Ok(_)) = (self.recipe(task), self.recipe(other)) {
+            let (noun, flag) = (task_names(task).1, task_names(other).0);
+            bail!("{error}; the task is {noun}, as {reason}; did you mean --task {flag}?");
+        }
+        Ok((task, Some(reason)))
+    }
+
+    /// What the flags ask to be done with these `rows`, whose target has been read.
+    pub(super) fn training(&self, rows: &FileRows) -> Result<Training<'static>> {
+        let (data, name) = (&rows.dataset, rows.target_name());
+        let task = data.target.view().task();
+        let (recipe, mut candidates) = (self.recipe(task)?, self.candidates(task)?);
+        if let Some(classes) = data.target.class_names() {
+            let n_classes = classes.spelled().len();
+            if data.target.has_doubtful_classes() {
+                warn(format!(
+                    "{name} has {n_classes} classes in {} rows; {OTHER_TASK}",
+                    rows.n_rows()
+                ));
             }
-            Err(_) => error,
-        });
-        Ok((recipe?, reason))
+            if let Some(pairs) = self.model.class_weight() {
+                let weights = parse_class_weights(pairs, classes).context("--class-weight")?;
+                let places = candidates.iter_mut().filter_map(Estimator::class_weight_mut);
+                places.for_each(|place| place.clone_from(&weights));
+            }
+            let suits = self.threshold.is_none() || n_classes == 2;
+            ensure!(suits, "--threshold needs two classes, but {name} has {n_classes}");
+        }
+        let selection: Selection = if self.tune.tune {
+            let mut all = Baseline::default();
+            all.add(data.target.view(), data.weights.as_deref(), 0..data.n_rows());
+            let metric = self.tune.metric_name(task, self.threshold).metric(all.rarer_of_two());
+            let open = Setting::ALL.into_iter().filter(|it| !self.model.has(it.name())).collect();
+            let (preparation, scoring) = (recipe.preparation, Scoring::Metric(metric));
+            Search { candidates, open, preparation, scoring, budget: self.tune.budget }.into()
+        } else {
+            Recipe { estimator: candidates.swap_remove(0), ..recipe }.into()
+        };
+        Ok(Training {
+            validation: self.score.validation(),
+            threshold: self.threshold,
+            break_ties: self.break_ties,
+            epsilon_in_target_units: self.model.has("epsilon"),
+            record_objective: self.model.record_objective,
+            ..Training::new(selection)
+        })
     }
 }

@@ -1,25 +1,57 @@
 //! What `train` says about the data and the model.
 
-use super::fit::Fitted;
-use super::problem::{Problem, Size};
-use crate::console::{Summary, count, rounded};
+use anyhow::Result;
+use widestreet::prepare::{ClassNames, TaskReason};
+use widestreet::select::Trained;
+use widestreet_io::dataset::CellCounts;
+
+use super::Train;
+use super::tune::SearchReport;
+use crate::console::{Summary, count, note, rounded};
 use crate::describe;
-use crate::layout::few;
+use crate::layout::{few, name};
 
 const SHOWN_CLASSES: usize = 8;
 
-impl Problem<'_> {
-    /// `seconds` is how long the final fit took.
-    pub fn describe_fit(&self, fitted: &Fitted, seconds: f64) -> Summary {
-        let (mut summary, pipeline) = (Summary::default(), &fitted.pipeline);
-        let (n_rows, n_features) = (self.size.n_rows, pipeline.n_features());
+/// All that there is to say after training.
+pub(super) struct Report<'a> {
+    pub flags: &'a Train,
+    pub trained: Trained,
+    pub counts: CellCounts,
+    /// Those of the training rows, of which a class without weight is none of the model's.
+    pub classes: Option<&'a ClassNames>,
+    /// Why the task was inferred, unless the flags chose it.
+    pub reason: Option<TaskReason>,
+}
+
+impl Report<'_> {
+    /// Saves the model, and prints the summary.
+    pub fn conclude(self) -> Result<()> {
+        let Self { flags, trained, .. } = &self;
+        if let Some(mean) = trained.weight_factor.map(|factor| rounded(factor.recip())) {
+            note(format!("the weights have a mean of {mean}, and are rescaled to a mean of 1"));
+        }
+        let metric = flags.tune.metric_name(trained.pipeline.model().task(), flags.threshold);
+        let search = trained.tuning.as_ref().map(|tuning| SearchReport { tuning, metric });
+        let mut summary = self.describe_fit();
+        search.inspect(|search| search.describe(&mut summary));
+        self.describe_score(&mut summary, search)?;
+        self.describe_leak(&mut summary);
+        flags.save(&trained.pipeline, self.counts.n_rows, &mut summary)?;
+        summary.print(flags.json)?;
+        search.zip(flags.tune.heat_map.as_ref()).map_or(Ok(()), |(search, path)| search.draw(path))
+    }
+
+    fn describe_fit(&self) -> Summary {
+        let (mut summary, trained) = (Summary::default(), &self.trained);
+        let pipeline = &trained.pipeline;
+        let (n_rows, n_features) = (self.counts.n_rows, pipeline.n_features());
         summary.field("rows", n_rows);
         summary.line("Data", format!("{}, {}", count(n_rows, "row"), count(n_features, "feature")));
-        describe::task(&mut summary, pipeline, self.reason.as_deref());
-        if let Some(classes) = self.target.classes() {
-            let all = self.baseline(&self.rows());
-            let shares = all.class_weights.iter().map(|(&label, size)| {
-                format!("{} ({:.1}%)", classes.shown(label), 100.0 * size / all.weight)
+        describe::task(&mut summary, pipeline, self.reason.map(|it| it.to_string()).as_deref());
+        if let Some(classes) = self.classes {
+            let shares = trained.baseline.shares().map(|(label, share)| {
+                format!("{} ({:.1}%)", name(&classes.spelled()[&label]), 100.0 * share)
             });
             summary.line("Classes", few(shares, SHOWN_CLASSES));
         }
@@ -27,18 +59,18 @@ impl Problem<'_> {
         self.describe_gaps(&mut summary);
         describe::model(&mut summary, pipeline);
         describe::rule(&mut summary, pipeline);
-        describe::solve(&mut summary, pipeline.model(), Some(seconds));
-        if !fitted.objectives.is_empty() {
-            summary.field("objectives", &fitted.objectives[..]);
+        describe::solve(&mut summary, pipeline.model(), Some(trained.duration.as_secs_f64()));
+        if !trained.objectives.is_empty() {
+            summary.field("objectives", &trained.objectives[..]);
         }
-        for (epoch, &objective) in (1..).zip(&fitted.objectives) {
+        for (epoch, &objective) in (1..).zip(&trained.objectives) {
             summary.line("Objective", format!("{} after epoch {epoch}", rounded(objective)));
         }
         summary
     }
 
     fn describe_gaps(&self, summary: &mut Summary) {
-        let Size { missing_numbers: numbers, missing_text: text, .. } = self.size;
+        let CellCounts { missing_numbers: numbers, missing_text: text, .. } = self.counts;
         summary.field("missing_cells", numbers + text);
         let phrases = [
             (numbers > 0).then(|| format!("{} filled with medians", count(numbers, "number"))),

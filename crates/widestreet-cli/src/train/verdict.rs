@@ -1,39 +1,38 @@
 //! What `train` says about the held-out rows and the model's score on them.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use serde_json::{Value, json};
+use widestreet::Error;
 use widestreet::select::{
-    ClassScore, ClassScores, Confusion, Residuals, ValueScores, outlier_share, revealing_columns,
+    ClassScore, ClassScores, Confusion, Estimate, OutOfFold, Residuals, Score, Scores, ValueScores,
 };
-use widestreet::{Pipeline, Table, Targets};
 
-use super::held_out::{Answers, Baseline, HeldOut};
-use super::problem::Problem;
-use super::score::Score;
-use super::target::Target;
+use super::summary::Report;
+use super::tune::SearchReport;
 use crate::console::{Summary, count, interval, rounded, with_interval};
 use crate::describe::column_name;
-use crate::labels::Classes;
 use crate::layout::{four_decimals, name, percent};
 use crate::output::is_same_file;
 
-/// A class is rare if it has less than this part of an even share: a fifth of the rows, if there
-/// are two classes.
-const RARE: f64 = 0.4;
-
-impl Problem<'_> {
-    pub fn describe_score(&self, summary: &mut Summary, score: &Score) -> Result<()> {
+impl Report<'_> {
+    pub fn describe_score(
+        &self,
+        summary: &mut Summary,
+        search: Option<SearchReport>,
+    ) -> Result<()> {
         summary.paragraph();
         summary.field("held_out", Value::Null);
-        let held_out = match score {
+        let held_out = match &self.trained.score {
+            Score::Measured(held_out) => held_out,
             Score::Unwanted => return Ok(()),
+            Score::Impossible(Error::OneClass) => {
+                summary.line("No score", "the split leaves only one class to train on");
+                return Ok(());
+            }
             Score::Impossible(reason) => {
                 summary.line("No score", reason);
                 return Ok(());
             }
-            Score::Measured(held_out) => held_out,
         };
         let (method, text) = self.method(held_out);
         summary.line("Held out", text + "; 95% intervals in brackets");
@@ -41,24 +40,30 @@ impl Problem<'_> {
         if test.is_some_and(|test| is_same_file(test, &self.flags.data.path)) {
             summary.line("Caution", "these are the training rows, so the score is too good");
         }
-        let mut fields = match &self.target {
-            Target::Classes(classes) => self.describe_labels(summary, held_out, classes)?,
-            Target::Values(_) => describe_values(summary, held_out)?,
-            Target::None => describe_outliers(summary, held_out)?,
+        let mut fields = match held_out.scores()? {
+            Scores::Classes { scores, auc, baseline } => {
+                let fields = self.describe_labels(summary, held_out, &scores, auc, &baseline);
+                let rarer = self.trained.baseline.rarer_of_two();
+                search.inspect(|search| search.describe_held_out(summary, &scores, auc, rarer));
+                fields
+            }
+            Scores::Values { scores, baseline } => describe_values(summary, scores, baseline),
+            Scores::Outliers(share) => describe_outliers(summary, share),
         };
+        fields["copied_rows"] = self.trained.n_copies.into();
         fields["method"] = method.into();
-        fields["rows"] = held_out.weights.len().into();
+        fields["rows"] = held_out.n_rows().into();
         summary.field("held_out", fields);
         Ok(())
     }
 
     /// Which rows were held out: for JSON, and in words.
-    fn method(&self, held_out: &HeldOut) -> (&'static str, String) {
-        let rows = count(held_out.weights.len(), "row");
+    fn method(&self, held_out: &OutOfFold) -> (&'static str, String) {
+        let rows = count(held_out.n_rows(), "row");
         if let Some(path) = &self.flags.score.test {
             return ("file", format!("{rows} of {}", path.display()));
         }
-        let (method, mut text) = match (held_out.n_splits, self.flags.columns.time.is_some()) {
+        let (method, mut text) = match (held_out.n_folds, self.flags.columns.time.is_some()) {
             (1, false) => ("holdout", format!("{rows} at random (seed {})", self.flags.seed)),
             (1, true) => ("holdout", format!("the latest {rows}")),
             (n, false) => ("folds", format!("{rows} in {n} folds (seed {})", self.flags.seed)),
@@ -67,8 +72,7 @@ impl Problem<'_> {
         if self.flags.columns.group.is_some() {
             text += ", in whole groups";
         }
-        let copies = self.copies.iter().flatten().enumerate();
-        if let n @ 1.. = copies.filter(|&(row, &original)| row != original).count() {
+        if let n @ 1.. = self.trained.n_copies {
             text += &format!("; {} counted with the original", count(n, "copied row"));
         }
         (method, text)
@@ -77,21 +81,22 @@ impl Problem<'_> {
     fn describe_labels(
         &self,
         summary: &mut Summary,
-        held_out: &HeldOut,
-        classes: &Classes,
-    ) -> Result<Value> {
-        let (Answers { actual, trivial, .. }, auc) = (&held_out.labels, held_out.auc());
-        let scores = held_out.class_scores()?;
-        let baseline = Confusion::new(actual, trivial, Some(&held_out.weights))?;
+        held_out: &OutOfFold,
+        scores: &ClassScores,
+        auc: Option<Estimate>,
+        baseline: &Confusion,
+    ) -> Value {
+        let spelled = self.classes.expect("a classifier has classes").spelled();
+        let (trivial, shown) = (&held_out.labels.trivial, |label: i64| name(&spelled[&label]));
         let answer = match trivial.iter().all(|&label| label == trivial[0]) {
-            true => classes.shown(trivial[0]),
+            true => shown(trivial[0]),
             false => "the commonest class".to_owned(),
         };
         let (accuracy, trivial) = (with_interval(scores.accuracy, percent), baseline.accuracy());
         let against = format!("against {} for always answering {answer}", percent(trivial));
         summary.line("Accuracy", format!("{accuracy}, {against}"));
 
-        let (rare, spelled) = (self.rare_class(actual), classes.lookup.spelled());
+        let rare = held_out.rare_class(&self.trained.baseline);
         let is_binary = spelled.len() == 2;
         if rare.is_some() {
             let balanced = with_interval(scores.balanced_accuracy, percent);
@@ -104,14 +109,14 @@ impl Problem<'_> {
         }
         let mut recalls = Vec::new();
         for (&label, name) in spelled {
-            let recall = class_score(&scores, label).map(|class| class.recall);
+            let recall = class_score(scores, label).map(|class| class.recall);
             let value = recall.map(|recall| recall.value);
             recalls.push(json!({"label": name, "recall": value, "interval": interval(recall)}));
             if is_binary {
                 let text =
                     recall.map_or("none was held out".into(), |it| with_interval(it, percent));
                 let title = if recalls.len() == 1 { "Recall" } else { "" };
-                summary.line(title, format!("of {}: {text}", classes.shown(label)));
+                summary.line(title, format!("of {}: {text}", shown(label)));
             }
         }
         let mut fields = json!({
@@ -130,13 +135,13 @@ impl Problem<'_> {
             },
         });
         if let Some((label, share)) = rare {
-            let class = class_score(&scores, label);
+            let class = class_score(scores, label);
             let found = class.map_or("none was held out".to_owned(), |class| {
                 let [recall, precision] =
                     [class.recall, class.precision].map(|it| with_interval(it, percent));
                 format!("recall {recall}, precision {precision}")
             });
-            let rare = classes.shown(label);
+            let rare = shown(label);
             summary.line("Rare", format!("{rare} is {:.1}% of the rows: {found}", 100.0 * share));
             if self.flags.model.class_weight().is_none() && self.flags.threshold.is_none() {
                 let or_threshold = if is_binary { " or --threshold auto" } else { "" };
@@ -146,18 +151,22 @@ impl Problem<'_> {
             let (recall, precision) = class.map(|it| (it.recall.value, it.precision.value)).unzip();
             fields["rare_class"] = json!({"label": spelled[&label], "share": share, "recall": recall, "precision": precision});
         }
-        Ok(fields)
+        fields
     }
 
-    /// The smallest rare class and its share of all rows. One that is among the `held_out` labels
-    /// comes first, so that a single mistyped label doesn't hide it.
-    fn rare_class(&self, held_out: &[i64]) -> Option<(i64, f64)> {
-        let Baseline { class_weights: sizes, weight: total, .. } = self.baseline(&self.rows());
-        let scored = BTreeSet::from_iter(held_out);
-        let shares = sizes.iter().map(|(&label, size)| (label, size / total));
-        let rare = shares.filter(|&(_, share)| share < RARE / sizes.len() as f64);
-        let is_unscored = |label: i64| !scored.contains(&label);
-        rare.min_by(|a, b| is_unscored(a.0).cmp(&is_unscored(b.0)).then(a.1.total_cmp(&b.1)))
+    /// Cautions against the columns that give the target away.
+    pub fn describe_leak(&self, summary: &mut Summary) {
+        let columns = self.trained.revealing_columns.iter();
+        let names = Vec::from_iter(columns.map(|&at| column_name(&self.trained.pipeline, at)));
+        summary.field("revealing_columns", &names[..]);
+        let names = Vec::from_iter(names.iter().map(|it| name(it)));
+        if !names.is_empty() {
+            let advice = "use --ignore for what won't be known when you predict";
+            summary.line(
+                "Caution",
+                format!("the target follows exactly from {}; {advice}", names.join(" and ")),
+            );
+        }
     }
 }
 
@@ -167,10 +176,8 @@ fn class_score(scores: &ClassScores, label: i64) -> Option<ClassScore> {
     Some(scores.classes[class])
 }
 
-fn describe_values(summary: &mut Summary, held_out: &HeldOut) -> Result<Value> {
-    let Answers { actual, predicted, trivial } = &held_out.values;
-    let ValueScores { rmse, mae, r2 } = ValueScores::new(actual, predicted, held_out.sampling())?;
-    let baseline = Residuals::new(actual, trivial, Some(&held_out.weights))?;
+fn describe_values(summary: &mut Summary, scores: ValueScores, baseline: Residuals) -> Value {
+    let ValueScores { rmse, mae, r2 } = scores;
     let against = |estimate, trivial, show: fn(f64) -> String| {
         format!("{}, against {}", with_interval(estimate, show), show(trivial))
     };
@@ -180,33 +187,17 @@ fn describe_values(summary: &mut Summary, held_out: &HeldOut) -> Result<Value> {
     if let Some(r2) = r2 {
         summary.line("R²", against(r2, baseline.r2, four_decimals));
     }
-    Ok(json!({
+    json!({
         "rmse": rmse.value,
         "mae": mae.value,
         "r2": r2.map(|r2| r2.value),
         "intervals": {"rmse": interval(rmse), "mae": interval(mae), "r2": interval(r2)},
         "baseline": {"rmse": baseline.rmse(), "mae": baseline.mae, "r2": r2.map(|_| baseline.r2)},
-    }))
+    })
 }
 
-fn describe_outliers(summary: &mut Summary, held_out: &HeldOut) -> Result<Value> {
-    let share = outlier_share(&held_out.inside, held_out.sampling())?;
+fn describe_outliers(summary: &mut Summary, share: Estimate) -> Value {
     let text = with_interval(share, percent);
     summary.line("Outliers", format!("{text} of them lie outside the frontier"));
-    Ok(json!({"outlier_fraction": share.value, "intervals": {"outlier_fraction": interval(share)}}))
-}
-
-/// Cautions against the columns of `table` that give the target away.
-pub(super) fn describe_leak(summary: &mut Summary, pipeline: &Pipeline, table: &Table, y: Targets) {
-    let columns = revealing_columns(table, y);
-    let names = Vec::from_iter(columns.into_iter().map(|at| column_name(pipeline, at)));
-    summary.field("revealing_columns", &names[..]);
-    let names = Vec::from_iter(names.iter().map(|it| name(it)));
-    if !names.is_empty() {
-        let advice = "use --ignore for what won't be known when you predict";
-        summary.line(
-            "Caution",
-            format!("the target follows exactly from {}; {advice}", names.join(" and ")),
-        );
-    }
+    json!({"outlier_fraction": share.value, "intervals": {"outlier_fraction": interval(share)}})
 }

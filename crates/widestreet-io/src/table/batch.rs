@@ -89,16 +89,6 @@ impl Batch {
         self.text.iter_mut().for_each(|cells| *cells = cells.select_rows(rows));
     }
 
-    /// Drops the numeric columns whose entry in `is_kept` is false.
-    pub fn keep_numbers(&mut self, is_kept: &[bool]) {
-        assert_eq!(is_kept.len(), self.width, "there is an entry for each numeric column");
-        if is_kept.contains(&false) {
-            let mut flags = is_kept.iter().cycle();
-            self.numbers.retain(|_| flags.next() == Some(&true));
-            self.width = is_kept.iter().filter(|&&is_kept| is_kept).count();
-        }
-    }
-
     /// The numbers as a matrix.
     pub fn matrix(&self) -> ArrayView2<'_, f64> {
         let numbers = ArrayView2::from_shape((self.lines.len(), self.width), &self.numbers);

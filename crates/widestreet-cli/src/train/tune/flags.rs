@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use widestreet::select::Metric;
+use widestreet::select::{Metric, Threshold};
 use widestreet::{Estimator, TaskKind};
 use widestreet_io::model::check_writable;
 
@@ -30,7 +30,7 @@ pub struct TuneArgs {
 
     /// End the search after so long, and keep the best so far
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, requires = "tune")]
-    pub(super) budget: Option<Duration>,
+    pub budget: Option<Duration>,
 
     /// Draw the search's scores, as PNG or SVG
     #[arg(long, value_name = "FILE", requires = "tune")]
@@ -38,7 +38,7 @@ pub struct TuneArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum MetricName {
+pub enum MetricName {
     Accuracy,
     BalancedAccuracy,
     F1,
@@ -58,7 +58,7 @@ impl TuneArgs {
         let task = candidates[0].task();
         ensure!(task != TaskKind::NoveltyDetection, "--tune needs a target to score by");
         ensure!(!matches!(candidates[0], Estimator::Sgd(..)), "--tune needs --solver exact");
-        let name = self.metric_name(task, false);
+        let name = self.metric_name(task, None);
         ensure!(
             name.metric(None).task() == task,
             "--metric {} is for {}",
@@ -78,9 +78,11 @@ impl TuneArgs {
     }
 
     /// A search that a threshold will follow has the same aim.
-    pub(super) fn metric_name(&self, task: TaskKind, finds_threshold: bool) -> MetricName {
+    pub fn metric_name(&self, task: TaskKind, threshold: Option<Threshold>) -> MetricName {
         self.metric.unwrap_or(match task {
-            TaskKind::Classification if finds_threshold => MetricName::BalancedAccuracy,
+            TaskKind::Classification if threshold == Some(Threshold::Auto) => {
+                MetricName::BalancedAccuracy
+            }
             TaskKind::Classification => MetricName::Accuracy,
             _ => MetricName::R2,
         })
@@ -89,7 +91,7 @@ impl TuneArgs {
 
 impl MetricName {
     /// `rarer` is the label of the rarer of two classes.
-    pub(super) fn metric(self, rarer: Option<i64>) -> Metric {
+    pub fn metric(self, rarer: Option<i64>) -> Metric {
         match self {
             Self::Accuracy => Metric::Accuracy,
             Self::BalancedAccuracy => Metric::BalancedAccuracy,

@@ -17,7 +17,7 @@ static IS_FATAL: LazyLock<std::io::Result<Arc<AtomicBool>>> = LazyLock::new(|| {
 
 /// Once one has been made, the first Ctrl-C is only noted, so that it loses no search's work even
 /// if it comes during a later fit.
-pub(super) struct Interrupt(&'static AtomicBool);
+pub struct Interrupt(&'static AtomicBool);
 
 impl Interrupt {
     pub fn catch() -> Result<Self> {
@@ -27,15 +27,5 @@ impl Interrupt {
 
     pub fn has_come(&self) -> bool {
         self.0.load(SeqCst)
-    }
-}
-
-/// Ctrl-C came before the search had anything to keep.
-#[derive(Debug)]
-pub struct Interrupted;
-
-impl std::fmt::Display for Interrupted {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("interrupted before any setting was scored, so no model was saved")
     }
 }

@@ -4,22 +4,28 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
+use widestreet::Gamma;
 use widestreet::estimator::Setting;
-use widestreet::select::{Ending, Metric, Trial};
-use widestreet::{Gamma, TaskKind};
+use widestreet::select::{ClassScores, Ending, Estimate, Metric, Trial, Tuning};
 
-use super::{MetricName, Tuned};
+use super::flags::MetricName;
 use crate::console::{Summary, count, rounded, with_interval};
 use crate::describe::short;
 use crate::layout::{Grid, percent};
 use crate::plot::ScoreMap;
 use crate::train::flags::name_of;
-use crate::train::score::Score;
 
 const SHOWN_TRIALS: usize = 5;
 /// In the order in which they are wanted as a heat map's axes.
 const AXES: [Setting; 6] =
     [Setting::C, Setting::Gamma, Setting::Nu, Setting::Epsilon, Setting::Degree, Setting::Coef0];
+
+/// A finished search, and what it aimed for.
+#[derive(Clone, Copy)]
+pub struct SearchReport<'a> {
+    pub tuning: &'a Tuning,
+    pub metric: MetricName,
+}
 
 impl MetricName {
     fn title(self) -> &'static str {
@@ -48,16 +54,17 @@ impl MetricName {
     }
 }
 
-impl Tuned {
+impl SearchReport<'_> {
     /// The trials that had as many rows as the best, from the best on.
     fn finalists(&self) -> impl Iterator<Item = &Trial> + Clone {
-        let trials = self.findings.ranking().iter().map(|&i| &self.findings.trials()[i]);
-        trials.take_while(|trial| trial.n_rows == self.findings.best().n_rows)
+        let trials =
+            self.tuning.findings.ranking().iter().map(|&i| &self.tuning.findings.trials()[i]);
+        trials.take_while(|trial| trial.n_rows == self.tuning.findings.best().n_rows)
     }
 
     /// A setting as its flag would give it.
     fn number(&self, trial: &Trial, setting: Setting) -> Option<f64> {
-        let unit = if setting == Setting::Epsilon { self.unit } else { 1.0 };
+        let unit = if setting == Setting::Epsilon { self.tuning.target_unit } else { 1.0 };
         trial.estimator.get(setting).map(|value| unit * value)
     }
 
@@ -76,17 +83,18 @@ impl Tuned {
     }
 
     pub fn describe(&self, summary: &mut Summary) {
-        let (name, trials, best) = (self.metric.0, self.findings.trials(), self.findings.best());
-        let (ending, remark) = match self.ending {
+        let (name, trials, best) =
+            (self.metric, self.tuning.findings.trials(), self.tuning.findings.best());
+        let (ending, remark) = match self.tuning.ending {
             Ending::Finished => ("finished", ""),
             Ending::OutOfTime => ("out_of_time", ", until the budget ran out"),
             Ending::Cancelled => ("interrupted", ", until Ctrl-C"),
         };
-        let (tried, mut rows) = (count(trials.len(), "trial"), count(self.n_rows, "row"));
-        if best.n_rows < self.n_fold_rows {
+        let (tried, mut rows) = (count(trials.len(), "trial"), count(self.tuning.n_rows, "row"));
+        if best.n_rows < self.tuning.n_fold_rows {
             rows = format!("{} training rows each, drawn from {rows}", best.n_rows);
         }
-        let (n_folds, seconds) = (best.scores.len(), self.seconds);
+        let (n_folds, seconds) = (best.scores.len(), self.tuning.duration.as_secs_f64());
         summary.paragraph();
         summary.line(
             "Search",
@@ -113,7 +121,7 @@ impl Tuned {
             "search",
             json!({
                 "metric": name_of(name),
-                "rows": self.n_rows,
+                "rows": self.tuning.n_rows,
                 "folds": n_folds,
                 "seconds": seconds,
                 "ending": ending,
@@ -124,10 +132,11 @@ impl Tuned {
     }
 
     fn table(&self) -> Grid {
-        let name = self.metric.0;
+        let name = self.metric;
         let shown = Vec::from_iter(self.finalists().take(SHOWN_TRIALS));
         let settings = Vec::from_iter(shown.iter().map(|trial| self.settings(trial)));
         let has_kernels = self
+            .tuning
             .findings
             .trials()
             .iter()
@@ -148,17 +157,18 @@ impl Tuned {
         grid
     }
 
-    /// Adds the held-out value of a metric that the usual summary may lack.
-    pub fn describe_held_out(&self, summary: &mut Summary, score: &Score) -> Result<()> {
-        let (Score::Measured(held_out), (name, metric)) = (score, self.metric) else {
-            return Ok(());
-        };
-        if metric.task() != TaskKind::Classification {
-            return Ok(());
-        }
-        let scores = held_out.class_scores()?;
-        let estimate = match metric {
-            Metric::RocAuc => held_out.auc(),
+    /// Adds the held-out value of a metric that the usual summary may lack. F1 is that of the
+    /// `rarer` of two classes.
+    pub fn describe_held_out(
+        &self,
+        summary: &mut Summary,
+        scores: &ClassScores,
+        auc: Option<Estimate>,
+        rarer: Option<i64>,
+    ) {
+        let name = self.metric;
+        let estimate = match name.metric(rarer) {
+            Metric::RocAuc => auc,
             Metric::BalancedAccuracy => Some(scores.balanced_accuracy),
             Metric::MacroF1 => Some(scores.macro_f1),
             Metric::F1(label) => scores.confusion.class(label).map(|at| scores.classes[at].f1),
@@ -169,12 +179,11 @@ impl Tuned {
             summary.field("held_out_metric", estimate.value);
             summary.line("Tuned for", format!("{}: {shown} held out", name.title()));
         }
-        Ok(())
     }
 
     /// Draws the best score at each value of two settings, for the best kernel.
     pub fn draw(&self, path: &Path) -> Result<()> {
-        let (name, best) = (self.metric.0, self.findings.best());
+        let (name, best) = (self.metric, self.tuning.findings.best());
         let kernel = best.estimator.kernel().name();
         let trials = self.finalists().filter(|it| it.estimator.kernel().name() == kernel);
         let known =

@@ -1,20 +1,19 @@
-//! Rows as one record of a shelf, which can be read in place.
+//! Rows as one record of a spill file, which can be read in place.
 
-use anyhow::Result;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use ndarray::ArrayView2;
 use widestreet::data::TextColumn;
-use widestreet::{Features, Indices, SparseView, Values};
+use widestreet::{Features, Indices, Result, SparseView, Values};
 
 /// Lists, each after its length.
 #[derive(Default)]
-pub(super) struct Writer(pub Vec<f64>);
+pub(super) struct RecordWriter(pub Vec<f64>);
 
-pub(super) struct Reader<'a>(pub &'a [f64]);
+pub(super) struct RecordReader<'a>(pub &'a [f64]);
 
 const MISSING: u32 = u32::MAX;
 
-impl Writer {
+impl RecordWriter {
     pub fn list<T: Pod>(&mut self, items: &[T]) -> &mut Self {
         let length = size_of_val(items).div_ceil(size_of::<f64>());
         self.0.reserve_exact(1 + length);
@@ -49,7 +48,7 @@ impl Writer {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RecordReader<'a> {
     pub fn list<T: Pod>(&mut self) -> &'a [T] {
         let count = self.0[0] as usize;
         let (items, rest) =
@@ -58,21 +57,23 @@ impl<'a> Reader<'a> {
         &cast_slice(items)[..count]
     }
 
-    pub fn text(&mut self) -> Result<TextColumn> {
-        let (lengths, mut text) = (self.list::<usize>(), str::from_utf8(self.list())?);
+    pub fn text(&mut self) -> TextColumn {
+        let (lengths, mut text) =
+            (self.list::<usize>(), str::from_utf8(self.list()).expect("text was written"));
         let values = Vec::from_iter(lengths.iter().map(|&length| {
             let value;
             (value, text) = text.split_at(length);
             value
         }));
-        Ok(self.list::<u32>().iter().map(|&code| values.get(code as usize).copied()).collect())
+        self.list::<u32>().iter().map(|&code| values.get(code as usize).copied()).collect()
     }
 
     /// Sparse rows get at least `min_columns`.
     pub fn features(&mut self, min_columns: usize) -> Result<Features<'a>> {
         let (shape, values) = (self.list::<usize>(), self.list());
         if shape[2] == 0 {
-            return Ok(ArrayView2::from_shape((shape[0], shape[1]), values)?.into());
+            let rows = ArrayView2::from_shape((shape[0], shape[1]), values);
+            return Ok(rows.expect("all rows were written").into());
         }
         let (starts, columns) = (Indices::Usize(self.list()), Indices::Usize(self.list()));
         Ok(SparseView::new(shape[1].max(min_columns), starts, columns, Values::F64(values))?.into())

@@ -5,14 +5,16 @@ use widestreet::pipeline::Schema;
 use widestreet::prepare::ColumnCode;
 use widestreet::{Kernel, Pipeline};
 
-use super::dataset::Dataset;
-use crate::describe::is_recorded;
+use super::rows::FileRows;
 
-/// How much a command needs the target. Rows without one are skipped, unless it is ignored.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
+/// How much the target of a new file is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetNeed {
+    /// It isn't read.
     Ignored,
+    /// Rows without one are skipped, unless no row has one.
     Optional,
+    /// Rows without one are skipped, and a file without its column is refused.
     Required,
 }
 
@@ -25,7 +27,8 @@ pub(super) enum Known<'a> {
     Text,
 }
 
-/// The training file shows this too, so a test file can be read before there is a model.
+/// What a model takes from a new file: a `&Pipeline` converts to it. The training file shows this
+/// too, so a test file can be read before there is a model.
 pub struct Inputs<'a> {
     pub(super) schema: &'a Schema,
     n_features: usize,
@@ -41,8 +44,9 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    /// Those of a model that will be trained on `data`.
-    pub fn after_training(data: &'a Dataset, is_precomputed: bool) -> Self {
+    /// Those of a model that will be trained on these `rows`.
+    pub fn after_training(rows: &'a FileRows, is_precomputed: bool) -> Self {
+        let data = &rows.dataset;
         let known = |position| match data.table.column(position) {
             Column::Numbers(_) => Known::Numbers(None),
             Column::Text(cells) if cells.role() != TextRole::Category => Known::Text,
@@ -54,7 +58,7 @@ impl<'a> Inputs<'a> {
             n_features: data.table.n_columns(),
             features: (0..n_known).map(known).collect(),
             classes: Vec::new(),
-            targets: data.target.iter().flat_map(|cells| cells.values()).collect(),
+            targets: rows.target_cells.iter().flat_map(|cells| cells.values()).collect(),
             is_precomputed,
             is_imported: false,
         }
@@ -103,7 +107,7 @@ impl<'a> From<&'a Pipeline> for Inputs<'a> {
             classes: labels.iter().map(|&label| pipeline.class_name(label)).collect(),
             targets: Vec::new(),
             is_precomputed: matches!(pipeline.model().kernel(), Kernel::Precomputed),
-            is_imported: !is_recorded(pipeline.model()),
+            is_imported: pipeline.model().report().objective.is_nan(),
         }
     }
 }

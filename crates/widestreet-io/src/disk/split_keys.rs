@@ -10,12 +10,12 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use widestreet::Error;
 use widestreet::select::NaturalRepeats;
 
-use crate::data::Dataset;
+use crate::dataset::FileRows;
 
 const SAMPLED_KEYS: usize = 1 << 15;
 
 /// A sample of the keys of the rows that have any weight.
-pub(super) struct Keys {
+pub(super) struct SplitKeys {
     seed: u64,
     /// What different keys stand for, for a message.
     noun: &'static str,
@@ -30,33 +30,32 @@ pub(super) fn draw(line: usize) -> f64 {
     (line as f64 * GOLDEN_RATIO).fract()
 }
 
-impl Keys {
+impl SplitKeys {
     pub fn new(seed: u64) -> Self {
         Self { seed, noun: "rows", share: 1.0, sample: Vec::new() }
     }
 
     /// Gives the key of each row of a `batch`.
-    pub fn add(&mut self, batch: &Dataset, repeats: &NaturalRepeats) -> Vec<f64> {
+    pub fn add(&mut self, batch: &FileRows, repeats: &NaturalRepeats) -> Vec<f64> {
         let (hasher, seed) = (BuildHasherDefault::<DefaultHasher>::new(), self.seed);
         let hash =
             |group: &usize| (hasher.hash_one((group, seed)) >> 11) as f64 / (1u64 << 53) as f64;
+        let (data, lines) = (&batch.dataset, &batch.origin.lines);
         let keys: Vec<f64>;
-        (self.noun, keys) = match (&batch.times, &batch.groups) {
+        (self.noun, keys) = match (&data.times, &data.groups) {
             (Some(times), _) => ("different times", times.clone()),
             (_, Some(groups)) => ("groups", groups.iter().map(hash).collect()),
             _ => {
-                let key = |(row, lot)| match repeats.includes(&batch.table, row) {
-                    true => hash(&batch.origin.lines[row]),
-                    false => lot,
+                let key = |(row, row_hash)| match repeats.includes(&data.table, row) {
+                    true => hash(&lines[row]),
+                    false => row_hash,
                 };
-                (
-                    "different rows",
-                    batch.table.row_hashes(seed).into_iter().enumerate().map(key).collect(),
-                )
+                let row_hashes = data.table.row_hashes(seed);
+                ("different rows", row_hashes.into_iter().enumerate().map(key).collect())
             }
         };
-        for (row, (&key, &line)) in keys.iter().zip(&batch.origin.lines).enumerate() {
-            if draw(line) < self.share && batch.weights.as_ref().is_none_or(|all| all[row] != 0.0) {
+        for (row, (&key, &line)) in keys.iter().zip(lines).enumerate() {
+            if draw(line) < self.share && data.weights.as_ref().is_none_or(|all| all[row] != 0.0) {
                 self.sample.push((draw(line), key));
             }
             if self.sample.len() == SAMPLED_KEYS {

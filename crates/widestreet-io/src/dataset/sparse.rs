@@ -1,15 +1,15 @@
 //! How rows of LIBSVM text become a dataset.
 
 use std::mem::take;
+use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, bail, ensure};
-use widestreet::pipeline::Schema;
+use widestreet::pipeline::{Dataset, Schema};
 use widestreet::{Matrix, SparseMatrix};
-use widestreet_io::table::LibsvmRows;
 
-use super::dataset::{Dataset, Origin};
-use super::{DataArgs, Inputs, Wanted};
-use crate::console::count;
+use super::error::{Error, Fault, Result, count};
+use super::inputs::Inputs;
+use super::rows::{FileRows, RowOrigin};
+use crate::table::LibsvmRows;
 
 pub(super) struct SparsePlan {
     /// The index of the first feature. Unless it is given, the first batch settles it.
@@ -23,20 +23,13 @@ pub(super) struct SparsePlan {
 }
 
 impl SparsePlan {
-    pub fn for_training(args: &DataArgs, wanted: Wanted) -> Self {
-        let first = args.first_index.map(usize::from);
-        Self {
-            first,
-            n_features: None,
-            is_precomputed: wanted.precomputed,
-            is_imported: false,
-            n_outside: 0,
-        }
+    pub fn for_training(first: Option<usize>, is_precomputed: bool) -> Self {
+        Self { first, n_features: None, is_precomputed, is_imported: false, n_outside: 0 }
     }
 
-    pub fn for_model(args: &DataArgs, inputs: &Inputs) -> Self {
+    pub fn for_model(first: Option<usize>, inputs: &Inputs) -> Self {
         Self {
-            first: args.first_index.map(usize::from).or(inputs.schema.first_index),
+            first: first.or(inputs.schema.first_index),
             n_features: Some(inputs.n_features()),
             is_precomputed: inputs.is_precomputed,
             is_imported: inputs.is_imported,
@@ -45,12 +38,7 @@ impl SparsePlan {
     }
 
     /// The `rows` are `is_whole` if the file has no others.
-    pub fn assemble(
-        &mut self,
-        mut rows: LibsvmRows,
-        file: String,
-        is_whole: bool,
-    ) -> Result<Dataset> {
+    pub fn assemble(&mut self, mut rows: LibsvmRows, is_whole: bool) -> Result<FileRows> {
         let lines = take(&mut rows.lines);
         let labels = Some(take(&mut rows.labels))
             .filter(|labels| self.n_features.is_none() || labels.values().len() > 0);
@@ -59,14 +47,15 @@ impl SparsePlan {
             None => self.training_features(rows, &lines, is_whole)?,
         };
         let schema = Schema { first_index: self.first, ..Schema::default() };
-        let origin = Origin { file, lines, has_lines: true, ..Origin::default() };
-        Ok(Dataset::new(features.into(), labels, schema, origin))
+        let dataset = Dataset { schema, ..Dataset::new(features.into()) };
+        let origin = RowOrigin { lines, has_lines: true, ..RowOrigin::default() };
+        Ok(FileRows { dataset, target_cells: labels, copied: Vec::new(), origin })
     }
 
-    pub fn describe_outside(&self) -> Option<String> {
+    /// How many values have lain outside the model's indices, if any, and what those are.
+    pub fn outside(&self) -> Option<(usize, RangeInclusive<usize>)> {
         let (first, n_features) = self.first.zip(self.n_features).filter(|_| self.n_outside > 0)?;
-        let (values, last) = (count(self.n_outside, "value"), first + (n_features - 1));
-        Some(format!("{values} outside the model's indices, {first} to {last}"))
+        Some((self.n_outside, first..=first + (n_features - 1)))
     }
 
     fn training_features(
@@ -75,12 +64,15 @@ impl SparsePlan {
         lines: &[usize],
         is_whole: bool,
     ) -> Result<Matrix> {
-        let indices =
-            rows.indices().or((!is_whole).then_some(1..=1)).context("it has no features")?;
+        let indices = rows
+            .indices()
+            .or((!is_whole).then_some(1..=1))
+            .ok_or_else(|| Error::invalid("it has no features"))?;
         let (lowest, mut end) = (usize::min(*indices.start(), 1), indices.end() + 1);
         let first = self.first.get_or_insert(lowest);
-        ensure!(*first <= lowest, "it has index 0, but is read from index 1; use --first-index 0");
-        if self.is_precomputed && *first == 0 && end == rows.n_rows() + 1 {
+        if *first > lowest {
+            return Err(Fault::IndexZero.into());
+        } else if self.is_precomputed && *first == 0 && end == rows.n_rows() + 1 {
             check_serial_numbers(&rows, lines)?;
             *first = 1;
         } else if self.is_precomputed {
@@ -101,20 +93,15 @@ impl SparsePlan {
             _ if highest > n_features || highest == 0 => Some(1),
             _ => None,
         };
-        let Some(first) = self.first.or(shown) else {
-            bail!(
-                "its indices, {lowest} to {highest}, could count the model's {n_features} features \
-                 from 0 or from 1; say which with --first-index"
-            );
-        };
+        let first =
+            self.first.or(shown).ok_or(Fault::UnclearIndices { lowest, highest, n_features })?;
         self.first = Some(first);
         let known = first..first.saturating_add(n_features);
-        if self.is_precomputed && !self.is_imported {
+        if self.is_precomputed && !self.is_imported && highest >= known.end {
             let trained = count(n_features, "row");
-            ensure!(
-                highest < known.end,
+            return Err(Error::invalid(format!(
                 "it has index {highest}, but the model was trained on {trained}"
-            );
+            )));
         }
         if self.is_precomputed || (lowest >= known.start && highest < known.end) {
             return Ok(rows.into_matrix(known));
@@ -138,7 +125,9 @@ impl SparsePlan {
 fn check_serial_numbers(rows: &LibsvmRows, lines: &[usize]) -> Result<()> {
     for ((indices, values), (serial, line)) in rows.rows().zip((1u32..).zip(lines)) {
         if (indices.first(), values.first()) != (Some(&0), Some(&f64::from(serial))) {
-            bail!("line {line} must start with its serial number, 0:{serial}");
+            return Err(Error::invalid(format!(
+                "line {line} must start with its serial number, 0:{serial}"
+            )));
         }
     }
     Ok(())

@@ -3,11 +3,10 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use anyhow::{Result, bail};
 use unicode_normalization::UnicodeNormalization;
-use widestreet_io::table::{ColumnReader, Quoted};
 
-use crate::console::{count, list};
+use super::error::{Error, Result, count};
+use crate::table::{ColumnReader, Quoted};
 
 type Index = HashMap<String, Vec<usize>>;
 
@@ -50,19 +49,14 @@ impl Columns {
         }
     }
 
-    /// Where a cell is, for a message.
-    pub fn place(&self, reader: &ColumnReader, line: usize, column: usize) -> String {
-        let noun = if reader.is_parquet() { "row" } else { "line" };
-        format!("{noun} {line}, column {}", self.label(column))
-    }
-
     /// The column with this name, or else the only one that differs from it as `Body Mass` does
     /// from `body_mass`. Two with the very name are an error.
     pub fn named(&self, name: &str) -> Result<Option<usize>> {
         let by_loose_name = || self.by_loose_name.get_or_init(|| index(self.names(), loosen));
         match self.by_name.get(name.trim()).map(Vec::as_slice) {
             Some([first, second, ..]) => {
-                bail!("columns {} and {} are both named {}", first + 1, second + 1, Quoted(name))
+                let (first, second, name) = (first + 1, second + 1, Quoted(name));
+                Err(Error::invalid(format!("columns {first} and {second} are both named {name}")))
             }
             Some(found) => Ok(found.first().copied()),
             None => {
@@ -71,8 +65,8 @@ impl Columns {
         }
     }
 
-    /// The column that the value of `flag` stands for.
-    pub fn chosen(&self, flag: &str, choice: &str) -> Result<usize> {
+    /// The column that the `choice` for this `purpose` stands for.
+    pub fn chosen(&self, purpose: &'static str, choice: &str) -> Result<usize> {
         let number = choice.trim().parse().ok().filter(|number| (1..=self.len).contains(number));
         match (self.named(choice)?.or(number.map(|number: usize| number - 1)), self.names()) {
             (Some(column), _) => Ok(column),
@@ -80,29 +74,34 @@ impl Columns {
                 let hint =
                     nearest(choice, names).map(|it| format!("; did you mean {}?", Quoted(it)));
                 let (choice, hint) = (Quoted(choice), hint.unwrap_or_default());
-                bail!("{flag} {choice} is none of its columns: {}{hint}", list(names))
+                let names = Quoted::list(names);
+                Err(Error::of_choice(
+                    purpose,
+                    format!("{choice} is none of its columns: {names}{hint}"),
+                ))
             }
-            (None, None) => bail!(
-                "it has {} and no header, so {flag} takes a number from 1 to {}",
-                count(self.len, "column"),
-                self.len
-            ),
+            (None, None) => {
+                let (last, columns) = (self.len, count(self.len, "column"));
+                let problem =
+                    format!("takes a number from 1 to {last}, as it has {columns} and no header");
+                Err(Error::of_choice(purpose, problem))
+            }
         }
     }
 
-    pub fn optional(&self, flag: &str, choice: Option<&String>) -> Result<Option<usize>> {
-        choice.map(|choice| self.chosen(flag, choice)).transpose()
+    pub fn optional(&self, purpose: &'static str, choice: Option<&str>) -> Result<Option<usize>> {
+        choice.map(|choice| self.chosen(purpose, choice)).transpose()
     }
 
-    /// The columns in the values of `flag`. Each is one name, or a list with commas.
-    pub fn listed(&self, flag: &str, values: &[String]) -> Result<Vec<usize>> {
+    /// The columns in the `values` for this `purpose`. Each is one name, or a list with commas.
+    pub fn listed(&self, purpose: &'static str, values: &[String]) -> Result<Vec<usize>> {
         let mut columns = Vec::new();
         for value in values {
             match self.named(value)? {
                 Some(column) => columns.push(column),
                 None => {
                     for choice in value.split(',') {
-                        columns.push(self.chosen(flag, choice)?);
+                        columns.push(self.chosen(purpose, choice)?);
                     }
                 }
             }

@@ -1,9 +1,8 @@
-//! How the memory that `--memory` allows is shared out.
+//! How the memory for training from disk is shared out.
 
-use std::path::Path;
-
-use anyhow::{Result, ensure};
 use widestreet::{Estimator, SvcLoss};
+
+use crate::dataset::{Fault, Result};
 
 const MEGABYTE: usize = 1 << 20;
 /// The program itself, with a batch of the file on its way to the solver.
@@ -14,23 +13,32 @@ const SPARSE_BATCH: usize = 32 * MEGABYTE;
 const PARTITION: usize = 10 * MEGABYTE;
 /// The rows whose notes fit in that, for one function.
 const PARTITION_ROWS: usize = 1 << 15;
-pub(super) const LEAST_MEGABYTES: usize = (BASE + PARTITION) / MEGABYTE + 2;
-/// The copies of the solver's largest array that it holds, and that a partition does.
-const COPIES: (usize, usize) = (7, 4);
+/// No model can be trained from disk in less memory.
+pub const MIN_MEGABYTES: usize = (BASE + PARTITION) / MEGABYTE + 2;
+/// The copies of its largest array that the solver holds.
+const SOLVER_COPIES: usize = 7;
+/// Those that a partition holds while it answers.
+const PARTITION_COPIES: usize = 4;
 /// The copies of a linear model's weights while it is put together and saved.
 const MODEL_COPIES: usize = 4;
 /// The linear solver forms the square of up to this many weights.
 const MAX_SQUARED: usize = 2048;
 /// The vectors of weights that take the place of one square beyond that.
 const VECTORS: usize = 3;
-/// Scores get this part of the memory, and take this much for each row and for each of its classes.
+/// Scores get one of so many parts of the memory.
 const SCORE_PARTS: usize = 8;
-const SCORE_BYTES: (usize, usize) = (80, 24);
+/// What a scored row takes, and what each class adds to that.
+const SCORED_ROW: usize = 80;
+const SCORED_CLASS: usize = 24;
+
+pub(super) struct ProblemSize {
+    pub n_features: usize,
+    pub n_classes: usize,
+    pub is_sparse: bool,
+}
 
 #[derive(Clone, Copy)]
-pub(super) struct Budget<'a> {
-    /// Where the rest goes.
-    pub folder: &'a Path,
+pub(super) struct Budget {
     /// The bytes of rows and notes that stay in memory.
     pub kept: usize,
     /// The partitions that may be worked on at a time.
@@ -39,12 +47,12 @@ pub(super) struct Budget<'a> {
     pub partition_rows: usize,
 }
 
-impl<'a> Budget<'a> {
-    /// For a fit with this many features and classes, unless the solver alone would need more.
+impl Budget {
+    /// For a fit of this size, unless the solver alone would need more.
     pub fn new(
-        (megabytes, folder): (usize, &'a Path),
+        megabytes: usize,
         estimator: &Estimator,
-        (n_features, n_classes, is_sparse): (usize, usize, bool),
+        ProblemSize { n_features, n_classes, is_sparse }: ProblemSize,
         threads: usize,
     ) -> Result<Self> {
         let bytes = |n_values: usize| n_values.saturating_mul(size_of::<f64>());
@@ -60,21 +68,23 @@ impl<'a> Budget<'a> {
         };
         let (largest, base) = (bytes(largest), BASE + if is_sparse { SPARSE_BATCH } else { 0 });
         let fixed =
-            base.saturating_add(bytes(model)).saturating_add(largest.saturating_mul(COPIES.0));
-        let lane = PARTITION.saturating_add(largest.saturating_mul(COPIES.1));
+            base.saturating_add(bytes(model)).saturating_add(largest.saturating_mul(SOLVER_COPIES));
+        let lane = PARTITION.saturating_add(largest.saturating_mul(PARTITION_COPIES));
         let (all, least) = (megabytes.saturating_mul(MEGABYTE), fixed.saturating_add(lane));
-        ensure!(least <= all, "this model needs --memory {} or more", least.div_ceil(MEGABYTE));
+        if least > all {
+            return Err(Fault::TooLittleMemory { megabytes: least.div_ceil(MEGABYTE) }.into());
+        }
         let free = (all - fixed).saturating_sub(all / SCORE_PARTS);
         let lanes = (free / lane).clamp(1, threads);
         // The allocator keeps some of what is freed.
         let kept = free.saturating_sub(lanes * lane) / 2;
-        Ok(Self { folder, kept, lanes, partition_rows: PARTITION_ROWS.div_ceil(width) })
+        Ok(Self { kept, lanes, partition_rows: PARTITION_ROWS.div_ceil(width) })
     }
 }
 
 /// How many rows may be scored.
 pub(super) fn scored_rows(megabytes: usize, n_classes: usize) -> usize {
-    megabytes.saturating_mul(MEGABYTE) / SCORE_PARTS / (SCORE_BYTES.0 + SCORE_BYTES.1 * n_classes)
+    megabytes.saturating_mul(MEGABYTE) / SCORE_PARTS / (SCORED_ROW + SCORED_CLASS * n_classes)
 }
 
 fn functions_at_once(estimator: &Estimator, n_classes: usize) -> usize {

@@ -5,11 +5,12 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
+use crate::dataset::{Fault, Result};
+
 /// The system removes the file however the process ends.
-pub(super) struct Shelf<'a, T = f64> {
+pub(super) struct SpillFile<'a, T = f64> {
     folder: &'a Path,
     contents: Mutex<Contents<T>>,
 }
@@ -27,16 +28,16 @@ struct Contents<T> {
 enum Slot<T> {
     #[default]
     Empty,
-    Held(Arc<Vec<T>>),
+    InMemory(Arc<Vec<T>>),
     /// The start is in bytes, and the rest in numbers.
-    Filed {
+    OnDisk {
         start: u64,
         len: usize,
-        room: usize,
+        capacity: usize,
     },
 }
 
-impl<'a, T: Pod + Default> Shelf<'a, T> {
+impl<'a, T: Pod + Default> SpillFile<'a, T> {
     pub fn new(folder: &'a Path, allowance: usize) -> Self {
         Self { folder, contents: Mutex::new(Contents { allowance, ..Contents::default() }) }
     }
@@ -56,16 +57,16 @@ impl<'a, T: Pod + Default> Shelf<'a, T> {
             contents.slots.resize(number + 1, Slot::Empty);
         }
         let old = std::mem::take(&mut contents.slots[number]);
-        if let Slot::Held(old) = &old {
+        if let Slot::InMemory(old) = &old {
             contents.allowance += size_of_val(&old[..]);
         }
         contents.slots[number] = match contents.allowance.checked_sub(size_of_val(&record[..])) {
             Some(left) => {
                 contents.allowance = left;
                 record.shrink_to_fit();
-                Slot::Held(record.into())
+                Slot::InMemory(record.into())
             }
-            None => contents.write(&record, old, self.folder).with_context(|| self.complaint())?,
+            None => contents.write(&record, old, self.folder).map_err(|it| self.blame(it))?,
         };
         Ok(())
     }
@@ -75,13 +76,13 @@ impl<'a, T: Pod + Default> Shelf<'a, T> {
         let slot = self.lock().slots.get(number).cloned().unwrap_or_default();
         match slot {
             Slot::Empty => Ok(Arc::default()),
-            Slot::Held(record) => Ok(record),
-            Slot::Filed { start, len, .. } => {
+            Slot::InMemory(record) => Ok(record),
+            Slot::OnDisk { start, len, .. } => {
                 let mut record = vec![T::zeroed(); len];
                 let mut contents = self.lock();
                 let file = contents.seek(start, self.folder);
                 file.and_then(|file| file.read_exact(cast_slice_mut(&mut record)))
-                    .with_context(|| self.complaint())?;
+                    .map_err(|it| self.blame(it))?;
                 Ok(record.into())
             }
         }
@@ -91,11 +92,8 @@ impl<'a, T: Pod + Default> Shelf<'a, T> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn complaint(&self) -> String {
-        format!(
-            "can't keep the rows in {}; set TMPDIR to a folder with room",
-            self.folder.display()
-        )
+    fn blame(&self, cause: io::Error) -> Fault {
+        Fault::Spill { folder: self.folder.to_owned(), cause }
     }
 }
 
@@ -107,16 +105,16 @@ impl<T: Pod> Contents<T> {
         Ok(file)
     }
 
-    /// Writes over the `old` record if there is room. One that has grown gets room to grow on.
+    /// Writes over the `old` record if it fits. One that has grown gets room to grow further.
     fn write(&mut self, record: &[T], old: Slot<T>, folder: &Path) -> io::Result<Slot<T>> {
         let len = record.len();
-        let (start, room) = match old {
-            Slot::Filed { start, room, .. } if len <= room => (start, room),
-            Slot::Filed { .. } => (self.end, len + len / 2),
+        let (start, capacity) = match old {
+            Slot::OnDisk { start, capacity, .. } if len <= capacity => (start, capacity),
+            Slot::OnDisk { .. } => (self.end, len + len / 2),
             _ => (self.end, len),
         };
-        self.end = self.end.max(start + (room * size_of::<T>()) as u64);
+        self.end = self.end.max(start + (capacity * size_of::<T>()) as u64);
         self.seek(start, folder)?.write_all(cast_slice(record))?;
-        Ok(Slot::Filed { start, len, room })
+        Ok(Slot::OnDisk { start, len, capacity })
     }
 }

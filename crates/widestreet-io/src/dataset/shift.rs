@@ -3,10 +3,10 @@
 //! Rows with an identifier in front and no target are as wide as rows with a target.
 
 use widestreet::data::TextColumn;
-use widestreet_io::table::{Quoted, is_missing, read_number};
+use widestreet::prepare::folded;
 
 use super::inputs::{Inputs, Known};
-use super::spellings::look;
+use crate::table::{Quoted, is_missing, read_number};
 
 /// How many rows are looked at.
 const SAMPLE: usize = 200;
@@ -68,7 +68,7 @@ fn is_among(cell: &str, names: &[impl AsRef<str>]) -> bool {
     match number(cell) {
         Some(value) => names.any(|name| number(name) == Some(value)),
         None => {
-            names.clone().any(|name| name == cell) || names.any(|name| look(name) == look(cell))
+            names.clone().any(|name| name == cell) || names.any(|name| folded(name) == folded(cell))
         }
     }
 }
