@@ -95,9 +95,9 @@ fn for_feature(error: &table::Error, column: &str) -> Option<String> {
 
 fn for_table(error: &DataError) -> Option<String> {
     let advice = match error {
-        DataError::MaybeCounter { column } => {
-            &format!("say which with --ignore {column} or --numeric {column}")
-        }
+        DataError::MaybeCounter { column } => &format!(
+            "say which with --ignore {column} or --numeric {column}, or use --time {column} if it orders them"
+        ),
         DataError::NoFeatures => "choose some with --features",
         DataError::IdentifierTarget { .. } => {
             "choose another column with --target, or insist with --task classify"

@@ -213,9 +213,7 @@ impl ColumnArgs {
     }
 }
 
-/// All rows of the `batches`. Their notes are told even after an error, which they may explain.
+/// All rows of the `batches`.
 pub fn read_whole(batches: &mut Batches) -> Result<FileRows> {
-    let rows = batches.whole();
-    notes::of_file(batches);
-    Ok(rows?)
+    notes::after_reading(batches.whole(), batches)
 }

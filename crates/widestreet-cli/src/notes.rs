@@ -3,7 +3,7 @@
 use anyhow::Result;
 use widestreet::pipeline::UnseenCategories;
 use widestreet::prepare::{ClassNames, ColumnNote, Remark, UnknownLabels};
-use widestreet_io::dataset::{Batches, FileRows};
+use widestreet_io::dataset::{Batches, Error, FileRows};
 use widestreet_io::table::Quoted;
 
 use crate::console::{count, list, note, warn};
@@ -30,6 +30,15 @@ pub fn of_file(batches: &Batches) {
         let (first, last) = (indices.start(), indices.end());
         warn(format!("{file} has {values} outside the model's indices, {first} to {last}"));
     }
+}
+
+/// Passes on the `outcome` of reading all `batches`. What was left out may explain an error.
+pub fn after_reading<T>(outcome: Result<T, Error>, batches: &Batches) -> Result<T> {
+    match outcome {
+        Ok(_) => of_file(batches),
+        Err(_) => of_columns(&batches.notes().columns),
+    }
+    Ok(outcome?)
 }
 
 fn of_columns(notes: &[ColumnNote]) {

@@ -66,7 +66,7 @@ impl Evaluate {
             "{path} has no labels"
         );
 
-        let mut report = Report::default();
+        let mut report = Evaluation::default();
         report.summary.field("rows", data.n_rows());
         report.summary.line("Rows", format!("{}; 95% intervals in brackets", data.n_rows()));
         let predictor = Predictor::new(&pipeline, &data, &workers)?;
@@ -130,7 +130,7 @@ impl Evaluate {
 }
 
 #[derive(Default)]
-struct Report {
+struct Evaluation {
     summary: Summary,
     /// Those of the summary's scores, by the same names.
     intervals: Map<String, Value>,
@@ -138,7 +138,7 @@ struct Report {
     clusters: Vec<usize>,
 }
 
-impl Report {
+impl Evaluation {
     fn sampling(&self) -> Sampling<'_> {
         Sampling { weights: None, clusters: Some(&self.clusters) }
     }

@@ -28,7 +28,7 @@ use crate::data::DataArgs;
 use crate::output;
 use crate::predictor::Predictor;
 use crate::workers::WorkerArgs;
-pub use draw::Format;
+pub use draw::ImageFormat;
 use draw::{Figure, printable};
 use plane::Plane;
 pub use score_map::ScoreMap;
@@ -56,7 +56,7 @@ pub struct Plot {
 
     /// What to draw [default: what suits the model]
     #[arg(long)]
-    kind: Option<Kind>,
+    kind: Option<PlotKind>,
 
     /// The column across a street [default: the most telling one]
     #[arg(short, value_name = "COLUMN")]
@@ -90,7 +90,7 @@ pub struct Plot {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Kind {
+enum PlotKind {
     /// Decision regions and the street, a regression's tube, or a novelty frontier
     Street,
     /// Regions or a frontier over the first two principal components
@@ -107,7 +107,7 @@ enum Kind {
 
 impl Plot {
     pub fn run(self) -> Result<()> {
-        Format::of(&self.output)?;
+        ImageFormat::of(&self.output)?;
         output::check_apart(&self.output, [&*self.model, &self.data.path])?;
         let (pipeline, workers) = (load(&self.model)?, self.workers.start()?);
         let kind = self.kind.unwrap_or_else(|| self.default_kind(&pipeline));
@@ -127,69 +127,71 @@ impl Plot {
         summary.print(false)
     }
 
-    fn default_kind(&self, pipeline: &Pipeline) -> Kind {
+    fn default_kind(&self, pipeline: &Pipeline) -> PlotKind {
         let (model, n_columns) = (pipeline.model(), pipeline.n_features());
         let has_space = !matches!(model.kernel(), Kernel::Precomputed);
         let is_number = |code: &ColumnCode| matches!(code, ColumnCode::Number { .. });
         let has_numbers = pipeline.encoding().is_none_or(|it| it.columns().iter().any(is_number));
         let can_slice = has_space && n_columns <= MOST_FOR_SLICE && has_numbers;
         match model.task() {
-            _ if self.x.is_some() || self.y.is_some() => Kind::Street,
-            TaskKind::Regression if can_slice && n_columns == 1 => Kind::Street,
-            TaskKind::Regression => Kind::Predicted,
-            _ if can_slice => Kind::Street,
+            _ if self.x.is_some() || self.y.is_some() => PlotKind::Street,
+            TaskKind::Regression if can_slice && n_columns == 1 => PlotKind::Street,
+            TaskKind::Regression => PlotKind::Predicted,
+            _ if can_slice => PlotKind::Street,
             _ if has_space && (2..=MOST_FOR_PROJECTION).contains(&model.n_features()) => {
-                Kind::Projection
+                PlotKind::Projection
             }
-            _ if model.labels().is_some_and(|labels| labels.len() > 2) => Kind::Confusion,
-            _ => Kind::Scores,
+            _ if model.labels().is_some_and(|labels| labels.len() > 2) => PlotKind::Confusion,
+            _ => PlotKind::Scores,
         }
     }
 
     /// Refuses what doesn't suit the model. Returns whether the picture needs the target.
-    fn check(&self, kind: Kind, pipeline: &Pipeline) -> Result<TargetNeed> {
+    fn check(&self, kind: PlotKind, pipeline: &Pipeline) -> Result<TargetNeed> {
         let task = pipeline.model().task();
         let (is_regression, is_novelty) =
             (task == TaskKind::Regression, task == TaskKind::NoveltyDetection);
         let is_precomputed = matches!(pipeline.model().kernel(), Kernel::Precomputed);
         match kind {
-            Kind::Street | Kind::Projection if is_precomputed => {
+            PlotKind::Street | PlotKind::Projection if is_precomputed => {
                 bail!("a precomputed kernel has no features to draw over; choose another --kind")
             }
-            Kind::Street if is_regression && self.y.is_some() => {
+            PlotKind::Street if is_regression && self.y.is_some() => {
                 bail!("a tube has the target on its y axis; choose its column with -x alone")
             }
-            Kind::Street => {}
+            PlotKind::Street => {}
             _ if self.x.is_some() || self.y.is_some() => bail!("-x and -y are for --kind street"),
-            Kind::Predicted => ensure!(is_regression, "--kind predicted is for regression models"),
+            PlotKind::Predicted => {
+                ensure!(is_regression, "--kind predicted is for regression models");
+            }
             _ if is_regression => {
                 bail!("a regression model has --kind street and --kind predicted")
             }
-            Kind::Confusion | Kind::Roc if is_novelty && self.inlier.is_none() => {
+            PlotKind::Confusion | PlotKind::Roc if is_novelty && self.inlier.is_none() => {
                 bail!("to score a novelty model, name the normal rows' label with --inlier")
             }
             _ => {}
         }
         ensure!(is_novelty || self.inlier.is_none(), "--inlier is only for novelty models");
-        let is_scored = matches!(kind, Kind::Confusion | Kind::Roc);
+        let is_scored = matches!(kind, PlotKind::Confusion | PlotKind::Roc);
         let is_needed = is_scored || is_regression || self.inlier.is_some();
         Ok(if is_needed { TargetNeed::Required } else { TargetNeed::Optional })
     }
 
-    fn draw(&self, kind: Kind, all: &Subject) -> Result<Figure> {
+    fn draw(&self, kind: PlotKind, all: &Subject) -> Result<Figure> {
         let sample = all.sampled(self.points.get(), self.seed);
         let mut figure = match kind {
-            Kind::Street if all.model().task() == TaskKind::Regression => {
+            PlotKind::Street if all.model().task() == TaskKind::Regression => {
                 regression::tube(&Plane::slice(&sample, &[self.x.as_deref()])?)?
             }
-            Kind::Street => {
+            PlotKind::Street => {
                 regions::draw(&Plane::slice(&sample, &[self.x.as_deref(), self.y.as_deref()])?)?
             }
-            Kind::Projection => regions::draw(&Plane::projection(&sample)?)?,
-            Kind::Predicted => regression::against_actual(all, &sample)?,
-            Kind::Scores => return scores::draw(all),
-            Kind::Confusion => return confusion::draw(all),
-            Kind::Roc => return roc::draw(all),
+            PlotKind::Projection => regions::draw(&Plane::projection(&sample)?)?,
+            PlotKind::Predicted => regression::against_actual(all, &sample)?,
+            PlotKind::Scores => return scores::draw(all),
+            PlotKind::Confusion => return confusion::draw(all),
+            PlotKind::Roc => return roc::draw(all),
         };
         figure.notes.extend(sample.sampling_note());
         Ok(figure)

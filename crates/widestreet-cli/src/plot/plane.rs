@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use ndarray::{Axis, aview2};
+use widestreet::Matrix;
 use widestreet::explain::{Held, Projection, Slice};
-use widestreet::{Kernel, Matrix};
 use widestreet_io::dataset::is_loosely_same;
 
 use super::draw::{Point, short};
@@ -19,10 +19,10 @@ pub struct Plane<'a> {
     pub axes: Vec<(String, Vec<f64>)>,
     /// What the plane is, unless it is the whole of the model's space.
     pub note: Option<String>,
-    kind: Kind<'a>,
+    kind: PlaneKind<'a>,
 }
 
-enum Kind<'a> {
+enum PlaneKind<'a> {
     /// With the columns that are its axes.
     Slice(Slice<'a>, Vec<usize>),
     Projection(Projection),
@@ -46,7 +46,7 @@ impl<'a> Plane<'a> {
         let axis = |&column| Ok((subject.column_name(column), slice.values(column)?.to_vec()));
         let axes = columns.iter().map(axis).collect::<Result<_>>()?;
         let note = slice_note(subject, &slice, &columns);
-        Ok(Self { subject, axes, note, kind: Kind::Slice(slice, columns) })
+        Ok(Self { subject, axes, note, kind: PlaneKind::Slice(slice, columns) })
     }
 
     pub fn projection(subject: &'a Subject<'a>) -> Result<Self> {
@@ -59,22 +59,22 @@ impl<'a> Plane<'a> {
             (title, projection.coordinates[axis].clone())
         });
         let note = Some(format!("A projection of the model's {n_features} features."));
-        Ok(Self { subject, axes: axes.collect(), note, kind: Kind::Projection(projection) })
+        Ok(Self { subject, axes: axes.collect(), note, kind: PlaneKind::Projection(projection) })
     }
 
     /// The model's features at `points`.
     pub fn features_at(&self, points: &[Point]) -> Result<Matrix> {
         // The χ² kernel refuses negative values, which the margins of a picture may reach.
-        let is_chi_squared = matches!(self.subject.model().kernel(), Kernel::ChiSquared { .. });
-        let in_domain = |value: f64| if is_chi_squared { value.max(0.0) } else { value };
+        let is_non_negative = self.subject.model().kernel().needs_non_negative_features();
+        let in_domain = |value: f64| if is_non_negative { value.max(0.0) } else { value };
         match &self.kind {
-            Kind::Slice(slice, columns) => {
+            PlaneKind::Slice(slice, columns) => {
                 let points = aview2(points).split_at(Axis(1), columns.len()).0.mapv(in_domain);
                 let table = slice.table_at(columns, points.view())?;
                 let all = Vec::from_iter(0..points.nrows());
                 Ok(self.subject.pipeline.rows(&table)?.features().select_rows(&all))
             }
-            Kind::Projection(projection) => {
+            PlaneKind::Projection(projection) => {
                 Ok(Matrix::Dense(projection.features_at(aview2(points)).mapv_into(in_domain)))
             }
         }

@@ -5,7 +5,7 @@ use std::iter;
 use anyhow::Result;
 use widestreet::{Model, TaskKind};
 
-use super::draw::{Axis, Colour, Figure, Grid, Key, Paint, Point};
+use super::draw::{Axis, Colour, Figure, Key, Paint, Point, ScalarField};
 use super::plane::Plane;
 use super::points;
 use super::subject::Subject;
@@ -64,8 +64,10 @@ fn paint_regions(figure: &mut Figure, surface: &Surface, is_novelty: bool) -> Re
     let model = surface.0.subject.model();
     let cost =
         model.machine().map_or(1, |it| it.support().len()).saturating_mul(model.n_features());
-    let grid =
-        Grid::over([&figure.x, &figure.y], CELLS.map(|n| if cost > COSTLY { n / 2 } else { n }));
+    let grid = ScalarField::over(
+        [&figure.x, &figure.y],
+        CELLS.map(|n| if cost > COSTLY { n / 2 } else { n }),
+    );
     let regions =
         grid.regions(&surface.classes(&grid.nodes)?, &|points| surface.classes(points))?;
     for (&class, rings) in regions.iter().filter(|&(&class, _)| !is_novelty || class == 0) {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::draw::{Axis, Colour, Figure, Key, Marker, Paint, short};
 
 /// The values of two settings, and their score.
-type Trial = ([f64; 2], f64);
+type ScoredPoint = ([f64; 2], f64);
 
 /// Scores over one or two settings.
 pub struct ScoreMap<'a> {
@@ -18,7 +18,7 @@ pub struct ScoreMap<'a> {
     /// The names of the settings across and up. With one setting, the second is empty.
     pub settings: [&'a str; 2],
     /// Pairs of values that are absent or have no finite score stay blank.
-    pub trials: &'a [Trial],
+    pub trials: &'a [ScoredPoint],
     /// The number of the trial to mark. Cells are darker the nearer they come to its score.
     pub best: usize,
 }
@@ -40,7 +40,7 @@ impl ScoreMap<'_> {
     }
 
     fn curve(&self, across: &Steps) -> (Figure, Key) {
-        let point = |&([value, _], score): &Trial| [across.place(value), score];
+        let point = |&([value, _], score): &ScoredPoint| [across.place(value), score];
         let mut points = Vec::from_iter(self.scored().iter().map(point));
         points.sort_by(|a, b| a[0].total_cmp(&b[0]));
         let y = Axis::around(self.metric, &Vec::from_iter(points.iter().map(|point| point[1])));
@@ -87,7 +87,7 @@ impl ScoreMap<'_> {
         (figure, Key::Sample(Paint { fill: Some(Colour::of_level(1.0)), ..best_mark() }))
     }
 
-    fn scored(&self) -> Vec<Trial> {
+    fn scored(&self) -> Vec<ScoredPoint> {
         self.trials.iter().copied().filter(|trial| trial.1.is_finite()).collect()
     }
 }

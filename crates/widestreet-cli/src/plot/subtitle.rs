@@ -65,18 +65,11 @@ fn settings(estimator: &Estimator) -> impl Iterator<Item = String> {
 }
 
 fn kernel(kernel: &Kernel, machine: &Machine) -> String {
-    let gamma = short(machine.gamma());
-    match kernel {
-        Kernel::Linear => "linear kernel".to_owned(),
-        Kernel::Polynomial { degree, coef0, .. } => {
-            format!("polynomial kernel, degree {degree}, γ = {gamma}, coef0 = {}", short(*coef0))
-        }
-        Kernel::Rbf { .. } => format!("RBF kernel, γ = {gamma}"),
-        Kernel::Sigmoid { coef0, .. } => {
-            format!("sigmoid kernel, γ = {gamma}, coef0 = {}", short(*coef0))
-        }
-        Kernel::Laplacian { .. } => format!("Laplacian kernel, γ = {gamma}"),
-        Kernel::ChiSquared { .. } => format!("χ² kernel, γ = {gamma}"),
-        Kernel::Precomputed | Kernel::Custom(_) => "precomputed kernel".to_owned(),
-    }
+    let parts = [
+        Some(format!("{} kernel", kernel.title())),
+        kernel.degree().map(|degree| format!("degree {degree}")),
+        kernel.gamma().map(|_| format!("γ = {}", short(machine.gamma()))),
+        kernel.coef0().map(|coef0| format!("coef0 = {}", short(coef0))),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }

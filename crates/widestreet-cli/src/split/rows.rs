@@ -65,9 +65,7 @@ impl<'a> Rows<'a> {
             Self::Parquet(source) => {
                 // The cells that `--missing` names stay as they are.
                 let file = DataFile::from_reader(Cursor::new(source.bytes()?), &Options::default());
-                let DataFile::Columns(reader) = file? else {
-                    unreachable!("Parquet has columns");
-                };
+                let reader = file?.into_columns().expect("Parquet has columns");
                 if has_ending(path, "csv") {
                     return write_csv(reader, rows, output);
                 }

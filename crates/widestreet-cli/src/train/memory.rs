@@ -94,7 +94,5 @@ impl Train {
 }
 
 fn spill(mut batches: Batches, folder: &Path) -> Result<SpilledRows<'_>> {
-    let rows = SpilledRows::read(&mut batches, folder);
-    notes::of_file(&batches);
-    Ok(rows?)
+    notes::after_reading(SpilledRows::read(&mut batches, folder), &batches)
 }

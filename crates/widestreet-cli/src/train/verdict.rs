@@ -50,7 +50,8 @@ impl Report<'_> {
             Scores::Values { scores, baseline } => describe_values(summary, scores, baseline),
             Scores::Outliers(share) => describe_outliers(summary, share),
         };
-        fields["copied_rows"] = self.trained.n_copies.into();
+        let are_counted = test.is_none() && self.flags.memory.is_none();
+        fields["copied_rows"] = are_counted.then_some(self.trained.n_copies).into();
         fields["method"] = method.into();
         fields["rows"] = held_out.n_rows().into();
         summary.field("held_out", fields);

@@ -26,11 +26,13 @@ fn a_header_may_start_like_a_comment() {
         assert_eq!(folder.json("train data -o m")["rows"], 60);
         assert_eq!(folder.json("evaluate m new")["correct"], 60, "{new}");
     }
-    for comment in ["# 1,900,cat", "# pets, mostly"] {
+    for comment in ["# 1,900,cat", "# pets, mostly", "# sensor 4, hall B, Monday"] {
         folder.write("data", format!("{comment}\n{rows}"));
         assert_eq!(folder.json("train data -o m")["rows"], 60);
         assert_eq!(folder.model("m").schema().feature_names, None);
     }
+    folder.run("train pets.csv -o m");
+    assert_eq!(folder.json("evaluate m data")["correct"], 60);
 }
 
 #[test]
@@ -56,8 +58,8 @@ fn stray_quotes_swallow_no_rows() {
 #[test]
 fn a_header_of_numbers_is_asked_about_unless_a_flag_names_a_column() {
     let folder = Folder::new();
-    let rows = lines(|row, a, b| format!("{},{},{},{}", a / 3.0, b / 500.0, a / 4.0, row % 3));
-    for header in ["900,902,904,906", "899.7,903.1,904.2,911.5"] {
+    let rows = lines(|row, a, b| format!("{},{},{:.3},{}", a / 3.0, b / 500.0, a / 4.0, row % 3));
+    for header in ["900,902,904,906", "899.7,903.1,904.2,911.5", "0.5,1.0,1.5,2.0", "1,2,5,10"] {
         folder.write("data", format!("{header}\n{rows}"));
         folder.fails("train data -o m", "--header or --no-header");
     }
@@ -132,6 +134,7 @@ fn an_identifier_in_front_shifts_no_columns() {
             lines(|row, a, b| format!("{row},{a},{b}")),
             lines(|row, a, b| format!("{},{a},{b}", 10_000 + row * 37 % 101)),
             "1017,3.5,700\n".to_owned(),
+            String::from_iter((1..=5).map(|id| format!("{id},{id}.5,700\n"))),
         ] {
             folder.write("new", new);
             folder.fails("predict m new", "don't seem to stand as in training");

@@ -64,7 +64,7 @@ fn flags_overrule_the_guesses() {
         "train data -o m --features n,colour",
         "--features \"colour\" is none of its columns",
     );
-    folder.fails("train data -o m --target n --ignore n", "the target and --ignore are the same");
+    folder.fails("train data -o m --target n --ignore n", "--ignore and the target are the same");
     folder.fails("train data -o m --ignore size,mass,n", "no column is left as a feature");
 }
 
@@ -153,11 +153,66 @@ fn a_counter_is_left_out_however_its_rows_were_shuffled_or_thinned() {
 }
 
 #[test]
+fn copied_rows_hide_no_counter() {
+    let (folder, table) = (Folder::new(), sorted_noise("n", |row| 1 + row));
+    let rows = table.split_once('\n').unwrap().1;
+    for (copies, n_copies) in [(rows.lines().next().unwrap(), 1), (rows, 400)] {
+        folder.write("data", table.clone() + copies);
+        let [summary, _] = folder.outputs("train data -o m --json", 0);
+        assert_eq!(features(&folder), ["a", "b"]);
+        let summary: serde_json::Value = serde_json::from_str(&summary).unwrap();
+        assert!(summary["held_out"]["copied_rows"].as_u64().unwrap() >= n_copies);
+    }
+}
+
+#[test]
+fn a_time_that_counts_the_rows_is_asked_about() {
+    let folder = Folder::new();
+    folder.write("data", sorted_noise("day", |row| 1 + row));
+    folder.fails("train data -o m", "or use --time \"day\"");
+}
+
+#[test]
+fn a_few_amounts_are_classes_that_keep_their_spelling() {
+    let folder = Folder::new();
+    for labels in [["(1)", "(2)", "(3)"], ["$9.99", "$19.99", "$19.99"], ["0", "50%", "100%"]] {
+        folder.write(
+            "data",
+            "a,b,y\n".to_owned() + &lines(|row, a, b| format!("{a},{b},{}", labels[row % 3])),
+        );
+        for flags in ["", "--model linear-svc --memory 64"] {
+            folder.run(&format!("train data -o m {flags}"));
+            assert_eq!(folder.run("predict m data").lines().nth(2), Some(labels[1]));
+        }
+    }
+    let summary = folder.json("train data -o m --task regress --test data");
+    assert!((summary["held_out"]["baseline"]["mae"].as_f64().unwrap() - 1.0 / 3.0).abs() < 1e-9);
+}
+
+#[test]
+fn training_from_disk_skips_the_totals_of_all_batches() {
+    let (folder, n_rows) = (Folder::new(), 25_000);
+    // Long rows make the file more than one batch.
+    let line = |row| format!("{:.40},{}.5\n", f64::from(row % 10) + 0.5, row % 10 + row % 3);
+    let table = "x,y\n".to_owned() + &String::from_iter((0..n_rows).map(line));
+    let sum = |term: fn(i32) -> i32| f64::from((0..n_rows).map(term).sum::<i32>() + n_rows / 2);
+    folder.write("clean.csv", &table);
+    folder.write(
+        "data",
+        format!("{table}{},{}\n", sum(|row| row % 10), sum(|row| row % 10 + row % 3)),
+    );
+    let flags = "--model linear-svr --memory 64 --no-score";
+    folder.run(&format!("train clean.csv -o clean {flags}"));
+    assert!(notes(&folder, &format!("train data -o m {flags}")).contains("skipped line 25002"));
+    assert!(folder.read("m") == folder.read("clean"));
+}
+
+#[test]
 fn integers_that_all_differ_may_be_a_quantity() {
     let folder = Folder::new();
     for table in [
         sorted_noise("year", |row| 1600 + row),
-        sorted_noise("age_in_days", |row| 1 + row),
+        sorted_noise("age_in_days", |row| 30 + row),
         sorted_noise("area", |row| 5000 + row * row),
     ] {
         folder.write("data", table);

@@ -19,8 +19,8 @@ use super::inputs::TargetNeed;
 use super::rows::{FileRows, RowOrigin};
 use super::times::read_times;
 use crate::table::{
-    self, BadNumber, Batch, ColumnReader, DateOrder, Decimal, Selection, Strays, is_missing,
-    parse_number, read_number, without_marks,
+    self, BadNumber, Batch, ColumnReader, DateOrder, Decimal, Selection, Strays, is_amount,
+    is_missing, parse_number, read_number, without_marks,
 };
 
 /// Columns count from 0.
@@ -216,10 +216,21 @@ impl Plan {
         origin: &RowOrigin,
         column: usize,
     ) -> Result<TextColumn> {
+        let is_training = matches!(self.purpose, Purpose::Training(_));
         if self.labels.kept.is_empty() {
+            let written = (is_training && cells.values().any(is_amount)).then(|| cells.clone());
             cells = self.interpret(column, cells, origin, Strays::Kept)?;
+            // Until the task is known, `$10` may be a class, which keeps its spelling.
+            if let Some(written) = written {
+                let both = written.iter().zip(cells.iter());
+                cells = both
+                    .map(|(written, plain)| written.filter(|it| is_amount(it)).or(plain))
+                    .collect();
+            }
         }
-        let Purpose::Training(_) = self.purpose else { return Ok(cells) };
+        if !is_training {
+            return Ok(cells);
+        }
         let unified = self.labels.unify(cells, &mut self.first_spellings);
         unified.map_err(|it| Error::of_data(it, |row| self.place(origin.lines[row], column)))
     }

@@ -6,7 +6,7 @@ use widestreet::prepare::{DataError, TargetCells, TargetColumn, TaskReason, Unkn
 use widestreet::{Table, TaskKind};
 
 use super::error::{Error, Fault, Result};
-use crate::table::Quoted;
+use crate::table::{Decimal, Quoted, is_amount, read_number};
 
 /// The rows of a data file, or a batch of them.
 #[derive(Clone, Debug)]
@@ -14,7 +14,7 @@ pub struct FileRows {
     /// Its table has the features in the model's order. It has no target until that is
     /// [read](Self::read_target).
     pub dataset: Dataset,
-    /// The target as it was written, but with numbers in plain spelling.
+    /// The target as it was written, but with bare numbers in plain spelling.
     pub target_cells: Option<TextColumn>,
     /// The names and cells of the columns that were asked for besides.
     pub copied: Vec<(String, TextColumn)>,
@@ -81,19 +81,29 @@ impl FileRows {
 
     /// The target's cells as numbers.
     pub fn values(&self) -> Result<Vec<f64>> {
-        self.with_target(|target| target.values())
+        self.with_numbers(|target| target.values())
     }
 
     /// The task that the target's cells call for, and the reason.
     pub fn infer_task(&self) -> Result<(TaskKind, TaskReason)> {
-        self.with_target(|target| target.infer_task())
+        match &self.target_cells {
+            Some(cells)
+                if cells.values().any(is_amount)
+                    && self.with_target(|it| Ok(it.has_few_values()))? =>
+            {
+                Ok((TaskKind::Classification, TaskReason::Text))
+            }
+            _ => self.with_numbers(|target| target.infer_task()),
+        }
     }
 
     /// Gives the dataset the target for this `task`.
     pub fn read_target(&mut self, task: TaskKind) -> Result<()> {
-        if task != TaskKind::NoveltyDetection {
-            self.dataset.target = self.with_target(|target| target.read(task))?;
-        }
+        self.dataset.target = match task {
+            TaskKind::Classification => self.with_target(|target| target.read(task))?,
+            TaskKind::Regression => TargetColumn::Values(self.values()?),
+            TaskKind::NoveltyDetection => TargetColumn::None,
+        };
         Ok(())
     }
 
@@ -103,10 +113,14 @@ impl FileRows {
         trained: &TargetColumn,
         unknown: &mut UnknownLabels,
     ) -> Result<()> {
-        if !matches!(trained, TargetColumn::None) {
-            self.dataset.target = self.with_target(|target| target.read_like(trained, unknown))?;
+        match trained {
+            TargetColumn::Classes(..) => {
+                self.dataset.target =
+                    self.with_target(|target| target.read_like(trained, unknown))?;
+                Ok(())
+            }
+            _ => self.read_target(trained.view().task()),
         }
-        Ok(())
     }
 
     /// The library's `error` about these rows, with the file's own line and column.
@@ -169,6 +183,20 @@ impl FileRows {
         };
         let dataset = Dataset { schema: self.dataset.schema.clone(), ..Dataset::new(table) };
         Self { dataset, target_cells: None, copied: Vec::new(), origin }
+    }
+
+    /// Reads the target's cells, with amounts such as `$10` and `5%` as plain numbers.
+    fn with_numbers<T>(&self, read: impl FnOnce(TargetCells) -> Result<T, DataError>) -> Result<T> {
+        let format = self.dataset.schema.text_format.as_ref();
+        let decimal = format.and_then(|format| Decimal::of(format.decimal_mark?));
+        let plain = |cell: &str| {
+            let value = is_amount(cell).then(|| read_number(cell, decimal).ok()).flatten();
+            Some(value.map_or_else(|| cell.to_owned(), |value| value.to_string()))
+        };
+        self.with_target(|target| match target.cells.values().any(is_amount) {
+            true => read(TargetCells { cells: &target.cells.map(plain), ..target }),
+            false => read(target),
+        })
     }
 
     fn with_target<'a, T>(

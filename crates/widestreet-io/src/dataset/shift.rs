@@ -10,7 +10,7 @@ use crate::table::{Quoted, is_missing, read_number};
 
 /// How many rows are looked at.
 const SAMPLE: usize = 200;
-/// So many integers in a row count the rows.
+/// So many consecutive integers count the rows, or half as many if they start at 0 or 1.
 const MIN_COUNT: usize = 8;
 
 /// A sign that the `columns` are one place to the right of the `features` and the `target`.
@@ -75,7 +75,8 @@ fn is_among(cell: &str, names: &[impl AsRef<str>]) -> bool {
 
 fn counts_rows(cells: &[&str]) -> bool {
     let follows = |[a, b]: &[&str; 2]| number(a).is_some_and(|a| Some(a + 1.0) == number(b));
-    cells.len() >= MIN_COUNT && cells.array_windows().all(follows)
+    let least = if matches!(cells, ["0" | "1", ..]) { MIN_COUNT / 2 } else { MIN_COUNT };
+    cells.len() >= least && cells.array_windows().all(follows)
 }
 
 /// Whether these `cells` could be those of the feature.

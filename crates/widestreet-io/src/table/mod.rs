@@ -8,7 +8,7 @@
 //!
 //! let text = "height;kind\n1,5;cat\n\n4;dog\n";
 //! let file = DataFile::from_reader(text.as_bytes(), &Options::default())?;
-//! let DataFile::Columns(mut reader) = file else { unreachable!() };
+//! let mut reader = file.into_columns().expect("the text is CSV");
 //! let selection = Selection { numbers: vec![0], text: vec![1] };
 //! while let Some(batch) = reader.read(&selection, 1 << 20)? {
 //!     assert_eq!(batch.numbers, [1.5, 4.0]);
@@ -43,6 +43,7 @@ pub use error::{BadNumber, Error, Quoted};
 pub use kind::Kind;
 pub use libsvm::{LibsvmReader, LibsvmRows};
 pub use marks::{is_missing, without_marks};
+pub(crate) use number::is_amount;
 pub use number::{Decimal, parse_number, read_number};
 pub use open::{DataFile, read_bytes, read_table, read_text};
 pub use options::{Format, Options};

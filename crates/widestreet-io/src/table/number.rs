@@ -128,6 +128,11 @@ pub(super) fn is_number(cell: &str) -> bool {
     finite_number(cell).is_some() || reads(Decimal::Point) || reads(Decimal::Comma)
 }
 
+/// Whether `cell` is a number with a currency, a percent sign or parentheses.
+pub(crate) fn is_amount(cell: &str) -> bool {
+    Amount::of(cell).is_some_and(|it| !it.unit.is_empty() || cell.contains('(')) && is_number(cell)
+}
+
 /// The unit of a cell such as `39.1 mm` or `1.2K`, which is no number as it stands, and its digits.
 pub(super) fn split_unit(cell: &str) -> Option<(&str, &str)> {
     let number = cell.trim_end_matches(|c: char| !c.is_ascii_digit());

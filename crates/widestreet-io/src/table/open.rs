@@ -45,6 +45,11 @@ impl DataFile {
         Self::from_bytes(Bytes::new(Box::new(input))?, options)
     }
 
+    /// The reader of its columns, unless it is LIBSVM text.
+    pub fn into_columns(self) -> Option<ColumnReader> {
+        if let Self::Columns(reader) = self { Some(reader) } else { None }
+    }
+
     fn from_bytes(bytes: Bytes, options: &Options) -> Result<Self> {
         if is_parquet(&bytes) {
             return Self::parquet(bytes::Bytes::from(read_bytes(bytes.input)?), options);

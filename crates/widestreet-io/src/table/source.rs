@@ -13,18 +13,18 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Enough to tell any format that has a signature.
 const START_BYTES: u64 = 8;
 
-type Input = Box<dyn Read + Send>;
+type ByteStream = Box<dyn Read + Send>;
 
 /// A file's bytes, unpacked if they are gzipped.
 pub(super) struct Bytes {
     /// The first few, which `input` gives again.
     pub start: Vec<u8>,
     pub is_packed: bool,
-    pub input: Input,
+    pub input: ByteStream,
 }
 
 impl Bytes {
-    pub fn new(input: Input) -> Result<Self> {
+    pub fn new(input: ByteStream) -> Result<Self> {
         let bytes = Self::peek(input, false)?;
         if !bytes.start.starts_with(&GZIP_MAGIC) {
             return Ok(bytes);
@@ -33,7 +33,7 @@ impl Bytes {
         Self::peek(Box::new(Unpacker { decoder: MultiGzDecoder::new(packed), unpacked: 0 }), true)
     }
 
-    fn peek(mut input: Input, is_packed: bool) -> Result<Self> {
+    fn peek(mut input: ByteStream, is_packed: bool) -> Result<Self> {
         let mut start = Vec::new();
         read_piece(&mut input, START_BYTES, &mut start)?;
         let input = Box::new(io::Cursor::new(start.clone()).chain(input));

@@ -67,14 +67,9 @@ fn shared_unit(steps: &[Step]) -> f64 {
 fn norm_beyond(x: Features, row: usize, known: usize, kernel: &Kernel) -> f64 {
     let mut norm = 0.0f64;
     x.for_each_nonzero(row, |column, value| {
-        norm = match kernel {
-            _ if column < known => norm,
-            Kernel::Laplacian { .. } => norm + value.abs(),
-            // A negative value is passed on, for the kernel to refuse.
-            Kernel::ChiSquared { .. } if norm.min(value) < 0.0 => norm.min(value),
-            Kernel::ChiSquared { .. } => norm + value,
-            _ => norm.hypot(value),
-        };
+        if column >= known {
+            norm = kernel.merge_features(norm, value);
+        }
     });
     norm
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::census::Census;
-use super::columns::{ColumnSource, Fold, Outline};
+use super::columns::{ColumnFold, ColumnSource, Outline};
 use super::extremes::Extremes;
 use super::moments::Moments;
 use super::outliers::TailSurvey;
@@ -122,7 +122,7 @@ impl Preprocessor {
 #[derive(Default)]
 struct Tally {
     outline: Outline,
-    columns: Fold<(Moments, Extremes)>,
+    columns: ColumnFold<(Moments, Extremes)>,
 }
 
 impl Tally {

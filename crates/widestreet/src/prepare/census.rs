@@ -18,12 +18,12 @@ const MEDIAN_CELLS: (usize, usize) = (1 << 15, 1 << 18);
 pub(super) struct Census {
     pub n_columns: Option<usize>,
     /// None for sparse numbers, which have no gaps to fill.
-    columns: Vec<Cells>,
+    columns: Vec<ColumnCensus>,
     /// A sample of the targets with their weights, if they are quantities.
     targets: Option<Reservoir<(f64, f64)>>,
 }
 
-enum Cells {
+enum ColumnCensus {
     /// A sample of the values, with their weights.
     Numbers(Reservoir<(f64, f64)>),
     /// The weight of each category, and whether any cell is missing.
@@ -48,8 +48,8 @@ impl Census {
         if self.n_columns.is_none() && !(numbers.is_sparse() && table.text().is_empty()) {
             check_features("encoded columns", n_columns as f64)?;
             self.columns.extend((0..n_columns).map(|position| match table.column(position) {
-                Column::Numbers(_) => Cells::Numbers(Reservoir::default()),
-                Column::Text(_) => Cells::Text(BTreeMap::new(), false),
+                Column::Numbers(_) => ColumnCensus::Numbers(Reservoir::default()),
+                Column::Text(_) => ColumnCensus::Text(BTreeMap::new(), false),
             }));
         }
         check_count("columns in every batch", *self.n_columns.get_or_insert(n_columns), n_columns)?;
@@ -57,11 +57,13 @@ impl Census {
         let mut reservoirs = Vec::new();
         for (position, cells) in self.columns.iter_mut().enumerate() {
             match (cells, table.column(position)) {
-                (Cells::Numbers(reservoir), Column::Numbers(_)) => reservoirs.push(reservoir),
+                (ColumnCensus::Numbers(reservoir), Column::Numbers(_)) => {
+                    reservoirs.push(reservoir);
+                }
                 (_, Column::Text(cells)) if cells.role() != TextRole::Category => {
                     return Err(Error::Unsupported("free text and dates need all rows in memory"));
                 }
-                (Cells::Text(totals, has_gaps), Column::Text(cells)) => {
+                (ColumnCensus::Text(totals, has_gaps), Column::Text(cells)) => {
                     let (weights, any_missing) = weigh_categories(cells, rows.clone());
                     *has_gaps |= any_missing;
                     for (name, weight) in cells.values().zip(weights).filter(|it| it.1 > 0.0) {
@@ -103,10 +105,10 @@ impl Census {
 
     pub fn encoding(self) -> Result<Option<Encoding>> {
         let code = |cells| match cells {
-            Cells::Numbers(cells) => {
+            ColumnCensus::Numbers(cells) => {
                 ColumnCode::Number { fill: median(cells.items().copied().collect()).unwrap_or(0.0) }
             }
-            Cells::Text(totals, has_gaps) => {
+            ColumnCensus::Text(totals, has_gaps) => {
                 ColumnCode::of_totals(Vec::from_iter(totals), has_gaps)
             }
         };

@@ -35,7 +35,7 @@ impl Sample<'_> {
         &self,
         add: impl Fn(&mut T, f64, f64),
     ) -> Vec<(usize, T)> {
-        let mut fold = Fold::default();
+        let mut fold = ColumnFold::default();
         fold.add(self, add);
         fold.list()
     }
@@ -66,13 +66,13 @@ impl ColumnSource for Sample<'_> {
 
 /// A summary of each column that isn't all zero.
 #[derive(Default)]
-pub(super) struct Fold<T> {
+pub(super) struct ColumnFold<T> {
     listed: Vec<Option<T>>,
     /// Sparse data may have too many columns to list.
     seen: FxHashMap<usize, T>,
 }
 
-impl<T: Copy + Default> Fold<T> {
+impl<T: Copy + Default> ColumnFold<T> {
     /// Adds each value that isn't zero, with its weight, to its column's summary.
     pub fn add(&mut self, sample: &Sample, add: impl Fn(&mut T, f64, f64)) {
         let x = &sample.features;

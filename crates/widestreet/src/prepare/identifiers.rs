@@ -5,7 +5,7 @@
 //! expected to have n² / 2m equal pairs, and where that is large, none at all is by design.
 
 use ndarray::ArrayView1;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// With this many equal pairs expected, finding none has a chance below one in a thousand.
 const MIN_EXPECTED_PAIRS: f64 = 7.0;
@@ -32,8 +32,13 @@ pub(super) enum Integers {
     Unclear,
 }
 
-/// What the `cells` of the column with this `name` are. Missing ones are NaN.
-pub(super) fn classify_integers(cells: ArrayView1<f64>, name: &str) -> Integers {
+/// What the `cells` of the column with this `name` are. Missing ones are NaN. Two rows that
+/// `are_copies` count as one.
+pub(super) fn classify_integers(
+    cells: ArrayView1<f64>,
+    name: &str,
+    are_copies: impl Fn(usize, usize) -> bool,
+) -> Integers {
     let filled = || cells.iter().copied().filter(|value| !value.is_nan());
     let words = words(name);
     let ends_with = |endings: &[&str]| words.last().is_some_and(|it| endings.contains(&&**it));
@@ -47,16 +52,26 @@ pub(super) fn classify_integers(cells: ArrayView1<f64>, name: &str) -> Integers 
             (has_many || seen.len() == cells.len()) && filled().all(|it| it.fract() == 0.0);
         return if is_key { Integers::Identifier } else { Integers::Quantity };
     }
-    let mut seen = FxHashSet::default();
-    let all_differ = filled().all(|value| value.fract() == 0.0 && seen.insert(value as i64));
-    let is_time = words.iter().any(|word| TIME_WORDS.contains(&word.trim_end_matches('s')));
-    if !all_differ || seen.len() <= FEW_VALUES || is_time {
+    let (mut first_rows, mut values) = (FxHashMap::default(), Vec::new());
+    for (row, &value) in cells.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
+        let first = *first_rows.entry(value as i64).or_insert(row);
+        if value.fract() != 0.0 || (first != row && !are_copies(first, row)) {
+            return Integers::Quantity;
+        }
+        values.extend((first == row).then_some(value));
+    }
+    if values.len() <= FEW_VALUES {
         return Integers::Quantity;
     }
-    let values = Vec::from_iter(filled());
+    let is_time = words.iter().any(|word| TIME_WORDS.contains(&word.trim_end_matches('s')));
     let counts_rows = (values[0] == 0.0 || values[0] == 1.0)
         && values.array_windows().all(|[a, b]| *b == a + 1.0);
     let is_named_counter = ends_with(&COUNTER_WORDS) || name == "#";
+    // Rows may be alike because the other columns follow from this one, which is then a quantity.
+    let has_copies = values.len() < filled().count();
+    if is_time || (has_copies && !is_named_counter) {
+        return if counts_rows { Integers::Unclear } else { Integers::Quantity };
+    }
     match expected_pairs(&values) >= MIN_EXPECTED_PAIRS {
         _ if counts_rows || (is_named_counter && values.is_sorted()) => Integers::Identifier,
         true if is_named_counter => Integers::Identifier,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::columns::{Fold, Reservoir, median};
+use super::columns::{ColumnFold, Reservoir, median};
 use super::moments::Moments;
 use super::tails::{ColumnRange, Tails};
 use crate::data::Sample;
@@ -28,7 +28,7 @@ pub(super) struct TailSurvey {
     is_sparse: bool,
     /// The weight of each, and its values that aren't zero.
     rows: Reservoir<(f64, Vec<(usize, f64)>)>,
-    moments: Fold<Moments>,
+    moments: ColumnFold<Moments>,
     weight: f64,
 }
 

@@ -226,7 +226,14 @@ fn exclude_numbers(cells: ArrayView1<f64>, name: &str, table: &Table) -> Option<
     if is_named_date && filled.all(|value| value > EARLIEST_DATE) {
         return Some(Remark::LeftOut(Exclusion::Date));
     }
-    match classify_integers(cells, name) {
+    let are_copies = |first, second| {
+        let (x, mut scratch, mut other) = (table.numbers(), Vec::new(), Vec::new());
+        let mut pairs =
+            x.dense_row(first, &mut scratch).iter().zip(x.dense_row(second, &mut other));
+        pairs.all(|(a, b)| a.total_cmp(b).is_eq())
+            && table.text().iter().all(|(_, cells)| cells.code(first) == cells.code(second))
+    };
+    match classify_integers(cells, name, are_copies) {
         Integers::Quantity => None,
         Integers::Identifier => Some(Remark::LeftOut(Exclusion::Identifier)),
         Integers::Unclear => Some(Remark::MaybeCounter),

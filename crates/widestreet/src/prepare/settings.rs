@@ -71,7 +71,7 @@ impl Preparation {
     /// Whether what is learned for these two kernels is the same.
     pub(crate) fn is_shared_by(&self, kernels: [&Kernel; 2]) -> bool {
         let [first, second] = kernels.map(|kernel| {
-            let stays_positive = matches!(kernel, Kernel::ChiSquared { .. });
+            let stays_positive = kernel.needs_non_negative_features();
             (*kernel == Kernel::Precomputed, stays_positive && self.scale != Scale::None)
         });
         first == second
@@ -139,7 +139,7 @@ impl Scale {
             Self::Standard => Step::Scale(Scaling::standardize_sample(sample)?),
             Self::MinMax { low, high } => Step::MinMax(Scaling::min_max_sample(sample, low, high)?),
         };
-        if let Kernel::ChiSquared { .. } = kernel
+        if kernel.needs_non_negative_features()
             && let Step::Scale(scaling) | Step::MinMax(scaling) | Step::SharedScale(scaling) =
                 &mut step
         {

@@ -32,7 +32,7 @@ struct Spread {
 }
 
 /// The columns that share a scale.
-struct Group {
+struct ScaleGroup {
     /// The median size, each column counting by its activity.
     size: f64,
     /// The root of their total variance, in units of `size`.
@@ -56,7 +56,7 @@ impl Step {
         let (quantities, indicators) = Quantity::of_columns(sample)?;
         let spreads =
             if quantities.len() < MIN_COLUMNS { vec![] } else { measure(sample, &quantities) };
-        let Some(group) = Group::find(&spreads) else {
+        let Some(group) = ScaleGroup::find(&spreads) else {
             return Scaling::standardizing(n_features, &quantities).map(Self::Scale);
         };
         // Beside columns of 0 and 1, the others must have a size of 1 too.
@@ -92,7 +92,7 @@ fn measure(sample: &dyn ColumnSource, quantities: &[Quantity]) -> Vec<Option<Spr
     quantities.iter().map(spread).collect()
 }
 
-impl Group {
+impl ScaleGroup {
     fn find(spreads: &[Option<Spread>]) -> Option<Self> {
         let spreads = spreads.iter().flatten();
         let size = median(spreads.clone().map(|it| (it.size, it.activity)).collect())?;

@@ -85,6 +85,11 @@ impl<'a> TargetCells<'a> {
         self.name.map_or("target".to_owned(), |name| format!("column {}", Quoted(name)))
     }
 
+    /// Whether they have few different values, and those repeat, as classes do.
+    pub fn has_few_values(&self) -> bool {
+        self.cells.values().len() <= MANY_CLASSES.min(self.cells.len() / 2)
+    }
+
     /// The cells, unless one is missing, is infinite or spans lines.
     pub fn labels(&self) -> Result<&'a TextColumn, DataError> {
         let is_infinite = |cell: &str| cell.len() >= 3 && cell.parse().is_ok_and(f64::is_infinite);

@@ -15,7 +15,7 @@ pub(super) const WORDS: usize = 0;
 pub(super) const GRAMS: usize = 1;
 
 /// Finds the terms of cells, by the numbers that a function of their kind and text gives them.
-pub(super) struct Splitter<'a, F> {
+pub(super) struct Tokenizer<'a, F> {
     number: F,
     /// Most tokens recur, and splitting one takes far longer than finding it here.
     tokens: FxHashMap<&'a str, Token>,
@@ -30,7 +30,7 @@ struct Token {
     grams: Vec<u32>,
 }
 
-impl<'a, F: FnMut(usize, &str) -> Option<u32>> Splitter<'a, F> {
+impl<'a, F: FnMut(usize, &str) -> Option<u32>> Tokenizer<'a, F> {
     pub fn new(number: F) -> Self {
         Self { number, tokens: FxHashMap::default(), pair: String::new(), found: [vec![], vec![]] }
     }

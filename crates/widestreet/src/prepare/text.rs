@@ -9,7 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::terms::{GRAMS, Splitter, WORDS};
+use super::terms::{GRAMS, Tokenizer, WORDS};
 use crate::data::{SparseMatrix, TextColumn};
 use crate::error::{Result, require};
 
@@ -70,7 +70,7 @@ impl Vocabulary {
         codes.sort_by_key(|&code| cells.value(code).len());
 
         let mut candidates = <[Terms; 2]>::default();
-        let mut splitter = Splitter::new(|kind, term: &str| {
+        let mut tokenizer = Tokenizer::new(|kind, term: &str| {
             let terms: &mut Terms = &mut candidates[kind];
             let has_room = terms.len() < MAX_CANDIDATES;
             let known = terms.get_index_of(term);
@@ -79,7 +79,7 @@ impl Vocabulary {
         // For each term, the weight of the cells that have it, and the last of those.
         let mut tallies = [Vec::new(), Vec::new()];
         for &code in &codes {
-            for (found, tallies) in splitter.split(cells.value(code)).iter().zip(&mut tallies) {
+            for (found, tallies) in tokenizer.split(cells.value(code)).iter().zip(&mut tallies) {
                 let count = found.iter().max().map_or(0, |&last| last as usize + 1);
                 tallies.resize(count.max(tallies.len()), (0.0, usize::MAX));
                 for &term in found {
@@ -90,7 +90,7 @@ impl Vocabulary {
                 }
             }
         }
-        drop(splitter);
+        drop(tokenizer);
 
         let [words, grams] = [WORDS, GRAMS].map(|kind| {
             let weights = tallies[kind].iter().map(|&(weight, _)| weight);
@@ -110,13 +110,13 @@ impl Vocabulary {
     /// A row of features for each value of `cells`.
     pub(super) fn apply(&self, cells: &TextColumn) -> SparseMatrix {
         let firsts = [0, self.terms[WORDS].len()];
-        let mut splitter = Splitter::new(|kind, term: &str| {
+        let mut tokenizer = Tokenizer::new(|kind, term: &str| {
             let terms: &Terms = &self.terms[kind];
             Some((firsts[kind] + terms.get_index_of(term)?) as u32)
         });
         let (mut rows, mut entries) = (SparseMatrix::with_columns(self.idf.len()), Vec::new());
         for cell in cells.values() {
-            let kinds = splitter.split(cell);
+            let kinds = tokenizer.split(cell);
             let n_kinds = kinds.iter().filter(|found| !found.is_empty()).count() as f64;
             rows.push_row(|push| {
                 for found in kinds {

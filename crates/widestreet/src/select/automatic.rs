@@ -1,36 +1,37 @@
 //! A search that needs no ranges.
 //!
-//! Each open setting has a ladder of values, and a *point* picks one from each. The search goes
+//! Each open setting has an axis of values, and a *point* picks one from each. The search goes
 //! through *rounds*, each on three times the rows of the last. The first tries a coarse grid, and
 //! each later one the best third of the round before. Every round then climbs: it tries the best
 //! point's neighbours, inside the grid or beyond its edge, until they bring no gain worth having.
 
+use super::axis::{DataScale, GridAxis};
 use super::findings::rank;
-use super::ladder::{DataScale, Ladder};
 use super::validation::Validator;
 use super::{Ending, Search, Split, Splitter, Trial};
 use crate::error::Result;
 use crate::estimator::{Estimator, Setting};
 
-/// The rows grow, and the candidates shrink, by this factor from round to round.
+/// Each round has this many times the rows of the last, and as many times fewer candidates.
 const GROWTH: usize = 3;
-/// The fewest training rows of a round, in all and for each class.
-const MIN_ROWS: (usize, usize) = (400, 20);
+/// A round has at least this many training rows, and this many for each class.
+const MIN_ROWS: usize = 400;
+const MIN_CLASS_ROWS: usize = 20;
 /// A round on a subset is scored on at least this many rows of each split, if it has them.
 const MIN_TEST_ROWS: usize = 2000;
 const MIN_SURVIVORS: usize = 4;
 /// A gain is worth having if it is this share of the scores' standard deviation over the splits.
 const MIN_GAIN: f64 = 0.02;
 
-/// A candidate, and the position of each of its open settings on their ladders.
+/// A candidate, and the position of each of its open settings on their axes.
 #[derive(Clone, PartialEq)]
 struct Point {
     candidate: usize,
-    rungs: Vec<usize>,
+    indices: Vec<usize>,
 }
 
-/// Each candidate with the ladders of its open settings.
-struct Space(Vec<(Estimator, Vec<Ladder>)>);
+/// Each candidate with the axes of its open settings.
+struct Space(Vec<(Estimator, Vec<GridAxis>)>);
 
 struct Round<'a, 'v> {
     space: &'a Space,
@@ -90,7 +91,7 @@ fn shares_of_rows(validator: &Validator) -> Vec<f64> {
     let mut labels = validator.y.classes().map_or_else(Vec::new, <[_]>::to_vec);
     labels.sort_unstable();
     labels.dedup();
-    let least = MIN_ROWS.0.max(MIN_ROWS.1 * labels.len());
+    let least = MIN_ROWS.max(MIN_CLASS_ROWS * labels.len());
     let earlier_rounds = (rows.len() / least).max(1).ilog(GROWTH);
     (0..=earlier_rounds).rev().map(|round| 1.0 / GROWTH.pow(round) as f64).collect()
 }
@@ -111,52 +112,53 @@ fn subsets(validator: &Validator, share: f64) -> Result<Vec<Split>> {
 
 impl Space {
     fn new(search: &Search, scale: &DataScale) -> Result<Self> {
-        let with_ladders = |candidate: &Estimator| {
+        let with_axes = |candidate: &Estimator| {
             let is_open = |it: &Setting| search.open.contains(it) && candidate.has(*it);
             let open = Setting::ALL.into_iter().filter(is_open);
-            let ladders: Result<_> = open.map(|it| scale.ladder(candidate, it)).collect();
+            let axes: Result<_> = open.map(|it| scale.axis(candidate, it)).collect();
             let adapts = [Setting::C, Setting::Epsilon].iter().any(is_open);
-            Ok((if adapts { scale.adapt(candidate.clone()) } else { candidate.clone() }, ladders?))
+            Ok((if adapts { scale.adapt(candidate.clone()) } else { candidate.clone() }, axes?))
         };
-        search.candidates.iter().map(with_ladders).collect::<Result<_>>().map(Self)
+        search.candidates.iter().map(with_axes).collect::<Result<_>>().map(Self)
     }
 
     fn estimator(&self, point: &Point) -> Estimator {
-        let (candidate, ladders) = &self.0[point.candidate];
-        ladders.iter().zip(&point.rungs).fold(candidate.clone(), |estimator, (ladder, &rung)| {
-            estimator.with(ladder.setting, ladder.values[rung])
+        let (candidate, axes) = &self.0[point.candidate];
+        axes.iter().zip(&point.indices).fold(candidate.clone(), |estimator, (axis, &index)| {
+            estimator.with(axis.setting, axis.values[index])
         })
     }
 
     fn coarse_grid(&self) -> Vec<Point> {
         let mut grid = Vec::new();
-        for (candidate, (_, ladders)) in self.0.iter().enumerate() {
-            let all = ladders.iter().fold(vec![Vec::new()], |so_far, ladder| {
-                let longer = |rungs: Vec<usize>| {
-                    ladder.first.iter().map(move |&rung| [&rungs[..], &[rung]].concat())
+        for (candidate, (_, axes)) in self.0.iter().enumerate() {
+            let all = axes.iter().fold(vec![Vec::new()], |so_far, axis| {
+                let longer = |indices: Vec<usize>| {
+                    axis.first.iter().map(move |&index| [&indices[..], &[index]].concat())
                 };
                 so_far.into_iter().flat_map(longer).collect()
             });
-            grid.extend(all.into_iter().map(|rungs| Point { candidate, rungs }));
+            grid.extend(all.into_iter().map(|indices| Point { candidate, indices }));
         }
         grid
     }
 
-    /// The points a `step` away on one ladder, and those along the ridge on which a larger C makes
+    /// The points a `step` away on one axis, and those along the ridge on which a larger C makes
     /// up for a smaller γ.
     fn neighbours(&self, point: &Point, step: isize) -> Vec<Point> {
-        let ladders = &self.0[point.candidate].1;
+        let axes = &self.0[point.candidate].1;
         let moved = |mut point: Point, axis: usize, step: isize| {
-            let Ladder { values, setting, .. } = &ladders[axis];
+            let GridAxis { values, setting, .. } = &axes[axis];
             let is_short = matches!(setting, Setting::Degree | Setting::Coef0);
             let step = if is_short { step.signum() } else { step };
-            point.rungs[axis] = point.rungs[axis].saturating_add_signed(step).min(values.len() - 1);
+            point.indices[axis] =
+                point.indices[axis].saturating_add_signed(step).min(values.len() - 1);
             point
         };
-        let axis_of = |setting| ladders.iter().position(|ladder| ladder.setting == setting);
+        let axis_of = |setting| axes.iter().position(|axis| axis.setting == setting);
         let mut neighbours = Vec::new();
         for step in [-step, step] {
-            neighbours.extend((0..ladders.len()).map(|axis| moved(point.clone(), axis, step)));
+            neighbours.extend((0..axes.len()).map(|axis| moved(point.clone(), axis, step)));
             if let (Some(c), Some(gamma)) = (axis_of(Setting::C), axis_of(Setting::Gamma)) {
                 neighbours.push(moved(moved(point.clone(), c, step), gamma, -step));
             }

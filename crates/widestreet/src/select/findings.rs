@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::ladder::DataScale;
+use super::axis::DataScale;
 use crate::data::TaskKind;
 use crate::error::{Error, Result};
 use crate::estimator::Estimator;

@@ -87,7 +87,8 @@ impl Metric {
     pub(super) fn score(
         self,
         HeldOut { preprocessor, model, rows, features }: HeldOut,
-        (y, weights): (Targets, Option<&[f64]>),
+        y: Targets,
+        weights: Option<&[f64]>,
         context: &Context,
     ) -> Result<f64> {
         let weights = weights.map(|weights| pick(weights, rows));

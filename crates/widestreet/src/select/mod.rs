@@ -2,16 +2,16 @@
 //! [`Training`] puts them together.
 
 mod automatic;
+mod axis;
 mod chance;
 mod confusion;
 mod copies;
 mod estimate;
 mod findings;
-mod folds;
-mod ladder;
 mod leaks;
 mod metric;
 mod out_of_fold;
+mod prepared_folds;
 mod residuals;
 mod roc;
 mod scores;

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use super::ladder::DataScale;
+use super::axis::DataScale;
+use super::prepared_folds::FoldSource;
 use super::validation::Validator;
 use super::{Findings, Metric, Scoring, Split, automatic};
 use crate::data::{Table, Targets, TaskKind, check_values, checked_rows};
@@ -88,7 +89,8 @@ impl Search<'_> {
         };
         let context = Context { monitor: Some(&monitor), ..options.context };
         Job::run(&context, f64::INFINITY, |job| {
-            let validator = Validator::new(self, (&recipe, table, y), splits, options, job)?;
+            let source = FoldSource { recipe: &recipe, table, y };
+            let validator = Validator::new(self, source, splits, options, job)?;
             let scale = validator.with_first_fold(|fold, rows| {
                 DataScale::measure(fold, recipe.estimator.kernel(), rows, options.weights, job)
             })?;

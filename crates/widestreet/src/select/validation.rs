@@ -9,13 +9,13 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
-use super::folds::Folds;
+use super::prepared_folds::{FoldSource, PreparedFolds};
 use super::{Ending, HeldOut, Scoring, Search, Split, Trial};
-use crate::data::{Table, Targets};
+use crate::data::Targets;
 use crate::error::{Error, Result};
 use crate::estimator::{Estimator, FitOptions, PathStep, Setting};
 use crate::model::{Model, Svc};
-use crate::pipeline::{PreparedTable, Recipe};
+use crate::pipeline::PreparedTable;
 use crate::runtime::{Allowance, Context, Job, Status, memory_budget};
 
 /// The most stages of a path, whose models are all held at once.
@@ -25,7 +25,7 @@ const SHORT_PATH: usize = 2;
 
 pub(super) struct Validator<'a> {
     search: &'a Search<'a>,
-    folds: Folds<'a>,
+    folds: PreparedFolds<'a>,
     pub y: Targets<'a>,
     pub options: FitOptions<'a>,
     cache: Allowance,
@@ -44,16 +44,16 @@ struct Outcome {
 impl<'a> Validator<'a> {
     pub fn new(
         search: &'a Search<'a>,
-        source: (&'a Recipe, &'a Table, Targets<'a>),
+        source: FoldSource<'a>,
         splits: &'a [Split],
         options: &FitOptions<'a>,
         job: &'a Job<'a>,
     ) -> Result<Self> {
         let memory = memory_budget(options.context.cache_bytes);
-        let folds = Folds::new(source, splits, options, memory / 2)?;
+        let folds = PreparedFolds::new(source, splits, options, memory / 2)?;
         Ok(Self {
             search,
-            y: source.2,
+            y: source.y,
             options: *options,
             cache: Allowance::new(memory - folds.bytes, job.threads()),
             folds,
@@ -210,7 +210,7 @@ impl<'a> Validator<'a> {
     fn score_model(&self, held_out: HeldOut, context: &Context) -> Result<f64> {
         match self.search.scoring {
             Scoring::Metric(metric) => {
-                metric.score(held_out, (self.y, self.options.weights), context)
+                metric.score(held_out, self.y, self.options.weights, context)
             }
             Scoring::Custom(score) => score(held_out).map_err(Error::CustomScore),
         }

@@ -29,3 +29,4 @@ mod splits;
 mod steps;
 mod stopping;
 mod text_and_dates;
+mod training;

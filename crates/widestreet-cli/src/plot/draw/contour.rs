@@ -13,7 +13,7 @@ const BISECTIONS: usize = 5;
 
 /// Evenly spaced nodes, numbered row by row. The outermost two rings lie beyond the axes' ends. The
 /// outer one counts as in no region, so that every outline closes, out of sight.
-pub struct Grid {
+pub struct ScalarField {
     pub nodes: Vec<Point>,
     n_columns: usize,
 }
@@ -21,7 +21,7 @@ pub struct Grid {
 /// Two neighbouring nodes, the earlier first.
 type Side = [usize; 2];
 
-impl Grid {
+impl ScalarField {
     /// `cells` along each axis are in sight.
     pub fn over(axes: [&Axis; 2], cells: [usize; 2]) -> Self {
         let [xs, ys] = [0, 1].map(|axis| {

@@ -19,12 +19,12 @@ const FLATNESS: f64 = 0.1;
 const NOTE_SIZE: f64 = 11.0;
 
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum ImageFormat {
     Png,
     Svg,
 }
 
-impl Format {
+impl ImageFormat {
     pub fn of(path: &Path) -> Result<Self> {
         match path.extension() {
             Some(ending) if ending.eq_ignore_ascii_case("png") => Ok(Self::Png),
@@ -92,9 +92,9 @@ impl Figure {
     }
 
     pub fn save(self, path: &Path) -> Result<()> {
-        let bytes = match Format::of(path)? {
-            Format::Png => png::encode(&self.into_scene())?,
-            Format::Svg => svg(self.into_scene()).into_bytes(),
+        let bytes = match ImageFormat::of(path)? {
+            ImageFormat::Png => png::encode(&self.into_scene())?,
+            ImageFormat::Svg => svg(self.into_scene()).into_bytes(),
         };
         output::write(Some(path), |file| Ok(file.write_all(&bytes)?))
     }

@@ -12,8 +12,8 @@ mod shapes;
 
 pub use axis::{Axis, short};
 pub use colour::Colour;
-pub use contour::Grid;
-pub use figure::{Figure, Format};
+pub use contour::ScalarField;
+pub use figure::{Figure, ImageFormat};
 pub use font::printable;
 pub use legend::Key;
 pub use shapes::{Marker, Paint, Point};

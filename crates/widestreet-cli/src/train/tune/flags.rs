@@ -11,7 +11,7 @@ use widestreet_io::model::check_writable;
 
 use crate::describe::task_names;
 use crate::output::check_apart;
-use crate::plot::Format;
+use crate::plot::ImageFormat;
 use crate::train::flags::{name_of, parse_seconds};
 
 #[derive(Args)]
@@ -71,7 +71,7 @@ impl TuneArgs {
     /// Refuses a heat map that couldn't be saved, or only over one of the `others` files.
     pub fn check_heat_map<'a>(&self, others: impl Iterator<Item = &'a Path> + Clone) -> Result<()> {
         let Some(path) = &self.heat_map else { return Ok(()) };
-        Format::of(path)?;
+        ImageFormat::of(path)?;
         ensure!(others.clone().all(|other| other != path), "--heat-map needs a file of its own");
         check_apart(path, others)?;
         Ok(check_writable(path)?)

@@ -65,8 +65,14 @@ pub(super) fn is_header(first: &Record, below: &[Record], options: &Options) -> 
     }
 }
 
-/// Whether the `comment` just above the `rows` is their header, as `# rooms,area` may be.
-pub(super) fn is_commented_header(comment: &Record, rows: &[Record], options: &Options) -> bool {
+/// Whether the `comment` just above the `rows` is their header, as `# rooms,area` may be. One that
+/// `is_prose` is not, unless a name in it is expected.
+pub(super) fn is_commented_header(
+    comment: &Record,
+    is_prose: bool,
+    rows: &[Record],
+    options: &Options,
+) -> bool {
     let Some((first, below)) = rows.split_first() else { return false };
     let mut bare = Record { cells: comment.cells.clone(), line: comment.line, span: 0..0 };
     bare.cells[0] = uncommented(comment.cell(0)).into();
@@ -75,7 +81,11 @@ pub(super) fn is_commented_header(comment: &Record, rows: &[Record], options: &O
     // A comment has one cell, so above a single column only a known name tells.
     let could_name = has_names(&bare, options.expected_names)
         || (first.cells.len() > 1 && look(&bare, rows) != Look::Data);
+    let mut expected = options.expected_names.into_iter().flatten();
+    let is_expected = options.header.or(options.header_if_unclear) == Some(true)
+        || expected.any(|name| has_names(&bare, Some(std::slice::from_ref(name))));
     options.header != Some(false)
+        && (is_expected || !is_prose)
         && comment.cells.len() == first.cells.len()
         && could_name
         && !has_own_header
@@ -132,6 +142,8 @@ fn look(first: &Record, below: &[Record]) -> Look {
         Look::Unclear("it has numbers, but also text that is unlike the rest of its column")
     } else if rises_evenly(first) && !below.is_empty() && !below.iter().any(rises_evenly) {
         Look::Unclear("its numbers rise in equal steps")
+    } else if rises_like_names(first, below) {
+        Look::Unclear("its numbers rise, and are rounder or closer together than those below")
     } else if 2 * n_far_off(first, below) > n_values.max(2) {
         Look::Unclear("its numbers are far from those below")
     } else {
@@ -172,6 +184,29 @@ fn rises_evenly(row: &Record) -> bool {
         numbers.len() >= 3
             && steps.next().is_some_and(|first| first > 0 && steps.all(|it| it == first))
     })
+}
+
+/// Whether the numbers of the `first` row are like doses or years. Four numbers of data rise by
+/// chance in one row of 24, so they must also be rounder or closer together than in any row `below`.
+fn rises_like_names(first: &Record, below: &[Record]) -> bool {
+    const MIN_RISING: usize = 4;
+    const CLOSER: f64 = 10.0;
+    let numbers =
+        |row: &Record| Vec::from_iter(row.cells.iter().filter_map(|it| finite_number(it)));
+    let decimals = |row: &Record| {
+        let numbers = row.cells.iter().filter(|cell| finite_number(cell).is_some());
+        numbers.filter_map(|cell| Some(cell.split_once('.')?.1.len())).max()
+    };
+    let range = |row: &Record| {
+        let values = numbers(row).into_iter();
+        values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
+    };
+    let own = numbers(first);
+    own.len() >= MIN_RISING
+        && below.len() >= MIN_NUMBERS
+        && own.is_sorted_by(|a, b| a < b)
+        && (below.iter().all(|row| decimals(row) > decimals(first))
+            || below.iter().all(|row| range(row) > CLOSER * range(first)))
 }
 
 /// How many numbers of the `first` row lie far outside the range of their columns.

@@ -55,7 +55,13 @@ impl Csv {
         let marks = MissingMarks::new(options.missing);
         let cells = sample.iter_mut().flat_map(|row| &mut row.cells);
         cells.filter(|cell| marks.contains(cell)).for_each(|cell| *cell = "NA".into());
-        let header = comment.filter(|it| layout::is_commented_header(it, &sample, options));
+        // People put a space after a comma, where the program that wrote the rows puts none.
+        let is_spaced =
+            |line: &str| line.as_bytes().array_windows().any(|it| *it == [separator, b' ']);
+        let is_prose = is_spaced(&text.buffer[..table_start])
+            && !lines(&text.buffer[table_start..]).next().is_some_and(is_spaced);
+        let header =
+            comment.filter(|it| layout::is_commented_header(it, is_prose, &sample, options));
         let n_titles = if header.is_some() { 0 } else { layout::count_titles(&sample) };
         let is_commented = header.is_some();
         sample.splice(..n_titles, header);

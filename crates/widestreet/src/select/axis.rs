@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::data::{Sample, Targets};
 use crate::error::{Error, Result};
 use crate::estimator::{Estimator, FitOptions, Setting};
-use crate::kernel::{Gamma, Kernel};
+use crate::kernel::Kernel;
 use crate::model::Svr;
 use crate::pipeline::PreparedTable;
 use crate::prepare::TargetScale;
@@ -24,7 +24,7 @@ pub(super) struct DataScale {
 }
 
 /// The values of one setting in increasing order, and the positions of those to try first.
-pub(super) struct Ladder {
+pub(super) struct GridAxis {
     pub setting: Setting,
     pub values: Vec<f64>,
     pub first: Vec<usize>,
@@ -77,27 +77,21 @@ impl DataScale {
 
     /// The γ of [`Gamma::Scale`].
     fn natural_gamma(&self, kernel: &Kernel) -> Result<f64> {
-        let kernel = match kernel {
-            Kernel::Laplacian { .. } | Kernel::ChiSquared { .. } => {
-                Kernel::Laplacian { gamma: Gamma::Scale }
-            }
-            _ => Kernel::default(),
-        };
-        kernel.resolve_gamma(self.n_features, self.variance)
+        kernel.scale_gamma(self.n_features, self.variance)
     }
 
-    /// The ladder of a `setting` that the estimator has.
-    pub fn ladder(&self, estimator: &Estimator, setting: Setting) -> Result<Ladder> {
+    /// The axis of a `setting` that the estimator has.
+    pub fn axis(&self, estimator: &Estimator, setting: Setting) -> Result<GridAxis> {
         let kernel = estimator.kernel();
-        let powers = |centre, powers, first| Ladder::of_powers(setting, centre, powers, first);
+        let powers = |centre, powers, first| GridAxis::of_powers(setting, centre, powers, first);
         let listed = |values: &[f64], first: &[usize]| {
-            Ok(Ladder { setting, values: values.to_vec(), first: first.to_vec() })
+            Ok(GridAxis { setting, values: values.to_vec(), first: first.to_vec() })
         };
         let is_regressor = matches!(estimator, Estimator::Svr(_) | Estimator::LinearSvr(_));
         // A squared loss has the units of the penalty, whatever the target's.
         let is_squared =
             matches!(estimator, Estimator::LinearSvr(svr) if svr.loss != Default::default());
-        // Modest weights are counts of rows, and so leave the ladder as copies would.
+        // Modest weights are counts of rows, and so leave the axis as copies would.
         let weight = nearest_power(self.mean_weight, 16.0);
         let cost = if is_squared { 1.0 } else { self.spread } / weight / self.kernel_variance;
         match (setting, kernel) {
@@ -108,7 +102,7 @@ impl DataScale {
             (Setting::C, _) if is_regressor => powers(cost, -12..=15, &[-2, 1, 4]),
             (Setting::C, _) => powers(cost, -12..=15, &[-1, 2, 5, 8]),
             // With a large γ, these kernels' values blow up or saturate.
-            (Setting::Gamma, Kernel::Polynomial { .. } | Kernel::Sigmoid { .. }) => {
+            (Setting::Gamma, _) if kernel.is_dot_product() => {
                 powers(self.natural_gamma(kernel)?, -16..=4, &[-4, -2, 0])
             }
             (Setting::Gamma, _) => {
@@ -117,7 +111,7 @@ impl DataScale {
             (Setting::Epsilon, _) => powers(self.spread, -12..=1, &[-3]),
             (Setting::Nu, _) => listed(NUS, if is_regressor { &[11] } else { &[3, 5, 7, 9, 11] }),
             (Setting::Degree, _) => listed(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], &[1, 2]),
-            (Setting::Coef0, Kernel::Sigmoid { .. }) => listed(&[-2.0, -1.0, 0.0], &[1, 2]),
+            (Setting::Coef0, _) if kernel.degree().is_none() => listed(&[-2.0, -1.0, 0.0], &[1, 2]),
             (Setting::Coef0, _) => listed(&[0.0, 1.0], &[1]),
         }
     }
@@ -126,7 +120,7 @@ impl DataScale {
 const NUS: &[f64] =
     &[0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 
-impl Ladder {
+impl GridAxis {
     /// Powers of two, counted from the one nearest to `centre`.
     fn of_powers(
         setting: Setting,

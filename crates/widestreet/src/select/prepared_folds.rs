@@ -9,9 +9,17 @@ use crate::estimator::FitOptions;
 use crate::pipeline::{PreparedTable, Recipe};
 use crate::runtime::{Context, Threads};
 
+/// The data, and how to prepare it.
+#[derive(Clone, Copy)]
+pub(super) struct FoldSource<'a> {
+    pub recipe: &'a Recipe,
+    pub table: &'a Table,
+    pub y: Targets<'a>,
+}
+
 /// Prepares the data for each split, and keeps the result if there is room for all.
-pub(super) struct Folds<'a> {
-    source: (&'a Recipe, &'a Table, Targets<'a>),
+pub(super) struct PreparedFolds<'a> {
+    source: FoldSource<'a>,
     options: FitOptions<'a>,
     pub splits: &'a [Split],
     kept: Vec<Mutex<Option<Arc<PreparedTable<'a>>>>>,
@@ -19,9 +27,9 @@ pub(super) struct Folds<'a> {
     pub bytes: usize,
 }
 
-impl<'a> Folds<'a> {
+impl<'a> PreparedFolds<'a> {
     pub fn new(
-        source: (&'a Recipe, &'a Table, Targets<'a>),
+        source: FoldSource<'a>,
         splits: &'a [Split],
         options: &FitOptions<'a>,
         room: usize,
@@ -42,7 +50,7 @@ impl<'a> Folds<'a> {
 
     pub fn get(&self, split: usize) -> Result<Arc<PreparedTable<'a>>> {
         let prepare = || {
-            let (recipe, table, y) = self.source;
+            let FoldSource { recipe, table, y } = self.source;
             let options = FitOptions { rows: Some(&self.splits[split].train), ..self.options };
             recipe.prepare(table, y, &options).map(Arc::new)
         };
