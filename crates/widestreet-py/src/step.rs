@@ -3,7 +3,7 @@
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use widestreet::prepare::{ColumnRange, ColumnScale, Step as Native, Tails};
+use widestreet::prepare::{ColumnRange, ColumnScale, Curve, Step as Native, Tails, Warp};
 use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
 use crate::arrays::{BorrowedMatrix, export_matrix, optional_slice};
@@ -21,6 +21,15 @@ impl Step {
     #[new]
     fn new(kind: &str, parts: &Bound<'_, PyAny>) -> PyResult<Self> {
         let step = match kind {
+            "warp" => {
+                let (n_features, curves): (usize, Vec<_>) = parts.extract()?;
+                let curves = curves.into_iter().map(|(feature, knots, values)| Curve {
+                    feature,
+                    knots,
+                    values,
+                });
+                Warp::new(n_features, curves.collect()).map(Native::Warp)
+            }
             "tails" => tails(parts.extract()?).map(Native::Tails),
             "scale" => scaling(parts.extract()?).map(Native::Scale),
             "min_max" => scaling(parts.extract()?).map(Native::MinMax),
@@ -43,6 +52,10 @@ impl Step {
             Native::Scale(scaling) | Native::MinMax(scaling) | Native::SharedScale(scaling) => {
                 let columns = scaling.columns().iter().map(|it| (it.column, it.center, it.scale));
                 (scaling.n_features(), Vec::from_iter(columns)).into_pyobject(py)
+            }
+            Native::Warp(step) => {
+                let curves = step.curves().iter().map(|it| (it.feature, &it.knots, &it.values));
+                (step.n_inputs(), Vec::from_iter(curves)).into_pyobject(py)
             }
             Native::Tails(step) => {
                 let columns = step.columns().iter().map(|it| (it.column, it.low, it.high));
@@ -71,6 +84,7 @@ impl Step {
     fn kind(&self) -> &'static str {
         match self.0 {
             Native::Tails(_) => "tails",
+            Native::Warp(_) => "warp",
             Native::Scale(_) => "scale",
             Native::MinMax(_) => "min_max",
             Native::SharedScale(_) => "shared_scale",

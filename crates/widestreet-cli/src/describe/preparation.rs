@@ -60,6 +60,7 @@ fn scaling_name(step: &Step) -> Option<&'static str> {
 
 fn phrase(step: &Step, pipeline: &Pipeline) -> String {
     match step {
+        Step::Warp(_) => "scales learned".to_owned(),
         Step::Tails(tails) => {
             let column_of = |feature| match pipeline.encoding() {
                 Some(encoding) => encoding.sources().nth(feature).map_or(feature, |it| it.0),

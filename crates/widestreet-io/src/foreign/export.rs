@@ -2,6 +2,7 @@
 
 use widestreet::model::{MachineParts, Task};
 use widestreet::pipeline::DecisionRule;
+use widestreet::prepare::TargetLink;
 use widestreet::prepare::{Encoding, Step};
 use widestreet::{Classifier, Labels, LinearModel, Model, Pipeline, Scaling, TaskKind};
 
@@ -118,6 +119,11 @@ fn with_users_outputs(pipeline: &Pipeline) -> Result<Model> {
     let model = pipeline.model();
     let (factor, shift) = match (pipeline.rule(), pipeline.target_scale()) {
         (DecisionRule::Plain, None) => return Ok(model.clone()),
+        (_, Some(target)) if target.link != TargetLink::Identity => {
+            return Err(Error::inexpressible(
+                "the format can't keep a prediction from being negative; train it with --kernel rbf",
+            ));
+        }
         (DecisionRule::Plain, Some(target)) => (target.scale, target.center),
         (DecisionRule::Threshold(threshold), _) if !model.has_probabilities() => (1.0, -threshold),
         (DecisionRule::Threshold(_), _) => {
@@ -166,6 +172,10 @@ fn only_scaling(pipeline: &Pipeline) -> Result<Option<&Scaling>> {
     match pipeline.steps() {
         [] => Ok(None),
         [step] if step.scaling().is_some() => Ok(step.scaling().filter(changes)),
+        [Step::Warp(_)] => Err(Error::inexpressible(
+            "it has learned a curve for each column, which the format can't hold; train it with \
+             --kernel rbf",
+        )),
         [Step::Tails(_), ..] => Err(Error::inexpressible(
             "it splits off a column's outliers, which the format can't; train it with --scale standard",
         )),

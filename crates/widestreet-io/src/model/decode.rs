@@ -4,7 +4,7 @@ use std::io::Read;
 
 use widestreet::model::{Classes, MachineParts, Sigmoid};
 use widestreet::pipeline::{DecisionRule, PipelineParts, Schema, TextFormat};
-use widestreet::prepare::{Preprocessor, TargetScale};
+use widestreet::prepare::Preprocessor;
 use widestreet::{
     Classifier, Labels, Model, NoveltyDetector, Pipeline, Regressor, Report, SolverKind,
 };
@@ -13,7 +13,7 @@ use super::container::{Reader, check_signature};
 use super::error::{Error, Result};
 use super::header::{self, ClassNames, SOLVERS, STATUSES};
 use super::matrix::read_matrix;
-use super::steps::{read_encoding, read_step};
+use super::steps::{read_encoding, read_step, read_target};
 
 /// The pipeline that the model file `bytes` holds. It may also be LIBSVM's or LIBLINEAR's.
 pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
@@ -52,7 +52,7 @@ pub(super) fn read_own(file: &mut dyn Read, length: usize) -> Result<Pipeline> {
     let preprocessor = Preprocessor {
         steps: steps.collect::<Result<_>>()?,
         encoding: header.columns.map(|columns| read_encoding(&mut file, columns)).transpose()?,
-        target_scale: header.target_scale.map(|it| TargetScale::new(it.center, it.scale)),
+        target_scale: header.target_scale.map(read_target),
     };
     let rule = match header.rule {
         None => DecisionRule::Plain,

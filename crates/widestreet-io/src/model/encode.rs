@@ -2,7 +2,6 @@
 
 use widestreet::model::{Classes, MachineParts};
 use widestreet::pipeline::DecisionRule;
-use widestreet::prepare::TargetScale;
 use widestreet::{Labels, Model, Pipeline, Report, SolverKind, Status};
 
 use super::container::{Encoded, Writer};
@@ -10,7 +9,7 @@ use super::error::Result;
 use super::header::{self, ClassNames, Header, SOLVERS, STATUSES};
 use super::linear::Linear;
 use super::matrix::write_matrix;
-use super::steps::{write_encoding, write_step};
+use super::steps::{write_encoding, write_step, write_target};
 use super::{FORMAT_VERSION, settings};
 
 /// The bytes of the model file for `pipeline`. The same pipeline always gives the same bytes.
@@ -46,9 +45,7 @@ impl<'a> Encoded<'a> {
             class_names: pipeline.labels().cloned().map(class_names),
             steps: steps.map(|(position, step)| write_step(&mut file, position, step)).collect(),
             columns: pipeline.encoding().map(|encoding| write_encoding(&mut file, encoding)),
-            target_scale: pipeline
-                .target_scale()
-                .map(|TargetScale { center, scale, .. }| header::TargetScale { center, scale }),
+            target_scale: pipeline.target_scale().map(write_target),
             rule: match pipeline.rule() {
                 DecisionRule::Plain => None,
                 DecisionRule::BreakTies => Some(header::Rule::BreakTies),

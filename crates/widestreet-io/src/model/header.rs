@@ -94,6 +94,15 @@ pub(super) enum DateOrder {
 pub(super) struct TargetScale {
     pub center: f64,
     pub scale: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<Link>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Link {
+    NonNegative,
+    Log { shift: f64 },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,6 +116,7 @@ pub(super) enum Rule {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Step {
     Tails { n_features: usize },
+    Warp { n_features: usize },
     Scale { n_features: usize },
     MinMax { n_features: usize },
     SharedScale { n_features: usize },

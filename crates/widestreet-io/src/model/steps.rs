@@ -3,7 +3,8 @@
 
 use widestreet::data::DateOrder;
 use widestreet::prepare::{
-    Calendar, ColumnCode, ColumnRange, ColumnScale, Encoding, Step, Tails, Vocabulary,
+    Calendar, ColumnCode, ColumnRange, ColumnScale, Curve, Encoding, Step, Tails, TargetLink,
+    TargetScale, Vocabulary, Warp,
 };
 use widestreet::{PolynomialFeatures, Scaling, SimilarityFeatures};
 
@@ -63,6 +64,16 @@ pub(super) fn write_step<'a>(
 ) -> header::Step {
     let (name, n_features) = (format!("steps.{position}"), step.n_inputs());
     match step {
+        Step::Warp(warp) => {
+            let curves = warp.curves();
+            let all =
+                |part: fn(&Curve) -> &[f64]| Vec::from_iter(curves.iter().flat_map(part).copied());
+            file.vector(&format!("{name}.columns"), curves.iter().map(|curve| curve.feature));
+            file.vector(&format!("{name}.counts"), curves.iter().map(|curve| curve.knots.len()));
+            file.vector(&format!("{name}.knots"), all(|curve| &curve.knots).into_iter());
+            file.vector(&format!("{name}.values"), all(|curve| &curve.values).into_iter());
+            header::Step::Warp { n_features }
+        }
         Step::Tails(tails) => {
             let ranges = tails.columns();
             file.vector(&format!("{name}.columns"), ranges.iter().map(|range| range.column));
@@ -93,6 +104,7 @@ pub(super) fn write_step<'a>(
 pub(super) fn read_step(file: &mut Reader, position: usize, step: header::Step) -> Result<Step> {
     let name = format!("steps.{position}");
     Ok(match step {
+        header::Step::Warp { n_features } => Step::Warp(read_warp(file, &name, n_features)?),
         header::Step::Tails { n_features } => {
             let columns = file.vector(&format!("{name}.columns"))?;
             let lows = file.vector_of(&format!("{name}.lows"), columns.len())?;
@@ -128,4 +140,37 @@ fn read_scaling(file: &mut Reader, name: &str, n_features: usize) -> Result<Scal
     let scales = file.vector_of(&format!("{name}.scales"), columns.len())?;
     let column = |i| ColumnScale { column: columns[i], center: centers[i], scale: scales[i] };
     Ok(Scaling::new(n_features, (0..columns.len()).map(column).collect())?)
+}
+
+fn read_warp(file: &mut Reader, name: &str, n_features: usize) -> Result<Warp> {
+    let features: Vec<usize> = file.vector(&format!("{name}.columns"))?;
+    let counts: Vec<usize> = file.vector_of(&format!("{name}.counts"), features.len())?;
+    let total = counts.iter().fold(0usize, |total, &count| total.saturating_add(count));
+    let mut knots = file.vector_of::<f64>(&format!("{name}.knots"), total)?.into_iter();
+    let mut values = file.vector_of::<f64>(&format!("{name}.values"), total)?.into_iter();
+    let curve = |(feature, count)| {
+        let [knots, values] = [&mut knots, &mut values].map(|all| all.take(count).collect());
+        Curve { feature, knots, values }
+    };
+    Ok(Warp::new(n_features, features.into_iter().zip(counts).map(curve).collect())?)
+}
+
+pub(super) fn write_target(
+    TargetScale { center, scale, link, .. }: TargetScale,
+) -> header::TargetScale {
+    let link = match link {
+        TargetLink::Identity => None,
+        TargetLink::NonNegative => Some(header::Link::NonNegative),
+        TargetLink::Log { shift } => Some(header::Link::Log { shift }),
+    };
+    header::TargetScale { center, scale, link }
+}
+
+pub(super) fn read_target(target: header::TargetScale) -> TargetScale {
+    let link = match target.link {
+        None => TargetLink::Identity,
+        Some(header::Link::NonNegative) => TargetLink::NonNegative,
+        Some(header::Link::Log { shift }) => TargetLink::Log { shift },
+    };
+    TargetScale { link, ..TargetScale::new(target.center, target.scale) }
 }

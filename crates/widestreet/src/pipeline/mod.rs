@@ -1,5 +1,6 @@
 //! A model with all that stands between it and the user's data: the one thing that is saved.
 
+mod column_weights;
 mod dataset;
 mod outside;
 mod recipe;

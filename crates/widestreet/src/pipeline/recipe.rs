@@ -37,6 +37,9 @@ pub struct Recipe {
     pub estimator: Estimator,
     /// How a classifier's scores become its labels.
     pub rule: DecisionRule,
+    /// A preparation that has been learned already, as by the automatic model. It takes the place
+    /// of `preparation`.
+    pub learned: Option<Preprocessor>,
 }
 
 /// All rows of a table, prepared as was learned from some of them. Any number of models can be
@@ -53,7 +56,12 @@ pub struct PreparedTable<'a> {
 impl Recipe {
     /// The `estimator` after the default preparation.
     pub fn new(estimator: Estimator) -> Self {
-        Self { preparation: Preparation::default(), estimator, rule: DecisionRule::Plain }
+        Self {
+            preparation: Preparation::default(),
+            estimator,
+            rule: DecisionRule::Plain,
+            learned: None,
+        }
     }
 
     /// Learns the preparation and the model from the options' rows alone. Every column of `table`
@@ -72,23 +80,16 @@ impl Recipe {
         y: Targets<'a>,
         options: &FitOptions,
     ) -> Result<PreparedTable<'a>> {
-        let kernel = self.estimator.kernel();
-        let mut preprocessor = Preprocessor {
-            encoding: learn_encoding(table, kernel, options)?,
-            ..Default::default()
-        };
-        let mut features = preprocessor.apply(table)?;
-        let text = preprocessor.encoding.as_ref().map(Encoding::text_features).unwrap_or_default();
-        let steps = self.preparation.learn_steps(&mut features, &text, kernel, options);
-        preprocessor.steps = steps.map_err(|error| preprocessor.locate(error))?;
-
-        let mut scaled_values = None;
-        if let (Targets::Values(values), true) = (y, self.preparation.scale_target) {
+        if let Some(values) = y.values() {
             check_count("targets, one for each row", table.n_rows(), values.len())?;
-            let scale = TargetScale::learn(values, options)?;
-            scaled_values = Some(values.iter().map(|&value| scale.apply(value)).collect());
-            preprocessor.target_scale = Some(scale);
         }
+        let (preprocessor, features) = match &self.learned {
+            Some(learned) => (learned.clone(), learned.apply(table)?),
+            None => self.learn(table, y, options)?,
+        };
+        let scaled = y.values().zip(preprocessor.target_scale);
+        let scaled_values =
+            scaled.map(|(values, scale)| values.iter().map(|&value| scale.apply(value)).collect());
         Ok(PreparedTable {
             names: table.names(),
             preprocessor,
@@ -96,6 +97,24 @@ impl Recipe {
             targets: y,
             scaled_values,
         })
+    }
+
+    fn learn<'a>(
+        &self,
+        table: &'a Table,
+        y: Targets,
+        options: &FitOptions,
+    ) -> Result<(Preprocessor, Prepared<'a>)> {
+        let kernel = self.estimator.kernel();
+        let encoding = learn_encoding(table, kernel, options)?;
+        let mut preprocessor = Preprocessor { encoding, ..Default::default() };
+        let mut features = preprocessor.apply(table)?;
+        let text = preprocessor.encoding.as_ref().map(Encoding::text_features).unwrap_or_default();
+        let steps = self.preparation.learn_steps(&mut features, &text, kernel, options);
+        preprocessor.steps = steps.map_err(|error| preprocessor.locate(error))?;
+        let values = y.values().filter(|_| self.preparation.scale_target);
+        preprocessor.target_scale = values.map(|it| TargetScale::learn(it, options)).transpose()?;
+        Ok((preprocessor, features))
     }
 }
 

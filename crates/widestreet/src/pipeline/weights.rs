@@ -3,7 +3,7 @@
 use super::Pipeline;
 use crate::data::Features;
 use crate::model::{Machine, Model};
-use crate::prepare::Step;
+use crate::prepare::{Step, TargetLink};
 
 /// One decision function Σ weight·feature + intercept.
 ///
@@ -49,7 +49,7 @@ impl Pipeline {
     /// A `function` of the model as one of the encoded columns before their scaling, with its
     /// values in the target's units. A split column has a weight for its bulk, and one for its tail.
     /// There is none if
-    /// a step makes new features.
+    /// a step makes new features, or the target is a logarithm.
     pub fn unscaled(&self, function: &LinearFunction) -> Option<LinearFunction> {
         let LinearFunction { mut weights, mut intercept } = function.clone();
         for step in self.steps().iter().rev().filter(|step| !matches!(step, Step::Tails(_))) {
@@ -61,8 +61,11 @@ impl Pipeline {
             }
         }
         if let Some(target) = self.target_scale() {
+            if let TargetLink::Log { .. } = target.link {
+                return None;
+            }
             weights.iter_mut().for_each(|(_, weight)| *weight *= target.scale);
-            intercept = target.restore(intercept);
+            intercept = target.center + target.scale * intercept;
         }
         Some(LinearFunction { weights, intercept })
     }

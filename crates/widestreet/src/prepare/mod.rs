@@ -31,6 +31,7 @@ mod task;
 mod terms;
 mod text;
 mod totals;
+mod warp;
 
 pub use batches::Visitor;
 pub use class_names::{ClassNames, UnknownLabels, is_same_label};
@@ -48,10 +49,12 @@ pub use settings::{Preparation, Scale};
 pub use similarity::SimilarityFeatures;
 pub use spellings::{FirstSpellings, LabelRules, LookAlikes, folded};
 pub use tails::{ColumnRange, Tails};
-pub use target::TargetScale;
+pub use target::{TargetLink, TargetScale};
 pub use task::{TargetCells, TargetColumn, TaskReason};
 pub use text::Vocabulary;
 pub use totals::RunningTotals;
+pub(crate) use warp::Position;
+pub use warp::{Curve, Warp};
 
 pub use crate::data::{Quoted, is_missing};
 
@@ -69,6 +72,8 @@ pub enum Step {
     MinMax(Scaling),
     /// The same for columns that share one scale, by [`Step::auto_scale`].
     SharedScale(Scaling),
+    /// Stretches each column as the automatic model has learned to.
+    Warp(Warp),
     /// Multiplies columns with each other.
     Polynomial(PolynomialFeatures),
     /// Measures the similarity to landmarks.
@@ -88,7 +93,17 @@ impl Step {
 
     /// Whether each of its inputs has an output at the same position that stands for it.
     pub fn keeps_features(&self) -> bool {
-        !matches!(self, Self::Polynomial(_) | Self::Similarity(_))
+        !matches!(self, Self::Warp(_) | Self::Polynomial(_) | Self::Similarity(_))
+    }
+
+    /// The input that an `output` is made from, unless it is made from several.
+    pub fn source(&self, output: usize) -> Option<usize> {
+        match self {
+            Self::Tails(tails) => tails.source(output).or(Some(output)),
+            Self::Scale(_) | Self::MinMax(_) | Self::SharedScale(_) => Some(output),
+            Self::Warp(warp) => warp.curves().get(output).map(|curve| curve.feature),
+            Self::Polynomial(_) | Self::Similarity(_) => None,
+        }
     }
 
     /// The number of columns that the step takes.
@@ -107,6 +122,7 @@ impl Step {
                 (scaling.n_features(), scaling.n_features())
             }
             Self::Tails(step) => (step.n_inputs(), step.n_outputs()),
+            Self::Warp(step) => (step.n_inputs(), step.curves().len()),
             Self::Polynomial(step) => (step.n_inputs(), step.n_outputs()),
             Self::Similarity(step) => {
                 let (n_landmarks, n_features) = step.landmarks().view().shape();
@@ -122,6 +138,7 @@ impl Step {
                 scaling.apply(x)
             }
             Self::Tails(step) => step.apply(x),
+            Self::Warp(step) => step.apply(x),
             Self::Polynomial(step) => step.apply(x),
             Self::Similarity(step) => step.apply(x),
         }

@@ -67,6 +67,14 @@ impl Preprocessor {
 }
 
 impl Prepared<'_> {
+    /// The features, copied if they are borrowed.
+    pub(crate) fn into_matrix(self) -> Matrix {
+        match self {
+            Self::Borrowed(features) => features.select_rows(&Vec::from_iter(0..features.n_rows())),
+            Self::Owned(matrix) => matrix,
+        }
+    }
+
     /// Borrows the features.
     pub fn view(&self) -> Features<'_> {
         match self {

@@ -16,7 +16,7 @@ const WILD_SHARE: f64 = 0.01;
 /// large for the bulk.
 const MAX_SCALE: f64 = 50.0;
 
-/// A value in the user's units is `center + scale × ` the value in the model's.
+/// A value in the user's units is `center + scale × ` the value in the model's, through the `link`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TargetScale {
     /// Finite.
@@ -27,12 +27,43 @@ pub struct TargetScale {
     /// have a long tail, beside which an ε of a tenth of the scale would hide the bulk. Only a fit
     /// needs it, so no file keeps it.
     pub bulk_share: f64,
+    /// What is scaled.
+    pub link: TargetLink,
+}
+
+/// What stands between a target and the value that is scaled.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum TargetLink {
+    /// Nothing.
+    #[default]
+    Identity,
+    /// Nothing, but a negative prediction becomes 0.
+    NonNegative,
+    /// The value is ln(target + `shift`), and no prediction is negative.
+    Log {
+        /// Finite, and not negative.
+        shift: f64,
+    },
+}
+
+impl TargetLink {
+    fn apply(self, target: f64) -> f64 {
+        if let Self::Log { shift } = self { (target + shift).ln() } else { target }
+    }
+
+    fn restore(self, value: f64) -> f64 {
+        match self {
+            Self::Identity => value,
+            Self::NonNegative => value.max(0.0),
+            Self::Log { shift } => (value.exp() - shift).max(0.0),
+        }
+    }
 }
 
 impl TargetScale {
     /// The scale with this `center` and this unit.
     pub fn new(center: f64, scale: f64) -> Self {
-        Self { center, scale, bulk_share: 1.0 }
+        Self { center, scale, bulk_share: 1.0, link: TargetLink::Identity }
     }
 
     /// The mean and standard deviation of the `values` in the options' rows, with their weights.
@@ -48,19 +79,26 @@ impl TargetScale {
         Ok(sums.scale())
     }
 
+    /// The same for what a `link` makes of the `values`.
+    pub fn learn_linked(values: &[f64], link: TargetLink, options: &FitOptions) -> Result<Self> {
+        let linked = Vec::from_iter(values.iter().map(|&value| link.apply(value)));
+        Ok(Self { link, ..Self::learn(&linked, options)? })
+    }
+
     /// From the user's units to the model's.
     pub fn apply(&self, value: f64) -> f64 {
-        (value - self.center) / self.scale
+        (self.link.apply(value) - self.center) / self.scale
     }
 
     /// From the model's units to the user's.
     pub fn restore(&self, value: f64) -> f64 {
-        self.center + self.scale * value
+        self.link.restore(self.center + self.scale * value)
     }
 
     pub(super) fn check(&self) -> Result<()> {
         let is_valid = self.center.is_finite() && self.scale.is_finite() && self.scale > 0.0;
-        require(is_valid, "its target's center or scale is invalid")
+        let has_bad_shift = matches!(self.link, TargetLink::Log { shift } if !(0.0..f64::INFINITY).contains(&shift));
+        require(is_valid && !has_bad_shift, "its target's center or scale is invalid")
     }
 }
 
@@ -107,7 +145,7 @@ impl Winsorised {
         let (bulk, all) = (self.mean_and_deviation(&self.bulk), self.mean_and_deviation(&self.all));
         let (center, scale) =
             if all.1 <= MAX_SCALE * bulk.1 { all } else { (bulk.0, MAX_SCALE * bulk.1) };
-        TargetScale { center, scale, bulk_share: bulk.1 / scale }
+        TargetScale { bulk_share: bulk.1 / scale, ..TargetScale::new(center, scale) }
     }
 
     fn mean_and_deviation(&self, moments: &Moments) -> (f64, f64) {

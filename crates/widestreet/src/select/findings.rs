@@ -110,6 +110,17 @@ impl Findings {
         Ok(Self { trials, ranking, ending })
     }
 
+    /// The automatic model's trials, which rank by their losses. The `best` comes first even if
+    /// another, that was never followed up, has a slightly lower one.
+    pub(super) fn of_losses(log: Vec<(Trial, f64)>, best: usize, ending: Ending) -> Self {
+        let mut ranking = Vec::from_iter(0..log.len());
+        ranking.sort_by(|&a, &b| {
+            let by_rows = log[b].0.n_rows.cmp(&log[a].0.n_rows);
+            (b == best).cmp(&(a == best)).then(by_rows).then(log[a].1.total_cmp(&log[b].1))
+        });
+        Self { trials: log.into_iter().map(|(trial, _)| trial).collect(), ranking, ending }
+    }
+
     /// The trials that were completed. Those of a grid are in the candidates' order.
     pub fn trials(&self) -> &[Trial] {
         &self.trials

@@ -1,6 +1,7 @@
 //! Judging models and choosing among them: metrics, splits, cross-validation and search.
 //! [`Training`] puts them together.
 
+mod auto_model;
 mod automatic;
 mod axis;
 mod chance;
@@ -21,6 +22,7 @@ mod threshold;
 mod training;
 mod validation;
 
+pub use auto_model::AutoModel;
 pub use confusion::Confusion;
 pub use copies::{NaturalRepeats, RowSample, find_copies};
 pub use estimate::{Estimate, Sampling};

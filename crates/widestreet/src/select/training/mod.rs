@@ -12,7 +12,7 @@ pub use outcome::{Score, Trained};
 pub use tuning::Tuning;
 
 use self::session::Session;
-use super::Search;
+use super::{AutoModel, Search};
 use crate::error::{Error, Result};
 use crate::estimator::{Estimator, Setting};
 use crate::model::Model;
@@ -69,6 +69,8 @@ pub enum Selection<'a> {
     Fixed(Recipe),
     /// By cross-validation within those rows. The budget is that of all searches together.
     Search(Search<'a>),
+    /// By the automatic model, which also learns a scale for each column.
+    Automatic(AutoModel),
 }
 
 /// Which rows are held out for the score.
@@ -111,7 +113,7 @@ pub enum Phase {
 }
 
 impl<'a> Training<'a> {
-    /// Training with a [`Recipe`] or a [`Search`], scored on a fifth of the rows.
+    /// Training with a [`Recipe`], a [`Search`] or an [`AutoModel`], scored on a fifth of the rows.
     pub fn new(selection: impl Into<Selection<'a>>) -> Self {
         Self {
             selection: selection.into(),
@@ -148,6 +150,8 @@ impl<'a> Training<'a> {
     /// What turns the estimators' ε into that of a model whose target has this scale.
     fn epsilon_factor(&self, target: Option<TargetScale>) -> f64 {
         match target {
+            // The automatic model chooses ε in the units that it learns in.
+            _ if matches!(self.selection, Selection::Automatic(_)) => 1.0,
             Some(target) if self.epsilon_in_target_units => target.scale.recip(),
             Some(target) => target.bulk_share,
             None => 1.0,
@@ -184,6 +188,12 @@ impl From<Recipe> for Selection<'_> {
 impl<'a> From<Search<'a>> for Selection<'a> {
     fn from(search: Search<'a>) -> Self {
         Self::Search(search)
+    }
+}
+
+impl From<AutoModel> for Selection<'_> {
+    fn from(model: AutoModel) -> Self {
+        Self::Automatic(model)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::select::{Baseline, Fold, OutOfFold, Sampling, Split, Splitter};
 use crate::select::{cross_validate, find_copies, revealing_columns};
 
 /// Settings and thresholds are chosen on so many folds of the training rows.
-const INNER_FOLDS: usize = 5;
+pub(super) const INNER_FOLDS: usize = 5;
 
 pub(super) struct Session<'a> {
     pub training: &'a Training<'a>,

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::session::Session;
+use super::session::{INNER_FOLDS, Session};
 use super::{Phase, Selection, Threshold, scale_epsilon};
+use crate::data::ClassWeight;
 use crate::error::{Error, Result};
 use crate::pipeline::Recipe;
 use crate::prepare::TargetScale;
-use crate::select::{Ending, Findings, Search, Split};
+use crate::select::{AutoModel, Ending, Findings, Search, Split};
 
 /// A search that chose a pipeline's settings.
 #[derive(Clone, Debug)]
@@ -53,6 +54,14 @@ impl Searches {
             _ if self.is_cancelled => return Err(Error::Cancelled),
             Selection::Search(search) => {
                 self.begin(session).and_then(|()| tune(search, session, rows))
+            }
+            Selection::Automatic(model) => {
+                match self.begin(session).and_then(|()| choose_automatically(model, session, rows))
+                {
+                    Ok((recipe, None)) => return Ok(recipe),
+                    Ok((_, Some(tuning))) => Ok(tuning),
+                    Err(error) => Err(error),
+                }
             }
         };
         self.is_cancelled = match &tuning {
@@ -132,6 +141,34 @@ fn tune(search: &Search, session: &Session, rows: &[usize]) -> Result<Tuning> {
         n_fold_rows: folds.iter().map(|fold| fold.train.len()).max().unwrap_or(0),
         duration: started.elapsed(),
     })
+}
+
+/// There is no search if the `rows` are too few to hold any out.
+fn choose_automatically(
+    model: &AutoModel,
+    session: &Session,
+    rows: &[usize],
+) -> Result<(Recipe, Option<Tuning>)> {
+    let (started, mut model) = (Instant::now(), model.clone());
+    model.budget = model.budget.map(|all| all.div_f64(n_searches(session) as f64));
+    if session.training.threshold == Some(Threshold::Auto)
+        && model.class_weight == ClassWeight::Uniform
+    {
+        model.class_weight = ClassWeight::Balanced;
+    }
+    let (table, options) = (&session.data.table, session.options(Some(rows)));
+    let (recipe, findings) = model.choose(table, session.y(), &session.splitter(), &options)?;
+    let target = recipe.learned.as_ref().and_then(|learned| learned.target_scale);
+    let tuning = findings.map(|findings| Tuning {
+        recipe: recipe.clone(),
+        ending: findings.ending(),
+        target_unit: target.map_or(1.0, |target| target.scale),
+        n_rows: rows.len(),
+        n_fold_rows: rows.len() - rows.len().div_ceil(INNER_FOLDS),
+        findings,
+        duration: started.elapsed(),
+    });
+    Ok((recipe, tuning))
 }
 
 /// R² needs two rows in a fold, so a handful of values make only two folds.

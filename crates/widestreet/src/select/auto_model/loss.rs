@@ -1,0 +1,114 @@
+//! The smooth scores by which the automatic model ranks classifiers.
+//!
+//! Accuracy moves in steps of one row, and is blind to how near a mistake was. So each held-out
+//! row's *margin*, by which its class beats its closest rival, goes through the sigmoid that suits
+//! all of them best, and the loss is that of the probabilities.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use crate::data::{Features, first_largest};
+use crate::error::Result;
+use crate::model::{Model, logistic, pair_index};
+use crate::runtime::Context;
+
+/// What a classifier makes of one held-out row.
+#[derive(Clone, Copy)]
+pub(super) struct Margin {
+    /// Positive if the row's class wins.
+    pub value: f64,
+    /// +1 for the later of two classes, and −1 for the earlier.
+    pub sign: f64,
+    pub weight: f64,
+}
+
+/// The loss of some margins, and the decision value at which two classes are equally likely.
+#[derive(Clone, Copy)]
+pub(super) struct Calibrated {
+    pub loss: f64,
+    pub threshold: f64,
+}
+
+/// The margin and its sign for each row of `x`. A class that the model lacks has a margin of 0.
+pub(super) fn margins(
+    model: &Model,
+    x: Features,
+    labels: impl Iterator<Item = i64>,
+    context: &Context,
+) -> Result<Vec<(f64, f64)>> {
+    let known = model.labels().expect("a classifier has labels");
+    let values = match model.as_classifier() {
+        Some(model) => model.decision_values_with(x, context)?,
+        None => model.scores(x, context)?,
+    };
+    let margin = |(values, label): (ArrayView1<f64>, i64)| {
+        let Ok(class) = known.binary_search(&label) else { return (0.0, 0.0) };
+        let others = (0..known.len()).filter(|&other| other != class);
+        let leads = others.map(|other| match model.as_linear() {
+            Some(_) if known.len() > 2 => values[class] - values[other],
+            _ => lead(values, class, other, known.len()),
+        });
+        (leads.fold(f64::INFINITY, f64::min), if class == 0 { -1.0 } else { 1.0 })
+    };
+    Ok(values.outer_iter().zip(labels).map(margin).collect())
+}
+
+/// For each row of one-against-one `values`: the class whose worst pair is best, and its rival there.
+pub(super) fn closest_pairs(values: ArrayView2<f64>, k: usize) -> impl Iterator<Item = [usize; 2]> {
+    values.into_outer_iter().map(move |values| {
+        let leads = |class| {
+            (0..k).map(move |other| match other == class {
+                true => f64::INFINITY,
+                false => lead(values, class, other, k),
+            })
+        };
+        let winner = first_largest((0..k).map(|class| leads(class).fold(f64::INFINITY, f64::min)));
+        [winner, first_largest(leads(winner).map(|lead| -lead))]
+    })
+}
+
+/// How far `class` is ahead of `other`, among `k` classes.
+fn lead(values: ArrayView1<f64>, class: usize, other: usize, k: usize) -> f64 {
+    let value = values[pair_index(class.min(other), class.max(other), k)];
+    if class > other { value } else { -value }
+}
+
+/// Brier's score with the boundary where the model has it.
+pub(super) fn brier_loss(margins: &[Margin]) -> Calibrated {
+    minimise(margins, &[[1.0, 0.0]], |logit| logistic(-logit).powi(2))
+}
+
+/// The log loss with the best boundary, which judges how two classes are ranked.
+pub(super) fn ranking_loss(margins: &[Margin]) -> Calibrated {
+    let log_loss = |logit: f64| (-logit).max(0.0) + (-logit.abs()).exp().ln_1p();
+    minimise(margins, &[[1.0, 0.0], [0.0, 1.0]], log_loss)
+}
+
+/// A compass search over the sigmoid's log slope and its threshold, along these `directions`.
+fn minimise(margins: &[Margin], directions: &[[f64; 2]], loss: impl Fn(f64) -> f64) -> Calibrated {
+    const MAX_LOG_SLOPE: f64 = 3.0;
+    let total: f64 = margins.iter().map(|margin| margin.weight).sum();
+    let mean = |term: &dyn Fn(&Margin) -> f64| {
+        margins.iter().map(|margin| margin.weight * term(margin)).sum::<f64>() / total
+    };
+    // A boundary that may move is measured from the mean decision value, in units of their spread.
+    let origin = if directions.len() > 1 { mean(&|it| it.sign * it.value) } else { 0.0 };
+    let unit = mean(&|it| (it.value - it.sign * origin).abs()).max(f64::MIN_POSITIVE);
+    // The slope is kept apart from the odds at the origin, on which it has little effect.
+    let measure = |[log_slope, odds]: [f64; 2]| {
+        let slope = log_slope.exp() / unit;
+        mean(&|it| loss(slope * (it.value - it.sign * origin) + it.sign * odds))
+    };
+    let (mut point, mut step) = ([0.5, 0.0], 1.0);
+    let mut least = measure(point);
+    while step > 0.05 {
+        let moves = directions.iter().flat_map(|[a, b]| [step, -step].map(|by| [by * a, by * b]));
+        let neighbours = moves.map(|[a, b]| [point[0] + a, point[1] + b]);
+        let mut tried =
+            neighbours.filter(|it| it[0].abs() <= MAX_LOG_SLOPE).map(|it| (it, measure(it)));
+        match tried.find(|&(_, loss)| loss < least * (1.0 - 1e-5)) {
+            Some(better) => (point, least) = better,
+            None => step /= 2.0,
+        }
+    }
+    Calibrated { loss: least, threshold: origin - point[1] * unit / point[0].exp() }
+}

@@ -1,0 +1,333 @@
+//! The automatic model: an SVM that learns its own scales.
+//!
+//! Standardising gives every column the same weight, which is the wrong one. So `scales` are learned
+//! from the `slopes` of models that were fitted in the scales before. The `plan` alternates that with
+//! steps of γ and C, and compares the outcome with the plain models, by a smooth `loss` on held-out
+//! rows. Each fold of the `trials` learns scales of its own, so that its rows stay unseen; the final
+//! ones are their mean. All work is bounded by numbers of rows, and never by the clock.
+
+mod loss;
+mod plan;
+mod scales;
+mod slopes;
+mod trials;
+mod tuning;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use self::plan::Plan;
+use self::scales::{Axes, Scales};
+use self::trials::{Candidate, Judge, Outcome, Run, Space, Trials};
+use self::tuning::*;
+use super::{Ending, Findings, Metric, Split, Splitter};
+use crate::data::{ClassWeight, Matrix, Sample, Stratum, Table, Targets, checked_rows, pick};
+use crate::error::{Error, Result};
+use crate::estimator::{Estimator, FitOptions};
+use crate::kernel::Kernel;
+use crate::model::{Svc, Svr};
+use crate::pipeline::{DecisionRule, Recipe};
+use crate::prepare::{Prepared, Preprocessor, Step, TargetLink, TargetScale};
+use crate::runtime::{Allowance, Job, Stopping, memory_budget};
+
+/// The settings of the automatic model, which learns a scale for each column and chooses the kernel,
+/// γ, C and ε by held-out scores. [`Training`](super::Training) takes it.
+///
+/// ```
+/// use widestreet::pipeline::Dataset;
+/// use widestreet::select::{AutoModel, Training};
+/// use widestreet::{Cells, Context, Table};
+///
+/// let noise = |step: f64| Cells::Numbers((0..300).map(|row| (step * f64::from(row)).sin()).collect());
+/// let load = (0..300).map(|row| (0.7 * f64::from(row)).sin().abs()).collect();
+/// let columns = [("a", noise(0.7)), ("b", noise(1.9)), ("c", noise(2.3)), ("load", Cells::Numbers(load))];
+/// let (data, _notes) = Dataset::from_table(Table::from_columns(columns)?, "load")?;
+///
+/// let trained = Training::new(AutoModel::default()).run(&data, &Context::default())?;
+/// assert!(trained.pipeline.column_weights()[0] > 0.9);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AutoModel {
+    /// Factors on the weights of each class's rows, in the fits and in the loss.
+    pub class_weight: ClassWeight,
+    /// Whether the final classifier has probabilities.
+    pub probability: bool,
+    /// What to aim for, and to report of each trial. By default, accuracy or R².
+    pub metric: Option<Metric>,
+    /// Whether to search on more rows and for more rounds, which takes several times as long.
+    pub is_thorough: bool,
+    /// The search ends after this time, once it has a score. The result then depends on the clock.
+    pub budget: Option<Duration>,
+    /// When the final fit stops.
+    pub stopping: Stopping,
+}
+
+/// All that the stages of one search share.
+struct Chooser<'a> {
+    settings: &'a AutoModel,
+    table: &'a Table,
+    y: Targets<'a>,
+    splitter: Splitter<'a>,
+    weights: Option<&'a [f64]>,
+    /// The training rows that have any weight.
+    rows: &'a [usize],
+    /// The plain preparation of all those rows.
+    plain: &'a Preprocessor,
+    run: &'a Run<'a>,
+}
+
+/// The best candidate of a sample, with the steps that give its features.
+struct Choice {
+    outcome: Outcome,
+    steps: Vec<Step>,
+}
+
+impl AutoModel {
+    /// The recipe for the options' rows of `table`, which has learned its preparation from them, and
+    /// the trials that chose it. With too few rows to hold any out, it is the plain one, untried.
+    pub fn choose(
+        &self,
+        table: &Table,
+        y: Targets,
+        splitter: &Splitter,
+        options: &FitOptions,
+    ) -> Result<(Recipe, Option<Findings>)> {
+        let settings = &self.aimed_at_metric();
+        let plain = Recipe::new(settings.finished(match y {
+            Targets::Classes(_) => Estimator::Svc(Svc {
+                class_weight: settings.class_weight.clone(),
+                ..Svc::default()
+            }),
+            Targets::Values(_) => Estimator::Svr(Svr::default()),
+            Targets::None => return Err(Error::Unsupported("the automatic model needs targets")),
+        }));
+        let (rows, _) = checked_rows(table.n_rows(), options.rows, options.weights)?;
+        let preprocessor = plain.prepare(table, y, options)?.preprocessor().clone();
+        Job::run(&options.context, f64::INFINITY, |job| {
+            let cache = Allowance::new(memory_budget(options.context.cache_bytes), job.threads());
+            let (seed, budget, metric) = (options.context.seed, self.budget, self.metric);
+            let run = &Run { job, seed, cache, budget, metric, log: Mutex::default() };
+            let (splitter, weights) = (*splitter, options.weights);
+            let chooser = Chooser {
+                settings,
+                table,
+                y,
+                splitter,
+                weights,
+                rows: &rows,
+                plain: &preprocessor,
+                run,
+            };
+            let (Some(choice), is_complete) = chooser.search()? else {
+                return job.checkpoint().map(|()| (plain, None));
+            };
+            let ending = match job.checkpoint() {
+                _ if is_complete => Ending::Finished,
+                Ok(()) => Ending::OutOfTime,
+                Err(_) => Ending::Cancelled,
+            };
+            let findings =
+                Findings::of_losses(run.lock_log().clone(), choice.outcome.number, ending);
+            Ok((chooser.recipe(choice), Some(findings)))
+        })
+    }
+
+    /// Metrics that count each class alike call for balanced weights.
+    fn aimed_at_metric(&self) -> Self {
+        let is_by_class =
+            matches!(self.metric, Some(Metric::BalancedAccuracy | Metric::MacroF1 | Metric::F1(_)));
+        match self.class_weight {
+            ClassWeight::Uniform if is_by_class => {
+                Self { class_weight: ClassWeight::Balanced, ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether a candidate has balanced weights that weren't asked for.
+    fn has_balanced(&self, estimator: &Estimator) -> bool {
+        estimator.clone().class_weight_mut().is_some_and(|weights| *weights != self.class_weight)
+    }
+
+    /// A candidate's estimator with the settings that only the final fit needs.
+    fn finished(&self, mut estimator: Estimator) -> Estimator {
+        match &mut estimator {
+            Estimator::Svc(svc) => {
+                (svc.probability, svc.stopping) = (self.probability, self.stopping);
+            }
+            Estimator::Svr(svr) => {
+                let tol =
+                    self.stopping.tol.or(svr.stopping.tol.filter(|&tol| tol < Stopping::KKT_TOL));
+                svr.stopping = Stopping { tol, ..self.stopping };
+            }
+            Estimator::LinearSvc(svc) => svc.stopping = self.stopping,
+            Estimator::LinearSvr(svr) => svr.stopping = self.stopping,
+            Estimator::OneClass(_) | Estimator::Sgd(..) => {}
+        }
+        estimator
+    }
+}
+
+impl Chooser<'_> {
+    /// The best choice, if there is any, and whether the search ran to its end.
+    fn search(&self) -> Result<(Option<Choice>, bool)> {
+        let effort = if self.settings.is_thorough { THOROUGH_ROWS } else { 1 };
+        let mut axes = None;
+        let (outcome, is_complete) = self.on_sample(effort * SAMPLED_ROWS, |plan, encoded| {
+            axes = self.plain.encoding.as_ref().and_then(|it| Axes::new(it, encoded.view()));
+            axes.iter().try_for_each(|axes| plan.try_learned_scales(axes, encoded))?;
+            let x = self.apply(&self.plain.steps, encoded)?;
+            let sample = Sample::new(x.view(), None, plan.trials.weights)?;
+            let variance = sample.checked_variance(self.run.job)?;
+            let gamma = Kernel::default().scale_gamma(x.view().n_columns(), variance)?;
+            plan.try_plain_scaling(x, gamma)
+        })?;
+        let Some(outcome) = outcome else { return Ok((None, is_complete)) };
+        let steps = match outcome.candidate.space.scales.as_ref().zip(axes.as_ref()) {
+            Some(((norm, all), axes)) => {
+                vec![Step::Warp(axes.warp(&Scales::mean(all, axes, *norm))?)]
+            }
+            None => self.plain.steps.clone(),
+        };
+        if !is_complete || self.rows.len() < 2 * effort * SAMPLED_ROWS {
+            return Ok((Some(Choice { outcome, steps }), is_complete));
+        }
+        let (adjusted, is_complete) = self.on_sample(effort * ADJUSTED_ROWS, |plan, encoded| {
+            let space = Arc::new(Space { scales: None, x: vec![self.apply(&steps, encoded)?] });
+            plan.adjust(Candidate { space, ..outcome.candidate.clone() })
+        })?;
+        Ok((Some(Choice { outcome: adjusted.unwrap_or(outcome), steps }), is_complete))
+    }
+
+    /// Lets `stage` try candidates on up to `n_rows`, which it gets encoded. Gives the best of them,
+    /// and whether the stage ran to its end.
+    fn on_sample(
+        &self,
+        n_rows: usize,
+        stage: impl FnOnce(&mut Plan, &Matrix) -> Result<()>,
+    ) -> Result<(Option<Outcome>, bool)> {
+        let rows = match n_rows as f64 / self.rows.len() as f64 {
+            share if share < 1.0 => {
+                let Splitter { classes, seed, .. } = self.splitter;
+                Splitter { classes, seed, ..Splitter::default() }.holdout(self.rows, share)?.test
+            }
+            _ => self.rows.to_vec(),
+        };
+        let splits = self.splits(&rows);
+        if splits.is_empty() {
+            return Ok((None, true));
+        }
+        let labels = self.y.classes().map(|all| pick(all, &rows));
+        let values = self.y.values().map(|all| pick(all, &rows));
+        let y = labels.as_deref().map(Targets::Classes).or(values.as_deref().map(Targets::Values));
+        let weights = self.weights.map(|all| pick(all, &rows));
+        let (importance, judge) = self.judge(labels.as_deref(), weights.as_deref(), rows.len())?;
+        let (y, weights) = (y.unwrap_or(Targets::None), weights.as_deref());
+        let trials = &Trials { y, weights, importance, splits, judge, run: self.run };
+
+        let (target, log_target) = self.target_scales()?;
+        let mut plan = Plan { settings: self.settings, trials, target, log_target, best: None };
+        let table = self.table.select_rows(&rows);
+        let encoder =
+            Preprocessor { encoding: self.plain.encoding.clone(), ..Preprocessor::default() };
+        let encoded = encoder.apply(&table).map_err(|error| error.among_rows(&rows))?.into_matrix();
+        match stage(&mut plan, &encoded) {
+            Ok(()) => Ok((plan.best, true)),
+            Err(Error::Cancelled) => Ok((plan.best, false)),
+            Err(error) => Err(error.among_rows(&rows)),
+        }
+    }
+
+    /// Enough folds of the sampled `rows` to judge by, with positions among those. In time order,
+    /// they are the latest.
+    fn splits(&self, rows: &[usize]) -> Vec<Split> {
+        let folds = [FOLDS, 2].into_iter().find_map(|count| self.splitter.folds(rows, count).ok());
+        let effort = if self.settings.is_thorough { THOROUGH_ROWS * THOROUGH_ROWS } else { 1 };
+        let positions =
+            |some: Vec<usize>| some.iter().map(|row| rows.partition_point(|it| it < row)).collect();
+        let (mut splits, mut n_held_out) = (Vec::new(), 0);
+        for Split { train, test } in
+            folds.filter(|_| rows.len() >= MIN_ROWS).into_iter().flatten().rev()
+        {
+            let has_classes =
+                self.y.classes().is_none_or(|y| train.iter().any(|&row| y[row] != y[train[0]]));
+            if has_classes && n_held_out < effort * HELD_OUT_ROWS {
+                n_held_out += test.len();
+                splits.push(Split { train: positions(train), test: positions(test) });
+            }
+        }
+        splits
+    }
+
+    /// What each of `n_rows` counts in the loss, and which loss that is.
+    fn judge(
+        &self,
+        labels: Option<&[i64]>,
+        weights: Option<&[f64]>,
+        n_rows: usize,
+    ) -> Result<(Vec<f64>, Judge)> {
+        let mut importance = weights.map_or(vec![1.0; n_rows], <[f64]>::to_vec);
+        let Some(labels) = labels else {
+            let power = if self.settings.metric == Some(Metric::NegativeMae) { 1 } else { 2 };
+            let largest = MAX_ERROR * self.plain.target_scale.map_or(1.0, |target| target.scale);
+            return Ok((importance, Judge::Errors { power, largest }));
+        };
+        let mut classes = BTreeMap::new();
+        for (&label, weight) in labels.iter().zip(&importance) {
+            let class = classes.entry(label).or_insert(Stratum { label, count: 0, weight: 0.0 });
+            (class.count, class.weight) = (class.count + 1, class.weight + weight);
+        }
+        let classes = Vec::from_iter(classes.into_values());
+        let total: f64 = importance.iter().sum();
+        let is_rare = self.settings.class_weight == ClassWeight::Uniform
+            && classes.iter().any(|class| class.weight < RARE_SHARE * total);
+        let ranks = classes.len() == 2 && (is_rare || self.settings.metric == Some(Metric::RocAuc));
+        let factors = self.settings.class_weight.factors(&classes)?;
+        for (label, weight) in labels.iter().zip(&mut importance) {
+            *weight *= factors[classes.partition_point(|class| class.label < *label)];
+        }
+        Ok((importance, if ranks { Judge::Ranking } else { Judge::Brier }))
+    }
+
+    /// A regression target's plain scale, and its logarithmic one if it is skewed and not negative.
+    fn target_scales(&self) -> Result<(Option<TargetScale>, Option<TargetScale>)> {
+        let Some((y, plain)) = self.y.values().zip(self.plain.target_scale) else {
+            return Ok((None, None));
+        };
+        let mut sorted = pick(y, self.rows);
+        sorted.sort_unstable_by(f64::total_cmp);
+        if sorted[0] < 0.0 {
+            return Ok((Some(plain), None));
+        }
+        let is_skewed = plain.center - sorted[sorted.len() / 2] > MIN_SKEW * plain.scale;
+        // Zeros have no logarithm, so then all values are raised by a small one of their own.
+        let positive = &sorted[sorted.partition_point(|&value| value == 0.0)..];
+        let shift =
+            positive.get(positive.len() / 20).filter(|_| sorted[0] == 0.0).map_or(0.0, |it| *it);
+        let options =
+            FitOptions { rows: Some(self.rows), weights: self.weights, ..FitOptions::default() };
+        let logarithmic =
+            is_skewed.then(|| TargetScale::learn_linked(y, TargetLink::Log { shift }, &options));
+        Ok((Some(TargetScale { link: TargetLink::NonNegative, ..plain }), logarithmic.transpose()?))
+    }
+
+    fn apply(&self, steps: &[Step], encoded: &Matrix) -> Result<Matrix> {
+        let preprocessor = Preprocessor { steps: steps.to_vec(), ..Preprocessor::default() };
+        Ok(preprocessor.apply_steps(Prepared::Borrowed(encoded.view()))?.into_matrix())
+    }
+
+    fn recipe(&self, Choice { outcome, steps }: Choice) -> Recipe {
+        let Candidate { estimator, target, .. } = outcome.candidate;
+        // Balanced weights were chosen to rank the rows, and the answer is still the likelier class.
+        let rule = match (self.settings.has_balanced(&estimator), self.settings.probability) {
+            (false, _) => DecisionRule::Plain,
+            (true, false) => DecisionRule::Threshold(outcome.threshold),
+            (true, true) => DecisionRule::Threshold(0.5),
+        };
+        let learned =
+            Preprocessor { encoding: self.plain.encoding.clone(), steps, target_scale: target };
+        Recipe { rule, learned: Some(learned), ..Recipe::new(self.settings.finished(estimator)) }
+    }
+}

@@ -1,0 +1,219 @@
+//! Which candidates the automatic model tries, and in what order.
+
+use std::sync::Arc;
+
+use super::AutoModel;
+use super::scales::{Axes, Norm, Scales};
+use super::trials::{Candidate, Judge, Outcome, Space, Trials};
+use super::tuning::*;
+use crate::data::{ClassWeight, Matrix};
+use crate::error::Result;
+use crate::estimator::{Estimator, Setting};
+use crate::kernel::{Gamma, Kernel};
+use crate::model::{LinearSvc, LinearSvr, Svc, Svr};
+use crate::prepare::TargetScale;
+use crate::runtime::Stopping;
+
+/// Factors on γ and C. A larger γ makes each support vector count for more, so it takes less C.
+const MORE_C: [f64; 2] = [1.0, 3.0];
+const SLIGHTLY_MORE_C: [f64; 2] = [1.0, 2.0];
+const NARROWER: [f64; 2] = [2.0, 0.6];
+
+pub(super) struct Plan<'a> {
+    pub settings: &'a AutoModel,
+    pub trials: &'a Trials<'a>,
+    /// The target's plain scale, and its logarithmic one if that is worth a try.
+    pub target: Option<TargetScale>,
+    pub log_target: Option<TargetScale>,
+    /// The best so far, which outlasts a cancelled search.
+    pub best: Option<Outcome>,
+}
+
+impl Plan<'_> {
+    /// Learns scales with the Laplacian kernel, and hands them on to the RBF kernel.
+    pub fn try_learned_scales(&mut self, axes: &Axes, encoded: &Matrix) -> Result<()> {
+        let space = |norm, scales| Space::learned(axes, encoded, norm, scales);
+        let rounds = ROUNDS + if self.settings.is_thorough { THOROUGH_ROUNDS } else { 0 };
+        let even = space(Norm::Manhattan, vec![axes.even_scales(Norm::Manhattan)])?;
+        let first = self.candidate(even, Kernel::Laplacian { gamma: Gamma::Value(2.0) }, 1.0, 3.0);
+        let mut current = self.try_variants(first)?;
+        for round in 1..=rounds {
+            let scales = self.followed(&current, axes, Norm::Manhattan, 1.0)?;
+            let next = self.next(&current, space(Norm::Manhattan, scales)?)?;
+            let directions: &[_] = match round {
+                1 => &[MORE_C, NARROWER],
+                _ if round == rounds => &[SLIGHTLY_MORE_C, NARROWER],
+                _ => &[],
+            };
+            current = self.climb(next, directions)?;
+        }
+
+        let learned = current.candidate.space.scales.as_ref().map_or(&[][..], |it| &it.1);
+        let smoothed =
+            Vec::from_iter(learned.iter().map(|scales| axes.smoothed(scales, RBF_POWER)));
+        let first = self.like_best(
+            space(Norm::Euclidean, smoothed)?,
+            Kernel::Rbf { gamma: Gamma::Value(1.0) },
+            1.0,
+            3.0,
+        );
+        let to_beat = self.best_loss();
+        current = self.evaluate(first, Some(&current))?;
+        for round in 1..rounds {
+            if current.loss > to_beat * if round == 1 { CONTENTION } else { CONTENTION.powf(0.2) } {
+                break;
+            }
+            let scales = self.followed(&current, axes, Norm::Euclidean, RBF_POWER)?;
+            let next = self.next(&current, space(Norm::Euclidean, scales)?)?;
+            current = self.climb(next, &[[2.0, 1.0], MORE_C])?;
+        }
+        Ok(())
+    }
+
+    /// Tries the linear and the RBF kernel on the plain scaling, for which `gamma` is `scale`.
+    pub fn try_plain_scaling(&mut self, x: Matrix, gamma: f64) -> Result<()> {
+        let space = Arc::new(Space { scales: None, x: vec![x] });
+        // Rows of length 1 suit a C of 1, and γ is the inverse of their squared length.
+        let linear_c = gamma.clamp(*C_RANGE.start(), *C_RANGE.end());
+        for (kernel, c) in
+            [(Kernel::Linear, linear_c), (Kernel::Rbf { gamma: Gamma::Value(gamma) }, 1.0)]
+        {
+            let (candidate, to_beat) =
+                (self.like_best(space.clone(), kernel, gamma, c), self.best_loss());
+            let first = match self.best {
+                Some(_) => self.evaluate(candidate, None)?,
+                None => self.try_variants(candidate)?,
+            };
+            if first.loss <= to_beat * CONTENTION.sqrt() || self.best_is_plain() {
+                self.climb(first, &[MORE_C, [2.0, 1.0], SLIGHTLY_MORE_C])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adjusts γ and C to more rows than the `chosen` candidate was tuned on.
+    pub fn adjust(&mut self, chosen: Candidate) -> Result<()> {
+        let first = self.evaluate(chosen, None)?;
+        self.climb(first, &[NARROWER, SLIGHTLY_MORE_C]).map(drop)
+    }
+
+    /// The better of a `candidate` and its variant for a rare class or for a skewed target.
+    fn try_variants(&mut self, candidate: Candidate) -> Result<Outcome> {
+        let plain = self.evaluate(candidate, None)?;
+        let mut variant = plain.candidate.clone();
+        if self.trials.judge == Judge::Ranking && self.settings.class_weight == ClassWeight::Uniform
+        {
+            let c = variant.estimator.get(Setting::C).unwrap_or(1.0);
+            variant.estimator =
+                variant.estimator.balanced_unless_weighted().with(Setting::C, c / 9.0);
+        } else if self.log_target.is_some() {
+            variant.target = self.log_target;
+        } else {
+            return Ok(plain);
+        }
+        let other = self.evaluate(variant, None)?;
+        Ok(if other.loss < plain.loss { other } else { plain })
+    }
+
+    fn followed(
+        &self,
+        outcome: &Outcome,
+        axes: &Axes,
+        norm: Norm,
+        power: f64,
+    ) -> Result<Vec<Scales>> {
+        let changes = self.trials.changes(outcome, axes)?;
+        Ok(changes.iter().map(|changes| axes.follow(changes, norm, power)).collect())
+    }
+
+    /// The `last` candidate in another `space`, with the ε that its errors call for.
+    fn next(&mut self, last: &Outcome, space: Arc<Space>) -> Result<Outcome> {
+        let estimator = with_epsilon(last.candidate.estimator.clone(), epsilon_after(last));
+        self.evaluate(Candidate { space, estimator, ..last.candidate.clone() }, Some(last))
+    }
+
+    fn candidate(
+        &self,
+        space: Arc<Space>,
+        kernel: Kernel,
+        natural_gamma: f64,
+        c: f64,
+    ) -> Candidate {
+        let class_weight = self.settings.class_weight.clone();
+        let (stopping, is_linear) =
+            (Stopping { tol: Some(TRIAL_TOL), ..Stopping::default() }, kernel == Kernel::Linear);
+        let estimator = match self.target {
+            // Only a kernel classifier has probabilities.
+            None if is_linear && !self.settings.probability => {
+                Estimator::LinearSvc(LinearSvc { class_weight, stopping, ..LinearSvc::default() })
+            }
+            None => Estimator::Svc(Svc { kernel, class_weight, stopping, ..Svc::default() }),
+            Some(_) if is_linear => {
+                Estimator::LinearSvr(LinearSvr { stopping, ..LinearSvr::default() })
+            }
+            Some(_) => Estimator::Svr(Svr { kernel, stopping, ..Svr::default() }),
+        };
+        let epsilon = FIRST_EPSILON * self.target.map_or(1.0, |target| target.bulk_share);
+        let estimator = with_epsilon(estimator.with(Setting::C, c), epsilon);
+        Candidate { space, estimator, target: self.target, natural_gamma }
+    }
+
+    /// A candidate with the class weights, the target's scale and the ε of the best so far.
+    fn like_best(
+        &self,
+        space: Arc<Space>,
+        kernel: Kernel,
+        natural_gamma: f64,
+        c: f64,
+    ) -> Candidate {
+        let mut candidate = self.candidate(space, kernel, natural_gamma, c);
+        if let Some(best) = &self.best {
+            if self.settings.has_balanced(&best.candidate.estimator) {
+                let c = (c / 9.0).max(*C_RANGE.start());
+                candidate.estimator =
+                    candidate.estimator.balanced_unless_weighted().with(Setting::C, c);
+            }
+            candidate.estimator = with_epsilon(candidate.estimator, epsilon_after(best));
+            candidate.target = best.candidate.target;
+        }
+        candidate
+    }
+
+    fn evaluate(&mut self, candidate: Candidate, start: Option<&Outcome>) -> Result<Outcome> {
+        let outcome = self.trials.evaluate(candidate, start)?;
+        Ok(self.consider(outcome))
+    }
+
+    fn climb(&mut self, start: Outcome, directions: &[[f64; 2]]) -> Result<Outcome> {
+        let outcome = self.trials.climb(start, directions)?;
+        Ok(self.consider(outcome))
+    }
+
+    fn consider(&mut self, outcome: Outcome) -> Outcome {
+        if self.best.is_none() || outcome.loss < self.best_loss() {
+            self.best = Some(outcome.clone());
+        }
+        outcome
+    }
+
+    fn best_loss(&self) -> f64 {
+        self.best.as_ref().map_or(f64::INFINITY, |best| best.loss)
+    }
+
+    fn best_is_plain(&self) -> bool {
+        self.best.as_ref().is_some_and(|best| best.candidate.space.scales.is_none())
+    }
+}
+
+fn epsilon_after(outcome: &Outcome) -> f64 {
+    let bulk = outcome.candidate.target.map_or(1.0, |target| target.bulk_share);
+    (EPSILON_SHARE * outcome.error).clamp(MIN_EPSILON * bulk, bulk)
+}
+
+/// A kernel regressor's tolerance is in the units of ε, and must be well below it.
+fn with_epsilon(mut estimator: Estimator, epsilon: f64) -> Estimator {
+    if let Estimator::Svr(svr) = &mut estimator {
+        svr.stopping.tol = Some(TRIAL_TOL.min(epsilon / 2.0));
+    }
+    estimator.with(Setting::Epsilon, epsilon)
+}
