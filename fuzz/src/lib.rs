@@ -5,8 +5,8 @@ pub mod mutate;
 use std::io::Cursor;
 
 use ndarray::Array2;
-use widestreet::{Context, Matrix, Pipeline, SparseMatrix, Table};
 use widestreet::data::TextColumn;
+use widestreet::{Context, Matrix, Pipeline, SparseMatrix, Table};
 use widestreet_io::foreign::Export;
 use widestreet_io::model::{from_bytes, to_bytes};
 use widestreet_io::table::{DataFile, Error, Options};
