@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import noise
-from widestreet import SVC
+from widestreet import SVC, AutoSVC
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a CPU timer")
 
@@ -45,3 +45,9 @@ def test_a_prediction_stops(slow):
     x, y = slow
     model = SVC(n_jobs=1).fit(x[:3000], y[:3000])
     assert_stops(lambda: model.decision_function(np.broadcast_to(x[0], (1_000_000, 50))))
+
+
+def test_the_automatic_model_stops():
+    model, (x, y) = AutoSVC(n_jobs=1), noise(3000)
+    assert_stops(lambda: model.fit(x, y))
+    assert not hasattr(model, "best_estimator_")

@@ -65,8 +65,8 @@ def test_nothing_leaks(estimator):
         pickle.loads(pickle.dumps(model.fit(x.copy(), y.copy()))).predict(x.copy())
         for fail in (lambda bad: model.fit(bad, y), model.predict):
             with contextlib.suppress(ValueError):
-                fail(x * np.nan)
-                pytest.fail("NaN was accepted")
+                fail(x * np.inf)
+                pytest.fail("an infinity was accepted")
 
     assert not leaks(work)
 

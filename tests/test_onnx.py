@@ -167,3 +167,29 @@ def test_a_model_from_the_command_line(run, options, classes):
     np.savetxt("train.csv", np.column_stack([10 * x + 3, y]), delimiter=",")
     run(f"train train.csv {options} -o saved")
     assert_same_outputs(widestreet.load("saved"), 10 * new + 3, 1e-10)
+
+
+@pytest.mark.parametrize("link", ["identity", "non_negative", "log"])
+def test_a_link_is_exported(link):
+    x, y = rows(120, 0)
+    model = widestreet.ScaledTarget(SVR(kernel="linear"), 0.5, 2, link, 0.25).fit(x, y.clip(0))
+    assert (model.predict(3 * x).min() == 0) == (link != "identity")
+    assert_same_outputs(model, 3 * x, 1e-10)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_learned_scales_are_exported(classes):
+    (x, y), (new, _) = rows(150, classes), rows(300, 0, seed=1)
+    model = widestreet.AutoSVC().fit(x, y) if classes else widestreet.AutoSVR().fit(x, np.exp(y))
+    assert model.best_estimator_[1].kind == "warp"
+    # Many of these lie beyond the outer knots.
+    new = 1.5 * new
+    new[::7, 0] = np.nan
+    assert_same_outputs(model, new, 1e-9)
+
+
+def test_the_refusal_of_text_names_the_plain_model():
+    x = np.array([["a good film"], ["a bad film"]] * 4, dtype=object)
+    model = widestreet.AutoSVC(text=[0]).fit(x, [1, 0] * 4)
+    with pytest.raises(ValueError, match="--kernel rbf"):
+        to_onnx(model, np.zeros((1, 1)))

@@ -10,6 +10,7 @@ from ._native import __version__
 # Without the annotation, Jedi would take the imports for dead code.
 TYPE_CHECKING: bool = False
 if TYPE_CHECKING:
+    from ._auto import AutoSVC, AutoSVR
     from ._classifiers import SVC, NuSVC
     from ._columns import ColumnEncoder
     from ._files import load, save
@@ -32,6 +33,8 @@ __all__ = [
     "SVDD",
     "SVR",
     "SVRCV",
+    "AutoSVC",
+    "AutoSVR",
     "ColumnEncoder",
     "FrozenStep",
     "LinearSVC",
@@ -62,6 +65,7 @@ __all__ = [
 
 # Importing scikit-learn takes about a second, which the command line must not wait for.
 _MODULES = {
+    "._auto": ("AutoSVC", "AutoSVR"),
     "._classifiers": ("SVC", "NuSVC"),
     "._columns": ("ColumnEncoder",),
     "._files": ("load", "save"),

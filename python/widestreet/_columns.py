@@ -18,13 +18,13 @@ from ._tables import Columns
 from ._targets import check_weights
 
 _SHOWN = 8
-_COLUMNS = instance("a list of names or positions", Iterable) | NONE
+COLUMNS = instance("a list of names or positions", Iterable) | NONE
 
 PARAMETERS = {
-    "categorical": Parameter(_COLUMNS, "Columns that hold categories, though they are numbers."),
-    "text": Parameter(_COLUMNS, "Columns of free text, which become TF-IDF features."),
+    "categorical": Parameter(COLUMNS, "Columns that hold categories, though they are numbers."),
+    "text": Parameter(COLUMNS, "Columns of free text, which become TF-IDF features."),
     "dates": Parameter(
-        _COLUMNS, "Columns of text that hold dates or times. Those of a date type need no naming."
+        COLUMNS, "Columns of text that hold dates or times. Those of a date type need no naming."
     ),
     "date_order": Parameter(
         one_of("day-first", "month-first") | NONE,

@@ -12,13 +12,13 @@ from . import _native
 from ._base import NativeEstimator
 from ._classifiers import SVC, KernelClassifier, NuSVC
 from ._columns import ColumnEncoder
+from ._estimator import Estimator
 from ._features import record_columns
 from ._kernel_base import KernelMachine
 from ._linear import LinearSVC, LinearSVR
 from ._novelty import SVDD, OneClassSVM
 from ._nystroem import NystroemSVC, NystroemSVR
 from ._regressors import SVR, NuSVR
-from ._search import SearchEstimator
 from ._sgd import SGDClassifier, SGDOneClassSVM, SGDRegressor
 from ._steps import native_step, transformer_around
 from ._wrappers import ScaledTarget, Thresholded, Wrapper
@@ -53,8 +53,8 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     _native.save(to_contents(model), path)
 
 
-def from_contents(contents: "_native.Contents") -> Any:
-    """The estimator or pipeline for what a file holds."""
+def from_contents(contents: "_native.Contents", label_names: NDArray[Any] | None = None) -> Any:
+    """The estimator or pipeline for what a file holds, with other `label_names` if given."""
     model, names = contents["model"], contents["feature_names"]
     steps: list[Any] = []
     if (encoding := contents["encoding"]) is not None:
@@ -62,12 +62,13 @@ def from_contents(contents: "_native.Contents") -> Any:
     # Only the first step sees the user's columns.
     for step in contents["steps"]:
         steps.append(transformer_around(step, None if steps else names))
-    estimator: Any = _estimator_around(model, contents["labels"])
+    labels = contents["labels"] if label_names is None else label_names
+    estimator: Any = _estimator_around(model, labels)
     record_columns(estimator, model.n_features(), None if steps else names)
     if contents["break_ties"]:
         estimator.break_ties = True
     if (target_scale := contents["target_scale"]) is not None:
-        estimator = ScaledTarget(estimator, *target_scale)
+        estimator = ScaledTarget(estimator, *target_scale.parts())
     if (threshold := contents["threshold"]) is not None:
         estimator = Thresholded(estimator, threshold)
     return make_pipeline(*steps, estimator) if steps else estimator
@@ -97,7 +98,7 @@ def to_contents(model: Any) -> "_native.Contents":
         "steps": steps,
         "model": native,
         "labels": _storable_labels(label_names),
-        "target_scale": (last.center, last.scale) if isinstance(last, ScaledTarget) else None,
+        "target_scale": last._native_scale() if isinstance(last, ScaledTarget) else None,
         "threshold": last.threshold if isinstance(last, Thresholded) else None,
         "break_ties": is_voting and estimator._breaks_ties(estimator._kernel_fit),
     }
@@ -108,15 +109,15 @@ def _parts(model: Any) -> list[Any]:
     if isinstance(model, Pipeline):
         steps = (step for _, step in model.steps if step not in (None, "passthrough"))
         return [part for step in steps for part in _parts(step)]
-    if isinstance(model, SearchEstimator):
+    if isinstance(model, Estimator) and not isinstance(model, Wrapper):
         check_is_fitted(model)
     return _parts(model.best_estimator_) if hasattr(model, "best_estimator_") else [model]
 
 
-def _estimator_around(model: _native.Model, labels: list[Any] | None) -> NativeEstimator:
+def _estimator_around(model: _native.Model, labels: Any) -> NativeEstimator:
     formulation, params = model.settings()
     if isinstance(weights := params.get("class_weight"), list):
-        name_of = dict(enumerate(labels or []))
+        name_of = dict(enumerate([] if labels is None else labels))
         params["class_weight"] = {name_of.get(label, label): weight for label, weight in weights}
     kind = _ESTIMATORS[formulation]
     estimator = kind(**{name: params[name] for name in params.keys() & kind._defaults.keys()})

@@ -89,15 +89,29 @@ class Encoding:
     def numbers_among(missing_marks: list[str]) -> list[float]: ...
     def apply(self, table: Table) -> tuple[Matrix, list[tuple[int, list[tuple[str, int]]]]]: ...
 
+@final
+class TargetScale:
+    def __new__(cls, center: float, scale: float, link: str, shift: float) -> TargetScale: ...
+    def parts(self) -> tuple[float, float, str, float]: ...
+    def apply(self, targets: _Floats) -> _Floats: ...
+    def restore(self, values: _Floats) -> _Floats: ...
+
 class Contents(TypedDict):
     feature_names: list[str] | None
     encoding: Encoding | None
     steps: list[Step]
     model: Model
     labels: list[Any] | None
-    target_scale: tuple[float, float] | None
+    target_scale: TargetScale | None
     threshold: float | None
     break_ties: bool
+
+class AutoFit(TypedDict):
+    contents: Contents
+    column_weights: list[float]
+    left_out: list[tuple[int, str]]
+    has_totals: bool
+    is_out_of_time: bool
 
 class Trial(TypedDict):
     candidate: int
@@ -135,6 +149,14 @@ def search(
     splits: list[tuple[list[int], list[int]]],
     progress: Callable[[float], None] | None,
 ) -> tuple[list[Trial], list[int], bool]: ...
+def fit_auto(
+    params: dict[str, Any],
+    x: Matrix | tuple[Table, list[int]],
+    y: _Integers | _Floats,
+    weights: _Floats | None,
+    groups: list[int] | None,
+    progress: Callable[[float], None] | None,
+) -> AutoFit: ...
 def fit(
     formulation: str,
     params: dict[str, Any],

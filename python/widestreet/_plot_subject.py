@@ -212,9 +212,7 @@ class Subject:
 
 
 def _scaler_of(model: ScaledTarget) -> Any:
-    return FunctionTransformer(
-        lambda y: (y - model.center) / model.scale, lambda y: model.center + model.scale * y
-    )
+    return FunctionTransformer(model._apply, model._restore)
 
 
 def _columns_for(model: Any, frame: Any) -> Any:

@@ -34,8 +34,8 @@ from ._seeds import draw_seed
 from ._steps import transformers_around
 from ._targets import check_targets, check_weights
 
-_CLASS_METRICS = {"accuracy", "balanced_accuracy", "f1_macro"}
-_VALUE_METRICS = {
+CLASS_METRICS = {"accuracy", "balanced_accuracy", "f1_macro"}
+VALUE_METRICS = {
     "r2",
     "neg_mean_squared_error",
     "neg_root_mean_squared_error",
@@ -164,7 +164,7 @@ class SearchEstimator(Estimator):
     def _splits(self, features: Any, targets: tuple[Any, Any], groups: Any, seed: int) -> Any:
         y, codes = targets
         if isinstance(self.cv, Integral) or self.cv is None:
-            numbers = None if groups is None else _group_numbers(groups)
+            numbers = None if groups is None else group_numbers(groups)
             pairs = _native.folds(to_native(features), codes, numbers, int(self.cv or 5), seed)
         else:
             pairs = check_cv(self.cv, y, classifier=is_classifier(self)).split(features, y, groups)
@@ -175,7 +175,7 @@ class SearchEstimator(Estimator):
         """The name of a metric that the library has, or else a function for it to call."""
         scoring = self.scoring or ("accuracy" if is_classifier(self) else "r2")
         is_binary = label_names is not None and len(label_names) == 2
-        built_in = _CLASS_METRICS if is_classifier(self) else _VALUE_METRICS
+        built_in = CLASS_METRICS if is_classifier(self) else VALUE_METRICS
         if scoring in (*built_in, *(["roc_auc"] if is_binary else [])):
             return str(scoring)
         scorer = check_scoring(self._estimator({}), scoring)
@@ -226,7 +226,7 @@ def _takes_weights(scorer: Any) -> bool:
     return any(it.name == "sample_weight" or it.kind is it.VAR_KEYWORD for it in arguments)
 
 
-def _group_numbers(groups: ArrayLike) -> list[int]:
+def group_numbers(groups: ArrayLike) -> list[int]:
     names = np.asarray(groups)
     if names.size != len(names):
         raise ValueError(f"groups must have one value for each row, but has shape {names.shape}")

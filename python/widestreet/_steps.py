@@ -65,13 +65,13 @@ class Standardizer(OneToOneFeatureMixin, Step):
 
 @public()
 class FrozenStep(Step):
-    """A split of tails, a scaling, or polynomial or similarity features, from a file or a search.
+    """A split of tails, a scaling, learned scales, or added features, from a file or a search.
 
     Fitting and cloning leave it as it is. To fit such a step, use scikit-learn's own transformers.
 
     Parameters
     ----------
-    kind : {"tails", "min_max", "shared_scale", "polynomial", "similarity"}
+    kind : {"tails", "warp", "min_max", "shared_scale", "polynomial", "similarity"}
         What the step does.
     """
 

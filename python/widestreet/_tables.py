@@ -61,9 +61,9 @@ class Columns(NamedTuple):
         }
         given: dict[int, ColumnKind] = {}
         for parameter, chosen in declared.items():
-            for column in [chosen] if isinstance(chosen, str) else () if chosen is None else chosen:
-                kind = kind_of[parameter]
-                if given.setdefault(self._position(column, parameter), kind) != kind:
+            for at in self.positions(chosen, parameter):
+                if given.setdefault(at, kind_of[parameter]) != kind_of[parameter]:
+                    column = self.names[at] if self.names else at
                     raise ValueError(f"column {column!r} is in two of {', '.join(declared)}")
         return [given.get(at) or _kind_by_type(column) for at, column in enumerate(self.values)]
 
@@ -71,6 +71,11 @@ class Columns(NamedTuple):
         """The library's table of these columns. `reading` is passed to `_native.Table`."""
         cells = map(_cells, self.values, kinds)
         return _native.Table(list(zip(self.titles(), cells, kinds, strict=True)), **reading)
+
+    def positions(self, chosen: Any, parameter: str) -> list[int]:
+        """Where the columns stand that a `parameter` has `chosen` by name or position."""
+        columns = [chosen] if isinstance(chosen, str) else () if chosen is None else chosen
+        return [self._position(column, parameter) for column in columns]
 
     def _position(self, column: Any, parameter: str) -> int:
         if self.names is not None and column in self.names:

@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils.metaestimators import available_if
 
+from . import _native
 from ._estimator import Estimator, public
+from ._features import as_vector
 from ._parameters import wants_probabilities
 from ._scores import Classifier, Regressor
 
@@ -30,23 +32,48 @@ class Wrapper(MetaEstimatorMixin, Estimator):
 class ScaledTarget(Regressor, Wrapper):
     """A regressor that learns ``(y - center) / scale``, and predicts in the units of ``y``.
 
-    `load` gives one for a regression from ``widestreet train``. Fitting keeps `center` and `scale`.
+    `load` gives one for a regression from ``widestreet train``. Fitting keeps all but
+    `estimator`. With the `link` ``"non_negative"`` no prediction is below 0. With ``"log"`` none is
+    either, and ``log(y + shift)`` takes the place of ``y``.
     """
 
-    def __init__(self, estimator: Any, center: float, scale: float) -> None:
+    # Pickles from release 0.1.0 have neither.
+    link = "identity"
+    shift = 0.0
+
+    def __init__(
+        self,
+        estimator: Any,
+        center: float,
+        scale: float,
+        link: str = "identity",
+        shift: float = 0.0,
+    ) -> None:
         self.estimator = estimator
         self.center = center
         self.scale = scale
+        self.link = link
+        self.shift = shift
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit `estimator` to the scaled targets."""
-        scaled = (np.asarray(y, dtype=np.float64) - self.center) / self.scale
-        self.estimator.fit(X, scaled, sample_weight=sample_weight)
+        self.estimator.fit(X, self._apply(y), sample_weight=sample_weight)
         return self
 
     def predict(self, X: Any) -> Any:
         """The estimate for each row."""
-        return self.center + self.scale * self.estimator.predict(X)
+        return self._restore(self.estimator.predict(X))
+
+    def _native_scale(self) -> _native.TargetScale:
+        return _native.TargetScale(self.center, self.scale, self.link, self.shift)
+
+    def _apply(self, y: Any) -> NDArray[np.float64]:
+        """From the user's units to the estimator's."""
+        return self._native_scale().apply(as_vector(y, np.float64).ravel()).reshape(np.shape(y))
+
+    def _restore(self, y: Any) -> NDArray[np.float64]:
+        """From the estimator's units to the user's."""
+        return self._native_scale().restore(as_vector(y, np.float64).ravel()).reshape(np.shape(y))
 
 
 @public()

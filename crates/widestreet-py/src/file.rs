@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use widestreet::pipeline::{DecisionRule, PipelineParts, Schema};
-use widestreet::prepare::{Preprocessor, TargetScale};
+use widestreet::prepare::Preprocessor;
 use widestreet::{Labels, Pipeline};
 use widestreet_io::foreign::LibsvmModel;
 use widestreet_io::model;
@@ -15,6 +15,7 @@ use crate::encoding::Encoding;
 use crate::error::{file_error_to_python, to_python};
 use crate::model::Model;
 use crate::step::Step;
+use crate::target::TargetScale;
 use crate::threads::default_pool;
 
 /// [`Labels`] as a Python list. A `bool` is also an `int`, and an `int` a `float`.
@@ -35,7 +36,7 @@ pub struct Contents {
     steps: Vec<Py<Step>>,
     model: Py<Model>,
     labels: Option<LabelList>,
-    target_scale: Option<(f64, f64)>,
+    target_scale: Option<Py<TargetScale>>,
     threshold: Option<f64>,
     break_ties: bool,
 }
@@ -79,7 +80,7 @@ impl Contents {
                 .collect::<PyResult<_>>()?,
             model: Py::new(py, Model(model))?,
             labels: labels.map(LabelList::from),
-            target_scale: target_scale.map(|TargetScale { center, scale, .. }| (center, scale)),
+            target_scale: target_scale.map(|it| Py::new(py, TargetScale(it))).transpose()?,
             threshold: if let DecisionRule::Threshold(value) = rule { Some(value) } else { None },
             break_ties: rule == DecisionRule::BreakTies,
         })
@@ -93,9 +94,7 @@ impl Contents {
             preprocessor: Preprocessor {
                 encoding: self.encoding.map(|encoding| encoding.get().0.clone()),
                 steps: self.steps.iter().map(|step| step.get().0.clone()).collect(),
-                target_scale: self
-                    .target_scale
-                    .map(|(center, scale)| TargetScale::new(center, scale)),
+                target_scale: self.target_scale.map(|it| it.get().0),
             },
             model: bare.model().clone(),
             labels: self.labels.map(Labels::from),

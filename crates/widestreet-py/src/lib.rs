@@ -3,6 +3,7 @@
 
 mod arrays;
 mod assemble;
+mod auto;
 mod callable;
 mod encoding;
 mod error;
@@ -19,6 +20,7 @@ mod settings;
 mod sgd;
 mod step;
 mod table;
+mod target;
 mod threads;
 mod weightless;
 
@@ -36,6 +38,9 @@ mod _native {
         step::Step, table::Table, threads::default_threads, threads::limit_threads,
         threads::share_memory,
     };
+
+    #[pymodule_export]
+    use crate::{auto::fit_auto, target::TargetScale};
 
     #[pymodule_export]
     use crate::plot::{axis_range, choose_axes, held_values};

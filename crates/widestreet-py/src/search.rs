@@ -118,10 +118,7 @@ pub fn search(
         open: if params.get("automatic")? { Setting::ALL.to_vec() } else { Vec::new() },
         preparation: preparation(scale),
         scoring: match scorer.extract::<String>(py) {
-            Ok(name) => {
-                let metric = METRICS.iter().find(|(known, _)| *known == name);
-                Scoring::Metric(metric.ok_or_else(|| unknown("metric", &name))?.1)
-            }
+            Ok(name) => Scoring::Metric(metric_called(&name)?),
             Err(_) => Scoring::Custom(&call_scorer),
         },
         budget: budget.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
@@ -153,6 +150,11 @@ pub fn scaling_steps(
             recipe.prepare(&table, y, &FitOptions { weights, context, ..FitOptions::default() })?;
         Ok(prepared.preprocessor().steps.iter().cloned().map(Step).collect())
     })
+}
+
+pub fn metric_called(name: &str) -> PyResult<Metric> {
+    let metric = METRICS.iter().find(|(known, _)| *known == name);
+    Ok(metric.ok_or_else(|| unknown("metric", name))?.1)
 }
 
 /// As in scikit-learn, ε and C are in the target's own units.

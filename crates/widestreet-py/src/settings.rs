@@ -165,11 +165,7 @@ fn import(parameter: &Parameter, kind: Kind, value: Bound<PyAny>) -> PyResult<Va
     let domain = parameter.domain(kind);
     let text = value.cast::<PyString>().ok().map(|text| text.to_str()).transpose()?;
     Ok(match (&domain, text) {
-        (Domain::ClassWeight, _) => Value::ClassWeight(match text {
-            Some("balanced") => ClassWeight::Balanced,
-            _ if value.is_none() => ClassWeight::Uniform,
-            _ => ClassWeight::Given(value.extract()?),
-        }),
+        (Domain::ClassWeight, _) => Value::ClassWeight(class_weight(&value)?),
         (_, Some(text)) => {
             let renamed = RENAMED.iter().find(|(_, theirs)| *theirs == text);
             let name = renamed.map_or_else(|| text.replace('_', "-"), |(own, _)| own.to_string());
@@ -186,6 +182,15 @@ fn import(parameter: &Parameter, kind: Kind, value: Bound<PyAny>) -> PyResult<Va
             _ => Value::None,
         },
         _ => Value::Number(value.extract()?),
+    })
+}
+
+/// From `None`, `"balanced"`, or pairs of a label and its weight.
+pub fn class_weight(value: &Bound<PyAny>) -> PyResult<ClassWeight> {
+    Ok(match value {
+        _ if value.is_none() => ClassWeight::Uniform,
+        _ if value.eq("balanced")? => ClassWeight::Balanced,
+        _ => ClassWeight::Given(value.extract()?),
     })
 }
 

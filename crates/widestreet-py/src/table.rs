@@ -5,7 +5,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use widestreet::Cells;
-use widestreet::data::{DateOrder, MissingMarks, TextColumn, TextRole};
+use widestreet::data::{DateOrder, MissingMarks, Quoted, TextColumn, TextRole};
 use widestreet::prepare::ColumnCode;
 use widestreet_io::table::{Decimal, is_missing, read_number};
 
@@ -56,8 +56,9 @@ impl Table {
                     }
                 }
             };
-            (name, cells)
+            check_finite(&name, &cells).map(|()| (name, cells))
         });
+        let columns: Vec<_> = columns.collect::<PyResult<_>>()?;
         let table = widestreet::Table::from_columns(columns).map_err(to_python)?;
         Ok(Self(MissingMarks::new(&missing_marks).cleared(&table).unwrap_or(table)))
     }
@@ -75,6 +76,16 @@ pub fn order_name(order: Option<DateOrder>) -> Option<&'static str> {
     ORDERS.iter().find(|known| Some(known.1) == order).map(|known| known.0)
 }
 
+/// A model would know only the column's position.
+fn check_finite(name: &str, cells: &Cells) -> PyResult<()> {
+    let Cells::Numbers(numbers) = cells else { return Ok(()) };
+    let Some(row) = numbers.iter().position(|number| number.is_infinite()) else { return Ok(()) };
+    Err(PyValueError::new_err(format!(
+        "column {} has an infinity in row {row}; it must be a finite number or a gap",
+        Quoted(name)
+    )))
+}
+
 fn without_marks(cells: &[Option<PyBackedStr>], code: Option<&ColumnCode>) -> TextColumn {
     let is_category = |cell: &str| matches!(code, Some(ColumnCode::Category { names, .. }) if names.iter().any(|it| it == cell));
     let cells = TextColumn::from_iter(cells.iter().map(|cell| cell.as_deref().map(str::trim)));
@@ -89,7 +100,7 @@ fn in_plain_spelling(cells: &TextColumn, decimal: Option<Decimal>) -> TextColumn
 }
 
 fn numbers_or_categories(cells: TextColumn) -> Cells {
-    // An infinity is a number, for a model to refuse.
+    // An infinity is a number, to be refused as one.
     let read = |cell| read_number(cell, None).ok().or_else(|| str::parse(cell).ok());
     let numbers: Option<Vec<f64>> = cells.values().map(read).collect();
     match numbers {

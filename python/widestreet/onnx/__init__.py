@@ -20,6 +20,7 @@ from sklearn.pipeline import Pipeline
 
 import widestreet
 
+from .._auto import AutoEstimator
 from .._base import NativeEstimator
 from .._columns import ColumnEncoder
 from .._search import SearchEstimator
@@ -36,7 +37,7 @@ from ._converters import (
 
 __all__ = ["to_onnx"]
 
-_ESTIMATORS = (NativeEstimator, SearchEstimator, Wrapper)
+_ESTIMATORS = (NativeEstimator, SearchEstimator, AutoEstimator, Wrapper)
 _CLASSIFIER_OPTIONS = {
     "nocl": [True, False],
     "output_class_labels": [False, True],
@@ -64,7 +65,7 @@ def _register(kind: type, alias: str) -> None:
         )
     elif issubclass(kind, _ESTIMATORS):
         update_registered_converter(kind, alias, shape_outputs, convert_estimator)
-    if issubclass(kind, SearchEstimator):
+    if issubclass(kind, SearchEstimator | AutoEstimator):
         update_registered_parser(kind, _parse_search)
 
 

@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _native
+from .._auto import AutoEstimator
 from .._features import from_native
 from .._linear_base import LinearMachine
 from .._parameters import wants_probabilities
@@ -47,13 +48,13 @@ def convert_estimator(scope: Any, operator: Any, container: Any) -> None:
     outer = operator.raw_operator
     estimator = outer.estimator if isinstance(outer, Wrapper) else outer
     check_is_fitted(estimator)
-    if isinstance(estimator, SearchEstimator):
+    if isinstance(estimator, SearchEstimator | AutoEstimator):
         raise ValueError("a search can be exported only alone or in a pipeline")
     if callable(getattr(estimator, "kernel", None)):
         raise ValueError("ONNX can't hold a callable kernel, which is code")
     values = _decision_values(Value.input_of(scope, operator, container), estimator)
     if isinstance(outer, ScaledTarget):
-        values = values * outer.scale + outer.center
+        values = _in_target_units(values, outer)
     if is_regressor(estimator):
         values.write(operator.outputs[0])
         return
@@ -69,6 +70,14 @@ def convert_estimator(scope: Any, operator: Any, container: Any) -> None:
         labels = winners.constant(_labels(estimator, operator.outputs[0])).apply("Gather", winners)
     labels.write(operator.outputs[0])
     scores.write(operator.outputs[1])
+
+
+def _in_target_units(values: Value, target: ScaledTarget) -> Value:
+    center, scale, link, shift = target._native_scale().parts()
+    values = values * scale + center
+    if link == "log":
+        values = values.apply("Exp") - shift
+    return values if link == "identity" else values.apply("Max", 0.0)
 
 
 def _gives_raw_scores(scope: Any, container: Any, classifier: Any) -> bool:
@@ -156,6 +165,8 @@ def shape_step(operator: Any) -> None:
         width = from_native(step._step.parts()[0]).shape[0]
     elif getattr(step, "kind", None) == "tails":
         width += len(step._step.parts()[1])
+    elif getattr(step, "kind", None) == "warp":
+        width = len(step._step.parts()[1])
     operator.outputs[0].type.shape = [operator.inputs[0].get_first_dimension(), width]
 
 
@@ -164,7 +175,10 @@ def convert_encoder(scope: Any, operator: Any, container: Any) -> None:
     if any(isinstance(code, tuple) for code in fills):
         raise ValueError("categories can't be exported; use scikit-learn's own OneHotEncoder")
     if any(isinstance(code, dict) for code in fills):
-        raise ValueError("text and dates can't be exported; export the steps after the encoder")
+        raise ValueError(
+            "text and dates can't be exported; export the steps after the encoder, or train with "
+            "--kernel rbf, which leaves them out"
+        )
     x = Value.input_of(scope, operator, container)
     is_gap = x.apply("IsNaN")
     for mark in _native.Encoding.numbers_among(list(operator.raw_operator.missing_marks_)):
@@ -177,6 +191,8 @@ def convert_step(scope: Any, operator: Any, container: Any) -> None:
     kind, parts = step.kind(), step.parts()
     if kind == "similarity":
         prepared = kernel_values(x, _dense(parts[0]), {"kernel": "rbf", "gamma": parts[1]})
+    elif kind == "warp":
+        prepared = _warped(x, parts[1])
     elif kind == "tails":
         lows, highs = np.full(step.n_features(), -np.inf), np.full(step.n_features(), np.inf)
         for column, low, high in parts[1]:
@@ -191,3 +207,19 @@ def convert_step(scope: Any, operator: Any, container: Any) -> None:
     else:
         raise ValueError(f"a {kind} step can't be exported; use scikit-learn's own transformer")
     prepared.write(operator.outputs[0])
+
+
+def _warped(x: Value, curves: list[tuple[int, list[float], list[float]]]) -> Value:
+    """Each curve is its first value plus a ramp for each interval, and flat beyond its ends."""
+    # A curve with fewer intervals than others gets ramps that don't rise.
+    shape = (max(len(knots) for _, knots, _ in curves) - 1, len(curves))
+    starts, widths, rises = np.zeros(shape), np.ones(shape), np.zeros(shape)
+    for at, (_, knots, values) in enumerate(curves):
+        own = np.s_[: len(knots) - 1, at]
+        starts[own], widths[own], rises[own] = knots[:-1], np.diff(knots), np.diff(values)
+    x = x.take([feature for feature, _, _ in curves], 1)
+    first, *rest = (
+        ((x - start) / width).clip(0, 1) * rise
+        for start, width, rise in zip(starts, widths, rises, strict=True)
+    )
+    return sum(rest, first + np.array([values[0] for _, _, values in curves]))

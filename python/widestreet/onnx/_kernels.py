@@ -35,6 +35,8 @@ def own_values(x: Value, params: dict[str, Any]) -> Value | float:
 def _of_products(products: Value, params: dict[str, Any]) -> Value:
     if params["kernel"] == "linear":
         return products
+    if params["kernel"] not in ("poly", "sigmoid"):
+        raise ValueError(f"the {params['kernel']!r} kernel can't be exported")
     shifted = products * params["gamma"] + float(params["coef0"])
     if params["kernel"] == "sigmoid":
         return shifted.apply("Tanh")

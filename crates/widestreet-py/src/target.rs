@@ -1,0 +1,42 @@
+//! The units in which a regressor learns its target.
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use widestreet::prepare::{TargetLink, TargetScale as Native};
+
+use crate::error::unknown;
+
+#[pyclass(frozen, module = "widestreet._native")]
+pub struct TargetScale(pub Native);
+
+#[pymethods]
+impl TargetScale {
+    /// Takes what `parts` gives.
+    #[new]
+    fn new(center: f64, scale: f64, link: &str, shift: f64) -> PyResult<Self> {
+        let link = match link {
+            "identity" => TargetLink::Identity,
+            "non_negative" => TargetLink::NonNegative,
+            "log" => TargetLink::Log { shift },
+            _ => return Err(unknown("link", link)),
+        };
+        Ok(Self(Native { link, ..Native::new(center, scale) }))
+    }
+
+    fn parts(&self) -> (f64, f64, &'static str, f64) {
+        let (link, shift) = match self.0.link {
+            TargetLink::Identity => ("identity", 0.0),
+            TargetLink::NonNegative => ("non_negative", 0.0),
+            TargetLink::Log { shift } => ("log", shift),
+        };
+        (self.0.center, self.0.scale, link, shift)
+    }
+
+    fn apply<'py>(&self, targets: PyReadonlyArray1<'py, f64>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_owned_array(targets.py(), targets.as_array().mapv(|it| self.0.apply(it)))
+    }
+
+    fn restore<'py>(&self, values: PyReadonlyArray1<'py, f64>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_owned_array(values.py(), values.as_array().mapv(|it| self.0.restore(it)))
+    }
+}

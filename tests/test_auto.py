@@ -1,0 +1,128 @@
+"""The automatic model: AutoSVC and AutoSVR, and their files, pickles and exports."""
+
+import copy
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import roc_auc_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import widestreet
+from widestreet import SVR, AutoSVC, AutoSVR, ScaledTarget
+
+
+def houses(rows=120, seed=0):
+    """Columns with gaps, and a skewed price that depends on the area and the town alone."""
+    rng = np.random.default_rng(seed)
+    area, town = rng.uniform(-1, 1, rows).round(3), rng.choice(["Aue", "Bonn", "Celle"], rows)
+    noise = np.where(rng.random(rows) < 0.1, np.nan, rng.normal(size=rows).round(3))
+    price = np.exp(2 * np.sin(4 * area) + (town == "Bonn") + 0.02 * rng.normal(size=rows)).round(3)
+    return pd.DataFrame({"noise": noise, "area": area, "town": town}), price
+
+
+@pytest.fixture(scope="module")
+def priced():
+    return AutoSVR().fit(*houses())
+
+
+@parametrize_with_checks([AutoSVC(), AutoSVR()])
+def test_common_check(estimator, check):
+    if "sample_weight_equivalence" in check.func.__name__:
+        pytest.skip("a weight doesn't count in the number of rows that a search can hold out")
+    check(estimator)
+
+
+def test_it_finds_the_columns_that_matter(priced):
+    assert priced.score(*houses(seed=1)) > 0.95
+    noise, area, town = priced.feature_importances_
+    assert noise < town < area
+    assert noise + area + town == pytest.approx(1)
+
+
+def test_every_form_of_the_rows_gives_the_same_answers(priced):
+    (x, y), new = houses(), houses(20, seed=1)[0]
+    expected = priced.predict(new)
+    for rows in (new[["town", "area", "noise"]], new.to_dict("records"), new.to_numpy()):
+        assert_array_equal(priced.predict(rows), expected)
+    assert_array_equal(AutoSVR().fit(pl.DataFrame(x.to_dict("list")), y).predict(new), expected)
+
+
+@pytest.mark.parametrize(("link", "shift"), [("non_negative", 0), ("log", 0.5)])
+def test_a_file_and_a_pickle_keep_the_scales_and_the_link(priced, link, shift, tmp_path):
+    priced, new = copy.deepcopy(priced), houses(seed=1)[0]
+    priced.best_estimator_[-1].set_params(link=link, shift=shift)
+    widestreet.save(priced, tmp_path / "model")
+    loaded = widestreet.load(tmp_path / "model")
+    assert (loaded[1].kind, loaded[-1].link) == ("warp", link)
+    for model in (loaded, *pickle.loads(pickle.dumps([priced, loaded]))):
+        assert_array_equal(model.predict(new), priced.predict(new))
+    with pytest.raises(NotFittedError):
+        widestreet.save(clone(priced), tmp_path / "model")
+
+
+def test_a_link_stands_between_the_target_and_the_estimator():
+    x = np.linspace(0, 1, 20)[:, None]
+    line = SVR(kernel="linear", C=100, epsilon=0, tol=1e-9)
+    logarithmic = ScaledTarget(clone(line), 1, 2, "log", 0.5).fit(x, np.exp(3 * x[:, 0]) - 0.5)
+    assert_allclose(logarithmic.predict([[2], [-1]]), [np.exp(6) - 0.5, 0], rtol=1e-6)
+    clipped = ScaledTarget(clone(line), 1, 2, "non_negative").fit(x, x[:, 0])
+    assert_allclose(clipped.predict([[2], [-1]]), [2, 0], rtol=1e-6)
+
+
+def test_text_and_dates_are_features():
+    rng = np.random.default_rng(0)
+    mood = rng.choice(["good", "bad"], 160)
+    body = [f"a {it} film in part {rng.integers(1000)}" for it in mood]
+    x = pd.DataFrame({"body": body, "sent": pd.date_range("2024-01-01", periods=160, freq="5h")})
+    model = AutoSVC(text=["body"], probability=True).fit(x[:120], mood[:120])
+    assert model.score(x[120:], mood[120:]) == 1
+    assert_array_equal(model.classes_[model.predict_proba(x[120:]).argmax(1)], mood[120:])
+    load = np.sin(2 * np.pi * x["sent"].dt.hour / 24)
+    assert AutoSVR().fit(x[["sent"]][:120], load[:120]).score(x[120:], load[120:]) > 0.9
+
+
+def test_an_identifier_is_left_out_unless_it_is_kept(priced):
+    x, y = houses()
+    x.insert(1, "id", np.arange(120))
+    with pytest.warns(UserWarning, match=r"'id' \(identifiers\)"):
+        model = AutoSVR().fit(x, y)
+    assert_array_equal(model.feature_importances_, np.insert(priced.feature_importances_, 1, 0))
+    for rows in (x, x.drop(columns="id"), x.to_numpy()):
+        assert_array_equal(model.predict(rows), priced.predict(x))
+    assert "id" in AutoSVR(keep=["id"]).fit(x, y).best_estimator_.feature_names_in_
+
+
+def test_sparse_rows_with_a_rare_class_weights_and_groups():
+    rng = np.random.default_rng(0)
+    x = sparse.csr_array(rng.random((400, 6)) * (rng.random((400, 6)) < 0.4))
+    y = x[:, [0]].toarray().ravel() > 0.85
+    model = AutoSVC().fit(x[:250], y[:250], 1 + np.arange(250) % 2, np.arange(250) // 5)
+    assert roc_auc_score(y[250:], model.decision_function(x[250:])) > 0.98
+    assert_array_equal(model.predict(x.toarray()), model.predict(x))
+
+
+def test_a_class_without_weight_is_kept_and_never_predicted():
+    x, price = houses()
+    y = np.array(["low", "middle", "high"])[price.argsort().argsort() // 40]
+    model = AutoSVC().fit(x, y, sample_weight=y != "middle")
+    assert list(model.classes_) == ["high", "low", "middle"]
+    assert set(model.predict(x)) == {"high", "low"}
+
+
+def test_an_error_names_the_column(priced):
+    x, y = houses()
+    with pytest.raises(ValueError, match="area"):
+        priced.predict(x.drop(columns="area"))
+    with pytest.raises(ValueError, match="'floor'"):
+        AutoSVR(text=["floor"]).fit(x, y)
+    x.loc[3, "area"] = np.inf
+    for call in (lambda: AutoSVR().fit(x, y), lambda: priced.predict(x)):
+        with pytest.raises(ValueError, match="area"):
+            call()
