@@ -68,6 +68,21 @@ impl NoveltyDetector {
         self.values(x.into(), context)
     }
 
+    /// A hyperplane's Σ coefficient·K(x, support vector) for each row, as a share of its value on
+    /// the frontier.
+    pub(crate) fn levels(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
+        let intercept = self.machine.intercepts()[0];
+        Ok(self.values(x, context)?.into_iter().map(|value| 1.0 - value / intercept).collect())
+    }
+
+    /// The same hyperplane, moved to this one of its [`levels`](Self::levels).
+    pub(crate) fn at_level(&self, level: f64) -> Result<Self> {
+        let mut parts = self.machine.parts().clone();
+        let offset = self.offset + (1.0 - level) * parts.intercepts[0];
+        parts.intercepts[0] *= level;
+        Self::from_parts(self.settings.clone(), offset, parts)
+    }
+
     fn inside(&self, x: Features, context: &Context) -> Result<Vec<bool>> {
         if self.needs_diagonal() {
             return Ok(self.values(x, context)?.into_iter().map(|value| value >= 0.0).collect());

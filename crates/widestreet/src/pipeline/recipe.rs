@@ -5,7 +5,7 @@ use crate::data::{Features, Table, Targets};
 use crate::error::{Error, Result, check_count};
 use crate::estimator::{Estimator, FitOptions};
 use crate::kernel::Kernel;
-use crate::model::Model;
+use crate::model::{Frontier, Model};
 use crate::prepare::{Encoding, Preparation, Prepared, Preprocessor, TargetScale};
 
 /// The settings of a [`Pipeline`]: how to prepare a table, and which model to fit to it.
@@ -40,6 +40,9 @@ pub struct Recipe {
     /// A preparation that has been learned already, as by the automatic model. It takes the place
     /// of `preparation`.
     pub learned: Option<Preprocessor>,
+    /// Moves the frontier of a one-class SVM to this share of its ρ, once it is fitted. Below 1,
+    /// fewer rows fall outside.
+    pub frontier_level: Option<f64>,
 }
 
 /// All rows of a table, prepared as was learned from some of them. Any number of models can be
@@ -61,6 +64,7 @@ impl Recipe {
             estimator,
             rule: DecisionRule::Plain,
             learned: None,
+            frontier_level: None,
         }
     }
 
@@ -69,7 +73,18 @@ impl Recipe {
     pub fn fit(&self, table: &Table, y: Targets, options: &FitOptions) -> Result<Pipeline> {
         let prepared = self.prepare(table, y, options)?;
         let model = prepared.fit(&self.estimator, options)?;
-        prepared.pipeline(model)?.with_rule(self.rule)
+        prepared.pipeline(self.move_frontier(model)?)?.with_rule(self.rule)
+    }
+
+    /// The fitted `model`, with its frontier at the recipe's level if it has one.
+    pub(crate) fn move_frontier(&self, model: Model) -> Result<Model> {
+        let Some(level) = self.frontier_level else { return Ok(model) };
+        match model.as_novelty_detector() {
+            Some(detector) if detector.settings().frontier == Frontier::Hyperplane => {
+                detector.at_level(level).map(Model::from)
+            }
+            _ => Err(Error::Unsupported("only a one-class SVM's frontier can be moved")),
+        }
     }
 
     /// The first half of [`fit`](Self::fit): learns the preparation from the options' rows, with

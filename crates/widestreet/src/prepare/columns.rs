@@ -133,7 +133,7 @@ pub(super) fn median(weighted: Vec<(f64, f64)>) -> Option<f64> {
 }
 
 /// The smallest value that has at least this `share` of the weight at or below it.
-pub(super) fn quantile(mut weighted: Vec<(f64, f64)>, share: f64) -> Option<f64> {
+pub(crate) fn quantile(mut weighted: Vec<(f64, f64)>, share: f64) -> Option<f64> {
     let mut wanted = weighted.iter().map(|&(_, weight)| weight).sum::<f64>() * share;
     let mut rest = &mut weighted[..];
     // Halving by selection takes linear time, where sorting would not.

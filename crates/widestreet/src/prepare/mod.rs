@@ -35,6 +35,7 @@ mod warp;
 
 pub use batches::Visitor;
 pub use class_names::{ClassNames, UnknownLabels, is_same_label};
+pub(crate) use columns::quantile;
 pub use dates::{Calendar, DatePart};
 pub use doubts::{DataError, TargetFault};
 pub use encode::Unseen;

@@ -14,6 +14,7 @@ mod labels;
 mod landmarks;
 mod layers;
 mod linear;
+mod novelty;
 mod optimality;
 mod options;
 mod parameters;

@@ -7,6 +7,7 @@
 //! ones are their mean. All work is bounded by numbers of rows, and never by the clock.
 
 mod loss;
+mod novelty;
 mod plan;
 mod scales;
 mod slopes;
@@ -48,7 +49,7 @@ use crate::runtime::{Allowance, Job, Stopping, memory_budget};
 /// assert!(trained.pipeline.column_weights()[0] > 0.9);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct AutoModel {
     /// Factors on the weights of each class's rows, in the fits and in the loss.
     pub class_weight: ClassWeight,
@@ -62,6 +63,23 @@ pub struct AutoModel {
     pub budget: Option<Duration>,
     /// When the final fit stops.
     pub stopping: Stopping,
+    /// Without a target, the model detects novelty, and flags about this share of new normal rows;
+    /// 0.05 by default.
+    pub nu: f64,
+}
+
+impl Default for AutoModel {
+    fn default() -> Self {
+        Self {
+            class_weight: ClassWeight::default(),
+            probability: false,
+            metric: None,
+            is_thorough: false,
+            budget: None,
+            stopping: Stopping::default(),
+            nu: 0.05,
+        }
+    }
 }
 
 /// All that the stages of one search share.
@@ -101,7 +119,7 @@ impl AutoModel {
                 ..Svc::default()
             }),
             Targets::Values(_) => Estimator::Svr(Svr::default()),
-            Targets::None => return Err(Error::Unsupported("the automatic model needs targets")),
+            Targets::None => return Ok((novelty::choose(self, table, splitter, options)?, None)),
         }));
         let (rows, _) = checked_rows(table.n_rows(), options.rows, options.weights)?;
         let preprocessor = plain.prepare(table, y, options)?.preprocessor().clone();

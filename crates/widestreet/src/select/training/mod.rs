@@ -64,6 +64,7 @@ pub struct Training<'a> {
 /// How training rows become settings.
 #[derive(Clone)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a training has only one")]
 pub enum Selection<'a> {
     /// They are given.
     Fixed(Recipe),
