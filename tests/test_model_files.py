@@ -136,7 +136,7 @@ def test_a_missing_file_is_named(path):
 def test_python_opens_the_commands_model_with_its_scaling(path, tmp_path):
     data = tmp_path / "flowers.csv"
     FLOWERS.assign(species=SPECIES).to_csv(data, index=False)
-    command("train", data, "-o", path)
+    command("train", data, "-o", path, "--kernel", "rbf")
     pipeline = load(path)
     assert isinstance(pipeline, Pipeline)
     assert_array_equal(pipeline.predict(FLOWERS), command_predictions(path, data))

@@ -68,7 +68,7 @@ def test_parquet_gives_the_model_of_csv(write, frame, from_csv, tmp_path):
     data, model = tmp_path / "data", tmp_path / "model"
     write(frame, data)
     _, notes = run("train", data, "-o", model)
-    assert 'left out columns "seen", "day": dates or times' in notes
+    assert 'the latest rows by column "seen"' in notes
     assert run("predict", model, "-", "--scores", stdin=data.read_bytes())[0] == from_csv[1]
 
     kept, _ = run("predict", model, data, "--keep", "large,price,day,flag")
@@ -110,9 +110,8 @@ def test_half_floats_and_infinite_dates_are_read(endless, tmp_path):
     scores = []
     for column in (x, x.astype(float)):
         pq.write_table(pa.table({"x": column, "until": until, "y": x > 0}), data)
-        assert (
-            run("train", data, "-o", model)[1] == 'note: left out column "until": dates or times\n'
-        )
+        _, notes = run("train", data, "-o", model, "--kernel", "rbf")
+        assert notes == 'note: left out column "until": dates or times\n'
         scores.append(run("predict", model, data, "--scores")[0])
     assert scores[0] == scores[1]
 

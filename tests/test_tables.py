@@ -65,7 +65,7 @@ def test_every_form_of_the_table_gives_the_commands_predictions(train, form):
 
 
 def test_the_preparation_is_scikit_learns(train):
-    model, _ = train(houses(), "--categorical", "zone", "--tol", "1e-9")
+    model, _ = train(houses(), "--categorical", "zone", "--kernel", "rbf", "--tol", "1e-9")
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["area"]),
         (OneHotEncoder(), ["town", "zone"]),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use widestreet::prepare::{LabelRules, LookAlikes};
@@ -80,6 +80,10 @@ pub struct ColumnArgs {
     #[arg(long, value_name = "COLUMNS")]
     numeric: Vec<String>,
 
+    /// Take these columns as free text, even if they look like identifiers or categories
+    #[arg(long, value_name = "COLUMNS")]
+    pub text: Vec<String>,
+
     /// Take this label for a class, though it usually marks a missing value: NA
     #[arg(long, value_name = "LABEL")]
     keep_label: Vec<String>,
@@ -100,8 +104,8 @@ pub struct ColumnArgs {
     #[arg(long, value_name = "COLUMN")]
     pub time: Option<String>,
 
-    /// How --time reads a date such as 01/02/2024
-    #[arg(long, value_name = "ORDER", requires = "time")]
+    /// How to read a date such as 01/02/2024
+    #[arg(long, value_name = "ORDER")]
     dates: Option<DateOrderName>,
 }
 
@@ -189,7 +193,12 @@ impl DataArgs {
 }
 
 impl ColumnArgs {
-    pub fn choices(&self) -> ColumnChoices<'_> {
+    pub fn choices(&self, finds_text_and_dates: bool) -> Result<ColumnChoices<'_>> {
+        let reads_dates = finds_text_and_dates || self.time.is_some();
+        ensure!(
+            self.dates.is_none() || reads_dates,
+            "--dates needs --time, or an automatic model with a target"
+        );
         let date_order = self.dates.map(|name| match name {
             DateOrderName::DayFirst => DateOrder::DayFirst,
             DateOrderName::MonthFirst => DateOrder::MonthFirst,
@@ -198,18 +207,20 @@ impl ColumnArgs {
             LookAlikesName::Merge => LookAlikes::Merge,
             LookAlikesName::Keep => LookAlikes::Keep,
         });
-        ColumnChoices {
+        Ok(ColumnChoices {
             features: &self.features,
             ignore: &self.ignore,
             categorical: &self.categorical,
             numeric: &self.numeric,
+            text: &self.text,
+            leaves_out_text_and_dates: !finds_text_and_dates,
             weight: self.weight.as_deref(),
             group: self.group.as_deref(),
             time: self.time.as_deref(),
             date_order,
             labels: LabelRules { kept: self.keep_label.clone(), look_alikes },
             ..ColumnChoices::default()
-        }
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use widestreet::pipeline::DecisionRule;
 use widestreet::prepare::ClassNames;
 use widestreet::{Estimator, Model, Pipeline, Status, TaskKind};
 
-pub use preparation::preparation;
+pub use preparation::{column_weights, has_learned_scales, has_log_target, preparation};
 pub use settings::{epsilon, model, short};
 
 use crate::console::{Summary, count, rounded};

@@ -1,13 +1,15 @@
 //! What stands between the user's columns and the model.
 
-use widestreet::Pipeline;
-use widestreet::prepare::{ColumnCode, Encoding, Step};
+use serde_json::json;
+use widestreet::prepare::{ColumnCode, Encoding, Step, TargetLink};
+use widestreet::{Kernel, Pipeline};
 
 use super::column_name;
 use crate::console::{Summary, count};
 use crate::layout::{few, name};
 
 const SHOWN_COLUMNS: usize = 4;
+const SHOWN_WEIGHTS: usize = 5;
 
 pub fn preparation(summary: &mut Summary, pipeline: &Pipeline) {
     let mut phrases = pipeline.encoding().map(encoded).unwrap_or_default();
@@ -16,15 +18,45 @@ pub fn preparation(summary: &mut Summary, pipeline: &Pipeline) {
         phrases.push("not scaled".to_owned());
     }
     phrases.extend(pipeline.steps().iter().map(|step| phrase(step, pipeline)));
-    if pipeline.target_scale().is_some() {
-        phrases.push("target standardised".to_owned());
-    }
+    phrases.extend(pipeline.target_scale().map(|target| {
+        String::from(match target.link {
+            TargetLink::Identity => "target standardised",
+            TargetLink::NonNegative => "target standardised, and never negative",
+            TargetLink::Log { .. } => "target and epsilon on a logarithmic scale",
+        })
+    }));
+    summary.field("log_target", has_log_target(pipeline));
     summary.field("features", pipeline.n_features());
     summary.field("scaled", !scalings.is_empty());
     summary.field("scaling", scalings.first().copied().unwrap_or("none"));
     summary.field("scaled_target", pipeline.target_scale().is_some());
     summary.field("expanded_features", pipeline.model().n_features());
     summary.line("Prepared", phrases.join("; "));
+}
+
+pub fn has_learned_scales(pipeline: &Pipeline) -> bool {
+    pipeline.steps().iter().any(|step| matches!(step, Step::Warp(_)))
+}
+
+pub fn has_log_target(pipeline: &Pipeline) -> bool {
+    pipeline.target_scale().is_some_and(|target| matches!(target.link, TargetLink::Log { .. }))
+}
+
+/// Each column's share of the model, and the names of the heaviest.
+pub fn column_weights(summary: &mut Summary, pipeline: &Pipeline) {
+    let names = (0..).map(|column| column_name(pipeline, column));
+    let mut weights = Vec::from_iter(pipeline.column_weights().into_iter().zip(names));
+    let fields = weights.iter().map(|(weight, name)| json!({"name": name, "weight": weight}));
+    summary.field("column_weights", Vec::from_iter(fields));
+    // In plain scales, a kernel's distances don't tell what matters.
+    let is_telling =
+        has_learned_scales(pipeline) || matches!(pipeline.model().kernel(), Kernel::Linear);
+    if is_telling && weights.len() > 1 {
+        weights.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let shares =
+            weights.iter().map(|(weight, it)| format!("{} {:.0}%", name(it), 100.0 * weight));
+        summary.line("Weights", few(shares, SHOWN_WEIGHTS));
+    }
 }
 
 fn encoded(encoding: &Encoding) -> Vec<String> {
@@ -54,6 +86,7 @@ fn scaling_name(step: &Step) -> Option<&'static str> {
         Step::Scale(_) => Some("standard"),
         Step::MinMax(_) => Some("min-max"),
         Step::SharedScale(_) => Some("shared"),
+        Step::Warp(_) => Some("learned"),
         _ => None,
     }
 }

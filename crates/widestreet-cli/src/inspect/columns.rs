@@ -6,8 +6,8 @@ use widestreet::data::DateOrder;
 use widestreet::prepare::{ColumnCode, ColumnScale, Step};
 
 use crate::console::{Summary, count, rounded};
-use crate::describe::column_name;
-use crate::layout::{Grid, few, name};
+use crate::describe::{column_name, has_learned_scales};
+use crate::layout::{Grid, few, name, percent};
 
 const SHOWN_CATEGORIES: usize = 8;
 
@@ -16,7 +16,10 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
     if pipeline.encoding().is_none() && pipeline.schema().feature_names.is_none() {
         return summary.line("Columns", format!("{}, without names", count(n_columns, "number")));
     }
-    let mut grid = Grid::new(["Column", "If missing", "Center", "Scale"], 2);
+    // A learned scale is a curve, which has no one center.
+    let weights = has_learned_scales(pipeline).then(|| pipeline.column_weights());
+    let scale: &[&str] = if weights.is_some() { &["Weight"] } else { &["Center", "Scale"] };
+    let mut grid = Grid::new(["Column", "If missing"].into_iter().chain(scale.iter().copied()), 2);
     let (mut fields, mut categories, mut feature) = (Vec::new(), Vec::new(), 0);
     for column in 0..n_columns {
         let code = pipeline.encoding().map(|encoding| &encoding.columns()[column]);
@@ -57,7 +60,8 @@ pub(super) fn describe(summary: &mut Summary, pipeline: &Pipeline, top: usize) {
             None => number(None, first_scale(pipeline, feature)),
         };
         if column < top {
-            grid.row([name(&title)].into_iter().chain(cells));
+            let weight = weights.as_ref().and_then(|all| all.get(column)).map(|&it| percent(it));
+            grid.row([name(&title)].into_iter().chain(cells).chain(weight));
         }
         if let [Step::Tails(tails), ..] = pipeline.steps()
             && field["kind"] == "number"

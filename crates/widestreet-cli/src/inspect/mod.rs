@@ -51,6 +51,9 @@ impl Inspect {
         describe_classes(&mut summary, &pipeline, self.top);
         describe::preparation(&mut summary, &pipeline);
         describe::model(&mut summary, &pipeline);
+        if describe::has_learned_scales(&pipeline) {
+            describe::column_weights(&mut summary, &pipeline);
+        }
         describe::rule(&mut summary, &pipeline);
         describe_margin(&mut summary, pipeline.model(), &workers)?;
         describe::solve(&mut summary, pipeline.model(), None);

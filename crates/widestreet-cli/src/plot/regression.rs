@@ -23,6 +23,7 @@ pub fn tube(plane: &Plane) -> Result<Figure> {
     let error = |row: usize| (actual[row] - predicted[row]).abs();
     // ν-SVR finds its own ε, and the nearest support vectors lie on the tube's edge.
     let epsilon = epsilon(subject).or(support.iter().map(|&row| error(row)).reduce(f64::min));
+    let epsilon = epsilon.filter(|_| has_even_tube(subject));
 
     let x = Axis::around(name, xs);
     let steps =
@@ -103,5 +104,11 @@ fn actual_and_predicted<'a>(subject: &'a Subject) -> Result<(&'a [f64], Vec<f64>
 
 /// The tube's half width in the target's units, if it is a setting.
 fn epsilon(subject: &Subject) -> Option<f64> {
-    describe::epsilon(subject.pipeline).filter(|_| describe::is_recorded(subject.model()))
+    describe::epsilon(subject.pipeline)
+        .filter(|_| describe::is_recorded(subject.model()) && has_even_tube(subject))
+}
+
+/// The tube around a logarithm has no one width in the target's units.
+fn has_even_tube(subject: &Subject) -> bool {
+    !describe::has_log_target(subject.pipeline)
 }

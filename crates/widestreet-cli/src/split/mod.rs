@@ -72,7 +72,8 @@ impl Split {
         // Standard input can be read only once, and the rows are needed twice.
         let location = Location::Memory(self.data.source().bytes()?);
         let source = DataSource { location, ..self.data.source() };
-        let choices = ColumnChoices { has_no_target: self.no_target, ..self.columns.choices() };
+        let choices =
+            ColumnChoices { has_no_target: self.no_target, ..self.columns.choices(false)? };
         let mut batches = workers.run(|| source.for_splitting(&choices))?;
         let data = workers.run(|| read_whole(&mut batches))?;
         let (sides, method) = self.divide(&data, &workers)?;

@@ -17,16 +17,16 @@ pub(super) struct ModelArgs {
     #[arg(long)]
     pub task: Option<TaskName>,
 
-    /// The kind of SVM [default: svc, svr or one-class, by the task]
+    /// The kind of plain SVM [default: the automatic model, or svc, svr or one-class by the task]
     #[arg(long, value_parser = exact_kinds())]
     pub model: Option<Kind>,
 
     #[command(flatten)]
     pub parameters: ParameterArgs,
 
-    /// sgd fits a linear svc, svr or one-class model by stochastic gradient descent
-    #[arg(long, default_value = "exact", help_heading = "Solver", display_order = 0)]
-    pub solver: SolverName,
+    /// sgd fits a linear svc, svr or one-class model by stochastic gradient descent [default: exact]
+    #[arg(long, help_heading = "Solver", display_order = 0)]
+    pub solver: Option<SolverName>,
 
     /// Run every epoch, with or without progress
     #[arg(long, conflicts_with_all = ["tol", "patience", "early-stopping"], help_heading = "SGD")]

@@ -17,7 +17,7 @@ impl Train {
     pub(super) fn run_within(&self, megabytes: usize, chosen: Option<TaskKind>) -> Result<()> {
         self.check_streamable(megabytes, chosen)?;
         let (workers, folder) = (self.workers.start()?, self.scratch_folder());
-        let choices = self.columns.choices();
+        let choices = self.columns.choices(false)?;
         let mut rows =
             workers.run(|| spill(self.data.source().for_training(&choices)?, &folder))?;
         let (task, reason) = self.task(chosen, rows.digest())?;
@@ -34,7 +34,17 @@ impl Train {
             warn_of_unseen(&trained, test.digest());
         }
         let classes = rows.digest().dataset.target.class_names();
-        Report { flags: self, trained, counts: rows.counts(), classes, reason }.conclude()
+        let (counts, is_in_time_order) = (rows.counts(), self.columns.time.is_some());
+        Report {
+            flags: self,
+            trained,
+            counts,
+            classes,
+            reason,
+            is_automatic: false,
+            is_in_time_order,
+        }
+        .conclude()
     }
 
     /// Reads the file of `--test` before training, so that a fault in it wastes no fit.
@@ -73,6 +83,7 @@ impl Train {
         let flags = [
             ("--similarity-features", recipe.preparation.similarity.is_some()),
             ("--threshold auto", matches!(self.threshold, Some(Threshold::Auto))),
+            ("--text", !self.columns.text.is_empty()),
             ("--warm-start", self.warm_start.is_some()),
             ("--cache-size", self.cache_size.is_some()),
         ];

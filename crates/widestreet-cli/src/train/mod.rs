@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
 use widestreet::prepare::UnknownLabels;
-use widestreet::select::{Phase, Threshold, Trained, Training};
+use widestreet::select::{Phase, Selection, Threshold, Trained, Training};
 use widestreet::{Context, Error, Pipeline, TaskKind};
 use widestreet_io::dataset::{CellCounts, ColumnChoices, FileRows, Inputs, TargetNeed};
 use widestreet_io::model::{check_writable, load};
@@ -30,14 +30,19 @@ use self::score::ScoreArgs;
 use self::steps::StepArgs;
 use self::summary::Report;
 use self::tune::{Interrupt, TuneArgs};
+use crate::console::note;
 use crate::data::{ColumnArgs, DataArgs, read_whole};
 use crate::notes;
 use crate::output::check_apart;
 use crate::workers::{Progress, WorkerArgs, Workers};
 
 const EXAMPLES: &str = "\
+A table gets the automatic model, which learns a scale for each column and chooses the kernel, gamma,
+C and epsilon. A flag that sets any of those, or the kind of model, selects the plain model.
+
 Examples:
   widestreet train penguins.csv --target species
+  widestreet train penguins.csv --target species --kernel rbf
   widestreet train penguins.csv --target species --tune --heat-map search.png
   widestreet train houses.csv --target price --folds 5 -o houses.model
   widestreet train loans.csv --target default --threshold auto --time date
@@ -141,8 +146,12 @@ impl Train {
         let mut rows = workers.run(|| self.read(chosen))?;
         let (task, reason) = self.task(chosen, &rows)?;
         rows.read_target(task)?;
+        if let Some(column) = rows.dataset.order_by_date().map(|it| rows.feature_name(it)) {
+            note(format!("a trend can memorise days, so the latest rows by {column} are held out"));
+        }
         let start = start.as_ref().map(Pipeline::model);
         let training = Training { start, ..self.training(&rows)? };
+        let is_automatic = matches!(training.selection, Selection::Automatic(_));
         let test = workers.run(|| self.read_test(&rows))?;
         self.announce_long_fit(&training, rows.table(), workers.count());
 
@@ -161,14 +170,18 @@ impl Train {
         }
         let mut counts = CellCounts::default();
         counts.add(rows.table());
-        Report { flags: self, trained, counts, classes: rows.dataset.target.class_names(), reason }
+        let (classes, is_in_time_order) =
+            (rows.dataset.target.class_names(), rows.dataset.times.is_some());
+        Report { flags: self, trained, counts, classes, reason, is_automatic, is_in_time_order }
             .conclude()
     }
 
     fn read(&self, chosen: Option<TaskKind>) -> Result<FileRows> {
         let has_no_target = chosen == Some(TaskKind::NoveltyDetection);
         let is_precomputed = self.model.is_precomputed();
-        let choices = ColumnChoices { has_no_target, is_precomputed, ..self.columns.choices() };
+        // To a detector, every later date would be novel.
+        let choices = self.columns.choices(self.is_automatic() && !has_no_target)?;
+        let choices = ColumnChoices { has_no_target, is_precomputed, ..choices };
         let rows = read_whole(&mut self.data.source().for_training(&choices)?)?;
         let (n_rows, n_columns) = (rows.n_rows(), rows.table().n_columns());
         ensure!(
@@ -192,14 +205,14 @@ impl Train {
         notes::of_unknown(&unknown, target.class_names()).map(|()| Some(test))
     }
 
-    /// Runs the `training` with a progress bar for each phase. Ctrl-C ends its searches.
+    /// Runs the `training` with a progress bar for each phase. Ctrl-C ends the searches of `--tune`.
     fn watch<R>(
         &self,
         training: Training,
         workers: &Workers,
         run: impl FnOnce(&Training, &Context) -> R,
     ) -> Result<R> {
-        let interrupt = training.selection.fixed().is_none().then(Interrupt::catch).transpose()?;
+        let interrupt = self.tune.tune.then(Interrupt::catch).transpose()?;
         let (progress, is_searching) = (Progress::default(), AtomicBool::new(false));
         let on_phase = |phase| {
             is_searching.store(matches!(phase, Phase::Searching { .. }), Relaxed);

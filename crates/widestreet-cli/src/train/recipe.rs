@@ -3,7 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 use widestreet::estimator::Setting;
 use widestreet::prepare::TaskReason;
-use widestreet::select::{Baseline, Scoring, Search, Selection, Threshold, Training};
+use widestreet::select::{
+    AutoModel, Baseline, Metric, Scoring, Search, Selection, Threshold, Training,
+};
 use widestreet::{Estimator, Recipe, TaskKind};
 use widestreet_io::dataset::FileRows;
 
@@ -14,6 +16,15 @@ use crate::console::warn;
 use crate::describe::task_names;
 
 impl Train {
+    /// Whether the flags leave a table's model to be chosen automatically.
+    pub(super) fn is_automatic(&self) -> bool {
+        let selects_plain = self.model.selects_plain()
+            || self.steps.selects_plain()
+            || self.memory.is_some()
+            || self.warm_start.is_some();
+        !selects_plain
+    }
+
     /// The recipe for the `chosen` task, or else for one that the target may show. Flags that suit
     /// neither have none, and are refused now unless the reason depends on the task.
     pub(super) fn check_flags(&self, chosen: Option<TaskKind>) -> Result<Option<Recipe>> {
@@ -89,12 +100,17 @@ impl Train {
             let suits = self.threshold.is_none() || n_classes == 2;
             ensure!(suits, "--threshold needs two classes, but {name} has {n_classes}");
         }
-        let selection: Selection = if self.tune.tune {
+        let metric = || {
             let mut all = Baseline::default();
             all.add(data.target.view(), data.weights.as_deref(), 0..data.n_rows());
-            let metric = self.tune.metric_name(task, self.threshold).metric(all.rarer_of_two());
+            self.tune.metric_name(task, self.threshold).metric(all.rarer_of_two())
+        };
+        let is_libsvm = data.schema.first_index.is_some();
+        let selection: Selection = if self.is_automatic() && !is_libsvm {
+            self.automatic(candidates.swap_remove(0), metric()).into()
+        } else if self.tune.tune {
             let open = Setting::ALL.into_iter().filter(|it| !self.model.has(it.name())).collect();
-            let (preparation, scoring) = (recipe.preparation, Scoring::Metric(metric));
+            let (preparation, scoring) = (recipe.preparation, Scoring::Metric(metric()));
             Search { candidates, open, preparation, scoring, budget: self.tune.budget }.into()
         } else {
             Recipe { estimator: candidates.swap_remove(0), ..recipe }.into()
@@ -107,5 +123,18 @@ impl Train {
             record_objective: self.model.record_objective,
             ..Training::new(selection)
         })
+    }
+
+    /// The automatic model, with what the flags have set in the `plain` one.
+    fn automatic(&self, mut plain: Estimator, metric: Metric) -> AutoModel {
+        AutoModel {
+            class_weight: plain.class_weight_mut().cloned().unwrap_or_default(),
+            probability: self.model.has("probability"),
+            metric: Some(metric).filter(|it| !matches!(it, Metric::Accuracy | Metric::R2)),
+            is_thorough: self.tune.tune,
+            budget: self.tune.budget,
+            stopping: plain.stopping().unwrap_or_default(),
+            nu: plain.get(Setting::Nu).unwrap_or(AutoModel::default().nu),
+        }
     }
 }

@@ -4,10 +4,13 @@ use anyhow::{Context, Result, bail, ensure};
 use widestreet::estimator::parameters::{Kind, Parameter, Value};
 use widestreet::{Estimator, Kernel, TaskKind};
 
-use super::flags::{LISTS, ModelArgs, SolverName, flag, name_of};
+use super::flags::{LISTS, ModelArgs, SolverName, TaskName, flag, name_of};
 
 /// Far more than could be cross-validated, and few enough to list at once.
 const MAX_COMBINATIONS: usize = 10_000;
+
+/// The parameters that the automatic model takes. It chooses the others, or has none such.
+const AUTOMATIC: [&str; 5] = ["class-weight", "probability", "tol", "max-iter", "max-time"];
 
 /// One value for each of some parameters.
 type Combination = Vec<(&'static str, Value)>;
@@ -20,6 +23,16 @@ impl ModelArgs {
             ensure!(task.kind() == model.task(), "--model {model} doesn't do --task {flag}");
         }
         Ok(self.model.map(Kind::task).or(self.task.map(|task| task.kind())))
+    }
+
+    /// Whether any of these flags selects the plain model.
+    pub fn selects_plain(&self) -> bool {
+        // A detector's ν is the share to flag, which no score could choose.
+        let detects = matches!(self.task, Some(TaskName::Novelty));
+        let is_taken = |name| AUTOMATIC.contains(&name) || (detects && name == "nu");
+        self.model.is_some()
+            || self.solver.is_some()
+            || self.parameters.given.iter().any(|(name, _)| !is_taken(*name))
     }
 
     /// Whether the flag of the parameter of this `name` was given.
@@ -60,7 +73,7 @@ impl ModelArgs {
         let exact = self.model.or(usual).expect("every task has a kind");
         let mut related =
             Kind::ALL.into_iter().filter(|it| it.formulation() == exact.formulation());
-        if self.solver == SolverName::Sgd {
+        if self.solver == Some(SolverName::Sgd) {
             let refusal = || format!("--solver sgd fits svc, svr and one-class, but not {exact}");
             return related.find(|kind| kind.is_sgd()).with_context(refusal);
         }

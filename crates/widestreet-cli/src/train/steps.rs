@@ -11,9 +11,10 @@ use super::flags::parse_gamma;
 #[derive(Args)]
 #[command(next_help_heading = "Preparation (the model keeps it)")]
 pub(super) struct StepArgs {
-    /// How to scale the features; auto standardises them unless they share one scale
-    #[arg(long, default_value = "auto")]
-    scale: ScaleName,
+    /// How to scale the features; auto standardises them unless they share one scale [default:
+    /// learned scales, or auto for the plain model]
+    #[arg(long)]
+    scale: Option<ScaleName>,
 
     /// The range of --scale min-max [default: 0,1]
     #[arg(long, value_name = "LOW,HIGH", value_parser = parse_range, allow_hyphen_values = true)]
@@ -45,15 +46,23 @@ enum ScaleName {
 }
 
 impl StepArgs {
+    /// Whether any of these flags selects the plain model. The others need one of them.
+    pub fn selects_plain(&self) -> bool {
+        self.scale.is_some()
+            || self.no_scale_target
+            || self.poly_features.is_some()
+            || self.similarity_features.is_some()
+    }
+
     pub fn preparation(&self, estimator: &Estimator) -> Result<Preparation> {
-        let is_min_max = self.scale == ScaleName::MinMax;
+        let is_min_max = self.scale == Some(ScaleName::MinMax);
         ensure!(self.range.is_none() || is_min_max, "--range needs --scale min-max");
         let is_regression = estimator.task() == TaskKind::Regression;
         ensure!(!self.no_scale_target || is_regression, "--no-scale-target is for regression");
         let (low, high) = self.range.unwrap_or((0.0, 1.0));
         let gamma = self.similarity_gamma.unwrap_or_default();
         let preparation = Preparation {
-            scale: match self.scale {
+            scale: match self.scale.unwrap_or(ScaleName::Auto) {
                 ScaleName::Auto => Scale::Auto,
                 ScaleName::Standard => Scale::Standard,
                 ScaleName::MinMax => Scale::MinMax { low, high },

@@ -1,7 +1,7 @@
 //! What `train` says about the data and the model.
 
 use anyhow::Result;
-use widestreet::prepare::{ClassNames, TaskReason};
+use widestreet::prepare::{ClassNames, ColumnCode, TaskReason};
 use widestreet::select::Trained;
 use widestreet_io::dataset::CellCounts;
 
@@ -22,6 +22,9 @@ pub(super) struct Report<'a> {
     pub classes: Option<&'a ClassNames>,
     /// Why the task was inferred, unless the flags chose it.
     pub reason: Option<TaskReason>,
+    pub is_automatic: bool,
+    /// Whether the latest rows were held out.
+    pub is_in_time_order: bool,
 }
 
 impl Report<'_> {
@@ -34,7 +37,7 @@ impl Report<'_> {
         let metric = flags.tune.metric_name(trained.pipeline.model().task(), flags.threshold);
         let search = trained.tuning.as_ref().map(|tuning| SearchReport { tuning, metric });
         let mut summary = self.describe_fit();
-        search.inspect(|search| search.describe(&mut summary));
+        search.inspect(|search| search.describe(&mut summary, flags.tune.tune));
         self.describe_score(&mut summary, search)?;
         self.describe_leak(&mut summary);
         flags.save(&trained.pipeline, self.counts.n_rows, &mut summary)?;
@@ -58,6 +61,10 @@ impl Report<'_> {
         describe::preparation(&mut summary, pipeline);
         self.describe_gaps(&mut summary);
         describe::model(&mut summary, pipeline);
+        summary.field("automatic", self.is_automatic);
+        if self.is_automatic {
+            describe::column_weights(&mut summary, pipeline);
+        }
         describe::rule(&mut summary, pipeline);
         describe::solve(&mut summary, pipeline.model(), Some(trained.duration.as_secs_f64()));
         if !trained.objectives.is_empty() {
@@ -72,9 +79,14 @@ impl Report<'_> {
     fn describe_gaps(&self, summary: &mut Summary) {
         let CellCounts { missing_numbers: numbers, missing_text: text, .. } = self.counts;
         summary.field("missing_cells", numbers + text);
+        let mut codes = self.trained.pipeline.encoding().into_iter().flat_map(|it| it.columns());
+        let fate = match codes.any(|it| matches!(it, ColumnCode::Text(_) | ColumnCode::Date(_))) {
+            true => "taken as a category, as no words or as the median date",
+            false => "made their own category",
+        };
         let phrases = [
             (numbers > 0).then(|| format!("{} filled with medians", count(numbers, "number"))),
-            (text > 0).then(|| format!("{} made their own category", count(text, "text cell"))),
+            (text > 0).then(|| format!("{} {fate}", count(text, "text cell"))),
         ];
         if numbers + text > 0 {
             summary.line("Missing", Vec::from_iter(phrases.into_iter().flatten()).join("; "));

@@ -64,7 +64,7 @@ impl Report<'_> {
         if let Some(path) = &self.flags.score.test {
             return ("file", format!("{rows} of {}", path.display()));
         }
-        let (method, mut text) = match (held_out.n_folds, self.flags.columns.time.is_some()) {
+        let (method, mut text) = match (held_out.n_folds, self.is_in_time_order) {
             (1, false) => ("holdout", format!("{rows} at random (seed {})", self.flags.seed)),
             (1, true) => ("holdout", format!("the latest {rows}")),
             (n, false) => ("folds", format!("{rows} in {n} folds (seed {})", self.flags.seed)),

@@ -60,7 +60,7 @@ fn long_and_hostile_names_fit_the_terminal() {
 fn columns_without_names_have_their_numbers_in_the_file() {
     let folder = Folder::new();
     folder.write("data", lines(|row, a, b| format!("{},{a},7,{b}", row % 3)));
-    folder.run("train data -o m --target 1 --ignore 3");
+    folder.run("train data -o m --kernel rbf --target 1 --ignore 3");
     let columns = &folder.json("inspect m")["columns"];
     assert_eq!([&columns[0]["name"], &columns[1]["name"]], ["column 2", "column 4"]);
     folder.run("plot m data -o picture.svg -x 4 -y 2");

@@ -1,5 +1,6 @@
 //! Tests that run the command as a user would.
 
+mod automatic;
 mod bad_input;
 mod columns;
 mod compat;

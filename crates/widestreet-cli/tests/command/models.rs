@@ -24,9 +24,9 @@ fn every_model_is_the_librarys_own() {
     let chi_squared = Svc { kernel: Kernel::ChiSquared { gamma: Gamma::Scale }, ..Svc::default() };
     let class_weight = ClassWeight::Given(vec![(0, 0.1), (2, 0.2)]);
     for (flags, expected) in [
-        ("", svc(Svc::default())),
+        ("--kernel rbf", svc(Svc::default())),
         ("-C inf", svc(Svc { margin: Margin::C(f64::INFINITY), ..Svc::default() })),
-        ("--class-weight 0=0.1,2.0=0.2", svc(Svc { class_weight, ..Svc::default() })),
+        ("--model svc --class-weight 0=0.1,2.0=0.2", svc(Svc { class_weight, ..Svc::default() })),
         ("--model nu-svc --nu 0.2", svc(Svc { margin: Margin::Nu(0.2), ..Svc::default() })),
         ("--kernel chi2", chi_squared.fit(&positive, &labels).unwrap().into()),
         ("--scale none", Svc::default().fit(&x, &labels).unwrap().into()),
@@ -110,8 +110,9 @@ fn threads_and_memory_do_not_change_the_model() {
 fn a_fit_that_is_stopped_is_saved_and_can_go_on() {
     let folder = Folder::new();
     folder.write("data", include_str!("../../../../examples/zones-train.csv"));
-    let cold = folder.json("train data -o m")["iterations"].as_u64().unwrap();
-    let summary = folder.warns("train data -o m --max-iter 50 --json", "iteration limit");
+    let cold = folder.json("train data -o m --kernel rbf")["iterations"].as_u64().unwrap();
+    let summary =
+        folder.warns("train data -o m --kernel rbf --max-iter 50 --json", "iteration limit");
     assert!(summary.contains(r#""status":"iteration_limit""#));
     let warm = folder.json("train data -o m --warm-start m");
     assert!(warm["converged"] == true && warm["iterations"].as_u64().unwrap() < cold);

@@ -22,7 +22,7 @@ fn features(folder: &Folder) -> Vec<String> {
 #[test]
 fn useless_columns_are_left_out_with_a_note() {
     let folder = Folder::new();
-    folder.run("train pets.csv -o m");
+    folder.run("train pets.csv -o m --kernel rbf");
     let expected = folder.run(SCORES);
     type Cell = fn(usize) -> String;
     let columns: [(_, Cell, _); 8] = [
@@ -38,7 +38,7 @@ fn useless_columns_are_left_out_with_a_note() {
     for (name, cell, reason) in columns {
         folder.write("data", with_column(name, cell));
         assert_eq!(
-            notes(&folder, "train data -o m"),
+            notes(&folder, "train data -o m --kernel rbf"),
             format!("note: left out column {name:?}: {reason}\n")
         );
         assert_eq!(folder.run(SCORES), expected, "{name}");

@@ -154,7 +154,9 @@ fn the_textbook_scaling_splits_no_column() {
     let (folder, mut rows) = (Folder::new(), draw(&price, 100, 0));
     rows.push("99999,150".to_owned());
     folder.write("data", csv(&rows));
-    assert!(folder.outputs("train data -o m", 0)[0].contains("outliers split off from x1"));
+    assert!(
+        folder.outputs("train data -o m --kernel rbf", 0)[0].contains("outliers split off from x1")
+    );
     assert!(folder.json("inspect m")["columns"][0]["limits"][1].as_f64().unwrap() < 20.0);
     folder.fails("export m --format libsvm -o out", "--scale standard");
     assert!(!folder.outputs("train data -o m --scale standard", 0)[0].contains("outliers split"));
@@ -163,7 +165,7 @@ fn the_textbook_scaling_splits_no_column() {
 #[test]
 fn weights_that_are_shares_give_the_model_of_weights_of_one() {
     let rows = draw(&|random| random.cells(3, Random::normal) + label(random.chance(0.4)), 300, 0);
-    for model in ["", "--model linear-svc --memory 64"] {
+    for model in ["--kernel rbf", "--model linear-svc --memory 64"] {
         let fit = |weight: f64| {
             let folder = Folder::new();
             folder.write(

@@ -48,7 +48,7 @@ fn the_task_comes_from_the_target() {
         assert!(output.contains(&format!(r#""task":"{task}""#)), "{data}");
     }
     folder.write("data", csv(|row| (row % 3).to_string()));
-    assert_eq!(folder.json("train data -o m --task regress")["model"], "svr");
+    assert_eq!(folder.json("train data -o m --kernel rbf --task regress")["model"], "svr");
     assert_eq!(folder.json("train data -o m --task novelty --target 3")["settings"]["nu"], 0.05);
     folder.fails("train data -o m --epsilon 1", "did you mean --task regress?");
     folder.fails("train data -o m --task regress --model svc", "doesn't do --task regress");

@@ -29,8 +29,8 @@ fn number(value: &Value) -> f64 {
 fn tuning_beats_the_defaults_on_rows_that_the_search_never_saw() {
     let folder = Folder::new();
     board(&folder, 800);
-    let plain = folder.json("train board.csv -o m");
-    let tuned = folder.json("train board.csv -o m --tune --heat-map map.svg");
+    let plain = folder.json("train board.csv -o m --kernel rbf");
+    let tuned = folder.json("train board.csv -o m --kernel rbf --tune --heat-map map.svg");
     assert!(number(&plain["held_out"]["accuracy"]) < 0.75);
     assert!(number(&tuned["held_out"]["accuracy"]) > 0.88);
     assert_eq!([&tuned["search"]["rows"], &tuned["held_out"]["rows"]], [800, 160]);
@@ -51,7 +51,7 @@ fn with_shuffled_labels_the_reported_score_is_chance() {
         let cells = (0..30).map(|column| format!("{:.3},", scatter(row % 300, column)));
         format!("{}{}", cells.collect::<String>(), row % 2)
     });
-    let summary = folder.json("train noise.csv -o m --tune --folds 3");
+    let summary = folder.json("train noise.csv -o m --kernel rbf --tune --folds 3");
     assert_eq!(summary["held_out"]["rows"], 300);
     assert!((number(&summary["held_out"]["accuracy"]) - 0.5).abs() < 0.08, "{summary}");
 }
@@ -114,7 +114,7 @@ fn a_budget_keeps_the_best_so_far() {
 fn a_handful_of_values_is_scored_on_folds_of_several_rows() {
     let folder = Folder::new();
     write(&folder, "few.csv", 5, |row| format!("{row},{row}.5"));
-    let summary = folder.json("train few.csv -o m --tune --task regress --no-score");
+    let summary = folder.json("train few.csv -o m --kernel rbf --tune --task regress --no-score");
     assert_eq!(summary["search"]["folds"], 2);
 }
 

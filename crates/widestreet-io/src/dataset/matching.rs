@@ -82,7 +82,13 @@ impl DataSource<'_> {
         }
         let feature = |(position, column)| {
             let is_text = !matches!(inputs.feature(position), Known::Numbers(_));
-            Feature { column, is_text, is_declared_text: is_text, is_kept: true }
+            Feature {
+                column,
+                is_text,
+                is_declared_text: is_text,
+                is_free_text: false,
+                is_kept: true,
+            }
         };
         // What the model learned as a label or a category stays one, however it looks.
         let is_amount = |label| parse_number(label).is_err() && read_number(label, None).is_ok();
@@ -106,6 +112,7 @@ impl DataSource<'_> {
             missing_marks: self.options.missing.to_vec(),
             first_spellings: FirstSpellings::default(),
             roles: None,
+            leaves_out_text_and_dates: false,
         })
     }
 }

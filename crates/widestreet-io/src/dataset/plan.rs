@@ -6,7 +6,7 @@ use std::mem::take;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use widestreet::Table;
-use widestreet::data::TextColumn;
+use widestreet::data::{TextColumn, TextRole};
 use widestreet::pipeline::{Dataset, Schema};
 use widestreet::prepare::{
     ColumnNote, DataError, FirstSpellings, LabelRules, Remark, Roles, Screening,
@@ -37,6 +37,7 @@ pub(super) struct Plan {
     pub first_spellings: FirstSpellings,
     /// Those of the features, once the first batch has been screened.
     pub roles: Option<Roles>,
+    pub leaves_out_text_and_dates: bool,
 }
 
 pub(super) enum Purpose {
@@ -59,6 +60,8 @@ pub(super) struct Feature {
     pub is_text: bool,
     /// Whether the user says that it is text, whatever its cells look like.
     pub is_declared_text: bool,
+    /// Whether the user says that it is free text.
+    pub is_free_text: bool,
     /// Whether it stays even if it looks useless.
     pub is_kept: bool,
 }
@@ -248,6 +251,7 @@ impl Plan {
                 let cell = (position, cell.to_owned());
                 (!is_missing(&cell.1) || kept_marks.contains(&cell)).then_some(cell.1)
             })),
+            _ if feature.is_free_text => Ok(without_marks(cells).with_role(TextRole::Words)),
             _ if feature.is_declared_text || !self.is_unscreened() => Ok(without_marks(cells)),
             _ => self.interpret(feature.column, cells, origin, Strays::Refused),
         }
@@ -267,10 +271,18 @@ impl Plan {
     /// The `table` without the columns that the first batch showed to be useless.
     fn screen(&mut self, table: Table, is_whole: bool, notes: &mut FileNotes) -> Result<Table> {
         if self.is_unscreened() {
-            let kept =
-                Vec::from_iter((0..self.features.len()).filter(|&at| self.features[at].is_kept));
-            let roles =
-                self.roles.insert(Screening { kept: &kept, is_partial: !is_whole }.run(&table));
+            let positions = |has: fn(&Feature) -> bool| {
+                Vec::from_iter((0..self.features.len()).filter(|&at| has(&self.features[at])))
+            };
+            let screening = Screening {
+                kept: &positions(|feature| feature.is_kept),
+                is_partial: !is_whole,
+                // Their features are learned from all rows at once.
+                leaves_out_text_and_dates: self.leaves_out_text_and_dates || !is_whole,
+                categorical: &positions(|feature| feature.is_declared_text),
+                date_order: self.extras.date_order,
+            };
+            let roles = self.roles.insert(screening.run(&table));
             if let Purpose::Training(unusable) = &mut self.purpose {
                 roles.notes.iter_mut().for_each(|it| it.column = self.features[it.column].column);
                 if let Some(note) = roles.notes.iter().find(|it| it.remark == Remark::MaybeCounter)

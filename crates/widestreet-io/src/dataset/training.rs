@@ -22,6 +22,10 @@ pub struct ColumnChoices<'a> {
     pub categorical: &'a [String],
     /// Features that are quantities, even if they look like identifiers.
     pub numeric: &'a [String],
+    /// Features that are free text, whatever they look like.
+    pub text: &'a [String],
+    /// Whether other free text and dates are left out, as they always are from a file in batches.
+    pub leaves_out_text_and_dates: bool,
     /// The rows' weights.
     pub weight: Option<&'a str>,
     /// Rows that share its value stay on one side of a split.
@@ -55,9 +59,19 @@ impl DataSource<'_> {
     }
 
     fn reading(&self, choices: &ColumnChoices) -> Result<Reading> {
-        let &ColumnChoices { features, ignore, categorical, numeric, weight, group, time, .. } =
-            choices;
-        let listed = [features, ignore, categorical, numeric].into_iter().flatten().map(|it| &**it);
+        let &ColumnChoices {
+            features,
+            ignore,
+            categorical,
+            numeric,
+            text,
+            weight,
+            group,
+            time,
+            ..
+        } = choices;
+        let listed =
+            [features, ignore, categorical, numeric, text].into_iter().flatten().map(|it| &**it);
         let header_if_unclear =
             names_a_column(listed.chain([weight, group, time].into_iter().flatten()));
         let header_if_unclear = header_if_unclear.or(self.options.header_if_unclear);
@@ -71,6 +85,7 @@ impl DataSource<'_> {
                     ("ignore", !ignore.is_empty()),
                     ("categorical", !categorical.is_empty()),
                     ("numeric", !numeric.is_empty()),
+                    ("text", !text.is_empty()),
                     ("weight", weight.is_some()),
                     ("group", group.is_some()),
                     ("time", time.is_some()),
@@ -89,6 +104,7 @@ impl DataSource<'_> {
         let listed = columns.listed("features", choices.features)?;
         let categorical = columns.listed("categorical", choices.categorical)?;
         let numeric = columns.listed("numeric", choices.numeric)?;
+        let text = columns.listed("text", choices.text)?;
         let ignored = columns.listed("ignore", choices.ignore)?;
         let set_aside = || [weight, group, time].into_iter().flatten().chain(ignored.clone());
 
@@ -105,6 +121,7 @@ impl DataSource<'_> {
             ("ignore", &ignored),
             ("categorical", &categorical),
             ("numeric", &numeric),
+            ("text", &text),
         ] {
             if let Some(target) = target.filter(|target| chosen.contains(target)) {
                 let problem =
@@ -112,13 +129,20 @@ impl DataSource<'_> {
                 return Err(Error::of_choice(choice, problem));
             }
         }
+        if let Some(&column) =
+            text.iter().find(|it| categorical.contains(it) || numeric.contains(it))
+        {
+            let problem = format!("names column {}, which has another role", columns.label(column));
+            return Err(Error::of_choice("text", problem));
+        }
 
         let (takes_all, is_taken) = (listed.is_empty(), columns.mark(set_aside().chain(target)));
-        let [is_listed, is_categorical, is_numeric, is_ignored] =
-            [listed, categorical, numeric, ignored].map(|chosen| columns.mark(chosen));
+        let [is_listed, is_categorical, is_numeric, is_free_text, is_ignored] =
+            [listed, categorical, numeric, text, ignored].map(|chosen| columns.mark(chosen));
         let (mut features, mut unusable) = (Vec::new(), Vec::new());
         for (column, &kind) in kinds.iter().enumerate() {
-            let is_declared_text = is_categorical[column];
+            let is_free_text = is_free_text[column];
+            let is_declared_text = is_categorical[column] || is_free_text;
             let is_chosen =
                 is_listed[column] || (takes_all && (is_declared_text || is_numeric[column]));
             let mut leave_out = |exclusion| {
@@ -134,7 +158,7 @@ impl DataSource<'_> {
             } else {
                 let is_text = is_declared_text || (kind != Kind::Numbers && !is_numeric[column]);
                 let is_kept = is_chosen || choices.is_precomputed;
-                features.push(Feature { column, is_text, is_declared_text, is_kept });
+                features.push(Feature { column, is_text, is_declared_text, is_free_text, is_kept });
             }
         }
         unusable.sort_by_key(|note| !columns.is_unnamed(note.column));
@@ -165,6 +189,7 @@ impl DataSource<'_> {
             missing_marks: self.options.missing.to_vec(),
             first_spellings: FirstSpellings::default(),
             roles: None,
+            leaves_out_text_and_dates: choices.leaves_out_text_and_dates,
         })
     }
 }

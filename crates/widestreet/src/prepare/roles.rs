@@ -9,7 +9,8 @@ use super::doubts::DataError;
 use super::identifiers::{Integers, classify_integers, words};
 use super::spellings::folded;
 use crate::data::{
-    Column, DateOrder, Features, Quoted, Table, TextColumn, TextRole, finite_number, parse_time,
+    Column, DateOrder, Features, Moment, Quoted, Table, TextColumn, TextRole, TimeFault,
+    finite_number, parse_time,
 };
 use crate::error::Result;
 
@@ -55,6 +56,8 @@ pub enum Exclusion {
     Date,
     #[error("free text")]
     FreeText,
+    #[error("dates among other text")]
+    SomeDates,
 }
 
 /// What the user should know of a column.
@@ -92,6 +95,12 @@ pub struct Screening<'a> {
     pub kept: &'a [usize],
     /// Whether more rows will follow, in which an empty or constant column may vary.
     pub is_partial: bool,
+    /// Whether free text and dates are left out, instead of becoming features.
+    pub leaves_out_text_and_dates: bool,
+    /// The positions of the columns whose values are categories, even if they are prose or dates.
+    pub categorical: &'a [usize],
+    /// How to read a date such as `01/02/2024`, unless its column shows that.
+    pub date_order: Option<DateOrder>,
 }
 
 /// The outcome of a [`Screening`].
@@ -116,7 +125,8 @@ impl Screening<'_> {
                     (ColumnRole::Text(cells.role()), Vec::new())
                 }
                 (Column::Text(cells), _) => {
-                    (ColumnRole::Text(TextRole::Category), screen_text(cells, is_kept))
+                    let (role, remarks) = self.screen_text(cells, column, is_kept);
+                    (ColumnRole::Text(role), remarks)
                 }
                 (Column::Numbers(index), Features::F64(numbers)) => {
                     let (cells, name) = (numbers.column(index), name.map_or("", |it| it));
@@ -144,6 +154,28 @@ impl Screening<'_> {
         }
         notes.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
         Roles { roles, notes }
+    }
+
+    fn screen_text(
+        &self,
+        cells: &TextColumn,
+        column: usize,
+        is_kept: bool,
+    ) -> (TextRole, Vec<Remark>) {
+        let may_encode = !self.leaves_out_text_and_dates && !self.categorical.contains(&column);
+        let exclusion = match exclude_text(cells) {
+            Some(Exclusion::FreeText) if may_encode => return (TextRole::Words, Vec::new()),
+            Some(Exclusion::Date) if may_encode => match Moment::parse_column(cells, None) {
+                Err(TimeFault::NotADate(_)) => Some(Exclusion::SomeDates),
+                // An unclear order of day and month is refused when the column is learned from.
+                _ => return (TextRole::Dates(self.date_order), Vec::new()),
+            },
+            exclusion => exclusion,
+        };
+        match exclusion.filter(|_| !is_kept) {
+            Some(exclusion) => (TextRole::Category, vec![Remark::LeftOut(exclusion)]),
+            None => (TextRole::Category, remark_on_categories(cells, is_kept)),
+        }
     }
 }
 
@@ -178,10 +210,7 @@ impl Roles {
     }
 }
 
-fn screen_text(cells: &TextColumn, is_kept: bool) -> Vec<Remark> {
-    if let Some(exclusion) = (!is_kept).then(|| exclude_text(cells)).flatten() {
-        return vec![Remark::LeftOut(exclusion)];
-    }
+fn remark_on_categories(cells: &TextColumn, is_kept: bool) -> Vec<Remark> {
     let mut seen = FxHashMap::default();
     let alike = cells.values().find_map(|name| Some([seen.insert(folded(name), name)?, name]));
     let alike = alike.map(|names| Remark::LookAlikes(names.map(str::to_owned)));

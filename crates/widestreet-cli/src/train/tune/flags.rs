@@ -17,9 +17,10 @@ use crate::train::flags::{name_of, parse_seconds};
 #[derive(Args)]
 #[command(next_help_heading = "Tuning")]
 pub struct TuneArgs {
-    /// Choose the settings by cross-validation. -C, --nu, --epsilon, --kernel, --gamma, --degree
-    /// and --coef0 may then list values, as in -C 1,10,100; the numbers that you leave out are found
-    /// automatically. Ctrl-C keeps the best so far
+    /// Let the automatic model search harder, or choose a plain model's settings by
+    /// cross-validation. -C, --nu, --epsilon, --kernel, --gamma, --degree and --coef0 may then list
+    /// values, as in -C 1,10,100; the numbers that you leave out are found automatically. Ctrl-C
+    /// keeps the best so far
     #[arg(long, conflicts_with_all = ["warm_start", "memory"])]
     pub tune: bool,
 

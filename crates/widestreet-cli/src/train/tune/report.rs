@@ -82,7 +82,8 @@ impl SearchReport<'_> {
         numbers.chain([("kernel".into(), kernel.name().into())]).collect()
     }
 
-    pub fn describe(&self, summary: &mut Summary) {
+    /// Only a search that `was_asked_for` lists its best trials.
+    pub fn describe(&self, summary: &mut Summary, was_asked_for: bool) {
         let (name, trials, best) =
             (self.metric, self.tuning.findings.trials(), self.tuning.findings.best());
         let (ending, remark) = match self.tuning.ending {
@@ -95,19 +96,14 @@ impl SearchReport<'_> {
             rows = format!("{} training rows each, drawn from {rows}", best.n_rows);
         }
         let (n_folds, seconds) = (best.scores.len(), self.tuning.duration.as_secs_f64());
-        summary.paragraph();
-        summary.line(
-            "Search",
-            format!("{tried} on {n_folds} folds of {rows}, {seconds:.1} s{remark}"),
-        );
-        if let Some(failure) = trials.iter().find_map(|trial| trial.failure.as_ref()) {
-            let failed = trials.iter().filter(|trial| trial.failure.is_some()).count();
-            summary.line("", format!("{failed} had no score; in one, {failure}"));
+        let folds = count(n_folds, "fold");
+        if was_asked_for {
+            summary.paragraph();
         }
-        if let unconverged @ 1.. = trials.iter().filter(|trial| !trial.converged).count() {
-            summary.line("", format!("{unconverged} stopped short of the tolerance"));
+        summary.line("Search", format!("{tried} on {folds} of {rows}, {seconds:.1} s{remark}"));
+        if was_asked_for {
+            self.describe_trials(summary);
         }
-        summary.grid(&self.table(), 0);
 
         let fields = |trial: &Trial| {
             json!({
@@ -129,6 +125,18 @@ impl SearchReport<'_> {
                 "trials": Vec::from_iter(trials.iter().map(fields)),
             }),
         );
+    }
+
+    fn describe_trials(&self, summary: &mut Summary) {
+        let trials = self.tuning.findings.trials();
+        if let Some(failure) = trials.iter().find_map(|trial| trial.failure.as_ref()) {
+            let failed = trials.iter().filter(|trial| trial.failure.is_some()).count();
+            summary.line("", format!("{failed} had no score; in one, {failure}"));
+        }
+        if let unconverged @ 1.. = trials.iter().filter(|trial| !trial.converged).count() {
+            summary.line("", format!("{unconverged} stopped short of the tolerance"));
+        }
+        summary.grid(&self.table(), 0);
     }
 
     fn table(&self) -> Grid {
@@ -203,8 +211,8 @@ impl SearchReport<'_> {
             }
         }
         let subtitle = format!(
-            "{kernel} kernel; the mean of {} folds, each fitted to {}",
-            best.scores.len(),
+            "{kernel} kernel; the mean of {}, each fitted to {}",
+            count(best.scores.len(), "fold"),
             count(best.n_rows, "row")
         );
         ScoreMap {

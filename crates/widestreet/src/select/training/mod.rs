@@ -161,8 +161,9 @@ impl<'a> Training<'a> {
 
     /// Completes what was learned from `data` with its names, and with the rule that was asked for.
     pub fn finish(&self, mut parts: PipelineParts, data: &Dataset) -> Result<Pipeline> {
-        // Two classes leave no tied votes.
-        let has_ties = parts.model.labels().is_some_and(|labels| labels.len() > 2);
+        // Two classes leave no tied votes, and a linear classifier has no votes.
+        let has_ties =
+            matches!(&parts.model, Model::Classifier(it) if it.classes().labels.len() > 2);
         parts.rule = match self.threshold {
             _ if self.break_ties && has_ties => DecisionRule::BreakTies,
             Some(Threshold::Value(value)) => DecisionRule::Threshold(value),

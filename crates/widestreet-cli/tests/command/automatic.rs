@@ -1,0 +1,199 @@
+//! The automatic model, which a table gets by default.
+
+use serde_json::Value;
+use widestreet::Pipeline;
+use widestreet::prepare::TargetLink;
+
+use crate::made_up::{Random, csv, draw, label, train_and_evaluate};
+use crate::support::Folder;
+
+/// Only the first of six columns tells the class.
+fn one_telling_column(random: &mut Random) -> String {
+    let x = random.normal();
+    format!("{x:.6},{}{}", random.cells(5, Random::normal), label(x.abs() > 0.7))
+}
+
+fn folder_of(source: fn(&mut Random) -> String) -> Folder {
+    let folder = Folder::new();
+    folder.write("data", csv(&draw(&source, 150, 1)));
+    folder.write("new", csv(&draw(&source, 300, 2)));
+    folder
+}
+
+/// The summary of a command that may have notes, and those.
+fn with_notes(folder: &Folder, line: &str) -> (Value, String) {
+    let [output, notes] = folder.outputs(&format!("{line} --json"), 0);
+    (serde_json::from_str(&output).unwrap(), notes)
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn only_the_plain_models_flags_select_it() {
+    let folder = Folder::new();
+    let is_automatic = |flags| {
+        folder.json(&format!("train pets.csv -o m --no-score {flags}"))["automatic"] == true
+    };
+    for flags in [
+        "--model svc",
+        "--kernel rbf",
+        "--solver exact",
+        "--scale auto",
+        "-C 1",
+        "--gamma scale",
+        "--landmarks 9",
+        "--poly-features 2",
+        "--similarity-features 9",
+        "--target size --epsilon 0.1",
+        "--target size --no-scale-target",
+    ] {
+        assert!(!is_automatic(flags), "{flags}");
+    }
+    for flags in ["", "--target size", "--break-ties", "--tol 0.0001 --max-iter 100000"] {
+        assert!(is_automatic(flags), "{flags}");
+    }
+    folder.write("sparse", "1 1:1\n-1 2:1\n".repeat(20));
+    assert_eq!(folder.json("train sparse -o m --no-score")["automatic"], false);
+}
+
+#[test]
+fn other_flags_reach_the_automatic_model() {
+    let folder = folder_of(one_telling_column);
+    let flags = "--probability --class-weight yes=2 --threshold 0.25 --tune --heat-map map.svg";
+    let summary = folder.json(&format!("train data -o m --no-score --metric auc {flags}"));
+    assert_eq!(summary["automatic"], true);
+    assert_eq!(summary["settings"]["probability"], true);
+    assert_eq!(summary["settings"]["class_weight"], "yes=2");
+    assert_eq!(summary["threshold"], 0.25);
+    assert_eq!(summary["search"]["metric"], "auc");
+    assert!(String::from_utf8(folder.read("map.svg")).unwrap().contains("Cross-validated ROC AUC"));
+}
+
+#[test]
+fn it_finds_the_column_that_matters_and_is_an_ordinary_model() {
+    let folder = folder_of(one_telling_column);
+    let summary = folder.json("train data -o m --no-score --threads 1");
+    assert_eq!(summary["scaling"], "learned");
+    assert_eq!(summary["column_weights"][0]["name"], "x1");
+    assert!(number(&summary["column_weights"][0]["weight"]) > 0.5, "{summary}");
+    assert!(number(&folder.json("evaluate m new")["accuracy"]) > 0.95);
+
+    assert!(folder.run("train data -o again --no-score --threads 2").contains("Weights    x1 "));
+    assert_eq!(folder.read("m"), folder.read("again"));
+    assert_eq!(folder.json("inspect m")["column_weights"], summary["column_weights"]);
+    assert_eq!(folder.run("predict m new").lines().count(), 301);
+    for kind in ["street", "projection", "scores"] {
+        folder.run(&format!("plot m data -o plot.svg --kind {kind}"));
+        assert!(String::from_utf8(folder.read("plot.svg")).unwrap().contains("learned scales"));
+    }
+    folder.fails("export m --format libsvm --number-classes", "--kernel rbf");
+}
+
+#[test]
+fn a_model_of_a_logarithm_is_shown_in_the_targets_units() {
+    let folder = Folder::new();
+    let rows = |target: fn(f64) -> f64| {
+        csv(&Vec::from_iter(
+            (0..60).map(|row| f64::from(row) / 20.0).map(|x| format!("{x},{}", target(x))),
+        ))
+    };
+    folder.write("data", rows(|x| x));
+    folder.write("new", rows(f64::exp));
+    folder.run("train data -o m --kernel linear --epsilon 0.01");
+    let mut parts = folder.model("m").into_parts();
+    parts.preprocessor.target_scale.as_mut().unwrap().link = TargetLink::Log { shift: 0.0 };
+    widestreet_io::model::save(&Pipeline::from_parts(parts).unwrap(), &folder.path("m")).unwrap();
+
+    assert_eq!(folder.json("inspect m")["log_target"], true);
+    assert!(folder.run("inspect m").contains("logarithmic scale"));
+    assert!(number(&folder.json("evaluate m new")["r2"]) > 0.95);
+    folder.run("plot m new -o plot.svg -x x1");
+    assert!(!String::from_utf8(folder.read("plot.svg")).unwrap().contains("tube"));
+}
+
+#[test]
+fn columns_of_noise_score_as_chance() {
+    let source = |random: &mut Random| random.cells(60, Random::normal) + label(random.chance(0.5));
+    let [trained, _] =
+        train_and_evaluate(&draw(&source, 120, 1), "--folds 3", &draw(&source, 9, 2));
+    assert!(number(&trained["held_out"]["intervals"]["accuracy"][0]) < 0.5, "{trained}");
+}
+
+#[test]
+fn dates_alone_foretell_the_next_months_load() {
+    let mut random = Random(1);
+    let mut months = |months: &[(usize, usize)], first_day: usize| {
+        let days = months.iter().flat_map(|&(month, n)| (1..=n).map(move |day| (month, day)));
+        let mut text = "time,load\n".to_owned();
+        for (n_days, (month, day)) in (first_day..).zip(days) {
+            for hour in (0..24).step_by(3) {
+                let daily = 20.0 * (f64::from(hour) / 24.0 * std::f64::consts::TAU).sin();
+                let weekend = if n_days % 7 >= 5 { -15.0 } else { 0.0 };
+                let load = 100.0 + 0.1 * n_days as f64 + daily + weekend + random.normal();
+                text += &format!("2024-{month:02}-{day:02} {hour:02}:00,{load:.2}\n");
+            }
+        }
+        text
+    };
+    let folder = Folder::new();
+    folder.write("data", months(&[(1, 31), (2, 29), (3, 31)], 0));
+    folder.write("april", months(&[(4, 30)], 91));
+    let [summary, notes] = folder.outputs("train data -o m", 0);
+    assert!(notes.contains("the latest rows by column \"time\""), "{notes}");
+    assert!(summary.contains("Held out   the latest "), "{summary}");
+    let r2 = number(&folder.json("evaluate m april")["r2"]);
+    assert!(r2 > 0.9, "{r2}");
+}
+
+#[test]
+fn an_unclear_order_of_day_and_month_must_be_given() {
+    let folder = Folder::new();
+    let rows =
+        (0..36).map(|row| format!("01/{:02}/{},{}.5\n", row % 12 + 1, 2020 + row / 12, row % 12));
+    folder.write("data", "month,sales\n".to_owned() + &String::from_iter(rows));
+    folder.fails("train data -o m", "--dates day-first");
+    with_notes(&folder, "train data -o m --no-score --dates day-first");
+    assert_eq!(folder.json("inspect m")["columns"][0]["order"], "day-first");
+}
+
+#[test]
+fn free_text_is_a_feature_of_the_automatic_model_alone() {
+    let folder = folder_of(|random| {
+        let is_good = random.chance(0.5);
+        let [a, b, c] = [(); 3].map(|()| random.below(30));
+        let verdict = if is_good { "splendid" } else { "dreadful" };
+        format!("{:.3},w{a} w{b} {verdict} w{c},{}", random.normal(), label(is_good))
+    });
+    folder.run("train data -o m --no-score");
+    assert_eq!(folder.json("evaluate m new")["accuracy"], 1.0);
+    assert!(with_notes(&folder, "train data -o m --kernel rbf").1.contains("\"x2\": free text"));
+}
+
+#[test]
+fn any_column_can_be_called_text() {
+    let folder = folder_of(|random| {
+        let has_motif = random.chance(0.5);
+        let mut bases =
+            |n| String::from_iter((0..n).map(|_| ['A', 'C', 'G', 'T'][random.below(4)]));
+        let middle = if has_motif { "TATAATGC".to_owned() } else { bases(8) };
+        format!("{}{middle}{},{}", bases(8), bases(8), label(has_motif))
+    });
+    assert!(folder.outputs("train data -o m", 1)[1].contains("identifiers"));
+    for flags in ["", "--model linear-svc"] {
+        let summary = folder.json(&format!("train data -o m --text x1 --test new {flags}"));
+        assert!(number(&summary["held_out"]["accuracy"]) > 0.9, "{summary}");
+    }
+}
+
+#[test]
+fn a_detector_flags_about_nu_of_new_rows() {
+    let (folder, source) =
+        (Folder::new(), |random: &mut Random| random.cells(2, Random::normal) + "0");
+    folder.write("data", csv(&draw(&source, 400, 1)));
+    folder.write("new", csv(&draw(&source, 2000, 2)));
+    let summary = folder.json("train data -o m --task novelty --nu 0.1 --ignore y --test new");
+    assert_eq!(summary["automatic"], true);
+    assert!((number(&summary["held_out"]["outlier_fraction"]) - 0.1).abs() < 0.04, "{summary}");
+}
