@@ -7,6 +7,11 @@ fn real(source: Source, n_rows: usize, flags: &str, score: &str) -> f64 {
     reported_and_real(&draw(source, n_rows, 0), flags, source, score)[1]
 }
 
+/// The lower score of the automatic and the plain model.
+fn worst(source: Source, n_rows: usize, score: &str) -> f64 {
+    real(source, n_rows, "", score).min(real(source, n_rows, "--kernel rbf", score))
+}
+
 #[test]
 fn a_small_column_is_not_drowned_by_many_in_another_unit() {
     for (n_columns, unit, active) in
@@ -17,7 +22,7 @@ fn a_small_column_is_not_drowned_by_many_in_another_unit() {
             let money = random.cells(n_columns, |it| unit * (3.0 + it.normal()));
             format!("{money}{late},{}", label(late > 1))
         };
-        let accuracy = real(&source, 1000, "", "accuracy");
+        let accuracy = worst(&source, 1000, "accuracy");
         assert!(accuracy > 0.96, "{n_columns} columns of {unit}: {accuracy}");
     }
 }
@@ -36,8 +41,11 @@ fn many_small_columns_are_not_drowned_by_a_useless_one() {
             let useless = useless(random);
             spectrum(random, &useless)
         };
-        let [_, real] =
-            train_and_evaluate(&draw(&source, 400, 0), "--no-score", &draw(&source, 1000, 1));
+        let [_, real] = train_and_evaluate(
+            &draw(&source, 400, 0),
+            "--kernel rbf --no-score",
+            &draw(&source, 1000, 1),
+        );
         real["accuracy"].as_f64().unwrap()
     };
     let alone = accuracy(|_| String::new());
@@ -60,7 +68,7 @@ fn a_few_wild_cells_do_not_flatten_a_regression() {
     for wild in wild {
         let mut rows = draw(&price, 1000, 0);
         rows.extend(wild.iter().map(|row| row.to_string()));
-        for flags in ["", "--model linear-svr", "--model linear-svr --memory 64"] {
+        for flags in ["--kernel rbf", "", "--model linear-svr", "--model linear-svr --memory 64"] {
             let [_, r2] = reported_and_real(&rows, flags, &price, "r2");
             assert!(r2 > 0.99, "{} {flags}: {r2}", wild[0]);
         }
@@ -76,13 +84,26 @@ fn a_long_tailed_target_beats_its_median() {
     let new = draw(&source, 3000, 1);
     let targets = new.iter().map(|row| row.split(',').nth(1).unwrap().parse::<f64>().unwrap());
     let of_median = targets.map(|target| (target - 1.0).abs()).sum::<f64>() / 3000.0;
-    let [_, real] = train_and_evaluate(&draw(&source, 1000, 0), "", &new);
-    assert!(real["mae"].as_f64().unwrap() < 0.95 * of_median, "{real} against {of_median}");
+    for flags in ["--kernel rbf", ""] {
+        let [_, real] = train_and_evaluate(&draw(&source, 1000, 0), flags, &new);
+        assert!(
+            real["mae"].as_f64().unwrap() < 0.95 * of_median,
+            "{flags}: {real} against {of_median}"
+        );
+    }
 }
 
 #[test]
 fn a_code_for_missing_does_not_flatten_a_column() {
-    for (code, flags) in [("-999", ""), ("-999", "--model linear-svc"), ("1e9", ""), ("-9", "")] {
+    for (code, flags) in [
+        ("-999", ""),
+        ("-999", "--kernel rbf"),
+        ("-999", "--model linear-svc"),
+        ("1e9", ""),
+        ("1e9", "--kernel rbf"),
+        ("-9", ""),
+        ("-9", "--kernel rbf"),
+    ] {
         let source = |random: &mut Random| {
             let x = 2.0 * random.uniform();
             let cell = if random.chance(0.07) { code.to_owned() } else { x.to_string() };
@@ -111,7 +132,7 @@ fn a_code_for_missing_does_not_flatten_a_flag_or_a_third_of_a_column() {
             let cell = if random.chance(share) { -999.0 } else { level as f64 / levels as f64 };
             format!("{cell},{}{}", random.cells(3, Random::normal), label(2 * level >= levels))
         };
-        let accuracy = real(&source, 1500, "", "balanced_accuracy");
+        let accuracy = worst(&source, 1500, "balanced_accuracy");
         assert!(accuracy >= 0.97 - share / 2.0, "{share} of {levels} levels: {accuracy}");
     }
 }
@@ -127,12 +148,12 @@ fn what_lies_in_a_tail_is_still_learned() {
         let tier = [25.0, 100.0, 2500.0].iter().filter(|&&cut| amount > cut).count();
         format!("{amount},{}t{tier}", random.cells(2, Random::normal))
     };
-    assert!(real(&tiers, 1000, "", "balanced_accuracy") > 0.93);
+    assert!(worst(&tiers, 1000, "balanced_accuracy") > 0.93);
     let long_tail = |random: &mut Random| {
         let z = random.normal();
         format!("{},{}{}", (3.0 * z).exp(), random.cells(2, Random::normal), label(z > 0.0))
     };
-    assert!(real(&long_tail, 1000, "", "accuracy") > 0.85);
+    assert!(worst(&long_tail, 1000, "accuracy") > 0.85);
 }
 
 #[test]
@@ -146,7 +167,7 @@ fn large_targets_that_the_features_explain_are_still_fitted() {
         let x = random.uniform();
         format!("{x},{}", 1000.0 * (x - 0.8).max(0.0) + random.normal())
     };
-    assert!(real(&segments, 1000, "", "r2") > 0.97 && real(&kink, 1000, "", "r2") > 0.97);
+    assert!(worst(&segments, 1000, "r2") > 0.97 && worst(&kink, 1000, "r2") > 0.97);
 }
 
 #[test]

@@ -86,7 +86,7 @@ macro_rules! over_seeds {
 
             #[test]
             fn tuned() {
-                assert_true_over_seeds(&$source, $alter, "--tune");
+                assert_true_over_seeds(&$source, $alter, "--kernel rbf --tune");
             }
         }
     )*};
@@ -103,7 +103,7 @@ over_seeds! {
 
 #[test]
 fn a_column_of_shops_is_scored_on_shops_that_training_saw() {
-    for flags in ["", "--tune", "--model linear-svc --memory 64"] {
+    for flags in ["", "--kernel rbf --tune", "--model linear-svc --memory 64"] {
         assert_near(reported_and_real(&draw(&shop, 3000, 0), flags, &shop, "accuracy"), 0.95, 0.03);
     }
     assert_near(
@@ -282,7 +282,13 @@ fn columns_that_give_the_target_away_are_named() {
 #[test]
 fn an_automatic_threshold_finds_a_class_of_two_percent() {
     let source = |random: &mut Random| continuous(random, 0.02);
-    for model in ["--kernel linear", "--kernel rbf", "--model linear-svc --loss hinge", "--tune"] {
+    for model in [
+        "--kernel linear",
+        "--kernel rbf",
+        "--model linear-svc --loss hinge",
+        "--kernel rbf --tune",
+        "",
+    ] {
         let flags = format!("--threshold auto {model} --no-score");
         let [_, real] =
             train_and_evaluate(&draw(&source, 2500, 3), &flags, &draw(&source, 9000, 4));
@@ -294,7 +300,7 @@ fn an_automatic_threshold_finds_a_class_of_two_percent() {
 fn a_search_that_is_cut_short_names_the_rows_that_it_used() {
     let folder = Folder::new();
     folder.write("data", csv(&draw(&noise, 2000, 0)));
-    let train = "train data -o m --tune --no-score";
+    let train = "train data -o m --kernel rbf --tune --no-score";
     let summary = folder.run(&format!("{train} --budget 0"));
     assert!(summary.contains("5 folds of 534 training rows each"), "{summary}");
     assert!(folder.run(&format!("{train} --gamma 1 -C 1,2")).contains("5 folds of 2000 rows"));
