@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import widestreet
+from tests.support import outputs
 from widestreet import SVR, AutoSVC, AutoSVR, ScaledTarget
 
 
@@ -116,6 +117,14 @@ def test_a_class_without_weight_is_kept_and_never_predicted():
     assert set(model.predict(x)) == {"high", "low"}
 
 
+def test_what_cannot_be_fitted_is_refused():
+    x, y = houses()
+    with pytest.raises(ValueError, match="no rows"):
+        AutoSVC().fit(x[:0], y[:0])
+    with pytest.raises(ValueError, match="needs two classes, but y has 3"):
+        AutoSVC(scoring="roc_auc").fit(x, x["town"])
+
+
 def test_an_error_names_the_column(priced):
     x, y = houses()
     with pytest.raises(ValueError, match="area"):
@@ -126,3 +135,19 @@ def test_an_error_names_the_column(priced):
     for call in (lambda: AutoSVR().fit(x, y), lambda: priced.predict(x)):
         with pytest.raises(ValueError, match="area"):
             call()
+
+
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_it_is_the_model_of_the_command(has_classes, run):
+    x, y = houses()
+    x["id"] = np.arange(120)
+    x["sold"] = [f"2024-{1 + row // 10:02}-{1 + 2 * (row % 10):02}" for row in range(120)]
+    x["note"] = [
+        f"{row} is a house of the {'upper' if it > 2 else 'lower'} end" for row, it in enumerate(y)
+    ]
+    y = np.where(y > np.median(y), "dear", "cheap") if has_classes else y
+    x.assign(price=y).to_csv("houses.csv", index=False)
+    run("train houses.csv --target price --seed 3 -o houses.model")
+    with pytest.warns(UserWarning, match="'id'"):
+        model = (AutoSVC if has_classes else AutoSVR)(random_state=3).fit(x, y)
+    assert_array_equal(outputs(model, x), outputs(widestreet.load("houses.model"), x))

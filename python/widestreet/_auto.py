@@ -68,6 +68,8 @@ class AutoEstimator(Estimator):
         rows, titles, names = self._rows(X, params)
         targets, label_names = self._encode_targets(y, params)
         check_consistent_length(X, targets, groups)
+        if not len(targets):
+            raise ValueError("X has no rows")
         weights = check_weights(sample_weight, len(targets))
         numbers = None if groups is None else group_numbers(groups)
 
@@ -195,7 +197,10 @@ class AutoSVC(Classifier, AutoEstimator):
 
     def _encode_targets(self, y: Any, params: dict[str, Any]) -> tuple[Any, NDArray[Any]]:
         params["probability"] = wants_probabilities(self)
-        return encode_classes(self, y, params)
+        codes, names = encode_classes(self, y, params)
+        if params["scoring"] == "roc_auc" and len(names) > 2:
+            raise ValueError(f"scoring='roc_auc' needs two classes, but y has {len(names)}")
+        return codes, names
 
 
 @public(parameters_of("SVR") | _AUTO | _scoring(*VALUE_METRICS))
