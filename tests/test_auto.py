@@ -89,6 +89,19 @@ def test_text_and_dates_are_features():
     assert AutoSVR().fit(x[["sent"]][:120], load[:120]).score(x[120:], load[120:]) > 0.9
 
 
+def test_what_is_said_of_a_column_overrules_the_guess():
+    x, y = houses()
+    x["sold"] = [f"{1 + row % 12:02}/{1 + row // 40:02}/2024" for row in range(120)]
+    with pytest.raises(ValueError, match="sold"):
+        AutoSVR().fit(x, y)
+    as_dates, as_categories = (
+        AutoSVR(**it).fit(x, y).best_estimator_[0].get_feature_names_out()[-1]
+        for it in ({"date_order": "day-first"}, {"categorical": ["sold"]})
+    )
+    assert as_dates.startswith("sold:")
+    assert as_categories.startswith("sold=")
+
+
 def test_an_identifier_is_left_out_unless_it_is_kept(priced):
     x, y = houses()
     x.insert(1, "id", np.arange(120))
@@ -143,7 +156,7 @@ def test_it_is_the_model_of_the_command(has_classes, run):
     x["id"] = np.arange(120)
     x["sold"] = [f"2024-{1 + row // 10:02}-{1 + 2 * (row % 10):02}" for row in range(120)]
     x["note"] = [
-        f"{row} is a house of the {'upper' if it > 2 else 'lower'} end" for row, it in enumerate(y)
+        f"house {row} is at the {'upper' if it > 2 else 'lower'} end" for row, it in enumerate(y)
     ]
     y = np.where(y > np.median(y), "dear", "cheap") if has_classes else y
     x.assign(price=y).to_csv("houses.csv", index=False)

@@ -104,9 +104,11 @@ class AutoEstimator(Estimator):
             features = check_features(self, X)
             return to_native(features), range(features.shape[1]), None
         columns = Columns.of(X, min_rows=1)
-        table = columns.table(columns.kinds(**declared), date_order=params["date_order"])
+        kinds = columns.kinds(**declared)
+        table = columns.table(kinds, date_order=params["date_order"])
         kept = [at for name in (*declared, "keep") for at in columns.positions(params[name], name)]
-        return (table, kept), columns.titles(), columns.names
+        categorical = [at for at, kind in enumerate(kinds) if kind == "category"]
+        return (table, kept, categorical), columns.titles(), columns.names
 
     def _answer(self, method: str, X: Any) -> Any:
         check_is_fitted(self)

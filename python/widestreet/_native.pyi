@@ -151,7 +151,7 @@ def search(
 ) -> tuple[list[Trial], list[int], bool]: ...
 def fit_auto(
     params: dict[str, Any],
-    x: Matrix | tuple[Table, list[int]],
+    x: Matrix | tuple[Table, list[int], list[int]],
     y: _Integers | _Floats,
     weights: _Floats | None,
     groups: list[int] | None,

@@ -17,13 +17,14 @@ use crate::file::Contents;
 use crate::run::run_fit;
 use crate::search::metric_called;
 use crate::settings::{Params, class_weight};
-use crate::table::Table;
+use crate::table::{Table, read_order};
 use crate::weightless::{class_count, with_all_classes};
 
 #[derive(FromPyObject)]
 pub enum Rows<'py> {
-    /// Its columns are screened as those of a file are, but for those at these positions.
-    Table(PyRef<'py, Table>, Vec<usize>),
+    /// Its columns are screened as those of a file are. The positions are of those to keep whatever
+    /// they look like, and of those that hold categories.
+    Table(PyRef<'py, Table>, Vec<usize>, Vec<usize>),
     /// Every column is a feature.
     Matrix(BorrowedMatrix<'py>),
 }
@@ -57,9 +58,10 @@ pub fn fit_auto(
     let dataset = |table| Dataset { target: target(y), weights, groups, ..Dataset::new(table) };
     let (mut data, notes) = match x {
         Rows::Matrix(x) => (dataset(x.to_matrix()?.into()), DataNotes::default()),
-        Rows::Table(table, kept_columns) => {
-            let (data, hints) =
-                (dataset(table.0.clone()), Hints { kept_columns, ..Hints::default() });
+        Rows::Table(table, kept_columns, categorical_columns) => {
+            let date_order = read_order(params.get::<Option<String>>("date_order")?.as_deref())?;
+            let hints = Hints { kept_columns, categorical_columns, date_order, ..Hints::default() };
+            let data = dataset(table.0.clone());
             py.detach(|| data.interpret(None, &hints)).map_err(data_error_to_python)?
         }
     };

@@ -2,8 +2,8 @@
 
 use super::Schema;
 use crate::data::{
-    Cells, Features, MissingMarks, Moment, Table, TaskKind, TextColumn, TextRole, finite_number,
-    is_missing, pick,
+    Cells, DateOrder, Features, MissingMarks, Moment, Table, TaskKind, TextColumn, TextRole,
+    finite_number, is_missing, pick,
 };
 use crate::error::check_count;
 use crate::prepare::{
@@ -55,6 +55,10 @@ pub struct Hints {
     pub task: Option<TaskKind>,
     /// The positions of the columns that are features whatever they look like.
     pub kept_columns: Vec<usize>,
+    /// The positions of the columns whose values are categories, even if they are prose or dates.
+    pub categorical_columns: Vec<usize>,
+    /// How to read a date such as `01/02/2024`, unless its column shows that.
+    pub date_order: Option<DateOrder>,
     /// What unclear labels mean.
     pub labels: LabelRules,
     /// Whether free text and dates are left out, as the command's plain model has it.
@@ -129,7 +133,9 @@ impl Dataset {
         let roles = Screening {
             kept: &hints.kept_columns,
             leaves_out_text_and_dates: hints.leaves_out_text_and_dates,
-            ..Screening::default()
+            categorical: &hints.categorical_columns,
+            date_order: hints.date_order,
+            is_partial: false,
         }
         .run(&self.table);
         roles.check()?;
