@@ -168,12 +168,14 @@ fn divisors<'a>(x: impl Into<Features<'a>>) -> Vec<f64> {
 }
 
 #[test]
-fn columns_that_share_a_scale_keep_their_relative_sizes() {
-    assert_eq!(divisors(&pixels(1.0)), [1.0; 40]);
-    // Neither the unit nor the colour of the background matters.
-    for (x, top) in [(pixels(255.0), 255.0), (255.0 - pixels(255.0), 255.0), (pixels(1e-9), 1e-9)] {
+fn seldom_active_pixels_are_not_magnified() {
+    // Standardising would divide the middle by ten times as much as the border. Neither the unit
+    // nor the colour of the background matters.
+    let inverted = 255.0 - pixels(255.0);
+    let cases = [(pixels(1.0), 1.0), (pixels(255.0), 255.0), (inverted, 255.0), (pixels(1e-9), 1e-9)];
+    for (x, top) in cases {
         let divisors = divisors(&x);
-        assert_eq!(divisors, [divisors[0]; 40]);
+        assert!(divisors.iter().all(|it| (0.5..2.0).contains(&(it / divisors[0]))), "{divisors:?}");
         assert!((0.3..3.0).contains(&(top / divisors[0])));
     }
 }
@@ -184,11 +186,11 @@ fn a_column_in_another_unit_is_brought_to_the_shared_scale() {
     x.column_mut(3).map_inplace(|it| *it = 5e4 * random.normal());
     x.column_mut(4).map_inplace(|it| *it = 1e-3 * random.normal());
     x.column_mut(5).map_inplace(|it| *it = f64::from(random.chance(0.5)));
+    // Beside a column of 0 and 1, that scale is 1.
     let divisors = divisors(&x);
-    assert!(
-        (1.0..3.0).contains(&(divisors[3] / 5e4)) && (1.0..3.0).contains(&(divisors[4] / 1e-3))
-    );
-    assert_eq!(divisors[5..], [1.0; 35]);
+    assert!([divisors[3] / 5e4, divisors[4] / 1e-3].iter().all(|it| (0.8..1.25).contains(it)));
+    assert_eq!(divisors[5], 1.0);
+    assert!(divisors[6..].iter().all(|it| (0.25..1.0).contains(it)), "{divisors:?}");
 }
 
 #[test]
@@ -210,7 +212,8 @@ fn word_weights_are_left_as_they_are() {
         if random.chance(chance) { rarity * random.between(0.03, 0.09) } else { 0.0 }
     });
     let words = to_sparse(&words);
-    assert_eq!(divisors(&words), [1.0; 500]);
+    // The first word is in every row, and so can't be told from a column in a smaller unit.
+    assert_eq!(divisors(&words)[1..], [1.0; 499]);
     assert!(Step::auto_scale(&words).unwrap().apply(&words).unwrap().view().is_sparse());
 }
 
