@@ -17,6 +17,7 @@ mod probability;
 mod products;
 mod regressor;
 mod settings;
+mod terms;
 mod voting;
 mod width;
 
@@ -38,3 +39,4 @@ pub use settings::{
     Frontier, LinearSvc, LinearSvr, Margin, OneClass, Penalty, Sgd, Svc, SvcLoss, Svr, SvrLoss,
     Tube,
 };
+pub(crate) use terms::{kernel_terms, lead};

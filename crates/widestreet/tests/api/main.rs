@@ -6,6 +6,7 @@ mod data;
 mod kkt;
 mod reference;
 
+mod auto_model;
 mod bad_input;
 mod determinism;
 mod generate;

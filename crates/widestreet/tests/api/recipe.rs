@@ -172,7 +172,8 @@ fn seldom_active_pixels_are_not_magnified() {
     // Standardising would divide the middle by ten times as much as the border. Neither the unit
     // nor the colour of the background matters.
     let inverted = 255.0 - pixels(255.0);
-    let cases = [(pixels(1.0), 1.0), (pixels(255.0), 255.0), (inverted, 255.0), (pixels(1e-9), 1e-9)];
+    let cases =
+        [(pixels(1.0), 1.0), (pixels(255.0), 255.0), (inverted, 255.0), (pixels(1e-9), 1e-9)];
     for (x, top) in cases {
         let divisors = divisors(&x);
         assert!(divisors.iter().all(|it| (0.5..2.0).contains(&(it / divisors[0]))), "{divisors:?}");

@@ -4,11 +4,11 @@
 //! row's *margin*, by which its class beats its closest rival, goes through the sigmoid that suits
 //! all of them best, and the loss is that of the probabilities.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::ArrayView1;
 
-use crate::data::{Features, first_largest};
+use crate::data::Features;
 use crate::error::Result;
-use crate::model::{Model, logistic, pair_index};
+use crate::model::{Model, lead, logistic};
 use crate::runtime::Context;
 
 /// What a classifier makes of one held-out row.
@@ -50,26 +50,6 @@ pub(super) fn margins(
         (leads.fold(f64::INFINITY, f64::min), if class == 0 { -1.0 } else { 1.0 })
     };
     Ok(values.outer_iter().zip(labels).map(margin).collect())
-}
-
-/// For each row of one-against-one `values`: the class whose worst pair is best, and its rival there.
-pub(super) fn closest_pairs(values: ArrayView2<f64>, k: usize) -> impl Iterator<Item = [usize; 2]> {
-    values.into_outer_iter().map(move |values| {
-        let leads = |class| {
-            (0..k).map(move |other| match other == class {
-                true => f64::INFINITY,
-                false => lead(values, class, other, k),
-            })
-        };
-        let winner = first_largest((0..k).map(|class| leads(class).fold(f64::INFINITY, f64::min)));
-        [winner, first_largest(leads(winner).map(|lead| -lead))]
-    })
-}
-
-/// How far `class` is ahead of `other`, among `k` classes.
-fn lead(values: ArrayView1<f64>, class: usize, other: usize, k: usize) -> f64 {
-    let value = values[pair_index(class.min(other), class.max(other), k)];
-    if class > other { value } else { -value }
 }
 
 /// Brier's score with the boundary where the model has it.

@@ -5,12 +5,10 @@
 //! support vector. The terms are computed once, and summed by knot for each feature; the factors are
 //! then needed only at the knots.
 
-use super::loss::closest_pairs;
 use super::scales::{Axes, Axis, Changes, Norm, Scales};
 use crate::data::Features;
 use crate::error::Result;
-use crate::kernel::Landmarks;
-use crate::model::{Model, coefficient_row, consecutive_ranges};
+use crate::model::{Model, kernel_terms};
 use crate::prepare::Position;
 use crate::runtime::{Context, Job};
 
@@ -28,10 +26,10 @@ pub(super) struct Probe<'a> {
 }
 
 impl Probe<'_> {
-    /// With several classes, each row's function is that of its two likeliest.
     pub fn changes(&self, axes: &Axes, context: &Context, job: &Job) -> Result<Vec<Changes>> {
         let machine = self.model.machine().expect("scales are learned with a kernel");
-        let (terms, n_probed) = (self.terms(context, job)?, self.rows.len());
+        let (probed, n_probed) = (self.x.select_rows(self.rows), self.rows.len());
+        let terms = kernel_terms(self.model, probed.view(), context, job)?;
         let mut total = vec![0.0; n_probed];
         terms.chunks_exact(n_probed).for_each(|terms| add_scaled(&mut total, 1.0, terms));
         let numbers = |rows: &[usize]| {
@@ -64,40 +62,6 @@ impl Probe<'_> {
             job.checkpoint().map(|()| self.across_intervals(&knots, &sums, &positions))
         };
         axes.axes.iter().enumerate().map(changes).collect()
-    }
-
-    /// βᵢ·K(row, vectorᵢ), with a run of all probed rows for each support vector.
-    fn terms(&self, context: &Context, job: &Job) -> Result<Vec<f32>> {
-        let machine = self.model.machine().expect("scales are learned with a kernel");
-        let (probed, coefficients) = (self.x.select_rows(self.rows), machine.coefficients());
-        let (n_probed, n_vectors) = (self.rows.len(), machine.support().len());
-        let mut terms = vec![0.0; n_vectors * n_probed];
-        match self.model.as_classifier().filter(|model| model.labels().len() > 2) {
-            Some(model) => {
-                let values = model.decision_values_with(&probed, context)?;
-                let vectors = consecutive_ranges(&model.classes().support_counts);
-                for (probe, [a, b]) in closest_pairs(values.view(), vectors.len()).enumerate() {
-                    for (class, other) in [(a, b), (b, a)] {
-                        let own = coefficients.row(coefficient_row(class, other));
-                        vectors[class]
-                            .clone()
-                            .for_each(|at| terms[at * n_probed + probe] = own[at] as f32);
-                    }
-                }
-            }
-            None => {
-                let runs = terms.chunks_exact_mut(n_probed).zip(coefficients.row(0));
-                runs.for_each(|(run, &coefficient)| run.fill(coefficient as f32));
-            }
-        }
-        let packed = Landmarks::new(self.model.kernel(), machine.gamma(), &probed.view(), job)?;
-        packed.stream(&self.x, machine.support(), &mut |patch| {
-            for (vector, values) in patch.numbered_rows() {
-                let run = &mut terms[vector * n_probed + patch.first_column..];
-                run.iter_mut().zip(values).for_each(|(term, &value)| *term *= value as f32);
-            }
-        })?;
-        Ok(terms)
     }
 
     /// Takes the terms' `sums` for each of one feature's `knots`, and the probed rows' `positions`.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::tuning::Searches;
 use super::{Phase, Score, Threshold, Trained, Training, Validation, weight_factor};
-use crate::data::Targets;
+use crate::data::{Targets, checked_rows};
 use crate::error::{Error, Result};
 use crate::estimator::Estimator;
 use crate::estimator::{FitOptions, SgdOptions};
@@ -57,8 +57,7 @@ impl<'a> Session<'a> {
 
     pub fn run(self) -> Result<Trained> {
         let (training, y, weights) = (self.training, self.y(), self.weights.as_deref());
-        let has_weight = |&row: &usize| weights.is_none_or(|all| all[row] != 0.0);
-        let rows = Vec::from_iter((0..self.data.n_rows()).filter(has_weight));
+        let (rows, _) = checked_rows(self.data.n_rows(), None, weights)?;
         let mut searches = Searches::default();
         let score = Score::measure(training.validation, || self.hold_out(&rows, &mut searches))?;
         let (recipe, tuning) = searches.choose_finally(&self, &rows)?;

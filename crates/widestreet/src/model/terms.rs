@@ -1,0 +1,69 @@
+//! The terms βᵢ·K(row, vectorᵢ) of a kernel model's decision function, from which its slopes follow.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::{Model, coefficient_row, consecutive_ranges, pair_index};
+use crate::data::{Features, first_largest};
+use crate::error::{Error, Result};
+use crate::kernel::Landmarks;
+use crate::runtime::{Context, Job};
+
+/// For each support vector, a run of its terms at all `probed` rows. With several classes, a row's
+/// function is that of its two likeliest.
+pub(crate) fn kernel_terms(
+    model: &Model,
+    probed: Features,
+    context: &Context,
+    job: &Job,
+) -> Result<Vec<f32>> {
+    let machine = model.machine().ok_or(Error::Unsupported("only a kernel model has terms"))?;
+    let (vectors, coefficients) = (machine.support_vectors().view(), machine.coefficients());
+    let (n_probed, n_vectors) = (probed.n_rows(), vectors.n_rows());
+    let mut terms = vec![0.0; n_vectors * n_probed];
+    match model.as_classifier().filter(|model| model.labels().len() > 2) {
+        Some(model) => {
+            let values = model.decision_values_with(probed.reborrow(), context)?;
+            let of_class = consecutive_ranges(&model.classes().support_counts);
+            for (probe, [a, b]) in closest_pairs(values.view(), of_class.len()).enumerate() {
+                for (class, other) in [(a, b), (b, a)] {
+                    let own = coefficients.row(coefficient_row(class, other));
+                    of_class[class]
+                        .clone()
+                        .for_each(|at| terms[at * n_probed + probe] = own[at] as f32);
+                }
+            }
+        }
+        None => {
+            let runs = terms.chunks_exact_mut(n_probed).zip(coefficients.row(0));
+            runs.for_each(|(run, &coefficient)| run.fill(coefficient as f32));
+        }
+    }
+    let packed = Landmarks::new(model.kernel(), machine.gamma(), &probed, job)?;
+    packed.stream(&vectors, &Vec::from_iter(0..n_vectors), &mut |patch| {
+        for (vector, values) in patch.numbered_rows() {
+            let run = &mut terms[vector * n_probed + patch.first_column..];
+            run.iter_mut().zip(values).for_each(|(term, &value)| *term *= value as f32);
+        }
+    })?;
+    Ok(terms)
+}
+
+/// For each row of one-against-one `values`: the class whose worst pair is best, and its rival there.
+fn closest_pairs(values: ArrayView2<f64>, k: usize) -> impl Iterator<Item = [usize; 2]> {
+    values.into_outer_iter().map(move |values| {
+        let leads = |class| {
+            (0..k).map(move |other| match other == class {
+                true => f64::INFINITY,
+                false => lead(values, class, other, k),
+            })
+        };
+        let winner = first_largest((0..k).map(|class| leads(class).fold(f64::INFINITY, f64::min)));
+        [winner, first_largest(leads(winner).map(|lead| -lead))]
+    })
+}
+
+/// How far `class` is ahead of `other`, among `k` classes.
+pub(crate) fn lead(values: ArrayView1<f64>, class: usize, other: usize, k: usize) -> f64 {
+    let value = values[pair_index(class.min(other), class.max(other), k)];
+    if class > other { value } else { -value }
+}

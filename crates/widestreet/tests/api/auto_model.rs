@@ -1,0 +1,175 @@
+//! The automatic model finds what matters in made-up tables whose rule is known.
+
+use ndarray::Array2;
+use widestreet::pipeline::Dataset;
+use widestreet::prepare::TargetLink;
+use widestreet::select::{AutoModel, Roc, Scores, Splitter, Training};
+use widestreet::*;
+
+use crate::data::{Random, to_sparse};
+
+fn noise(shape: (usize, usize), seed: u64) -> Array2<f64> {
+    let mut random = Random::new(seed);
+    Array2::from_shape_fn(shape, |_| random.normal())
+}
+
+fn table(x: &Array2<f64>) -> Table {
+    Table::from(Matrix::Dense(x.clone()))
+}
+
+fn fit_with(table: &Table, y: Targets, options: &FitOptions) -> Pipeline {
+    let splitter = Splitter { classes: y.classes(), ..Splitter::default() };
+    let (recipe, _) = AutoModel::default().choose(table, y, &splitter, options).unwrap();
+    recipe.fit(table, y, options).unwrap()
+}
+
+fn fit(x: &Array2<f64>, y: Targets) -> Pipeline {
+    fit_with(&table(x), y, &FitOptions::default())
+}
+
+fn values(pipeline: &Pipeline, x: &Array2<f64>) -> Vec<f64> {
+    pipeline.predict(&table(x)).unwrap().into_values().unwrap()
+}
+
+fn accuracy(pipeline: &Pipeline, table: &Table, y: &[i64]) -> f64 {
+    let predicted = pipeline.predict(table).unwrap().into_labels().unwrap();
+    predicted.iter().zip(y).filter(|(a, b)| a == b).count() as f64 / y.len() as f64
+}
+
+/// Whether the first two columns lie within a circle that holds half of the rows.
+fn inside(x: &Array2<f64>) -> Vec<i64> {
+    x.outer_iter().map(|row| i64::from(row[0].hypot(row[1]) < 1.177)).collect()
+}
+
+#[test]
+fn two_columns_are_found_among_thirty() {
+    let (x, new) = (noise((800, 30), 1), noise((2000, 30), 2));
+    let y = inside(&x);
+    let pipeline = fit(&x, Targets::Classes(&y));
+    let plain = Recipe::new(Estimator::Svc(Svc::default()));
+    let plain = plain.fit(&table(&x), Targets::Classes(&y), &FitOptions::default()).unwrap();
+    let [learned, plain] = [&pipeline, &plain].map(|it| accuracy(it, &table(&new), &inside(&new)));
+    assert!(learned > 0.95 && plain < 0.85, "{learned} and {plain}");
+    let weights = pipeline.column_weights();
+    assert!(weights[2..].iter().all(|&it| 5.0 * it < weights[0].min(weights[1])), "{weights:?}");
+}
+
+#[test]
+fn a_step_in_a_skewed_column_is_followed() {
+    let draw = |seed| {
+        let x = noise((1000, 5), seed).map(|it| (3.0 * it).exp());
+        let step = |value| if value > 0.1 && value < 0.5 { 1.0 } else { -1.0 };
+        (Vec::from_iter(x.column(3).iter().map(|&value| step(value))), x)
+    };
+    let ((y, x), (expected, new)) = (draw(1), draw(2));
+    let predicted = values(&fit(&x, Targets::Values(&y)), &new);
+    let n_near = predicted.iter().zip(expected).filter(|(a, b)| (*a - b).abs() < 0.2).count();
+    assert!(n_near > 950, "{n_near}");
+}
+
+#[test]
+fn a_product_is_learned_as_a_logarithm_and_no_amount_is_negative() {
+    let (x, mut random) = (noise((400, 3), 1), Random::new(2));
+    let y = Vec::from_iter(x.outer_iter().map(|row| (row.sum() + 0.05 * random.normal()).exp()));
+    let link = fit(&x, Targets::Values(&y)).target_scale().unwrap().link;
+    assert_eq!(link, TargetLink::Log { shift: 0.0 });
+
+    let y = Vec::from_iter(x.outer_iter().map(|row| (2.0 + row[0]).max(0.0)));
+    let far = 3.0 * noise((300, 3), 3);
+    assert!(values(&fit(&x, Targets::Values(&y)), &far).iter().all(|&value| value >= 0.0));
+}
+
+#[test]
+fn a_rare_class_is_ranked_nearly_as_its_true_odds_rank_it() {
+    let draw = |n_rows, seed| {
+        let (x, mut random) = (noise((n_rows, 6), seed), Random::new(seed + 10));
+        let odds = Vec::from_iter(x.outer_iter().map(|row| (row[0] + 0.7 * row[1] - 4.2).exp()));
+        let y = Vec::from_iter(odds.iter().map(|it| i64::from(random.chance(it / (1.0 + it)))));
+        (x, y, odds)
+    };
+    let ((x, y, _), (new, expected, odds)) = (draw(3000, 1), draw(10_000, 2));
+    let (pipeline, new) = (fit(&x, Targets::Classes(&y)), table(&new));
+    let scores = pipeline.rows(&new).unwrap().scores(&Context::default()).unwrap();
+    let odds = Array2::from_shape_vec((odds.len(), 1), odds).unwrap();
+    let [found, best] = [scores, odds].map(|scores| {
+        Roc::mean_auc(&Roc::of_classes(&expected, &[0, 1], scores.view(), None).unwrap()).unwrap()
+    });
+    assert!(found > best - 0.04, "{found} against {best}");
+    // The answer is still the likelier class.
+    assert!(accuracy(&pipeline, &new, &expected) > 0.96);
+}
+
+#[test]
+fn scales_learned_from_noise_do_not_raise_the_score() {
+    let x = noise((300, 400), 1);
+    let numbers = x.columns().into_iter().map(|column| Cells::Numbers(column.to_vec()));
+    let y = Cells::Text((0..300).map(|row| ["a", "b"][row % 2]).collect());
+    let named = numbers.chain([y]).enumerate().map(|(at, cells)| (format!("c{at}"), cells));
+    let (data, _) = Dataset::from_table(Table::from_columns(named).unwrap(), "c400").unwrap();
+    let trained = Training::new(AutoModel::default()).run(&data, &Context::default()).unwrap();
+    let Ok(Scores::Classes { scores, .. }) = trained.score.measured().unwrap().scores() else {
+        panic!("the task is to classify");
+    };
+    assert!(scores.accuracy.low < 0.5 && 0.5 < scores.accuracy.high, "{:?}", scores.accuracy);
+}
+
+#[test]
+fn a_seed_gives_one_model_on_any_number_of_threads() {
+    let x = noise((600, 6), 1);
+    let y = inside(&x);
+    let [one, all] = [Threads::One, Threads::default()].map(|threads| {
+        let context = Context { threads, ..Context::default() };
+        let options = FitOptions { context, ..FitOptions::default() };
+        let (table, y) = (table(&x), Targets::Classes(&y));
+        fit_with(&table, y, &options).rows(&table).unwrap().scores(&context).unwrap()
+    });
+    assert_eq!(one, all);
+}
+
+#[test]
+fn rows_without_weight_teach_nothing() {
+    let (x, new) = (noise((900, 4), 1), noise((1000, 4), 2));
+    let weights = Vec::from_iter((0..900).map(|row| f64::from(row % 3 == 0)));
+    let wrong = |(label, weight): (i64, &f64)| if *weight > 0.0 { label } else { 1 - label };
+    let y = Vec::from_iter(inside(&x).into_iter().zip(&weights).map(wrong));
+    let options = FitOptions { weights: Some(&weights), ..FitOptions::default() };
+    let pipeline = fit_with(&table(&x), Targets::Classes(&y), &options);
+    assert!(accuracy(&pipeline, &table(&new), &inside(&new)) > 0.93);
+}
+
+#[test]
+fn few_rows_and_a_class_of_one_row_are_enough() {
+    for n_rows in [3, 9, 20, 60] {
+        let mut y = Vec::from_iter((0..n_rows as i64).map(|row| row % 2));
+        y[n_rows - 1] = 2;
+        let mut x = noise((n_rows, 3), 1);
+        x.column_mut(0).iter_mut().zip(&y).for_each(|(it, &label)| *it += 20.0 * label as f64);
+        let found = accuracy(&fit(&x, Targets::Classes(&y)), &table(&x), &y);
+        assert!(found > 0.75, "{n_rows} rows: {found}");
+    }
+}
+
+#[test]
+fn wide_sparse_rows_keep_the_scale_that_they_share() {
+    let draw = |seed| {
+        let (mut random, y) = (Random::new(seed), [0, 1].repeat(150));
+        let x = Array2::from_shape_fn((300, 3000), |(row, word)| {
+            let is_telling = word < 40 && word % 2 == row % 2;
+            f64::from(random.chance(if is_telling { 0.3 } else { 0.005 }))
+        });
+        (Table::from(Matrix::Sparse(to_sparse(&x))), y)
+    };
+    let ((x, y), (new, expected)) = (draw(1), draw(2));
+    let pipeline = fit_with(&x, Targets::Classes(&y), &FitOptions::default());
+    assert!(accuracy(&pipeline, &new, &expected) > 0.97);
+}
+
+#[test]
+fn a_plain_model_weighs_the_column_that_decides() {
+    let x = noise((300, 6), 1);
+    let y = Vec::from_iter(x.column(4).iter().map(|&value| i64::from(value > 0.8)));
+    let recipe = Recipe::new(Estimator::Svc(Svc::default()));
+    let pipeline = recipe.fit(&table(&x), Targets::Classes(&y), &FitOptions::default()).unwrap();
+    let weights = pipeline.column_weights();
+    assert!((0..6).all(|at| at == 4 || 2.0 * weights[at] < weights[4]), "{weights:?}");
+}
