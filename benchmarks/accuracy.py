@@ -1,7 +1,7 @@
 """Races `widestreet train` against gradient boosting, for accuracy and for processor time.
 
 Run ``python -m benchmarks.accuracy DATA_FOLDER [--set suite|others|whole]``. It prints a table of
-docs/performance.md.
+docs/automatic-model.md.
 """
 
 import argparse
@@ -29,7 +29,9 @@ def catboost(task, x, y, train, test):
 
     x = x.fillna(dict.fromkeys(text_columns(x), "(missing)"))
     kind = CatBoostClassifier if task == "classify" else CatBoostRegressor
-    model = kind(cat_features=text_columns(x), verbose=False, allow_writing_files=False)
+    # One thread takes the least processor time.
+    quiet = {"verbose": False, "allow_writing_files": False}
+    model = kind(cat_features=text_columns(x), thread_count=1, **quiet)
     return fit_in_process(model, x, y, train, test)
 
 

@@ -1,7 +1,7 @@
-"""Checks that `widestreet train` does well with no flag but the target.
+"""Checks that the plain model does well with its default preparation.
 
 Run ``python -m benchmarks.defaults DATA_FOLDER [--only NAME...]``. It prints the tables of
-docs/command-line.md, and its exit status is 1 if a check fails.
+docs/preparation.md, and its exit status is 1 if a check fails.
 """
 
 import argparse
@@ -32,7 +32,7 @@ MAX_SCALING_LOSS = 0.005
 
 
 def held_out(scratch, *arguments):
-    summary = command("train", *arguments, "--json", "-o", scratch / "model")
+    summary = command("train", *arguments, "--kernel", "rbf", "--json", "-o", scratch / "model")
     return json.loads(summary)["held_out"]
 
 
