@@ -1,4 +1,4 @@
-//! The smooth scores by which the automatic model ranks classifiers.
+//! The smooth scores by which the automatic model ranks its candidates.
 //!
 //! Accuracy moves in steps of one row, and is blind to how near a mistake was. So each held-out
 //! row's *margin*, by which its class beats its closest rival, goes through the sigmoid that suits
@@ -21,11 +21,49 @@ pub(super) struct Margin {
     pub weight: f64,
 }
 
-/// The loss of some margins, and the decision value at which two classes are equally likely.
+/// How far a regressor is off in one held-out row.
 #[derive(Clone, Copy)]
-pub(super) struct Calibrated {
-    pub loss: f64,
+pub(super) struct Miss {
+    /// As a share of the largest error that counts.
+    pub share: f64,
+    pub in_model_units: f64,
+    pub weight: f64,
+}
+
+/// How a candidate did on the held-out rows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Loss {
+    pub value: f64,
+    /// The part of it that wild targets cause, whatever the model makes of the others.
+    floor: f64,
+    /// The decision value at which two classes are equally likely, if they are judged by rank.
     pub threshold: f64,
+    /// A regressor's mean absolute error in the other rows, in the units that it learned in.
+    pub error: f64,
+}
+
+impl Loss {
+    /// Whether this is less than `factor` times the `other`, above that one's floor.
+    pub fn is_below(self, factor: f64, other: Self) -> bool {
+        self.value - other.floor < factor * (other.value - other.floor)
+    }
+}
+
+/// The mean absolute error, times the root mean square if `squares` count. Squares alone would
+/// leave the choice to the few largest targets.
+pub(super) fn regression_loss(misses: &[Miss], squares: bool) -> Loss {
+    let total: f64 = misses.iter().map(|miss| miss.weight).sum();
+    let mean = |term: &dyn Fn(&Miss) -> f64| {
+        misses.iter().map(|miss| miss.weight * term(miss)).sum::<f64>() / total
+    };
+    let combined = |size: f64, square: f64| if squares { size * square.sqrt() } else { size };
+    let wild = mean(&|it| f64::from(it.share == 1.0));
+    Loss {
+        value: combined(mean(&|it| it.share), mean(&|it| it.share * it.share)),
+        floor: combined(wild, wild),
+        error: mean(&|it| if it.share < 1.0 { it.in_model_units } else { 0.0 }),
+        threshold: 0.0,
+    }
 }
 
 /// The margin and its sign for each row of `x`. A class that the model lacks has a margin of 0.
@@ -53,18 +91,18 @@ pub(super) fn margins(
 }
 
 /// Brier's score with the boundary where the model has it.
-pub(super) fn brier_loss(margins: &[Margin]) -> Calibrated {
+pub(super) fn brier_loss(margins: &[Margin]) -> Loss {
     minimise(margins, &[[1.0, 0.0]], |logit| logistic(-logit).powi(2))
 }
 
 /// The log loss with the best boundary, which judges how two classes are ranked.
-pub(super) fn ranking_loss(margins: &[Margin]) -> Calibrated {
+pub(super) fn ranking_loss(margins: &[Margin]) -> Loss {
     let log_loss = |logit: f64| (-logit).max(0.0) + (-logit.abs()).exp().ln_1p();
     minimise(margins, &[[1.0, 0.0], [0.0, 1.0]], log_loss)
 }
 
 /// A compass search over the sigmoid's log slope and its threshold, along these `directions`.
-fn minimise(margins: &[Margin], directions: &[[f64; 2]], loss: impl Fn(f64) -> f64) -> Calibrated {
+fn minimise(margins: &[Margin], directions: &[[f64; 2]], loss: impl Fn(f64) -> f64) -> Loss {
     const MAX_LOG_SLOPE: f64 = 3.0;
     let total: f64 = margins.iter().map(|margin| margin.weight).sum();
     let mean = |term: &dyn Fn(&Margin) -> f64| {
@@ -90,5 +128,5 @@ fn minimise(margins: &[Margin], directions: &[[f64; 2]], loss: impl Fn(f64) -> f
             None => step /= 2.0,
         }
     }
-    Calibrated { loss: least, threshold: origin - point[1] * unit / point[0].exp() }
+    Loss { value: least, threshold: origin - point[1] * unit / point[0].exp(), ..Loss::default() }
 }

@@ -288,9 +288,9 @@ impl Chooser<'_> {
     ) -> Result<(Vec<f64>, Judge)> {
         let mut importance = weights.map_or(vec![1.0; n_rows], <[f64]>::to_vec);
         let Some(labels) = labels else {
-            let power = if self.settings.metric == Some(Metric::NegativeMae) { 1 } else { 2 };
+            let squares = self.settings.metric != Some(Metric::NegativeMae);
             let largest = MAX_ERROR * self.plain.target_scale.map_or(1.0, |target| target.scale);
-            return Ok((importance, Judge::Errors { power, largest }));
+            return Ok((importance, Judge::Errors { squares, largest }));
         };
         let mut classes = BTreeMap::new();
         for (&label, weight) in labels.iter().zip(&importance) {
@@ -341,7 +341,7 @@ impl Chooser<'_> {
         // Balanced weights were chosen to rank the rows, and the answer is still the likelier class.
         let rule = match (self.settings.has_balanced(&estimator), self.settings.probability) {
             (false, _) => DecisionRule::Plain,
-            (true, false) => DecisionRule::Threshold(outcome.threshold),
+            (true, false) => DecisionRule::Threshold(outcome.loss.threshold),
             (true, true) => DecisionRule::Threshold(0.5),
         };
         let learned =

@@ -33,39 +33,41 @@ impl Plan<'_> {
     /// Learns scales with the Laplacian kernel, and hands them on to the RBF kernel.
     pub fn try_learned_scales(&mut self, axes: &Axes, encoded: &Matrix) -> Result<()> {
         let space = |norm, scales| Space::learned(axes, encoded, norm, scales);
-        let rounds = ROUNDS + if self.settings.is_thorough { THOROUGH_ROUNDS } else { 0 };
+        let effort = if self.settings.is_thorough { THOROUGH_ROUNDS } else { 0 };
         let even = space(Norm::Manhattan, vec![axes.even_scales(Norm::Manhattan)])?;
         let first = self.candidate(even, Kernel::Laplacian { gamma: Gamma::Value(2.0) }, 1.0, 3.0);
         let mut current = self.try_variants(first)?;
-        for round in 1..=rounds {
+        for round in 1..=MAX_ROUNDS + effort {
             let scales = self.followed(&current, axes, Norm::Manhattan, 1.0)?;
             let next = self.next(&current, space(Norm::Manhattan, scales)?)?;
-            let directions: &[_] = match round {
-                1 => &[MORE_C, NARROWER],
-                _ if round == rounds => &[SLIGHTLY_MORE_C, NARROWER],
-                _ => &[],
-            };
-            current = self.climb(next, directions)?;
+            let has_gained = next.loss.is_below(1.0 - MIN_ROUND_GAIN, current.loss);
+            current = if round == 1 { self.climb(next, &[MORE_C, NARROWER])? } else { next };
+            if round >= MIN_ROUNDS + effort && !has_gained {
+                break;
+            }
         }
+        current = self.climb(current, &[SLIGHTLY_MORE_C, NARROWER])?;
 
         let learned = current.candidate.space.scales.as_ref().map_or(&[][..], |it| &it.1);
         let smoothed =
             Vec::from_iter(learned.iter().map(|scales| axes.smoothed(scales, RBF_POWER)));
-        let first = self.like_best(
-            space(Norm::Euclidean, smoothed)?,
-            Kernel::Rbf { gamma: Gamma::Value(1.0) },
-            1.0,
-            3.0,
-        );
-        let to_beat = self.best_loss();
-        current = self.evaluate(first, Some(&current))?;
-        for round in 1..rounds {
-            if current.loss > to_beat * if round == 1 { CONTENTION } else { CONTENTION.powf(0.2) } {
+        let kernel = Kernel::Rbf { gamma: Gamma::Value(1.0) };
+        let first = self.like_best(space(Norm::Euclidean, smoothed)?, kernel, 1.0, 3.0);
+        let laplacian = self.best.as_ref().unwrap_or(&current).loss;
+        let first = self.evaluate(first, Some(&current))?;
+        current = self.try_other_link(first)?;
+        for round in 1..=MAX_ROUNDS + effort {
+            let allowance = if round == 1 { CONTENTION } else { CONTENTION.powf(0.2) };
+            if !current.loss.is_below(allowance, laplacian) {
                 break;
             }
-            let scales = self.followed(&current, axes, Norm::Euclidean, RBF_POWER)?;
+            let (scales, last) =
+                (self.followed(&current, axes, Norm::Euclidean, RBF_POWER)?, current.loss);
             let next = self.next(&current, space(Norm::Euclidean, scales)?)?;
             current = self.climb(next, &[[2.0, 1.0], MORE_C])?;
+            if round > 1 + effort && !current.loss.is_below(1.0 - 2.0 * MIN_ROUND_GAIN, last) {
+                break;
+            }
         }
         Ok(())
     }
@@ -78,14 +80,23 @@ impl Plan<'_> {
         for (kernel, c) in
             [(Kernel::Linear, linear_c), (Kernel::Rbf { gamma: Gamma::Value(gamma) }, 1.0)]
         {
-            let (candidate, to_beat) =
-                (self.like_best(space.clone(), kernel, gamma, c), self.best_loss());
-            let first = match self.best {
+            let (is_linear, to_beat) =
+                (kernel == Kernel::Linear, self.best.as_ref().map(|it| it.loss));
+            let candidate = self.like_best(space.clone(), kernel, gamma, c);
+            let mut first = match to_beat {
                 Some(_) => self.evaluate(candidate, None)?,
                 None => self.try_variants(candidate)?,
             };
-            if first.loss <= to_beat * CONTENTION.sqrt() || self.best_is_plain() {
-                self.climb(first, &[MORE_C, [2.0, 1.0], SLIGHTLY_MORE_C])?;
+            if is_linear && to_beat.is_some() {
+                first = self.try_other_link(first)?;
+            }
+            // The linear kernel takes next to no time, so it is always tuned.
+            if is_linear || to_beat.is_none_or(|best| first.loss.is_below(CONTENTION.sqrt(), best))
+            {
+                let tuned = self.climb(first, &[MORE_C, [2.0, 1.0], SLIGHTLY_MORE_C])?;
+                if self.target.is_some() {
+                    self.next(&tuned, space.clone())?;
+                }
             }
         }
         Ok(())
@@ -100,19 +111,32 @@ impl Plan<'_> {
     /// The better of a `candidate` and its variant for a rare class or for a skewed target.
     fn try_variants(&mut self, candidate: Candidate) -> Result<Outcome> {
         let plain = self.evaluate(candidate, None)?;
-        let mut variant = plain.candidate.clone();
-        if self.trials.judge == Judge::Ranking && self.settings.class_weight == ClassWeight::Uniform
+        if self.trials.judge != Judge::Ranking || self.settings.class_weight != ClassWeight::Uniform
         {
-            let c = variant.estimator.get(Setting::C).unwrap_or(1.0);
-            variant.estimator =
-                variant.estimator.balanced_unless_weighted().with(Setting::C, c / 9.0);
-        } else if self.log_target.is_some() {
-            variant.target = self.log_target;
-        } else {
-            return Ok(plain);
+            return self.try_other_link(plain);
         }
-        let other = self.evaluate(variant, None)?;
-        Ok(if other.loss < plain.loss { other } else { plain })
+        let estimator = balanced(plain.candidate.estimator.clone());
+        self.better(Candidate { estimator, ..plain.candidate.clone() }, plain)
+    }
+
+    /// The better of an `outcome` and the same with or without the logarithm of the target.
+    fn try_other_link(&mut self, outcome: Outcome) -> Result<Outcome> {
+        let Some((own, logarithmic)) = outcome.candidate.target.zip(self.log_target) else {
+            return Ok(outcome);
+        };
+        let other = self.target.filter(|_| own == logarithmic).unwrap_or(logarithmic);
+        let Candidate { estimator, .. } = &outcome.candidate;
+        let epsilon = estimator.get(Setting::Epsilon).unwrap_or(0.0) / own.bulk_share;
+        let estimator = with_epsilon(estimator.clone(), epsilon * other.bulk_share);
+        self.better(
+            Candidate { estimator, target: Some(other), ..outcome.candidate.clone() },
+            outcome,
+        )
+    }
+
+    fn better(&mut self, candidate: Candidate, known: Outcome) -> Result<Outcome> {
+        let outcome = self.evaluate(candidate, None)?;
+        Ok(if outcome.loss.is_below(1.0, known.loss) { outcome } else { known })
     }
 
     fn followed(
@@ -169,9 +193,7 @@ impl Plan<'_> {
         let mut candidate = self.candidate(space, kernel, natural_gamma, c);
         if let Some(best) = &self.best {
             if self.settings.has_balanced(&best.candidate.estimator) {
-                let c = (c / 9.0).max(*C_RANGE.start());
-                candidate.estimator =
-                    candidate.estimator.balanced_unless_weighted().with(Setting::C, c);
+                candidate.estimator = balanced(candidate.estimator);
             }
             candidate.estimator = with_epsilon(candidate.estimator, epsilon_after(best));
             candidate.target = best.candidate.target;
@@ -190,24 +212,27 @@ impl Plan<'_> {
     }
 
     fn consider(&mut self, outcome: Outcome) -> Outcome {
-        if self.best.is_none() || outcome.loss < self.best_loss() {
+        let beats = |best: &Outcome| {
+            let kernels = [best, &outcome].map(|it| it.candidate.estimator.kernel());
+            let is_doubted = matches!(kernels, [Kernel::Laplacian { .. }, Kernel::Rbf { .. }]);
+            outcome.loss.is_below(if is_doubted { 1.0 - RBF_LEAD } else { 1.0 }, best.loss)
+        };
+        if self.best.as_ref().is_none_or(beats) {
             self.best = Some(outcome.clone());
         }
         outcome
     }
+}
 
-    fn best_loss(&self) -> f64 {
-        self.best.as_ref().map_or(f64::INFINITY, |best| best.loss)
-    }
-
-    fn best_is_plain(&self) -> bool {
-        self.best.as_ref().is_some_and(|best| best.candidate.space.scales.is_none())
-    }
+/// A rare class's weight rises severalfold, for which a smaller C makes up.
+fn balanced(estimator: Estimator) -> Estimator {
+    let c = estimator.get(Setting::C).unwrap_or(1.0) / 9.0;
+    estimator.balanced_unless_weighted().with(Setting::C, c.max(*C_RANGE.start()))
 }
 
 fn epsilon_after(outcome: &Outcome) -> f64 {
     let bulk = outcome.candidate.target.map_or(1.0, |target| target.bulk_share);
-    (EPSILON_SHARE * outcome.error).clamp(MIN_EPSILON * bulk, bulk)
+    (EPSILON_SHARE * outcome.loss.error).clamp(MIN_EPSILON * bulk, bulk)
 }
 
 /// A kernel regressor's tolerance is in the units of ε, and must be well below it.

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::loss::{Calibrated, Margin, brier_loss, margins, ranking_loss};
+use super::loss::{Loss, Margin, Miss, brier_loss, margins, ranking_loss, regression_loss};
 use super::scales::{Axes, Changes, Norm, Scales};
 use super::slopes::Probe;
 use super::tuning::*;
@@ -38,11 +38,7 @@ pub(super) struct Candidate {
 pub(super) struct Outcome {
     pub candidate: Candidate,
     models: Vec<Model>,
-    pub loss: f64,
-    /// The decision value at which two classes are equally likely, if they are judged by rank.
-    pub threshold: f64,
-    /// A regressor's mean absolute error, in the units that it learned in.
-    pub error: f64,
+    pub loss: Loss,
     /// Its position in the log.
     pub number: usize,
 }
@@ -63,9 +59,9 @@ pub(super) struct Trials<'a> {
 pub(super) enum Judge {
     Brier,
     Ranking,
-    /// This power of a regressor's errors, each of which is at most the given size.
+    /// A regressor's errors, each of which is at most the given size; and whether their squares count.
     Errors {
-        power: i32,
+        squares: bool,
         largest: f64,
     },
 }
@@ -158,28 +154,26 @@ impl Trials<'_> {
         })?;
         let rows = self.splits.iter().flat_map(|split| &split.test);
         let answers = rows.zip(folds.iter().flat_map(|fold| &fold.answers));
-        let (mut error, Calibrated { loss, threshold });
-        error = 0.0;
-        if let (Judge::Errors { power, largest }, Some(y)) = (self.judge, self.y.values()) {
-            let mut sums = [0.0; 3];
-            for (&row, &(predicted, own_error)) in answers {
-                let share = (predicted - y[row]).abs().min(largest) / largest;
-                let terms = [1.0, share.powi(power), own_error.abs().min(MAX_ERROR)];
-                sums.iter_mut().zip(terms).for_each(|(sum, it)| *sum += self.importance[row] * it);
-            }
-            (loss, threshold, error) = (sums[1] / sums[0], 0.0, sums[2] / sums[0]);
-        } else {
-            let margin = |(&row, &(value, sign)): (&usize, _)| Margin {
-                value,
-                sign,
-                weight: self.importance[row],
+        let loss =
+            if let (Judge::Errors { squares, largest }, Some(y)) = (self.judge, self.y.values()) {
+                let miss = |(&row, &(predicted, in_model_units)): (&usize, &(f64, f64))| Miss {
+                    share: ((predicted - y[row]).abs() / largest).min(1.0),
+                    in_model_units: in_model_units.abs(),
+                    weight: self.importance[row],
+                };
+                regression_loss(&Vec::from_iter(answers.map(miss)), squares)
+            } else {
+                let margin = |(&row, &(value, sign)): (&usize, _)| Margin {
+                    value,
+                    sign,
+                    weight: self.importance[row],
+                };
+                let measure = if self.judge == Judge::Ranking { ranking_loss } else { brier_loss };
+                measure(&Vec::from_iter(answers.map(margin)))
             };
-            let measure = if self.judge == Judge::Ranking { ranking_loss } else { brier_loss };
-            Calibrated { loss, threshold } = measure(&Vec::from_iter(answers.map(margin)));
-        }
         let scores = self.splits.iter().zip(&folds).map(|(split, fold)| match fold.metric {
             Some(score) => Ok(score),
-            None => self.plain_score(&split.test, &fold.answers, threshold),
+            None => self.plain_score(&split.test, &fold.answers, loss.threshold),
         });
         let trial = Trial {
             candidate: 0,
@@ -192,9 +186,9 @@ impl Trials<'_> {
         let mut log = self.run.lock_log();
         // How many trials will follow is unknown, so each takes a part of what is left.
         self.run.job.advance(0.08 * 0.92f64.powi(log.len() as i32));
-        log.push((trial, loss));
+        log.push((trial, loss.value));
         let models = folds.into_iter().map(|fold| fold.model).collect();
-        Ok(Outcome { candidate, models, loss, threshold, error, number: log.len() - 1 })
+        Ok(Outcome { candidate, models, loss, number: log.len() - 1 })
     }
 
     fn fit_fold(
@@ -258,7 +252,7 @@ impl Trials<'_> {
             for factors in [direction, direction.map(f64::recip)] {
                 while let Some(candidate) = best.candidate.moved(factors) {
                     match self.evaluate(candidate, Some(&best))? {
-                        next if next.loss < best.loss * (1.0 - MIN_GAIN) => best = next,
+                        next if next.loss.is_below(1.0 - MIN_GAIN, best.loss) => best = next,
                         _ => break,
                     }
                 }

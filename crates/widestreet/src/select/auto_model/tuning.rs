@@ -13,8 +13,11 @@ pub const MIN_ROWS: usize = 10;
 /// Wider tables are pixels, embeddings or counts of words, whose columns share a scale already.
 pub const MAX_SCALED_COLUMNS: usize = 512;
 
-/// How often the scales are learned anew for each kernel. Most of the gain comes in the first two.
-pub const ROUNDS: usize = 3;
+/// How often the scales are learned anew. Most of the gain comes in the first two rounds, so later
+/// ones follow only a round that lowered the loss by `MIN_ROUND_GAIN`.
+pub const MIN_ROUNDS: usize = 3;
+pub const MAX_ROUNDS: usize = 7;
+pub const MIN_ROUND_GAIN: f64 = 0.01;
 /// What a thorough search adds to those, and multiplies all numbers of rows by.
 pub const THOROUGH_ROUNDS: usize = 2;
 pub const THOROUGH_ROWS: usize = 2;
@@ -41,6 +44,9 @@ pub const CATEGORY_POWER: f64 = 0.5;
 pub const MIN_GAIN: f64 = 0.003;
 /// A kind of model is tuned only if its first loss is within this factor of the best so far.
 pub const CONTENTION: f64 = 1.3;
+/// The share by which the RBF kernel's loss must be below the Laplacian's. Where they are about
+/// level, the Laplacian does better on new rows, and suffers less from a wrong C.
+pub const RBF_LEAD: f64 = 0.03;
 /// The limits of C, and of γ in units of the mean distance between rows.
 pub const C_RANGE: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
 pub const GAMMA_RANGE: std::ops::RangeInclusive<f64> = 0.02..=100.0;
