@@ -24,7 +24,7 @@ pub const THOROUGH_ROWS: usize = 2;
 /// A feature's range is cut at this many quantiles. More follow finer steps, and more noise.
 pub const INTERVALS: usize = 20;
 /// Slopes are measured at this many rows of each fold.
-pub const PROBED_ROWS: usize = 400;
+pub const PROBED_ROWS: usize = 700;
 /// The Laplacian kernel starts from this blend of a feature's ranks with its standardised values.
 /// Ranks resolve a skewed column's bulk, and values keep its extremes apart.
 pub const RANK_SHARE: f64 = 0.7;
@@ -35,7 +35,7 @@ pub const FLAG_LENGTH: f64 = 1.5;
 pub const CATEGORY_LENGTH: f64 = 1.0;
 /// How far an interval follows its own slope and not its feature's, as an exponent; and how many
 /// rows' worth of the feature's slope it starts with.
-pub const INTERVAL_POWER: f64 = 0.7;
+pub const INTERVAL_POWER: f64 = 1.0;
 pub const INTERVAL_PRIOR_ROWS: f64 = 10.0;
 /// How far a category follows its own slope and not its column's, as an exponent.
 pub const CATEGORY_POWER: f64 = 0.5;
