@@ -11,7 +11,7 @@ use widestreet::{
 
 use super::container::{Reader, check_signature};
 use super::error::{Error, Result};
-use super::header::{self, ClassNames, SOLVERS, STATUSES};
+use super::header::{self, ClassNames, Header, SOLVERS, STATUSES};
 use super::matrix::read_matrix;
 use super::steps::{read_encoding, read_step, read_target};
 
@@ -26,7 +26,7 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Pipeline> {
 
 /// The pipeline in a `file` of `length` bytes that has our signature.
 pub(super) fn read_own(file: &mut dyn Read, length: usize) -> Result<Pipeline> {
-    let (header, mut file) = Reader::open(file, length)?;
+    let (header, mut file) = Reader::open(file, length, |it: &Header| it.format_version)?;
     let schema = Schema {
         feature_names: header.feature_names,
         target_name: header.target_name,

@@ -129,7 +129,7 @@ impl NaturalRepeats {
 }
 
 /// The rows that have the same features and the same target.
-struct Group {
+struct EqualRows {
     /// The first row with these features.
     original: usize,
     target: u64,
@@ -141,7 +141,7 @@ struct Group {
 }
 
 /// How the rows of one class repeat.
-struct Pattern {
+struct ClassRepeats {
     /// How many times they were pasted. That shows even where rows repeat by nature too.
     pastes: usize,
     is_saturated: bool,
@@ -151,8 +151,8 @@ struct Pattern {
 struct Repeats<'a> {
     table: &'a Table,
     /// Those with the same features are neighbours.
-    groups: Vec<Group>,
-    patterns: FxHashMap<u64, Pattern>,
+    groups: Vec<EqualRows>,
+    patterns: FxHashMap<u64, ClassRepeats>,
     chance: Chance,
     /// How much likelier a repeat is than independent columns would make it, as a logarithm.
     log_dependence: f64,
@@ -175,7 +175,7 @@ impl<'a> Repeats<'a> {
             for rows in alike.chunk_by(|&a, &b| target_bits(y, a) == target_bits(y, b)) {
                 let (original, target) = (originals[rows[0]], target_bits(y, rows[0]));
                 let class = y.classes().map_or(0, |_| target);
-                groups.push(Group {
+                groups.push(EqualRows {
                     original,
                     target,
                     class,
@@ -214,7 +214,8 @@ impl<'a> Repeats<'a> {
             return f64::MAX;
         }
         // Rows with the same features and different targets are no copies, and so came by chance.
-        let count = |counts: fn(&&Group) -> bool| self.groups.iter().filter(counts).count() as f64;
+        let count =
+            |counts: fn(&&EqualRows) -> bool| self.groups.iter().filter(counts).count() as f64;
         let n_mixed = count(|group| group.n_alike > group.rows.len());
         let unexplained = n_mixed - SLIPS * count(|group| group.n_alike > 1) - 4.0;
         if unexplained <= 0.0 {
@@ -238,7 +239,7 @@ impl<'a> Repeats<'a> {
     }
 
     /// How many of a group's rows at a time are one row and its copies.
-    fn count_copies(&self, group: &Group) -> usize {
+    fn count_copies(&self, group: &EqualRows) -> usize {
         let size = group.rows.len();
         match self.oversampling.get(&group.class) {
             _ if self.is_unlikely(group) => size,
@@ -250,9 +251,9 @@ impl<'a> Repeats<'a> {
     }
 
     /// Whether neither pasting nor chance accounts for a group's size.
-    fn is_unlikely(&self, group: &Group) -> bool {
+    fn is_unlikely(&self, group: &EqualRows) -> bool {
         let (size, n_rows) = (group.rows.len(), self.table.n_rows() as f64);
-        let Pattern { pastes, is_saturated } = self.patterns[&group.class];
+        let ClassRepeats { pastes, is_saturated } = self.patterns[&group.class];
         let is_state = size as f64 > (MAX_SHARE * n_rows).max(MAX_PASTES as f64) && !is_saturated;
         if size <= pastes || is_state {
             return false;
@@ -268,7 +269,7 @@ impl<'a> Repeats<'a> {
     }
 }
 
-fn find_patterns(groups: &[Group]) -> FxHashMap<u64, Pattern> {
+fn find_patterns(groups: &[EqualRows]) -> FxHashMap<u64, ClassRepeats> {
     let alike = groups.chunk_by(|a, b| a.original == b.original);
     let of_file = count_pastes(&Vec::from_iter(alike.map(|alike| alike[0].n_alike)));
     let mut sizes = FxHashMap::<u64, Vec<usize>>::default();
@@ -276,7 +277,7 @@ fn find_patterns(groups: &[Group]) -> FxHashMap<u64, Pattern> {
     let pattern = |sizes: &[usize]| {
         let pastes = count_pastes(sizes).max(of_file);
         let n_frequent = sizes.iter().filter(|&&size| size >= SATURATED * pastes).count();
-        Pattern { pastes, is_saturated: 2 * n_frequent > sizes.len() }
+        ClassRepeats { pastes, is_saturated: 2 * n_frequent > sizes.len() }
     };
     sizes.iter().map(|(&class, sizes)| (class, pattern(sizes))).collect()
 }

@@ -7,11 +7,11 @@ use crc32fast::Hasher;
 use ndarray::Array2;
 use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::{CHECKSUM_BYTES, Element, HEADER_KEY, MAX_CONTENTS_BYTES, PIECE_VALUES, Values};
 use crate::model::FORMAT_VERSION;
 use crate::model::error::{Error, Result};
-use crate::model::header::Header;
 
 /// What follows the size with which safetensors begins.
 const SIGNATURE: &[u8] = br#"{"__metadata__":{"widestreet":"#;
@@ -31,14 +31,18 @@ struct Input<'a> {
 
 impl Reader {
     /// Reads a `file` of `length` bytes whose signature has been checked.
-    pub fn open(file: &mut dyn Read, length: usize) -> Result<(Header, Self)> {
+    pub fn open<H: DeserializeOwned>(
+        file: &mut dyn Read,
+        length: usize,
+        version_of: fn(&H) -> u64,
+    ) -> Result<(H, Self)> {
         let mut input = Input { file, checksum: Hasher::new() };
         let contents = input.contents(length)?;
         let text = contents.metadata().as_ref().and_then(|entries| entries.get(HEADER_KEY));
         let text = text.ok_or(Error::Foreign)?;
         // A newer format may change all but the version, and a wrong checksum explains all else.
-        let header = serde_json::from_str::<Header>(text);
-        check_version(header.as_ref().map_or_else(|_| version(text), |it| Ok(it.format_version))?)?;
+        let header = serde_json::from_str::<H>(text);
+        check_version(header.as_ref().map_or_else(|_| version(text), |it| Ok(version_of(it)))?)?;
 
         let (mut names, mut arrays) = (contents.offset_keys(), HashMap::new());
         let info = |name: &str| contents.info(name).expect("the table gave the name");

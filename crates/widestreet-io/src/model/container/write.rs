@@ -9,7 +9,6 @@ use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
 use super::{CHECKSUM_BYTES, Element, HEADER_KEY, MAX_CONTENTS_BYTES, PIECE_VALUES, Values};
 use crate::model::error::{Error, Result};
-use crate::model::header::Header;
 
 /// A model file that is ready to be written. It borrows its large arrays from the pipeline.
 pub struct Encoded<'a> {
@@ -53,7 +52,7 @@ impl<'a> Writer<'a> {
         self.contents.push((name.to_owned(), info));
     }
 
-    pub fn finish(mut self, header: &Header) -> Result<Encoded<'a>> {
+    pub fn finish(mut self, header: &impl serde::Serialize) -> Result<Encoded<'a>> {
         self.list("checksum", Dtype::U8, vec![CHECKSUM_BYTES]);
         let header = serde_json::to_string(header).map_err(Error::unstorable)?;
         let contents = Metadata::new(Some([(HEADER_KEY.to_owned(), header)].into()), self.contents);

@@ -13,7 +13,7 @@ use crate::runtime::Context;
 
 /// What a classifier makes of one held-out row.
 #[derive(Clone, Copy)]
-pub(super) struct Margin {
+pub(super) struct RowMargin {
     /// Positive if the row's class wins.
     pub value: f64,
     /// +1 for the later of two classes, and −1 for the earlier.
@@ -91,21 +91,21 @@ pub(super) fn margins(
 }
 
 /// Brier's score with the boundary where the model has it.
-pub(super) fn brier_loss(margins: &[Margin]) -> Loss {
+pub(super) fn brier_loss(margins: &[RowMargin]) -> Loss {
     minimise(margins, &[[1.0, 0.0]], |logit| logistic(-logit).powi(2))
 }
 
 /// The log loss with the best boundary, which judges how two classes are ranked.
-pub(super) fn ranking_loss(margins: &[Margin]) -> Loss {
+pub(super) fn ranking_loss(margins: &[RowMargin]) -> Loss {
     let log_loss = |logit: f64| (-logit).max(0.0) + (-logit.abs()).exp().ln_1p();
     minimise(margins, &[[1.0, 0.0], [0.0, 1.0]], log_loss)
 }
 
 /// A compass search over the sigmoid's log slope and its threshold, along these `directions`.
-fn minimise(margins: &[Margin], directions: &[[f64; 2]], loss: impl Fn(f64) -> f64) -> Loss {
+fn minimise(margins: &[RowMargin], directions: &[[f64; 2]], loss: impl Fn(f64) -> f64) -> Loss {
     const MAX_LOG_SLOPE: f64 = 3.0;
     let total: f64 = margins.iter().map(|margin| margin.weight).sum();
-    let mean = |term: &dyn Fn(&Margin) -> f64| {
+    let mean = |term: &dyn Fn(&RowMargin) -> f64| {
         margins.iter().map(|margin| margin.weight * term(margin)).sum::<f64>() / total
     };
     // A boundary that may move is measured from the mean decision value, in units of their spread.

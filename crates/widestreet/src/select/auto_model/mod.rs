@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use self::plan::Plan;
 use self::scales::{Axes, Scales};
-use self::trials::{Candidate, Judge, Outcome, Run, Space, Trials};
+use self::trials::{Candidate, FeatureSpace, Judge, Run, Trials, Tried};
 use self::tuning::*;
 use super::{Ending, Findings, Metric, Split, Splitter};
 use crate::data::{ClassWeight, Matrix, Sample, Stratum, Table, Targets, checked_rows, pick};
@@ -98,7 +98,7 @@ struct Chooser<'a> {
 
 /// The best candidate of a sample, with the steps that give its features.
 struct Choice {
-    outcome: Outcome,
+    outcome: Tried,
     steps: Vec<Step>,
 }
 
@@ -213,7 +213,8 @@ impl Chooser<'_> {
             return Ok((Some(Choice { outcome, steps }), is_complete));
         }
         let (adjusted, is_complete) = self.on_sample(effort * ADJUSTED_ROWS, |plan, encoded| {
-            let space = Arc::new(Space { scales: None, x: vec![self.apply(&steps, encoded)?] });
+            let space =
+                Arc::new(FeatureSpace { scales: None, x: vec![self.apply(&steps, encoded)?] });
             plan.adjust(Candidate { space, ..outcome.candidate.clone() })
         })?;
         Ok((Some(Choice { outcome: adjusted.unwrap_or(outcome), steps }), is_complete))
@@ -225,7 +226,7 @@ impl Chooser<'_> {
         &self,
         n_rows: usize,
         stage: impl FnOnce(&mut Plan, &Matrix) -> Result<()>,
-    ) -> Result<(Option<Outcome>, bool)> {
+    ) -> Result<(Option<Tried>, bool)> {
         let rows = match n_rows as f64 / self.rows.len() as f64 {
             share if share < 1.0 => {
                 let Splitter { classes, seed, .. } = self.splitter;

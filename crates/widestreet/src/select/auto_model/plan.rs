@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::AutoModel;
 use super::scales::{Axes, Norm, Scales};
-use super::trials::{Candidate, Judge, Outcome, Space, Trials};
+use super::trials::{Candidate, FeatureSpace, Judge, Trials, Tried};
 use super::tuning::*;
 use crate::data::{ClassWeight, Matrix};
 use crate::error::Result;
@@ -26,13 +26,13 @@ pub(super) struct Plan<'a> {
     pub target: Option<TargetScale>,
     pub log_target: Option<TargetScale>,
     /// The best so far, which outlasts a cancelled search.
-    pub best: Option<Outcome>,
+    pub best: Option<Tried>,
 }
 
 impl Plan<'_> {
     /// Learns scales with the Laplacian kernel, and hands them on to the RBF kernel.
     pub fn try_learned_scales(&mut self, axes: &Axes, encoded: &Matrix) -> Result<()> {
-        let space = |norm, scales| Space::learned(axes, encoded, norm, scales);
+        let space = |norm, scales| FeatureSpace::learned(axes, encoded, norm, scales);
         let effort = if self.settings.is_thorough { THOROUGH_ROUNDS } else { 0 };
         let even = space(Norm::Manhattan, vec![axes.even_scales(Norm::Manhattan)])?;
         let first = self.candidate(even, Kernel::Laplacian { gamma: Gamma::Value(2.0) }, 1.0, 3.0);
@@ -74,7 +74,7 @@ impl Plan<'_> {
 
     /// Tries the linear and the RBF kernel on the plain scaling, for which `gamma` is `scale`.
     pub fn try_plain_scaling(&mut self, x: Matrix, gamma: f64) -> Result<()> {
-        let space = Arc::new(Space { scales: None, x: vec![x] });
+        let space = Arc::new(FeatureSpace { scales: None, x: vec![x] });
         // Rows of length 1 suit a C of 1, and γ is the inverse of their squared length.
         let linear_c = gamma.clamp(*C_RANGE.start(), *C_RANGE.end());
         for (kernel, c) in
@@ -109,7 +109,7 @@ impl Plan<'_> {
     }
 
     /// The better of a `candidate` and its variant for a rare class or for a skewed target.
-    fn try_variants(&mut self, candidate: Candidate) -> Result<Outcome> {
+    fn try_variants(&mut self, candidate: Candidate) -> Result<Tried> {
         let plain = self.evaluate(candidate, None)?;
         if self.trials.judge != Judge::Ranking || self.settings.class_weight != ClassWeight::Uniform
         {
@@ -120,7 +120,7 @@ impl Plan<'_> {
     }
 
     /// The better of an `outcome` and the same with or without the logarithm of the target.
-    fn try_other_link(&mut self, outcome: Outcome) -> Result<Outcome> {
+    fn try_other_link(&mut self, outcome: Tried) -> Result<Tried> {
         let Some((own, logarithmic)) = outcome.candidate.target.zip(self.log_target) else {
             return Ok(outcome);
         };
@@ -134,14 +134,14 @@ impl Plan<'_> {
         )
     }
 
-    fn better(&mut self, candidate: Candidate, known: Outcome) -> Result<Outcome> {
+    fn better(&mut self, candidate: Candidate, known: Tried) -> Result<Tried> {
         let outcome = self.evaluate(candidate, None)?;
         Ok(if outcome.loss.is_below(1.0, known.loss) { outcome } else { known })
     }
 
     fn followed(
         &self,
-        outcome: &Outcome,
+        outcome: &Tried,
         axes: &Axes,
         norm: Norm,
         power: f64,
@@ -151,14 +151,14 @@ impl Plan<'_> {
     }
 
     /// The `last` candidate in another `space`, with the ε that its errors call for.
-    fn next(&mut self, last: &Outcome, space: Arc<Space>) -> Result<Outcome> {
+    fn next(&mut self, last: &Tried, space: Arc<FeatureSpace>) -> Result<Tried> {
         let estimator = with_epsilon(last.candidate.estimator.clone(), epsilon_after(last));
         self.evaluate(Candidate { space, estimator, ..last.candidate.clone() }, Some(last))
     }
 
     fn candidate(
         &self,
-        space: Arc<Space>,
+        space: Arc<FeatureSpace>,
         kernel: Kernel,
         natural_gamma: f64,
         c: f64,
@@ -185,7 +185,7 @@ impl Plan<'_> {
     /// A candidate with the class weights, the target's scale and the ε of the best so far.
     fn like_best(
         &self,
-        space: Arc<Space>,
+        space: Arc<FeatureSpace>,
         kernel: Kernel,
         natural_gamma: f64,
         c: f64,
@@ -201,18 +201,18 @@ impl Plan<'_> {
         candidate
     }
 
-    fn evaluate(&mut self, candidate: Candidate, start: Option<&Outcome>) -> Result<Outcome> {
+    fn evaluate(&mut self, candidate: Candidate, start: Option<&Tried>) -> Result<Tried> {
         let outcome = self.trials.evaluate(candidate, start)?;
         Ok(self.consider(outcome))
     }
 
-    fn climb(&mut self, start: Outcome, directions: &[[f64; 2]]) -> Result<Outcome> {
+    fn climb(&mut self, start: Tried, directions: &[[f64; 2]]) -> Result<Tried> {
         let outcome = self.trials.climb(start, directions)?;
         Ok(self.consider(outcome))
     }
 
-    fn consider(&mut self, outcome: Outcome) -> Outcome {
-        let beats = |best: &Outcome| {
+    fn consider(&mut self, outcome: Tried) -> Tried {
+        let beats = |best: &Tried| {
             let kernels = [best, &outcome].map(|it| it.candidate.estimator.kernel());
             let is_doubted = matches!(kernels, [Kernel::Laplacian { .. }, Kernel::Rbf { .. }]);
             outcome.loss.is_below(if is_doubted { 1.0 - RBF_LEAD } else { 1.0 }, best.loss)
@@ -230,7 +230,7 @@ fn balanced(estimator: Estimator) -> Estimator {
     estimator.balanced_unless_weighted().with(Setting::C, c.max(*C_RANGE.start()))
 }
 
-fn epsilon_after(outcome: &Outcome) -> f64 {
+fn epsilon_after(outcome: &Tried) -> f64 {
     let bulk = outcome.candidate.target.map_or(1.0, |target| target.bulk_share);
     (EPSILON_SHARE * outcome.loss.error).clamp(MIN_EPSILON * bulk, bulk)
 }

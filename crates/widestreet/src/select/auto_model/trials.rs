@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::loss::{Loss, Margin, Miss, brier_loss, margins, ranking_loss, regression_loss};
+use super::loss::{Loss, Miss, RowMargin, brier_loss, margins, ranking_loss, regression_loss};
 use super::scales::{Axes, Changes, Norm, Scales};
 use super::slopes::Probe;
 use super::tuning::*;
@@ -16,7 +16,7 @@ use crate::runtime::{Allowance, Context, Job, Status};
 use crate::select::{HeldOut, Metric, Residuals, Split, Trial};
 
 /// The features that a candidate sees.
-pub(super) struct Space {
+pub(super) struct FeatureSpace {
     /// The scales of each fold, learned from its training rows' targets alone; or none, if the
     /// features have the plain scaling.
     pub scales: Option<(Norm, Vec<Scales>)>,
@@ -26,7 +26,7 @@ pub(super) struct Space {
 
 #[derive(Clone)]
 pub(super) struct Candidate {
-    pub space: Arc<Space>,
+    pub space: Arc<FeatureSpace>,
     pub estimator: Estimator,
     pub target: Option<TargetScale>,
     /// The γ that suits the space's distances.
@@ -35,7 +35,7 @@ pub(super) struct Candidate {
 
 /// A candidate with its models of each fold, and how they did.
 #[derive(Clone)]
-pub(super) struct Outcome {
+pub(super) struct Tried {
     pub candidate: Candidate,
     models: Vec<Model>,
     pub loss: Loss,
@@ -86,7 +86,7 @@ struct FoldAnswers {
     metric: Option<f64>,
 }
 
-impl Space {
+impl FeatureSpace {
     pub fn learned(
         axes: &Axes,
         encoded: &Matrix,
@@ -148,7 +148,7 @@ impl Trials<'_> {
     }
 
     /// Fits and scores a `candidate`. Each fold starts from its own model in `start`.
-    pub fn evaluate(&self, candidate: Candidate, start: Option<&Outcome>) -> Result<Outcome> {
+    pub fn evaluate(&self, candidate: Candidate, start: Option<&Tried>) -> Result<Tried> {
         let folds = self.map_folds(|fold, context| {
             self.fit_fold(&candidate, fold, start.map(|start| &start.models[fold]), context)
         })?;
@@ -163,7 +163,7 @@ impl Trials<'_> {
                 };
                 regression_loss(&Vec::from_iter(answers.map(miss)), squares)
             } else {
-                let margin = |(&row, &(value, sign)): (&usize, _)| Margin {
+                let margin = |(&row, &(value, sign)): (&usize, _)| RowMargin {
                     value,
                     sign,
                     weight: self.importance[row],
@@ -188,7 +188,7 @@ impl Trials<'_> {
         self.run.job.advance(0.08 * 0.92f64.powi(log.len() as i32));
         log.push((trial, loss.value));
         let models = folds.into_iter().map(|fold| fold.model).collect();
-        Ok(Outcome { candidate, models, loss, number: log.len() - 1 })
+        Ok(Tried { candidate, models, loss, number: log.len() - 1 })
     }
 
     fn fit_fold(
@@ -246,7 +246,7 @@ impl Trials<'_> {
 
     /// Goes on in each of the `directions`, which are factors on γ and C, or else against it, for as
     /// long as that lowers the loss.
-    pub fn climb(&self, mut best: Outcome, directions: &[[f64; 2]]) -> Result<Outcome> {
+    pub fn climb(&self, mut best: Tried, directions: &[[f64; 2]]) -> Result<Tried> {
         for &direction in directions {
             let origin = best.number;
             for factors in [direction, direction.map(f64::recip)] {
@@ -265,7 +265,7 @@ impl Trials<'_> {
     }
 
     /// For each fold, how its model of an `outcome` with learned scales changes along the `axes`.
-    pub fn changes(&self, outcome: &Outcome, axes: &Axes) -> Result<Vec<Vec<Changes>>> {
+    pub fn changes(&self, outcome: &Tried, axes: &Axes) -> Result<Vec<Vec<Changes>>> {
         let space = &outcome.candidate.space;
         let (norm, scales) = space.scales.as_ref().expect("the candidate has learned scales");
         self.map_folds(|fold, context| {
