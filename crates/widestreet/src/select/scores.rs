@@ -61,6 +61,8 @@ pub struct MeanAuc {
     /// The number of observations that the rows would be worth at an area of ½, which they are
     /// never worth more than.
     max_observations: f64,
+    /// What each row adds to the variance at that area.
+    even_variances: Vec<f64>,
 }
 
 impl ClassScores {
@@ -149,8 +151,8 @@ impl MeanAuc {
         let (curves, first) =
             (Roc::of_classes(actual, labels, scores, weights)?, self.errors.len());
         self.errors.resize(first + actual.len(), 0.0);
+        self.even_variances.resize(first + actual.len(), 0.0);
         self.areas.extend(Roc::mean_auc(&curves));
-        let mut least_variance = 0.0;
         for (label, curve) in &curves {
             let column = labels.binary_search(label).unwrap_or(0).min(scores.ncols() - 1);
             let (area, all) = (curve.auc(), curve.points()[curve.points().len() - 1]);
@@ -162,9 +164,10 @@ impl MeanAuc {
                 };
                 let share = super::weight_of(weights, row) / total / curves.len() as f64;
                 *error += share * (outranked - area);
-                least_variance += share * share / 12.0;
+                self.even_variances[first + row] += share * share / 12.0;
             }
         }
+        let least_variance: f64 = self.even_variances[first..].iter().sum();
         self.max_observations += if curves.is_empty() { 0.0 } else { 0.25 / least_variance };
         Ok(())
     }
@@ -174,10 +177,12 @@ impl MeanAuc {
         let n_splits = self.areas.len() as f64;
         let area = self.areas.iter().sum::<f64>() / n_splits;
         let errors = self.errors.iter().map(|error| error / n_splits).enumerate();
+        // Rows that belong together are worth fewer.
+        let deviations = self.even_variances.iter().map(|variance| variance.sqrt()).enumerate();
+        let worth = self.even_variances.iter().sum::<f64>() / sampling.variance(deviations);
+        let most = self.max_observations * worth;
         // Where no pair is out of order, the variance says nothing, and `min` passes over its NaN.
-        let n = self.max_observations.min(area * (1.0 - area) / sampling.variance(errors));
-        (n_splits > 0.0).then(|| {
-            Estimate::of_share(area.min(1.0), if n > 0.0 { n } else { self.max_observations })
-        })
+        let n = most.min(area * (1.0 - area) / sampling.variance(errors));
+        (n_splits > 0.0).then(|| Estimate::of_share(area.min(1.0), if n > 0.0 { n } else { most }))
     }
 }
