@@ -119,8 +119,11 @@ fn a_huge_value_that_the_target_follows_is_still_followed() {
     let (mut rows, new) =
         (draw(&price, 300, 0), ["2000,40100".to_owned(), "3000,60100".to_owned()]);
     rows.extend(["1000,20100", "800,16100", "1500,30100"].map(String::from));
-    let [_, real] = train_and_evaluate(&rows, "--model linear-svr", &new);
-    assert!(real["mae"].as_f64().unwrap() < 0.01 * 50_000.0, "{real}");
+    // Clipping would miss by 99%. The tail's slope is its own, which the default C holds back a little.
+    for (flags, share) in [("--model linear-svr", 0.15), ("--model linear-svr -C 10", 0.01)] {
+        let [_, real] = train_and_evaluate(&rows, flags, &new);
+        assert!(real["mae"].as_f64().unwrap() < share * 50_000.0, "{flags}: {real}");
+    }
 }
 
 #[test]

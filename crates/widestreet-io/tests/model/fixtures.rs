@@ -15,6 +15,7 @@ use widestreet_io::model::load;
 use crate::examples::outputs;
 
 const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/fixtures/v1");
+const VERSION_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/fixtures/v2");
 
 #[derive(Deserialize)]
 struct Recorded {
@@ -25,8 +26,11 @@ struct Recorded {
 }
 
 #[test]
-fn version_1_files_predict_the_recorded_values() {
-    let folder = Path::new(VERSION_1);
+fn files_of_each_version_predict_the_recorded_values() {
+    [VERSION_1, VERSION_2].map(Path::new).into_iter().for_each(assert_predict_as_recorded);
+}
+
+fn assert_predict_as_recorded(folder: &Path) {
     let recorded: BTreeMap<String, Recorded> =
         serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     assert_eq!(recorded.len(), fs::read_dir(folder).unwrap().count() - 1, "every file is recorded");
