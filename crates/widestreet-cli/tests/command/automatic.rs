@@ -128,8 +128,9 @@ fn dates_alone_foretell_the_next_months_load() {
         let days = months.iter().flat_map(|&(month, n)| (1..=n).map(move |day| (month, day)));
         let mut text = "time,load\n".to_owned();
         for (n_days, (month, day)) in (first_day..).zip(days) {
-            for hour in (0..24).step_by(3) {
-                let daily = 20.0 * (f64::from(hour) / 24.0 * std::f64::consts::TAU).sin();
+            for hour in 0..24 {
+                let peak = |at: f64| (-(f64::from(hour) - at).powi(2) / 4.0).exp();
+                let daily = 20.0 * peak(8.0) + 25.0 * peak(19.0);
                 let weekend = if n_days % 7 >= 5 { -15.0 } else { 0.0 };
                 let load = 100.0 + 0.1 * n_days as f64 + daily + weekend + random.normal();
                 text += &format!("2024-{month:02}-{day:02} {hour:02}:00,{load:.2}\n");

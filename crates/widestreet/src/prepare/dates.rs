@@ -1,6 +1,7 @@
 //! A column of dates or times as the hour, the weekday, the season and the trend.
 
 use std::f64::consts::TAU;
+use std::sync::LazyLock;
 
 use chrono::{Datelike, NaiveDate};
 
@@ -64,26 +65,37 @@ enum Form {
     Cosine,
     /// 1 at this value, and otherwise 0.
     Is(f64),
+    /// 1 in this hour of such a day. With these, a linear model has any daily profile, and it alone
+    /// carries a trend on.
+    Slot {
+        hour: u8,
+        is_weekend: bool,
+    },
 }
 
 /// Every feature, by the name that a model file has for it. Those of a part are adjacent.
-const FEATURES: [(&str, DatePart, Form); 15] = [
-    ("hour", DatePart::Hour, Form::Plain),
-    ("hour_sine", DatePart::Hour, Form::Sine),
-    ("hour_cosine", DatePart::Hour, Form::Cosine),
-    ("weekday", DatePart::Weekday, Form::Plain),
-    ("monday", DatePart::Weekday, Form::Is(0.0)),
-    ("tuesday", DatePart::Weekday, Form::Is(1.0)),
-    ("wednesday", DatePart::Weekday, Form::Is(2.0)),
-    ("thursday", DatePart::Weekday, Form::Is(3.0)),
-    ("friday", DatePart::Weekday, Form::Is(4.0)),
-    ("saturday", DatePart::Weekday, Form::Is(5.0)),
-    ("sunday", DatePart::Weekday, Form::Is(6.0)),
-    ("season", DatePart::Season, Form::Plain),
-    ("season_sine", DatePart::Season, Form::Sine),
-    ("season_cosine", DatePart::Season, Form::Cosine),
-    ("trend", DatePart::Trend, Form::Plain),
-];
+static FEATURES: LazyLock<Vec<(String, DatePart, Form)>> = LazyLock::new(|| {
+    let cycle = |part: DatePart| {
+        let forms = [("", Form::Plain), ("_sine", Form::Sine), ("_cosine", Form::Cosine)];
+        forms.map(|(suffix, form)| (format!("{}{suffix}", part.name()), part, form))
+    };
+    let mut features = Vec::from(cycle(DatePart::Hour));
+    for (days, is_weekend) in [("workday", false), ("weekend", true)] {
+        let slot =
+            |hour| (format!("{days}_{hour}h"), DatePart::Hour, Form::Slot { hour, is_weekend });
+        features.extend((0..24).map(slot));
+    }
+    features.push(("weekday".to_owned(), DatePart::Weekday, Form::Plain));
+    let days = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+    let flag = |(day, name): (u8, &str)| (name.to_owned(), DatePart::Weekday, Form::Is(day.into()));
+    features.extend((0..).zip(days).map(flag));
+    features.extend(cycle(DatePart::Season));
+    features.push(("trend".to_owned(), DatePart::Trend, Form::Plain));
+    features
+});
+
+/// A slot with less weight than this many rows would only tell those apart.
+const MIN_SLOT_ROWS: f64 = 5.0;
 
 fn feature_value(feature: usize, moment: Moment, middle: f64) -> Option<f64> {
     // Otherwise sin 0 and sin π would differ, and scaling would make a feature of the difference.
@@ -95,6 +107,10 @@ fn feature_value(feature: usize, moment: Moment, middle: f64) -> Option<f64> {
         Form::Sine => rounded((TAU * value / period).sin()),
         Form::Cosine => rounded((TAU * value / period).cos()),
         Form::Is(day) => f64::from(value == day),
+        Form::Slot { hour, is_weekend } => {
+            let day = moment.date?.weekday().num_days_from_monday();
+            f64::from(value as u8 == hour && (day >= 5) == is_weekend)
+        }
     })
 }
 
@@ -111,7 +127,7 @@ impl Calendar {
     /// Takes what the methods of the same names give, and refuses what no training could have.
     pub fn new(order: Option<DateOrder>, middle: f64, features: &[(String, f64)]) -> Result<Self> {
         let find = |(name, fill): &(String, f64)| {
-            let feature = FEATURES.iter().position(|known| known.0 == name)?;
+            let feature = FEATURES.iter().position(|known| known.0 == *name)?;
             fill.is_finite().then_some((feature, *fill))
         };
         let found = Vec::from_iter(features.iter().map_while(find));
@@ -132,7 +148,7 @@ impl Calendar {
 
     /// The name of each feature, and what a missing cell counts as: its median in training.
     pub fn features(&self) -> impl ExactSizeIterator<Item = (&'static str, f64)> {
-        self.features.iter().map(|&(feature, fill)| (FEATURES[feature].0, fill))
+        self.features.iter().map(|&(feature, fill)| (FEATURES[feature].0.as_str(), fill))
     }
 
     /// The parts that it has, in order, each with its number of features.
@@ -159,10 +175,14 @@ impl Calendar {
             Vec::from_iter(seen.clone().filter_map(|(&it, &weight)| Some((measure(it)?, weight))))
         };
         let middle = median(weighted(&|moment| Some(moment.timestamp()))).unwrap_or(0.0);
+        let hours = weighted(&|moment| Some((moment.seconds / 3600.0).floor()));
+        let has_hours = hours.iter().any(|hour| hour.0 != hours[0].0);
         let features = (0..FEATURES.len()).filter_map(|feature| {
             let values = weighted(&|moment| feature_value(feature, moment, middle));
             let varies = values.iter().any(|value| value.0 != values[0].0);
-            Some((feature, varies.then(|| median(values))??))
+            let is_rare_slot = matches!(FEATURES[feature].2, Form::Slot { .. })
+                && (!has_hours || values.iter().map(|it| it.0 * it.1).sum::<f64>() < MIN_SLOT_ROWS);
+            Some((feature, (varies && !is_rare_slot).then(|| median(values))??))
         });
         Ok(Self { order, middle, features: features.collect() })
     }

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use widestreet::pipeline::Dataset;
 use widestreet::prepare::TargetLink;
-use widestreet::select::{AutoModel, Roc, Scores, Splitter, Training};
+use widestreet::select::{AutoModel, Residuals, Roc, Scores, Splitter, Training};
 use widestreet::*;
 
 use crate::data::{Random, to_sparse};
@@ -172,4 +172,32 @@ fn a_plain_model_weighs_the_column_that_decides() {
     let pipeline = recipe.fit(&table(&x), Targets::Classes(&y), &FitOptions::default()).unwrap();
     let weights = pipeline.column_weights();
     assert!((0..6).all(|at| at == 4 || 2.0 * weights[at] < weights[4]), "{weights:?}");
+}
+
+#[test]
+fn free_text_and_learned_scales_work_together() {
+    let draw = |seed| {
+        let (x, mut random) = (noise((600, 12), seed), Random::new(seed + 10));
+        let words = ["red", "old", "small", "quiet", "garden", "street", "house", "river"];
+        let is_good = Vec::from_iter((0..600).map(|_| random.chance(0.5)));
+        let mut review = |&is_good: &bool| {
+            let others = Vec::from_iter((0..5).map(|_| random.pick(&words))).join(" ");
+            format!("{} {others}", if is_good { "wonderful" } else { "dreadful" })
+        };
+        let reviews = Vec::from_iter(is_good.iter().map(&mut review));
+        let price =
+            |(row, &is_good): (usize, &bool)| (2.0 * x[(row, 0)]).sin() + f64::from(is_good);
+        let y = Vec::from_iter(is_good.iter().enumerate().map(price));
+        let numbers = x.columns().into_iter().map(|column| Cells::Numbers(column.to_vec()));
+        let cells = numbers.chain([Cells::Text(reviews.iter().map(String::as_str).collect())]);
+        let mut table =
+            Table::from_columns(cells.enumerate().map(|(at, it)| (format!("c{at}"), it))).unwrap();
+        table.set_role(12, TextRole::Text).unwrap();
+        (table, y)
+    };
+    let ((x, y), (new, expected)) = (draw(1), draw(2));
+    let pipeline = fit_with(&x, Targets::Values(&y), &FitOptions::default());
+    let predicted = pipeline.predict(&new).unwrap().into_values().unwrap();
+    let r2 = Residuals::new(&expected, &predicted, None).unwrap().r2;
+    assert!(r2 > 0.9, "{r2}");
 }

@@ -10,7 +10,7 @@ use crate::data::{ClassWeight, Matrix};
 use crate::error::Result;
 use crate::estimator::{Estimator, Setting};
 use crate::kernel::{Gamma, Kernel};
-use crate::model::{LinearSvc, LinearSvr, Svc, Svr};
+use crate::model::{LinearSvc, LinearSvr, Svc, Svr, SvrLoss};
 use crate::prepare::TargetScale;
 use crate::runtime::Stopping;
 
@@ -69,6 +69,21 @@ impl Plan<'_> {
                 break;
             }
         }
+        self.try_text(axes, encoded)
+    }
+
+    /// Gives free text a growing part in the best learned scales, for as long as that helps.
+    fn try_text(&mut self, axes: &Axes, encoded: &Matrix) -> Result<()> {
+        let Some(mut current) = self.best.clone() else { return Ok(()) };
+        let Some((norm, learned)) = current.candidate.space.scales.clone() else { return Ok(()) };
+        for distance in TEXT_DISTANCES {
+            let Some(scales) = axes.with_text(&learned, norm, distance) else { break };
+            let next = self.next(&current, FeatureSpace::learned(axes, encoded, norm, scales)?)?;
+            if !next.loss.is_below(1.0 - MIN_ROUND_GAIN, current.loss) {
+                break;
+            }
+            current = self.climb(next, &[MORE_C, NARROWER])?;
+        }
         Ok(())
     }
 
@@ -89,6 +104,16 @@ impl Plan<'_> {
             };
             if is_linear && to_beat.is_some() {
                 first = self.try_other_link(first)?;
+            }
+            // Least squares finds the mean of a skewed target, where the others find its median.
+            if let Estimator::LinearSvr(svr) = &first.candidate.estimator {
+                let loss = SvrLoss::SquaredEpsilonInsensitive;
+                let estimator =
+                    Estimator::LinearSvr(LinearSvr { loss, epsilon: 0.0, ..svr.clone() });
+                first = self.better(
+                    Candidate { estimator, target: self.target, ..first.candidate.clone() },
+                    first,
+                )?;
             }
             // The linear kernel takes next to no time, so it is always tuned.
             if is_linear || to_beat.is_none_or(|best| first.loss.is_below(CONTENTION.sqrt(), best))

@@ -19,6 +19,10 @@ pub(super) struct Axes {
     pub axes: Vec<Axis>,
     /// The axes of each column of categories.
     categories: Vec<Range<usize>>,
+    /// The features of free text, which share one scale.
+    text: Vec<Range<usize>>,
+    /// What they add to the distance between two rows without a term in common, in each [`Norm`].
+    text_distances: [f64; 2],
 }
 
 /// One feature that varies.
@@ -35,7 +39,11 @@ pub(super) struct Axis {
 
 /// The length of each interval of each axis.
 #[derive(Clone)]
-pub(super) struct Scales(Vec<Vec<f64>>);
+pub(super) struct Scales {
+    lengths: Vec<Vec<f64>>,
+    /// The factor on the features of free text. At 0, they are dropped.
+    text: f64,
+}
 
 /// How a kernel adds up the features' differences.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,16 +68,22 @@ impl Axes {
     /// Those of the `encoding`'s numbers, categories and dates in the rows `x`, unless there are
     /// none or too many.
     pub fn new(encoding: &Encoding, x: Features) -> Option<Self> {
-        let mut parts = encoding.parts();
-        parts.retain(|part| !matches!(encoding.columns()[part.column], ColumnCode::Text(_)));
+        let is_text = |column| matches!(encoding.columns()[column], ColumnCode::Text(_));
+        let (text, parts): (Vec<_>, _) =
+            encoding.parts().into_iter().partition(|part| is_text(part.column));
+        let (text, mut text_distances) =
+            (Vec::from_iter(text.into_iter().map(|it| it.features)), [0.0; 2]);
         if parts.len() > MAX_SCALED_COLUMNS {
             return None;
         }
         let mut columns = vec![None; x.n_columns()];
         parts.iter().for_each(|part| columns[part.features.clone()].fill(Some(Vec::new())));
         for row in 0..x.n_rows() {
-            x.for_each_nonzero(row, |feature, value| {
-                columns[feature].iter_mut().for_each(|cells| cells.push((row, value)));
+            x.for_each_nonzero(row, |feature, value| match &mut columns[feature] {
+                Some(cells) => cells.push((row, value)),
+                None => [Norm::Manhattan, Norm::Euclidean].into_iter().for_each(|norm| {
+                    text_distances[norm as usize] += 2.0 * norm.term(value) / x.n_rows() as f64;
+                }),
             });
         }
         let (mut axes, mut categories) = (Vec::new(), Vec::new());
@@ -82,12 +96,18 @@ impl Axes {
             }));
             categories.extend(is_category.then_some(first..axes.len()));
         }
-        (!axes.is_empty()).then_some(Self { n_features: x.n_columns(), axes, categories })
+        (!axes.is_empty()).then_some(Self {
+            n_features: x.n_columns(),
+            axes,
+            categories,
+            text,
+            text_distances,
+        })
     }
 
     /// Scales that treat all features alike.
     pub fn even_scales(&self, norm: Norm) -> Scales {
-        Scales(self.axes.iter().map(|axis| axis.even_lengths(norm)).collect())
+        Scales::new(self.axes.iter().map(|axis| axis.even_lengths(norm)).collect())
             .normalised(self, norm)
     }
 
@@ -122,7 +142,7 @@ impl Axes {
         for (lengths, slope) in lengths.iter_mut().zip(slopes) {
             lengths.iter_mut().for_each(|length| *length *= slope.powf(power / 2.0));
         }
-        Scales(lengths).normalised(self, norm)
+        Scales::new(lengths).normalised(self, norm)
     }
 
     /// Scales for the RBF kernel, in which each feature's spread is this `power` of that in `scales`.
@@ -133,8 +153,16 @@ impl Axes {
             even.iter_mut().for_each(|length| *length *= (old / new).powf(power / 2.0));
             even
         };
-        Scales(self.axes.iter().zip(&scales.0).map(smooth).collect())
+        Scales::new(self.axes.iter().zip(&scales.lengths).map(smooth).collect())
             .normalised(self, Norm::Euclidean)
+    }
+
+    /// The same `scales` with the free text, if there is any, adding this much `distance`.
+    pub fn with_text(&self, scales: &[Scales], norm: Norm, distance: f64) -> Option<Vec<Scales>> {
+        let term =
+            Some(distance / self.text_distances[norm as usize]).filter(|it| it.is_finite())?;
+        let text = if norm == Norm::Manhattan { term } else { term.sqrt() };
+        Some(scales.iter().map(|scales| Scales { text, ..scales.clone() }).collect())
     }
 
     pub fn warp(&self, scales: &Scales) -> Result<Warp> {
@@ -145,7 +173,16 @@ impl Axes {
             values.iter_mut().for_each(|value| *value -= origin);
             Curve { feature: axis.feature, knots: axis.knots.clone(), values }
         };
-        Warp::new(self.n_features, self.axes.iter().enumerate().map(curve).collect())
+        let mut curves = Vec::from_iter(self.axes.iter().enumerate().map(curve));
+        // No TF-IDF weight is above 1.
+        let terms = self.text.iter().filter(|_| scales.text > 0.0).cloned().flatten();
+        curves.extend(terms.map(|feature| Curve {
+            feature,
+            knots: vec![0.0, 1.0],
+            values: vec![0.0, scales.text],
+        }));
+        curves.sort_unstable_by_key(|curve| curve.feature);
+        Warp::new(self.n_features, curves)
     }
 }
 
@@ -215,11 +252,15 @@ impl Axis {
 }
 
 impl Scales {
+    fn new(lengths: Vec<Vec<f64>>) -> Self {
+        Self { lengths, text: 0.0 }
+    }
+
     /// The mean of several, which is less noisy than any one.
     pub fn mean(all: &[Self], axes: &Axes, norm: Norm) -> Self {
         let mut sum = all[0].clone();
         for other in &all[1..] {
-            let lengths = sum.0.iter_mut().flatten().zip(other.0.iter().flatten());
+            let lengths = sum.lengths.iter_mut().flatten().zip(other.lengths.iter().flatten());
             lengths.for_each(|(sum, length)| *sum += length);
         }
         sum.normalised(axes, norm)
@@ -227,14 +268,15 @@ impl Scales {
 
     /// Where the kernel sees each knot of an axis, from 0 on.
     pub fn positions(&self, axis: usize) -> Vec<f64> {
-        running_sums(&self.0[axis])
+        running_sums(&self.lengths[axis])
     }
 
     /// Makes the mean distance between rows 1, so that one γ suits any table as a start.
     fn normalised(mut self, Axes { axes, .. }: &Axes, norm: Norm) -> Self {
-        let total: f64 = axes.iter().zip(&self.0).map(|(it, l)| it.mean_distance(l, norm)).sum();
+        let total: f64 =
+            axes.iter().zip(&self.lengths).map(|(it, l)| it.mean_distance(l, norm)).sum();
         let unit = if norm == Norm::Manhattan { total } else { total.sqrt() };
-        self.0.iter_mut().flatten().for_each(|length| *length /= unit);
+        self.lengths.iter_mut().flatten().for_each(|length| *length /= unit);
         self
     }
 }

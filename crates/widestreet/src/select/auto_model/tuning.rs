@@ -40,6 +40,9 @@ pub const INTERVAL_PRIOR_ROWS: f64 = 10.0;
 /// How far a category follows its own slope and not its column's, as an exponent.
 pub const CATEGORY_POWER: f64 = 0.5;
 
+/// What free text may add to the mean distance between rows, which is 1 without it.
+pub const TEXT_DISTANCES: [f64; 3] = [0.1, 0.4, 1.6];
+
 /// A step of γ or C must lower the loss by this share. Less is noise, and not worth more fits.
 pub const MIN_GAIN: f64 = 0.003;
 /// A kind of model is tuned only if its first loss is within this factor of the best so far.
