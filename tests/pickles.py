@@ -71,7 +71,7 @@ def fitted_in_python():
     encoder = ws.ColumnEncoder(text=["body"], dates=["sent"])
     reader = make_pipeline(encoder, ws.LinearSVC())
     yield "text-and-dates", reader.fit(pd.DataFrame(mail, columns=["body", "sent"]), y), mail
-    automatic = ws.AutoSVR().fit(frame, np.exp(2 * x[:, 0]))
+    automatic = ws.AutoSVR().fit(frame, np.exp(2 * np.abs(x[:, 0])))
     assert automatic.best_estimator_[1].kind == "warp"
     yield "learned-scales", automatic, x
     yield "logarithm", ws.ScaledTarget(ws.SVR(), 0.3, 2, "log", 0.5).fit(x, y), x

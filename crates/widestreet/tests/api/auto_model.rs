@@ -1,6 +1,7 @@
 //! The automatic model finds what matters in made-up tables whose rule is known.
 
 use ndarray::Array2;
+use widestreet::data::TextRole;
 use widestreet::pipeline::Dataset;
 use widestreet::prepare::TargetLink;
 use widestreet::select::{AutoModel, Residuals, Roc, Scores, Splitter, Training};
@@ -192,7 +193,7 @@ fn free_text_and_learned_scales_work_together() {
         let cells = numbers.chain([Cells::Text(reviews.iter().map(String::as_str).collect())]);
         let mut table =
             Table::from_columns(cells.enumerate().map(|(at, it)| (format!("c{at}"), it))).unwrap();
-        table.set_role(12, TextRole::Text).unwrap();
+        table.set_role(12, TextRole::Words).unwrap();
         (table, y)
     };
     let ((x, y), (new, expected)) = (draw(1), draw(2));

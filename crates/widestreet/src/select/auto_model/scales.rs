@@ -11,7 +11,7 @@ use std::ops::Range;
 use super::tuning::*;
 use crate::data::Features;
 use crate::error::Result;
-use crate::prepare::{ColumnCode, Curve, Encoding, Position, Warp};
+use crate::prepare::{ColumnCode, Curve, DatePart, Encoding, Position, Warp};
 
 /// The features that get scales, as the sampled rows have them.
 pub(super) struct Axes {
@@ -35,6 +35,8 @@ pub(super) struct Axis {
     pub cells: Vec<(usize, Position)>,
     pub zero: Position,
     is_category: bool,
+    /// Whether it is time itself, in which new rows lie beyond the old ones.
+    is_trend: bool,
 }
 
 /// The length of each interval of each axis.
@@ -92,7 +94,8 @@ impl Axes {
                 matches!(encoding.columns()[part.column], ColumnCode::Category { .. });
             let first = axes.len();
             axes.extend(part.features.filter_map(|feature| {
-                Axis::new(feature, &columns[feature].take()?, x.n_rows(), is_category)
+                let axis = Axis::new(feature, &columns[feature].take()?, x.n_rows(), is_category)?;
+                Some(Axis { is_trend: part.date == Some(DatePart::Trend), ..axis })
             }));
             categories.extend(is_category.then_some(first..axes.len()));
         }
@@ -171,7 +174,12 @@ impl Axes {
             let mut values = scales.positions(number);
             let origin = axis.zero.among(&values);
             values.iter_mut().for_each(|value| *value -= origin);
-            Curve { feature: axis.feature, knots: axis.knots.clone(), values }
+            let mut knots = axis.knots.clone();
+            // The folds saw later rows move on, so new ones must too: for as long again.
+            for line in [&mut knots, &mut values].into_iter().filter(|_| axis.is_trend) {
+                line.push(2.0 * line[line.len() - 1] - line[0]);
+            }
+            Curve { feature: axis.feature, knots, values }
         };
         let mut curves = Vec::from_iter(self.axes.iter().enumerate().map(curve));
         // No TF-IDF weight is above 1.
@@ -206,7 +214,7 @@ impl Axis {
             masses[interval] += (1.0 - along) * count as f64 / n_rows as f64;
             masses[interval + 1] += along * count as f64 / n_rows as f64;
         }
-        Some(Self { feature, knots, masses, cells, zero, is_category })
+        Some(Self { feature, knots, masses, cells, zero, is_category, is_trend: false })
     }
 
     /// Lengths that give the feature a standard deviation of 1, unless it has only two values.
