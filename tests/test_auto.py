@@ -120,6 +120,23 @@ def test_sparse_rows_with_a_rare_class_weights_and_groups():
     model = AutoSVC().fit(x[:250], y[:250], 1 + np.arange(250) % 2, np.arange(250) // 5)
     assert roc_auc_score(y[250:], model.decision_function(x[250:])) > 0.98
     assert_array_equal(model.predict(x.toarray()), model.predict(x))
+    assert_array_equal(model.decision_function(x) > 0, model.predict(x))
+    assert model.feature_importances_.argmax() == 0
+
+
+def test_durations_are_seconds_in_dicts_too():
+    hours = np.random.default_rng(0).uniform(0, 99, 60).round(2)
+    x = pd.DataFrame({"wait": pd.to_timedelta(hours, "h").round("s"), "other": np.cos(hours)})
+    x.loc[3, "wait"] = pd.NaT
+    model = AutoSVR().fit(x, hours)
+    assert_allclose(model.predict(x.to_dict("records")), model.predict(x))
+
+
+def test_a_prediction_that_overflows_is_refused():
+    x = np.random.default_rng(0).normal(size=(100, 1))
+    model = AutoSVR().fit(x, np.exp(2 * x[:, 0]))
+    with pytest.raises(ValueError, match="row 1 is not finite"):
+        model.predict([[0.0], [1e6]])
 
 
 def test_a_class_without_weight_is_kept_and_never_predicted():

@@ -1,6 +1,7 @@
 """A data frame, an array or a list of dicts as the library's table."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -101,6 +102,13 @@ def _kind_by_type(column: Any) -> "ColumnKind | None":
     return "date" if any(hasattr(cell, "strftime") and cell == cell for cell in cells) else None
 
 
+def _seconds(cell: Any) -> Any:
+    """A duration in seconds, and any other cell as it is."""
+    if isinstance(cell, np.timedelta64):
+        return float(cell / np.timedelta64(1, "s"))
+    return cell.total_seconds() if isinstance(cell, timedelta) else cell
+
+
 def _cells(column: Any, kind: "ColumnKind | None") -> NDArray[np.float64] | list[str | None]:
     """A column's numbers, or else its cells as text, which keeps long integers exact."""
     array = column if isinstance(column, np.ndarray) else column.to_numpy()
@@ -114,10 +122,14 @@ def _cells(column: Any, kind: "ColumnKind | None") -> NDArray[np.float64] | list
     else:
         values = column.to_list() if hasattr(column, "to_list") else column.tolist()
     gaps = column.isna() if hasattr(column, "isna") else [value is None for value in values]
+    if kind in (None, "number"):
+        values = [_seconds(value) for value in values]
     if kind == "number":
         # Seventeen decimals, unlike three, can't be taken for thousands.
         values = [
             f"{value:.17e}" if isinstance(value, float | Decimal) else value for value in values
         ]
     cells = [None if gap else str(value) for value, gap in zip(values, gaps, strict=True)]
-    return [None if cell == "NaT" else cell for cell in cells] if kind == "date" else cells
+    return (
+        [None if cell == "NaT" else cell for cell in cells] if kind in ("date", "number") else cells
+    )

@@ -4,7 +4,7 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use widestreet::prepare::{TargetLink, TargetScale as Native};
 
-use crate::error::unknown;
+use crate::error::{to_python, unknown};
 
 #[pyclass(frozen, module = "widestreet._native")]
 pub struct TargetScale(pub Native);
@@ -36,7 +36,12 @@ impl TargetScale {
         PyArray1::from_owned_array(targets.py(), targets.as_array().mapv(|it| self.0.apply(it)))
     }
 
-    fn restore<'py>(&self, values: PyReadonlyArray1<'py, f64>) -> Bound<'py, PyArray1<f64>> {
-        PyArray1::from_owned_array(values.py(), values.as_array().mapv(|it| self.0.restore(it)))
+    fn restore<'py>(
+        &self,
+        values: PyReadonlyArray1<'py, f64>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let mut restored = values.as_array().to_vec();
+        self.0.restore_all(&mut restored).map_err(to_python)?;
+        Ok(PyArray1::from_vec(values.py(), restored))
     }
 }

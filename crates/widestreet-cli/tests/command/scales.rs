@@ -84,7 +84,8 @@ fn a_long_tailed_target_beats_its_median() {
     let new = draw(&source, 3000, 1);
     let targets = new.iter().map(|row| row.split(',').nth(1).unwrap().parse::<f64>().unwrap());
     let of_median = targets.map(|target| (target - 1.0).abs()).sum::<f64>() / 3000.0;
-    for flags in ["--kernel rbf", ""] {
+    // The default aims at the mean, which is not the best guess by the absolute error.
+    for flags in ["--kernel rbf", "--metric mae --tune"] {
         let [_, real] = train_and_evaluate(&draw(&source, 1000, 0), flags, &new);
         assert!(
             real["mae"].as_f64().unwrap() < 0.95 * of_median,

@@ -5,7 +5,7 @@ use super::{
     NoveltyDetector, Regressor,
 };
 use crate::data::{Label, TaskKind};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_setting};
 use crate::kernel::Kernel;
 use crate::runtime::Report;
 
@@ -110,6 +110,22 @@ impl Model {
             }
             Self::Linear(_) => return Err(Error::Unsupported("a linear model has no machine")),
         })
+    }
+
+    /// The same model with `offset` added to the intercept of its only function.
+    pub(crate) fn with_offset(self, offset: f64) -> Result<Self> {
+        let is_plain = self.task() != TaskKind::NoveltyDetection && !self.has_probabilities();
+        let (&[intercept], true) = (self.intercepts(), is_plain) else {
+            return Err(Error::Unsupported(
+                "an offset needs a regressor, or two classes without probabilities",
+            ));
+        };
+        check_setting("the offset", offset, (intercept + offset).is_finite(), "finite")?;
+        let intercepts = vec![intercept + offset];
+        match self.functions() {
+            Ok(machine) => self.with_parts(MachineParts { intercepts, ..machine.parts().clone() }),
+            Err(linear) => Ok(linear.clone().with_intercepts(intercepts).into()),
+        }
     }
 
     fn functions(&self) -> Result<&Machine, &LinearModel> {

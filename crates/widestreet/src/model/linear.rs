@@ -103,6 +103,10 @@ impl LinearModel {
         Self { sgd_steps: steps, ..self }
     }
 
+    pub(super) fn with_intercepts(self, intercepts: Vec<f64>) -> Self {
+        Self { intercepts, ..self }
+    }
+
     /// How far SGD's schedule had got. It is 0 for other solvers, and if a file doesn't say.
     pub fn sgd_steps(&self) -> u64 {
         self.sgd_steps

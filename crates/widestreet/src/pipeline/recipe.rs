@@ -43,6 +43,9 @@ pub struct Recipe {
     /// Moves the frontier of a one-class SVM to this share of its ρ, once it is fitted. Below 1,
     /// fewer rows fall outside.
     pub frontier_level: Option<f64>,
+    /// Added to the intercept of a regressor or of a classifier of two classes, once it is fitted.
+    /// It is in the model's units.
+    pub offset: f64,
 }
 
 /// All rows of a table, prepared as was learned from some of them. Any number of models can be
@@ -65,6 +68,7 @@ impl Recipe {
             rule: DecisionRule::Plain,
             learned: None,
             frontier_level: None,
+            offset: 0.0,
         }
     }
 
@@ -73,11 +77,12 @@ impl Recipe {
     pub fn fit(&self, table: &Table, y: Targets, options: &FitOptions) -> Result<Pipeline> {
         let prepared = self.prepare(table, y, options)?;
         let model = prepared.fit(&self.estimator, options)?;
-        prepared.pipeline(self.move_frontier(model)?)?.with_rule(self.rule)
+        prepared.pipeline(self.adjust(model)?)?.with_rule(self.rule)
     }
 
-    /// The fitted `model`, with its frontier at the recipe's level if it has one.
-    pub(crate) fn move_frontier(&self, model: Model) -> Result<Model> {
+    /// The fitted `model`, with the recipe's offset and with its frontier at the recipe's level.
+    pub(crate) fn adjust(&self, model: Model) -> Result<Model> {
+        let model = if self.offset == 0.0 { model } else { model.with_offset(self.offset)? };
         let Some(level) = self.frontier_level else { return Ok(model) };
         match model.as_novelty_detector() {
             Some(detector) if detector.settings().frontier == Frontier::Hyperplane => {

@@ -131,14 +131,7 @@ impl PreparedRows<'_> {
     }
 
     fn restore<'v>(&self, values: impl Iterator<Item = &'v mut f64>) -> Result<()> {
-        let Some(scale) = self.pipeline.target_scale() else { return Ok(()) };
-        for (row, value) in values.enumerate() {
-            *value = scale.restore(*value);
-            if !value.is_finite() {
-                return Err(Error::PredictionOverflow { row });
-            }
-        }
-        Ok(())
+        self.pipeline.target_scale().map_or(Ok(()), |scale| scale.restore_all(values))
     }
 }
 

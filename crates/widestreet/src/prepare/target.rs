@@ -95,6 +95,23 @@ impl TargetScale {
         self.link.restore(self.center + self.scale * value)
     }
 
+    /// [`restore`](Self::restore) for the prediction of each row, in place. Refuses one that isn't
+    /// finite then, as a logarithm far outside the training rows may be.
+    pub fn restore_all<'v>(&self, values: impl IntoIterator<Item = &'v mut f64>) -> Result<()> {
+        for (row, value) in values.into_iter().enumerate() {
+            *value = self.restore(*value);
+            if !value.is_finite() {
+                return Err(Error::PredictionOverflow { row });
+            }
+        }
+        Ok(())
+    }
+
+    /// The scale that restores each value as this one restores the value plus `offset`.
+    pub(crate) fn with_offset(self, offset: f64) -> Self {
+        Self { center: self.center + self.scale * offset, ..self }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let is_valid = self.center.is_finite() && self.scale.is_finite() && self.scale > 0.0;
         let has_bad_shift = matches!(self.link, TargetLink::Log { shift } if !(0.0..f64::INFINITY).contains(&shift));

@@ -98,6 +98,42 @@ fn a_rare_class_is_ranked_nearly_as_its_true_odds_rank_it() {
     assert!(found > best - 0.04, "{found} against {best}");
     // The answer is still the likelier class.
     assert!(accuracy(&pipeline, &new, &expected) > 0.96);
+    assert_eq!(pipeline.rule(), widestreet::pipeline::DecisionRule::Plain);
+}
+
+#[test]
+fn an_offset_raises_the_values_of_kernel_and_linear_models() {
+    let x = noise((60, 2), 1);
+    let (y, x) = (inside(&x), table(&x));
+    for estimator in [Estimator::Svc(Svc::default()), Estimator::LinearSvc(LinearSvc::default())] {
+        let [plain, raised] = [0.0, 0.7].map(|offset| {
+            let recipe = Recipe { offset, ..Recipe::new(estimator.clone()) };
+            let pipeline = recipe.fit(&x, Targets::Classes(&y), &FitOptions::default()).unwrap();
+            pipeline.rows(&x).unwrap().scores(&Context::default()).unwrap()
+        });
+        assert!((raised - plain).iter().all(|rise| (rise - 0.7).abs() < 1e-9));
+    }
+}
+
+#[test]
+fn a_skewed_target_is_right_on_average() {
+    for share_of_zeros in [0.0, 0.7] {
+        let (x, mut random) = (noise((800, 2), 1), Random::new(2));
+        let y = Vec::from_iter(x.column(0).iter().map(|value| {
+            f64::from(!random.chance(share_of_zeros)) * (0.5 * value + 0.8 * random.normal()).exp()
+        }));
+        let predicted = values(&fit(&x, Targets::Values(&y)), &x);
+        let ratio = predicted.iter().sum::<f64>() / y.iter().sum::<f64>();
+        assert!((ratio - 1.0).abs() < 0.15, "{share_of_zeros}: {ratio}");
+    }
+}
+
+#[test]
+fn a_logarithm_that_overflows_is_refused() {
+    let link = TargetLink::Log { shift: 0.0 };
+    let scale = prepare::TargetScale { link, ..prepare::TargetScale::new(0.0, 1.0) };
+    let outcome = scale.restore_all(&mut [1.0, 999.0]);
+    assert!(matches!(outcome, Err(Error::PredictionOverflow { row: 1 })));
 }
 
 #[test]

@@ -9,7 +9,12 @@ use ndarray::ArrayView1;
 use crate::data::Features;
 use crate::error::Result;
 use crate::model::{Model, lead, logistic};
+use crate::prepare::{TargetLink, TargetScale};
 use crate::runtime::Context;
+
+/// Much of a skewed target's mean lies in its tail, so its offset counts errors of up to this many
+/// times the largest that the loss does.
+const TAIL_REACH: f64 = 5.0;
 
 /// What a classifier makes of one held-out row.
 #[derive(Clone, Copy)]
@@ -21,13 +26,26 @@ pub(super) struct RowMargin {
     pub weight: f64,
 }
 
-/// How far a regressor is off in one held-out row.
+/// What a regressor makes of one held-out row.
 #[derive(Clone, Copy)]
-pub(super) struct Miss {
-    /// As a share of the largest error that counts.
-    pub share: f64,
-    pub in_model_units: f64,
+pub(super) struct RowValue {
+    /// In the model's units.
+    pub value: f64,
+    /// In the user's units.
+    pub target: f64,
     pub weight: f64,
+}
+
+/// How a regressor's errors are summed up.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ErrorMeasure {
+    /// The mean absolute error, which aims at the median.
+    Absolute,
+    /// The mean square, which aims at the mean.
+    Squared,
+    /// The mean absolute error times the root mean square. Where the mean and the median agree, it
+    /// is steadier than squares, which leave the choice to the few largest errors.
+    Product,
 }
 
 /// How a candidate did on the held-out rows.
@@ -38,6 +56,8 @@ pub(super) struct Loss {
     floor: f64,
     /// The decision value at which two classes are equally likely, if they are judged by rank.
     pub threshold: f64,
+    /// What a regressor's values were raised by to be right on average, in the model's units.
+    pub offset: f64,
     /// A regressor's mean absolute error in the other rows, in the units that it learned in.
     pub error: f64,
 }
@@ -49,21 +69,73 @@ impl Loss {
     }
 }
 
-/// The mean absolute error, times the root mean square if `squares` count. Squares alone would
-/// leave the choice to the few largest targets.
-pub(super) fn regression_loss(misses: &[Miss], squares: bool) -> Loss {
-    let total: f64 = misses.iter().map(|miss| miss.weight).sum();
-    let mean = |term: &dyn Fn(&Miss) -> f64| {
-        misses.iter().map(|miss| miss.weight * term(miss)).sum::<f64>() / total
+/// The loss of a regressor that learned in this `scale`. A row whose error reaches `largest` is
+/// wild, and counts as that.
+pub(super) fn regression_loss(
+    rows: &[RowValue],
+    scale: TargetScale,
+    measure: ErrorMeasure,
+    largest: f64,
+) -> Loss {
+    let share = |scale: TargetScale, row: &RowValue| {
+        ((scale.restore(row.value) - row.target).abs() / largest).min(1.0)
     };
-    let combined = |size: f64, square: f64| if squares { size * square.sqrt() } else { size };
-    let wild = mean(&|it| f64::from(it.share == 1.0));
+    let within = |limit: f64| {
+        let is_near = |row: &RowValue| (scale.restore(row.value) - row.target).abs() < limit;
+        Vec::from_iter(rows.iter().copied().filter(is_near))
+    };
+    let tame = within(largest);
+    let offset = match measure {
+        ErrorMeasure::Absolute => 0.0,
+        ErrorMeasure::Squared => mean_offset(&within(TAIL_REACH * largest), scale),
+        ErrorMeasure::Product => mean_offset(&tame, scale),
+    };
+    let raised = scale.with_offset(offset);
+
+    let total: f64 = rows.iter().map(|row| row.weight).sum();
+    let mean = |rows: &[RowValue], term: &dyn Fn(&RowValue) -> f64| {
+        rows.iter().map(|row| row.weight * term(row)).sum::<f64>() / total
+    };
+    let combined = |size: f64, square: f64| match measure {
+        ErrorMeasure::Absolute => size,
+        ErrorMeasure::Squared => square,
+        ErrorMeasure::Product => size * square.sqrt(),
+    };
+    let [size, square] = [1, 2].map(|power| mean(rows, &|row| share(raised, row).powi(power)));
+    let wild = mean(rows, &|row| f64::from(share(raised, row) == 1.0));
     Loss {
-        value: combined(mean(&|it| it.share), mean(&|it| it.share * it.share)),
+        value: combined(size, square),
         floor: combined(wild, wild),
-        error: mean(&|it| if it.share < 1.0 { it.in_model_units } else { 0.0 }),
         threshold: 0.0,
+        offset,
+        error: mean(&tame, &|row| (row.value - scale.apply(row.target)).abs()),
     }
+}
+
+/// What to add to the values for the mean prediction to be the mean target: an SVR aims at the
+/// median, which a skewed target has below its mean. It is 0 within its own standard error.
+fn mean_offset(rows: &[RowValue], scale: TargetScale) -> f64 {
+    let total: f64 = rows.iter().map(|row| row.weight).sum();
+    let terms = |term: &dyn Fn(&RowValue) -> f64| {
+        Vec::from_iter(rows.iter().map(|row| row.weight / total * term(row)))
+    };
+    let mean = |term: &dyn Fn(&RowValue) -> f64| terms(term).into_iter().sum::<f64>();
+    let standard_error = |deviation: &dyn Fn(&RowValue) -> f64| {
+        terms(deviation).into_iter().map(|term| term * term).sum::<f64>().sqrt()
+    };
+    let (offset, noise) = if let TargetLink::Log { shift } = scale.link {
+        let actual = |row: &RowValue| row.target + shift;
+        let predicted = |row: &RowValue| scale.restore(row.value) + shift;
+        let (wanted, found) = (mean(&actual), mean(&predicted));
+        let noise = standard_error(&|row| actual(row) / wanted - predicted(row) / found);
+        ((wanted / found).ln() / scale.scale, noise / scale.scale)
+    } else {
+        let residual = |row: &RowValue| (row.target - scale.restore(row.value)) / scale.scale;
+        let offset = mean(&residual);
+        (offset, standard_error(&|row| residual(row) - offset))
+    };
+    // James and Stein's shrinkage, which leaves a clear offset nearly whole.
+    if offset.is_finite() && offset.abs() > noise { offset - noise * noise / offset } else { 0.0 }
 }
 
 /// The margin and its sign for each row of `x`. A class that the model lacks has a margin of 0.

@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use self::loss::ErrorMeasure;
 use self::plan::Plan;
 use self::scales::{Axes, Scales};
 use self::trials::{Candidate, FeatureSpace, Judge, Run, Trials, Tried};
@@ -242,11 +243,12 @@ impl Chooser<'_> {
         let values = self.y.values().map(|all| pick(all, &rows));
         let y = labels.as_deref().map(Targets::Classes).or(values.as_deref().map(Targets::Values));
         let weights = self.weights.map(|all| pick(all, &rows));
-        let (importance, judge) = self.judge(labels.as_deref(), weights.as_deref(), rows.len())?;
+        let (target, log_target) = self.target_scales()?;
+        let (importance, judge) =
+            self.judge(labels.as_deref(), weights.as_deref(), rows.len(), log_target.is_some())?;
         let (y, weights) = (y.unwrap_or(Targets::None), weights.as_deref());
         let trials = &Trials { y, weights, importance, splits, judge, run: self.run };
 
-        let (target, log_target) = self.target_scales()?;
         let mut plan = Plan { settings: self.settings, trials, target, log_target, best: None };
         let table = self.table.select_rows(&rows);
         let encoder =
@@ -286,12 +288,17 @@ impl Chooser<'_> {
         labels: Option<&[i64]>,
         weights: Option<&[f64]>,
         n_rows: usize,
+        is_skewed: bool,
     ) -> Result<(Vec<f64>, Judge)> {
         let mut importance = weights.map_or(vec![1.0; n_rows], <[f64]>::to_vec);
         let Some(labels) = labels else {
-            let squares = self.settings.metric != Some(Metric::NegativeMae);
+            let measure = match self.settings.metric {
+                Some(Metric::NegativeMae) => ErrorMeasure::Absolute,
+                _ if is_skewed => ErrorMeasure::Squared,
+                _ => ErrorMeasure::Product,
+            };
             let largest = MAX_ERROR * self.plain.target_scale.map_or(1.0, |target| target.scale);
-            return Ok((importance, Judge::Errors { squares, largest }));
+            return Ok((importance, Judge::Errors { measure, largest }));
         };
         let mut classes = BTreeMap::new();
         for (&label, weight) in labels.iter().zip(&importance) {
@@ -340,13 +347,19 @@ impl Chooser<'_> {
     fn recipe(&self, Choice { outcome, steps }: Choice) -> Recipe {
         let Candidate { estimator, target, .. } = outcome.candidate;
         // Balanced weights were chosen to rank the rows, and the answer is still the likelier class.
-        let rule = match (self.settings.has_balanced(&estimator), self.settings.probability) {
-            (false, _) => DecisionRule::Plain,
-            (true, false) => DecisionRule::Threshold(outcome.loss.threshold),
-            (true, true) => DecisionRule::Threshold(0.5),
-        };
+        let (rule, offset) =
+            match (self.settings.has_balanced(&estimator), self.settings.probability) {
+                (false, _) => (DecisionRule::Plain, outcome.loss.offset),
+                (true, false) => (DecisionRule::Plain, -outcome.loss.threshold),
+                (true, true) => (DecisionRule::Threshold(0.5), 0.0),
+            };
         let learned =
             Preprocessor { encoding: self.plain.encoding.clone(), steps, target_scale: target };
-        Recipe { rule, learned: Some(learned), ..Recipe::new(self.settings.finished(estimator)) }
+        Recipe {
+            rule,
+            offset,
+            learned: Some(learned),
+            ..Recipe::new(self.settings.finished(estimator))
+        }
     }
 }

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::loss::{Loss, Miss, RowMargin, brier_loss, margins, ranking_loss, regression_loss};
+use super::loss::{
+    ErrorMeasure, Loss, RowMargin, RowValue, brier_loss, margins, ranking_loss, regression_loss,
+};
 use super::scales::{Axes, Changes, Norm, Scales};
 use super::slopes::Probe;
 use super::tuning::*;
@@ -59,9 +61,9 @@ pub(super) struct Trials<'a> {
 pub(super) enum Judge {
     Brier,
     Ranking,
-    /// A regressor's errors, each of which is at most the given size; and whether their squares count.
+    /// A regressor's errors, each of which is at most the given size.
     Errors {
-        squares: bool,
+        measure: ErrorMeasure,
         largest: f64,
     },
 }
@@ -81,9 +83,8 @@ pub(super) struct Run<'a> {
 /// What one fold's model makes of its held-out rows.
 struct FoldAnswers {
     model: Model,
-    /// For each row: a margin and its sign, or a prediction and its error in the model's units.
+    /// For each row: a margin and its sign, or a value in the model's units and the target.
     answers: Vec<(f64, f64)>,
-    metric: Option<f64>,
 }
 
 impl FeatureSpace {
@@ -154,32 +155,45 @@ impl Trials<'_> {
         })?;
         let rows = self.splits.iter().flat_map(|split| &split.test);
         let answers = rows.zip(folds.iter().flat_map(|fold| &fold.answers));
-        let loss =
-            if let (Judge::Errors { squares, largest }, Some(y)) = (self.judge, self.y.values()) {
-                let miss = |(&row, &(predicted, in_model_units)): (&usize, &(f64, f64))| Miss {
-                    share: ((predicted - y[row]).abs() / largest).min(1.0),
-                    in_model_units: in_model_units.abs(),
-                    weight: self.importance[row],
-                };
-                regression_loss(&Vec::from_iter(answers.map(miss)), squares)
-            } else {
-                let margin = |(&row, &(value, sign)): (&usize, _)| RowMargin {
-                    value,
-                    sign,
-                    weight: self.importance[row],
-                };
-                let measure = if self.judge == Judge::Ranking { ranking_loss } else { brier_loss };
-                measure(&Vec::from_iter(answers.map(margin)))
+        let loss = if let (Judge::Errors { measure, largest }, Some(scale)) =
+            (self.judge, candidate.target)
+        {
+            let value = |(&row, &(value, target)): (&usize, _)| RowValue {
+                value,
+                target,
+                weight: self.importance[row],
             };
-        let scores = self.splits.iter().zip(&folds).map(|(split, fold)| match fold.metric {
-            Some(score) => Ok(score),
-            None => self.plain_score(&split.test, &fold.answers, loss.threshold),
-        });
+            regression_loss(&Vec::from_iter(answers.map(value)), scale, measure, largest)
+        } else {
+            let margin = |(&row, &(value, sign)): (&usize, _)| RowMargin {
+                value,
+                sign,
+                weight: self.importance[row],
+            };
+            let measure = if self.judge == Judge::Ranking { ranking_loss } else { brier_loss };
+            measure(&Vec::from_iter(answers.map(margin)))
+        };
+        let target_scale = candidate.target.map(|scale| scale.with_offset(loss.offset));
+        let scores = match self.run.metric {
+            Some(metric) => self.map_folds(|fold, context| {
+                let (rows, model) = (&self.splits[fold].test, &folds[fold].model);
+                let x = candidate.space.of_fold(fold).view().select_rows(rows);
+                let preprocessor = &Preprocessor { target_scale, ..Preprocessor::default() };
+                let held_out = HeldOut { preprocessor, model, rows, features: x.view() };
+                metric.score(held_out, self.y, self.weights, &context)
+            })?,
+            None => {
+                let score = |(split, fold): (&Split, &FoldAnswers)| {
+                    self.plain_score(&split.test, &fold.answers, loss.threshold, target_scale)
+                };
+                self.splits.iter().zip(&folds).map(score).collect::<Result<_>>()?
+            }
+        };
         let trial = Trial {
             candidate: 0,
             estimator: candidate.estimator.clone(),
             n_rows: self.splits.iter().map(|split| split.train.len()).max().unwrap_or(0),
-            scores: scores.collect::<Result<_>>()?,
+            scores,
             failure: None,
             converged: folds.iter().all(|fold| fold.model.report().status == Status::Converged),
         };
@@ -212,31 +226,30 @@ impl Trials<'_> {
             return Err(Error::Cancelled);
         }
         let held_out = x.view().select_rows(test);
-        let answers = match (y, target) {
-            (Targets::Values(y), Some(scale)) => {
-                let predicted = model.predict(&held_out, &context)?.into_values()?;
-                predicted
-                    .iter()
-                    .zip(test)
-                    .map(|(&it, &row)| (scale.restore(it), it - y[row]))
-                    .collect()
+        let answers = match self.y.values() {
+            Some(targets) => {
+                let values = model.predict(&held_out, &context)?.into_values()?;
+                values.into_iter().zip(pick(targets, test)).collect()
             }
-            _ => {
+            None => {
                 let labels = pick(y.classes().unwrap_or_default(), test);
                 margins(&model, held_out.view(), labels.into_iter(), &context)?
             }
         };
-        let preprocessor = &Preprocessor { target_scale: *target, ..Preprocessor::default() };
-        let scored = HeldOut { preprocessor, model: &model, rows: test, features: held_out.view() };
-        let metric = self.run.metric.map(|it| it.score(scored, self.y, self.weights, &context));
-        Ok(FoldAnswers { metric: metric.transpose()?, model, answers })
+        Ok(FoldAnswers { model, answers })
     }
 
     /// The accuracy or R² of one fold.
-    fn plain_score(&self, rows: &[usize], answers: &[(f64, f64)], threshold: f64) -> Result<f64> {
+    fn plain_score(
+        &self,
+        rows: &[usize],
+        answers: &[(f64, f64)],
+        threshold: f64,
+        scale: Option<TargetScale>,
+    ) -> Result<f64> {
         let weights = self.weights.map_or(vec![1.0; rows.len()], |all| pick(all, rows));
-        if let Some(y) = self.y.values() {
-            let predicted = Vec::from_iter(answers.iter().map(|answer| answer.0));
+        if let Some((y, scale)) = self.y.values().zip(scale) {
+            let predicted = Vec::from_iter(answers.iter().map(|answer| scale.restore(answer.0)));
             return Ok(Residuals::new(&pick(y, rows), &predicted, Some(&weights))?.r2);
         }
         let right =

@@ -166,7 +166,7 @@ impl<'a> Session<'a> {
             }
             estimator => prepared.fit(&estimator, &options)?,
         };
-        let model = recipe.move_frontier(model)?;
+        let model = recipe.adjust(model)?;
         let parts = PipelineParts { rule: recipe.rule, ..prepared.pipeline(model)?.into_parts() };
         Ok((training.finish(parts, self.data)?, objectives))
     }
