@@ -32,6 +32,11 @@ _Chosen = Sequence[str | int] | None
 
 _AUTO = PARAMETERS | {
     "keep": Parameter(COLUMNS, "Columns that are features, though they look like identifiers."),
+    "time_order": Parameter(
+        BOOLEAN | NONE,
+        "Whether a column of dates makes the latest rows the held-out ones. None is True, but "
+        "raises an error where those can't stand for new rows.",
+    ),
     "thorough": Parameter(
         BOOLEAN, "Search on more rows and for more rounds, which takes several times as long."
     ),
@@ -169,6 +174,7 @@ class AutoSVC(Classifier, AutoEstimator):
         text: _Chosen = None,
         dates: _Chosen = None,
         date_order: str | None = None,
+        time_order: bool | None = None,
         keep: _Chosen = None,
         cache_size: float | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -223,6 +229,7 @@ class AutoSVR(Regressor, AutoEstimator):
         text: _Chosen = None,
         dates: _Chosen = None,
         date_order: str | None = None,
+        time_order: bool | None = None,
         keep: _Chosen = None,
         cache_size: float | None = None,
         random_state: int | np.random.RandomState | None = 0,

@@ -98,7 +98,13 @@ fn for_table(error: &DataError) -> Option<String> {
         DataError::MaybeCounter { column } => &format!(
             "say which with --ignore {column} or --numeric {column}, or use --time {column} if it orders them"
         ),
-        DataError::NoFeatures => "choose some with --features",
+        DataError::NoFeatures => "choose some with --features, or name free text with --text",
+        DataError::UnclearTimeOrder { column } => &format!(
+            "use --time {column} to test on the latest rows, --random-split to keep the dates and test on any rows, or --ignore {column}"
+        ),
+        DataError::NoLaterGroups { column } => &format!(
+            "use --time {column} without --group, --random-split to keep the dates and split by group alone, or --ignore {column}"
+        ),
         DataError::IdentifierTarget { .. } => {
             "choose another column with --target, or insist with --task classify"
         }

@@ -60,7 +60,14 @@ pub fn fit_auto(
         Rows::Matrix(x) => (dataset(x.to_matrix()?.into()), DataNotes::default()),
         Rows::Table(table, kept_columns, categorical_columns) => {
             let date_order = read_order(params.get::<Option<String>>("date_order")?.as_deref())?;
-            let hints = Hints { kept_columns, categorical_columns, date_order, ..Hints::default() };
+            let time_order = params.get("time_order")?;
+            let hints = Hints {
+                kept_columns,
+                categorical_columns,
+                date_order,
+                time_order,
+                ..Hints::default()
+            };
             let data = dataset(table.0.clone());
             py.detach(|| data.interpret(None, &hints)).map_err(data_error_to_python)?
         }
@@ -129,6 +136,12 @@ fn completed(pipeline: Pipeline, y: Targets) -> widestreet::Result<Pipeline> {
 fn data_error_to_python(error: DataError) -> PyErr {
     PyValueError::new_err(match error {
         DataError::MaybeCounter { .. } => format!("{error}; drop it from X, or name it in keep"),
+        DataError::UnclearTimeOrder { .. } => {
+            format!("{error}; say whether it is with time_order=True or False, or drop it from X")
+        }
+        DataError::NoLaterGroups { .. } => {
+            format!("{error}; give no groups, set time_order=False, or drop the column from X")
+        }
         _ => error.to_string(),
     })
 }

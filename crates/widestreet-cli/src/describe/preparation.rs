@@ -1,8 +1,8 @@
 //! What stands between the user's columns and the model.
 
 use serde_json::json;
+use widestreet::Pipeline;
 use widestreet::prepare::{ColumnCode, Encoding, Step, TargetLink};
-use widestreet::{Kernel, Pipeline};
 
 use super::column_name;
 use crate::console::{Summary, count};
@@ -12,7 +12,7 @@ const SHOWN_COLUMNS: usize = 4;
 const SHOWN_WEIGHTS: usize = 5;
 
 pub fn preparation(summary: &mut Summary, pipeline: &Pipeline) {
-    let mut phrases = pipeline.encoding().map(encoded).unwrap_or_default();
+    let mut phrases = pipeline.encoding().map(|it| encoded(it, pipeline)).unwrap_or_default();
     let scalings = Vec::from_iter(pipeline.steps().iter().filter_map(scaling_name));
     if scalings.is_empty() {
         phrases.push("not scaled".to_owned());
@@ -48,10 +48,7 @@ pub fn column_weights(summary: &mut Summary, pipeline: &Pipeline) {
     let mut weights = Vec::from_iter(pipeline.column_weights().into_iter().zip(names));
     let fields = weights.iter().map(|(weight, name)| json!({"name": name, "weight": weight}));
     summary.field("column_weights", Vec::from_iter(fields));
-    // In plain scales, a kernel's distances don't tell what matters.
-    let is_telling =
-        has_learned_scales(pipeline) || matches!(pipeline.model().kernel(), Kernel::Linear);
-    if is_telling && weights.len() > 1 {
+    if weights.len() > 1 {
         weights.sort_by(|a, b| b.0.total_cmp(&a.0));
         let shares =
             weights.iter().map(|(weight, it)| format!("{} {:.0}%", name(it), 100.0 * weight));
@@ -59,21 +56,36 @@ pub fn column_weights(summary: &mut Summary, pipeline: &Pipeline) {
     }
 }
 
-fn encoded(encoding: &Encoding) -> Vec<String> {
-    let mut totals = [(0, 0); 3];
-    for code in encoding.columns() {
+/// For each column, whether any of its features reaches the model.
+fn used_columns(encoding: &Encoding, pipeline: &Pipeline) -> Vec<bool> {
+    let sources = Vec::from_iter(encoding.sources());
+    let mut is_used = vec![false; encoding.columns().len()];
+    for feature in 0..pipeline.model().n_features() {
+        match pipeline.steps().iter().rev().try_fold(feature, |it, step| step.source(it)) {
+            Some(encoded) => is_used[sources[encoded].0] = true,
+            None => return vec![true; is_used.len()],
+        }
+    }
+    is_used
+}
+
+fn encoded(encoding: &Encoding, pipeline: &Pipeline) -> Vec<String> {
+    let mut totals = [(0, 0); 4];
+    for (code, is_used) in encoding.columns().iter().zip(used_columns(encoding, pipeline)) {
         let (columns, features) = match code {
             ColumnCode::Number { .. } => continue,
             ColumnCode::Category { .. } => &mut totals[0],
+            ColumnCode::Text(_) if !is_used => &mut totals[3],
             ColumnCode::Text(_) => &mut totals[1],
             ColumnCode::Date(_) => &mut totals[2],
         };
         (*columns, *features) = (*columns + 1, *features + code.n_outputs());
     }
-    let [categories, text, dates] = totals.map(|total| (total.0 > 0).then_some(total));
+    let [categories, text, dates, unused] = totals.map(|total| (total.0 > 0).then_some(total));
     let phrases = [
         categories.map(|(n, width)| format!("{} one-hot encoded as {width}", count(n, "column"))),
         text.map(|(n, width)| format!("{} as {}", count(n, "text column"), count(width, "term"))),
+        unused.map(|(n, _)| format!("{} unused", count(n, "text column"))),
         dates.map(|(n, width)| {
             format!("{} as {}", count(n, "date column"), count(width, "feature"))
         }),

@@ -73,6 +73,10 @@ pub struct Train {
     #[command(flatten)]
     columns: ColumnArgs,
 
+    /// Keep columns of dates as features, but don't test on the latest rows by them
+    #[arg(long, conflicts_with = "time", help_heading = "Columns")]
+    random_split: bool,
+
     #[command(flatten)]
     score: ScoreArgs,
 
@@ -146,8 +150,10 @@ impl Train {
         let mut rows = workers.run(|| self.read(chosen))?;
         let (task, reason) = self.task(chosen, &rows)?;
         rows.read_target(task)?;
-        if let Some(column) = rows.dataset.order_by_date().map(|it| rows.feature_name(it)) {
-            note(format!("a trend can memorise days, so the latest rows by {column} are held out"));
+        if let Some(column) = rows.order_by_date(self.random_split.then_some(false))? {
+            note(format!(
+                "a trend can memorise days, so the latest rows by {column} are held out; if it is no time to test by, use --random-split"
+            ));
         }
         let start = start.as_ref().map(Pipeline::model);
         let training = Training { start, ..self.training(&rows)? };

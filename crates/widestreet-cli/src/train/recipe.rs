@@ -39,7 +39,7 @@ impl Train {
     /// The settings of each combination of the flags' values, of which only `--tune` takes several.
     fn candidates(&self, task: TaskKind) -> Result<Vec<Estimator>> {
         let candidates = self.model.candidates(task)?;
-        self.tune.check(&candidates)?;
+        self.tune.check(&candidates, self.is_automatic())?;
         Ok(candidates)
     }
 
@@ -112,6 +112,8 @@ impl Train {
             let open = Setting::ALL.into_iter().filter(|it| !self.model.has(it.name())).collect();
             let (preparation, scoring) = (recipe.preparation, Scoring::Metric(metric()));
             Search { candidates, open, preparation, scoring, budget: self.tune.budget }.into()
+        } else if let Some(flag) = self.tune.search_flag() {
+            bail!("{flag} needs --tune, as LIBSVM text gets the plain model");
         } else {
             Recipe { estimator: candidates.swap_remove(0), ..recipe }.into()
         };

@@ -198,3 +198,79 @@ fn a_detector_flags_about_nu_of_new_rows() {
     assert_eq!(summary["automatic"], true);
     assert!((number(&summary["held_out"]["outlier_fraction"]) - 0.1).abs() < 0.04, "{summary}");
 }
+
+/// A file of 120 days, whose rows go by this `step` through them. `rest` gives a day's other cells.
+fn folder_of_days(header: &str, step: usize, rest: fn(usize) -> String) -> Folder {
+    let days = (0..120).map(|row| row * step % 120);
+    let rows =
+        days.map(|day| format!("2024-{:02}-{:02},{}\n", day / 28 + 1, day % 28 + 1, rest(day)));
+    let folder = Folder::new();
+    folder.write("data", format!("day,{header}\n{}", String::from_iter(rows)));
+    folder
+}
+
+#[test]
+fn a_date_that_may_be_no_time_to_test_by_is_asked_about() {
+    let lacks_a_class = folder_of_days("y", 1, |day| label(day >= 60).to_owned());
+    let has_a_new_class = folder_of_days("y", 1, |day| label(day >= 105).to_owned());
+    let turns = folder_of_days("y", 53, |day| format!("{}.5", day.abs_diff(80)));
+    for folder in [&lacks_a_class, &has_a_new_class, &turns] {
+        folder
+            .fails("train data -o m", "--time \"day\" to test on the latest rows, --random-split");
+    }
+    let summary = lacks_a_class.json("train data -o m --random-split");
+    assert!(number(&summary["held_out"]["accuracy"]) > 0.9, "{summary}");
+}
+
+#[test]
+fn a_trend_needs_no_flag_and_its_dates_stay_a_feature_with_one() {
+    let folder = folder_of_days("y", 53, |day| format!("{day}.5"));
+    for flags in ["", "--time day"] {
+        let (summary, _) = with_notes(&folder, &format!("train data -o m {flags}"));
+        let scores = &summary["held_out"];
+        assert!(number(&scores["mae"]) < number(&scores["baseline"]["mae"]) / 5.0, "{summary}");
+    }
+}
+
+#[test]
+fn groups_leave_the_latest_rows_held_out() {
+    let folder =
+        folder_of_days("early,all,y", 1, |day| format!("g{},g{},{day}.5", day / 4, day % 4));
+    let [summary, _] = folder.outputs("train data -o m --group early --ignore all", 0);
+    assert!(summary.contains("the latest "), "{summary}");
+    folder.fails("train data -o m --group all --ignore early", "without --group, --random-split");
+}
+
+#[test]
+fn sentences_without_spaces_are_text_and_names_are_not() {
+    let folder = folder_of(|random| {
+        let is_good = random.chance(0.5);
+        let mut han = |n| {
+            String::from_iter((0..n).flat_map(|_| char::from_u32(0x4E00 + random.below(40) as u32)))
+        };
+        let verdict = if is_good { "非常满意" } else { "太差劲了" };
+        format!("{},{}{verdict}{},{}", han(4), han(3), han(3), label(is_good))
+    });
+    let (summary, notes) = with_notes(&folder, "train data -o m --test new");
+    assert!(notes.contains("\"x1\": identifiers"), "{notes}");
+    assert!(number(&summary["held_out"]["accuracy"]) > 0.95, "{summary}");
+}
+
+#[test]
+fn text_that_the_model_drops_is_called_unused() {
+    let folder = folder_of(|random| {
+        let words = [(); 5].map(|()| format!("w{}", random.below(30))).join(" ");
+        format!("{words},{}", one_telling_column(random))
+    });
+    let [summary, _] = folder.outputs("train data -o m --no-score", 0);
+    assert!(summary.contains("1 text column unused"), "{summary}");
+}
+
+#[test]
+fn only_a_plain_model_needs_tune_for_the_flags_of_a_search() {
+    let folder = Folder::new();
+    let summary = folder.json("train pets.csv -o m --no-score --metric f1 --budget 600");
+    assert_eq!(summary["search"]["metric"], "f1");
+    folder.fails("train pets.csv -o m --metric rmse", "--metric rmse is for regression");
+    folder.fails("train pets.csv -o m --kernel rbf --budget 9", "--budget needs --tune");
+}

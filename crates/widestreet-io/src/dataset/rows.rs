@@ -160,6 +160,21 @@ impl FileRows {
         self.dataset.schema.target_cells(&TextColumn::default()).title()
     }
 
+    /// As [`Dataset::order_by_date`], but gives what a message calls the column.
+    pub fn order_by_date(&mut self, time_order: Option<bool>) -> Result<Option<String>> {
+        let RowOrigin { file, columns, .. } = &self.origin;
+        let feature = self.dataset.order_by_date(time_order).map_err(|mut error| {
+            if let DataError::UnclearTimeOrder { column } | DataError::NoLaterGroups { column } =
+                &mut error
+                && let Ok(feature) = column.parse::<usize>()
+            {
+                *column = (columns[feature] + 1).to_string();
+            }
+            Error::from(Fault::Data(error)).at(file)
+        })?;
+        Ok(feature.map(|feature| self.feature_name(feature)))
+    }
+
     /// What a message calls the `feature` at this position.
     pub fn feature_name(&self, feature: usize) -> String {
         let schema = &self.dataset.schema;

@@ -30,7 +30,7 @@ pub struct ColumnChoices<'a> {
     pub weight: Option<&'a str>,
     /// Rows that share its value stay on one side of a split.
     pub group: Option<&'a str>,
-    /// Dates or numbers that put the rows in order.
+    /// Dates or numbers that put the rows in order. Dates stay a feature, unless all are left out.
     pub time: Option<&'a str>,
     /// How to read a date such as `01/02/2024`, unless its column shows that.
     pub date_order: Option<DateOrder>,
@@ -136,7 +136,11 @@ impl DataSource<'_> {
             return Err(Error::of_choice("text", problem));
         }
 
-        let (takes_all, is_taken) = (listed.is_empty(), columns.mark(set_aside().chain(target)));
+        // Dates that order the rows still tell the season and the trend.
+        let finds_dates = !choices.leaves_out_text_and_dates;
+        let bare_time = time.filter(|&it| !finds_dates || kinds[it] == Kind::Numbers);
+        let taken = [weight, group, bare_time, target].into_iter().flatten();
+        let (takes_all, is_taken) = (listed.is_empty(), columns.mark(taken));
         let [is_listed, is_categorical, is_numeric, is_free_text, is_ignored] =
             [listed, categorical, numeric, text, ignored].map(|chosen| columns.mark(chosen));
         let (mut features, mut unusable) = (Vec::new(), Vec::new());

@@ -2,17 +2,14 @@
 
 use super::Schema;
 use crate::data::{
-    Cells, DateOrder, Features, MissingMarks, Moment, Table, TaskKind, TextColumn, TextRole,
-    finite_number, is_missing, pick,
+    Cells, DateOrder, Features, MissingMarks, Table, TaskKind, TextColumn, finite_number,
+    is_missing, pick,
 };
 use crate::error::check_count;
 use crate::prepare::{
     ColumnNote, DataError, FirstSpellings, LabelRules, RunningTotals, Screening, TargetCells,
     TargetColumn, TaskReason,
 };
-
-/// Fewer dates than this are no more than categories, and too few to fill the folds in time order.
-const MIN_DATES: usize = 10;
 
 /// Features, their target, and what else a fit or a split must respect. Each list has an entry for
 /// every row of the table.
@@ -63,6 +60,9 @@ pub struct Hints {
     pub labels: LabelRules,
     /// Whether free text and dates are left out, as the command's plain model has it.
     pub leaves_out_text_and_dates: bool,
+    /// Whether a column of dates puts the rows in order, or they are split at random. By default
+    /// it does, and it is an error if the latest rows can't stand for new ones.
+    pub time_order: Option<bool>,
 }
 
 /// What was decided about a table, which its owner should be told.
@@ -142,21 +142,9 @@ impl Dataset {
         self.table = roles.apply(self.table)?;
         self.schema.feature_names = self.table.names().map(<[_]>::to_vec);
         let mut features = (0..roles.roles.len()).filter(|&column| roles.is_feature(column));
-        notes.time_column = self.order_by_date().and_then(|feature| features.nth(feature));
+        notes.time_column =
+            self.order_by_date(hints.time_order)?.and_then(|feature| features.nth(feature));
         Ok((self, DataNotes { columns: roles.notes, ..notes }))
-    }
-
-    /// A date's trend can memorise days, which a random split would reward. So rows that have no
-    /// times or groups yet take their times from the first feature with a date in nearly every row.
-    /// A row without one counts as the earliest. Gives that feature's position.
-    pub fn order_by_date(&mut self) -> Option<usize> {
-        if self.times.is_some() || self.groups.is_some() {
-            return None;
-        }
-        let mut columns = self.table.text().iter();
-        let (position, times) = columns.find_map(|(at, cells)| Some((*at, times_of(cells)?)))?;
-        self.times = Some(times);
-        Some(position)
     }
 
     /// The number of rows.
@@ -229,16 +217,6 @@ impl Schema {
         let (name, is_libsvm) = (self.target_name.as_deref(), self.first_index.is_some());
         TargetCells { cells, name, is_libsvm }
     }
-}
-
-fn times_of(cells: &TextColumn) -> Option<Vec<f64>> {
-    let TextRole::Dates(order) = cells.role() else { return None };
-    let (moments, _) = Moment::parse_column(cells, order).ok()?;
-    let time = |code: Option<usize>| code.map_or(f64::MIN, |code| moments[code].timestamp());
-    let can_order = moments.len() >= MIN_DATES
-        && moments.iter().all(|moment| moment.date.is_some())
-        && 10 * cells.codes().flatten().count() >= 9 * cells.len();
-    can_order.then(|| cells.codes().map(time).collect())
 }
 
 fn ends_with_totals(table: &Table, target: Option<&TextColumn>) -> bool {

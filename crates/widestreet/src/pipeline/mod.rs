@@ -7,6 +7,7 @@ mod recipe;
 mod rows;
 mod rule;
 mod schema;
+mod time_order;
 mod unseen;
 mod weights;
 

@@ -19,6 +19,18 @@ pub enum DataError {
     )]
     MaybeCounter { column: String },
 
+    /// The [time order](crate::pipeline::Hints::time_order) must be given.
+    #[error(
+        "the latest rows by column {column} have targets unlike the earlier ones, so it may be no time to test by, like a date of birth"
+    )]
+    UnclearTimeOrder { column: String },
+
+    /// The groups or the [time order](crate::pipeline::Hints::time_order) must be given up.
+    #[error(
+        "the latest rows by column {column} should be held out, as a trend can memorise days, but hardly any is of a new group"
+    )]
+    NoLaterGroups { column: String },
+
     /// Screening has left out every column.
     #[error("no column is left as a feature")]
     NoFeatures,

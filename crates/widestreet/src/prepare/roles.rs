@@ -226,8 +226,8 @@ fn exclude_text(cells: &TextColumn) -> Option<Exclusion> {
                 .iter()
                 .any(|&it| parse_time(cell, it).is_some())
     };
-    let n_words: usize = sample.iter().map(|cell| cell.split_whitespace().count()).sum();
-    let is_prose = n_words >= PROSE_WORDS * sample.len();
+    let n_words: f64 = sample.iter().map(|cell| count_words(cell)).sum();
+    let is_prose = n_words >= (PROSE_WORDS * sample.len()) as f64;
     let seldom_repeat = (n_values > FEW_VALUES && 2 * n_values > n_cells)
         || (n_values == n_cells && n_cells >= MIN_CELLS);
     match n_values {
@@ -239,6 +239,20 @@ fn exclude_text(cells: &TextColumn) -> Option<Exclusion> {
         _ if is_prose && (seldom_repeat || n_values > SAMPLE) => Some(Exclusion::FreeText),
         _ => seldom_repeat.then_some(Exclusion::Identifier),
     }
+}
+
+/// Scripts without spaces count by the usual length of their words, so that a name stays short.
+fn count_words(cell: &str) -> f64 {
+    let share_of_word = |character| match character {
+        // Han.
+        '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}' => 0.5,
+        // Kana.
+        '\u{3040}'..='\u{30FF}' => 0.3,
+        // Thai and Lao, Myanmar, Khmer.
+        '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}' => 0.2,
+        _ => 0.0,
+    };
+    cell.split_whitespace().map(|run| run.chars().map(share_of_word).sum::<f64>().max(1.0)).sum()
 }
 
 /// Numbers are left out only if they count the rows, or if their name gives them away.

@@ -26,15 +26,15 @@ pub struct TuneArgs {
 
     /// What to tune for. f1 is that of the rarer of two classes, or the mean over more [default:
     /// accuracy, or r2; with --threshold auto, balanced-accuracy]
-    #[arg(long, requires = "tune")]
+    #[arg(long)]
     metric: Option<MetricName>,
 
     /// End the search after so long, and keep the best so far
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, requires = "tune")]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pub budget: Option<Duration>,
 
     /// Draw the search's scores, as PNG or SVG
-    #[arg(long, value_name = "FILE", requires = "tune")]
+    #[arg(long, value_name = "FILE")]
     pub heat_map: Option<PathBuf>,
 }
 
@@ -51,13 +51,14 @@ pub enum MetricName {
 
 impl TuneArgs {
     /// Refuses what can't be tuned, and several `candidates` without `--tune`.
-    pub fn check(&self, candidates: &[Estimator]) -> Result<()> {
+    pub fn check(&self, candidates: &[Estimator], is_automatic: bool) -> Result<()> {
         if !self.tune {
             ensure!(candidates.len() == 1, "a list of values needs --tune; decimals take a point");
-            return Ok(());
+            let Some(flag) = self.search_flag() else { return Ok(()) };
+            ensure!(is_automatic, "{flag} needs --tune, unless the model is automatic");
         }
-        let task = candidates[0].task();
-        ensure!(task != TaskKind::NoveltyDetection, "--tune needs a target to score by");
+        let (task, flag) = (candidates[0].task(), self.search_flag().unwrap_or_default());
+        ensure!(task != TaskKind::NoveltyDetection, "{flag} needs a target to score by");
         ensure!(!matches!(candidates[0], Estimator::Sgd(..)), "--tune needs --solver exact");
         let name = self.metric_name(task, None);
         ensure!(
@@ -67,6 +68,17 @@ impl TuneArgs {
             task_names(name.metric(None).task()).1
         );
         Ok(())
+    }
+
+    /// The first given flag that is about a search.
+    pub fn search_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--tune", self.tune),
+            ("--metric", self.metric.is_some()),
+            ("--budget", self.budget.is_some()),
+            ("--heat-map", self.heat_map.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
 
     /// Refuses a heat map that couldn't be saved, or only over one of the `others` files.

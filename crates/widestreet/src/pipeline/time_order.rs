@@ -1,0 +1,118 @@
+//! Whether a column of dates puts the rows in order.
+//!
+//! A date's trend can memorise days, which a random split would reward. But a date of birth, or of
+//! typing the rows in, is no time to test by. Where the two readings would give very different
+//! models, only the data's owner can choose.
+
+use std::collections::BTreeMap;
+
+use super::Dataset;
+use crate::data::{Moment, Quoted, Targets, TextColumn, TextRole, pick};
+use crate::prepare::DataError;
+use crate::select::{Split, Splitter};
+
+/// Fewer dates than this are no more than categories, and too few to fill the folds in time order.
+const MIN_DATES: usize = 10;
+/// The time of a row without a date.
+const EARLIEST: f64 = f64::MIN;
+const LATEST_SHARE: f64 = 0.2;
+
+impl Dataset {
+    /// Gives rows that have no times yet those of the first feature with a date in nearly every
+    /// row, and returns that feature's position. A row without a date counts as the earliest.
+    ///
+    /// `time_order` is as in [`Hints`](super::Hints::time_order).
+    pub fn order_by_date(&mut self, time_order: Option<bool>) -> Result<Option<usize>, DataError> {
+        if self.times.is_some() || time_order == Some(false) {
+            return Ok(None);
+        }
+        let mut columns = self.table.text().iter();
+        let Some((at, times)) = columns.find_map(|(at, cells)| Some((*at, times_of(cells)?)))
+        else {
+            return Ok(None);
+        };
+        if time_order.is_none() {
+            self.check_lengths(None)?;
+            let name = self.table.names().map(|names| Quoted(&names[at]).to_string());
+            self.check_order(&times, name.unwrap_or(at.to_string()))?;
+        }
+        self.times = Some(times);
+        Ok(Some(at))
+    }
+
+    fn check_order(&self, times: &[f64], column: String) -> Result<(), DataError> {
+        let by_time = Splitter { times: Some(times), ..Splitter::default() };
+        let rows = Vec::from_iter(0..self.n_rows());
+        let split = by_time.holdout(&rows, LATEST_SHARE)?;
+        if self.groups.is_some() {
+            let by_both = Splitter { groups: self.groups.as_deref(), ..by_time };
+            let n_left = by_both.holdout(&rows, LATEST_SHARE).map_or(0, |it| it.test.len());
+            if 10 * n_left < split.test.len() {
+                return Err(DataError::NoLaterGroups { column });
+            }
+        }
+        let is_unclear = match self.target.view() {
+            Targets::Classes(labels) => sorts_classes(labels, &split),
+            // A series may take any turn, but then its rows come in order.
+            Targets::Values(values) => is_shuffled(times) && leaves_trend(times, values, &split),
+            Targets::None => false,
+        };
+        if is_unclear { Err(DataError::UnclearTimeOrder { column }) } else { Ok(()) }
+    }
+}
+
+fn times_of(cells: &TextColumn) -> Option<Vec<f64>> {
+    let TextRole::Dates(order) = cells.role() else { return None };
+    let (moments, _) = Moment::parse_column(cells, order).ok()?;
+    let time = |code: Option<usize>| code.map_or(EARLIEST, |code| moments[code].timestamp());
+    let can_order = moments.len() >= MIN_DATES
+        && moments.iter().all(|moment| moment.date.is_some())
+        && 10 * cells.codes().flatten().count() >= 9 * cells.len();
+    can_order.then(|| cells.codes().map(time).collect())
+}
+
+/// Whether a class that is common on one side of the `split` is all but absent from the other,
+/// which has too many rows for that to be chance.
+fn sorts_classes(labels: &[i64], split: &Split) -> bool {
+    const COMMON: f64 = 0.1;
+    const CHANCE: f64 = 1e-3;
+    let sides = [&split.train, &split.test];
+    let mut shares = BTreeMap::<i64, [f64; 2]>::new();
+    for (side, rows) in sides.iter().enumerate() {
+        for &row in *rows {
+            shares.entry(labels[row]).or_default()[side] += 1.0 / rows.len() as f64;
+        }
+    }
+    let vanishes = |share: f64, other: f64, n_others: usize| {
+        let chance_of_none = (1.0 - share).max(0.0).powf(n_others as f64);
+        share >= COMMON && other < share / 10.0 && chance_of_none < CHANCE
+    };
+    shares.values().any(|&[earlier, latest]| {
+        vanishes(earlier, latest, split.test.len()) || vanishes(latest, earlier, split.train.len())
+    })
+}
+
+/// Whether the times go back about as often as forward.
+fn is_shuffled(times: &[f64]) -> bool {
+    let forward = times.windows(2).filter(|pair| pair[0] < pair[1]).count();
+    let back = times.windows(2).filter(|pair| pair[0] > pair[1]).count();
+    2 * forward.min(back) > forward.max(back)
+}
+
+/// Whether the line through the earlier `values` misses the mean of the latest by more than the
+/// values of either side scatter.
+fn leaves_trend(times: &[f64], values: &[f64], split: &Split) -> bool {
+    const MIN_LATEST: usize = 20;
+    let mean = |all: &[f64]| all.iter().sum::<f64>() / all.len() as f64;
+    let covariance = |a: &[f64], b: &[f64]| {
+        let (mean_a, mean_b) = (mean(a), mean(b));
+        mean(&Vec::from_iter(a.iter().zip(b).map(|(a, b)| (a - mean_a) * (b - mean_b))))
+    };
+    let dated = Vec::from_iter(split.train.iter().copied().filter(|&row| times[row] > EARLIEST));
+    let (t, y) = (pick(times, &dated), pick(values, &dated));
+    let (latest_t, latest_y) = (pick(times, &split.test), pick(values, &split.test));
+    let slope = covariance(&t, &y) / covariance(&t, &t);
+    let miss = mean(&latest_y) - mean(&y) - slope * (mean(&latest_t) - mean(&t));
+    latest_y.len() >= MIN_LATEST
+        && miss.powi(2) > covariance(&y, &y).max(covariance(&latest_y, &latest_y))
+}
