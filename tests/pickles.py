@@ -71,7 +71,8 @@ def fitted_in_python():
     encoder = ws.ColumnEncoder(text=["body"], dates=["sent"])
     reader = make_pipeline(encoder, ws.LinearSVC())
     yield "text-and-dates", reader.fit(pd.DataFrame(mail, columns=["body", "sent"]), y), mail
-    automatic = ws.AutoSVR().fit(frame, np.exp(2 * np.abs(x[:, 0])))
+    many = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 4)), columns=frame.columns)
+    automatic = ws.AutoSVR().fit(many, np.exp(2 * np.abs(many["a"])))
     assert automatic.best_estimator_[1].kind == "warp"
     yield "learned-scales", automatic, x
     yield "logarithm", ws.ScaledTarget(ws.SVR(), 0.3, 2, "log", 0.5).fit(x, y), x
