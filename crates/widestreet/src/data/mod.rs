@@ -10,6 +10,7 @@ mod raw;
 mod row;
 mod sample;
 mod sparse;
+pub(crate) mod splits;
 mod table;
 mod targets;
 mod text;

@@ -7,9 +7,9 @@
 use std::collections::BTreeMap;
 
 use super::Dataset;
+use crate::data::splits::{Split, Splitter};
 use crate::data::{Moment, Quoted, Targets, TextColumn, TextRole, pick};
 use crate::prepare::DataError;
-use crate::select::{Split, Splitter};
 
 /// Fewer dates than this are no more than categories, and too few to fill the folds in time order.
 const MIN_DATES: usize = 10;

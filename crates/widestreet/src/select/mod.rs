@@ -17,11 +17,11 @@ mod residuals;
 mod roc;
 mod scores;
 mod search;
-mod splits;
 mod threshold;
 mod training;
 mod validation;
 
+pub use crate::data::splits::{Split, Splitter};
 pub use auto_model::AutoModel;
 pub use confusion::Confusion;
 pub use copies::{NaturalRepeats, RowSample, find_copies};
@@ -36,7 +36,6 @@ pub use residuals::Residuals;
 pub use roc::{Roc, RocPoint};
 pub use scores::{ClassScore, ClassScores, MeanAuc, ValueScores, outlier_share};
 pub use search::Search;
-pub use splits::{Split, Splitter};
 pub use training::{
     Phase, Score, Selection, Threshold, Trained, Training, Tuning, Validation, weight_factor,
 };

@@ -34,7 +34,7 @@ pub struct Splitter<'a> {
     pub classes: Option<&'a [i64]>,
     /// Rows with the same number are never on both sides.
     pub groups: Option<&'a [usize]>,
-    /// The same for copies of a row, as from [`find_copies`](super::find_copies), unless too few
+    /// The same for copies of a row, as from [`find_copies`](crate::select::find_copies), unless too few
     /// rows are left to make the split at all.
     pub copies: Option<&'a [usize]>,
     /// Every test row is later than all training rows. This replaces `classes`, and `copies` too:
