@@ -269,8 +269,9 @@ impl Chooser<'_> {
         let positions =
             |some: Vec<usize>| some.iter().map(|row| rows.partition_point(|it| it < row)).collect();
         let (mut splits, mut n_held_out) = (Vec::new(), 0);
+        let most = if self.splitter.times.is_some() { LATEST_FOLDS } else { FOLDS };
         for Split { train, test } in
-            folds.filter(|_| rows.len() >= MIN_ROWS).into_iter().flatten().rev()
+            folds.filter(|_| rows.len() >= MIN_ROWS).into_iter().flatten().rev().take(most)
         {
             let has_classes =
                 self.y.classes().is_none_or(|y| train.iter().any(|&row| y[row] != y[train[0]]));

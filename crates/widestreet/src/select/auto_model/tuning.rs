@@ -8,6 +8,8 @@ pub const ADJUSTED_ROWS: usize = 18_000;
 /// `HELD_OUT_ROWS`. Fewer would rank candidates by luck; more take longer.
 pub const FOLDS: usize = 5;
 pub const HELD_OUT_ROWS: usize = 1_900;
+/// In time order, earlier folds than these have too short a past to show a trend.
+pub const LATEST_FOLDS: usize = 3;
 /// With fewer rows, there is nothing to choose by.
 pub const MIN_ROWS: usize = 10;
 /// Wider tables are pixels, embeddings or counts of words, whose columns share a scale already.
