@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::machine::{BoundedValues, check_room_for_values};
+use super::machine::{RowValues, check_room_for_values};
 use super::probability::{UNCALIBRATED, couple, couple_as_libsvm};
 use super::voting::{elect, reordered_pairs, vote_scores};
 use super::{Classes, Machine, MachineParts, Sigmoid, Svc};
@@ -149,7 +149,7 @@ fn winners(
     let k = classes.labels.len();
     if let Some(order) = &classes.libsvm_order {
         let reordered = reordered_pairs(order);
-        return machine.decide(x, context, |values: BoundedValues| {
+        return machine.decide(x, context, |values: RowValues| {
             let vote = |pair: usize| values.is_positive(reordered[pair].0, reordered[pair].1);
             elect(k, vote).map(|class| order[class])
         });

@@ -5,13 +5,17 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, ArrayView2};
 
-use super::products::WeightLayout;
-use crate::data::{Features, add_scaled};
+use super::products::{WeightLayout, dot_in_order};
+use crate::data::{Features, Rows, add_scaled};
 use crate::error::{Error, Result, check_count};
 use crate::runtime::{Context, Job, check_memory, simd};
 
 /// A run has about this many values, unless the weights call for a longer one.
 const VALUES_PER_RUN: usize = 1 << 14;
+/// A run has this many rows if their values are computed on demand.
+const ROWS_ON_DEMAND: usize = 16;
+/// The order of a sum may decide the sign of a value that is smaller than this.
+const NEAR_ZERO: f64 = 1e-6;
 
 /// Borrowed decision functions w·x + intercept.
 #[derive(Clone, Copy, Debug)]
@@ -73,6 +77,48 @@ impl Hyperplanes<'_> {
         Ok(converted.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
+    /// An answer for each row, for which `decide` asks for a few of its many values. They have the
+    /// signs of [`values`](Self::values). It gives no answer if one isn't finite.
+    pub(crate) fn decide_on_demand<R: Send>(
+        &self,
+        x: Features,
+        context: &Context,
+        decide: impl Fn(&dyn Fn(usize) -> f64) -> Option<R> + Sync,
+    ) -> Result<Vec<R>> {
+        self.check_shape(&x)?;
+        let (level, weights, mut copy) = (simd::level()?, self.weights.as_standard_layout(), None);
+        let (weights, rows) =
+            (weights.as_slice().expect("it is row-major"), Rows::new(&x, &mut copy));
+        let value = |row: usize, function: usize| {
+            let (row, w) = (rows.get(row), &weights[function * x.n_columns()..]);
+            let quick = dispatch!(level, _simd => row.dot(w)) + self.intercepts[function];
+            if quick.abs() < NEAR_ZERO {
+                dot_in_order(row, w) + self.intercepts[function]
+            } else {
+                quick
+            }
+        };
+        let answers = Job::run(context, self.work(&x), |job| {
+            job.map(runs(x.n_rows(), ROWS_ON_DEMAND), self.work(&x), |run| {
+                job.advance(run.len() as f64 / x.n_rows() as f64);
+                Ok(Vec::from_iter(run.map(|row| decide(&|function| value(row, function)))))
+            })
+        })?;
+        let answers = answers.into_iter().flatten().enumerate();
+        answers.map(|(row, answer)| answer.ok_or_else(|| self.blame(&x, row))).collect()
+    }
+
+    fn check_shape(&self, x: &Features) -> Result<()> {
+        let (n_functions, n_features) = self.weights.dim();
+        check_count("features, as the model was fitted on", n_features, x.n_columns())?;
+        check_count("intercepts, one for each function", n_functions, self.intercepts.len())?;
+        if self.weights.is_empty() {
+            Err(Error::Model("it has no weights".to_owned()))
+        } else {
+            Ok(())
+        }
+    }
+
     fn work(&self, x: &Features) -> f64 {
         x.reading_work(x.n_rows()) * (1.0 + self.intercepts.len() as f64 / 8.0)
     }
@@ -84,13 +130,8 @@ impl Hyperplanes<'_> {
         context: &Context,
         task: impl FnOnce(usize, &Evaluate, &Job) -> Result<R> + Send,
     ) -> Result<R> {
-        let (n_functions, n_features) = self.weights.dim();
-        check_count("features, as the model was fitted on", n_features, x.n_columns())?;
-        check_count("intercepts, one for each function", n_functions, self.intercepts.len())?;
-        if self.weights.is_empty() {
-            return Err(Error::Model("it has no weights".to_owned()));
-        }
-        let level = simd::level()?;
+        self.check_shape(&x)?;
+        let (n_functions, level) = (self.intercepts.len(), simd::level()?);
         let layout = WeightLayout::new(self.weights, &x, level)?;
         let length = x.run_length().min(VALUES_PER_RUN.div_ceil(n_functions));
         Job::run(context, self.work(&x), |job| {
@@ -103,7 +144,7 @@ impl Hyperplanes<'_> {
         })
     }
 
-    /// Adds the intercepts, and names the cause of a value that isn't finite.
+    /// Adds the intercepts, and refuses a value that isn't finite.
     fn finish(
         &self,
         x: &Features,
@@ -125,12 +166,17 @@ impl Hyperplanes<'_> {
             return Ok(());
         }
         let position = values.iter().position(|value| !value.is_finite()).unwrap_or(0);
-        let row = run.start + position / n_functions;
-        x.check_row_is_finite(row)?;
-        if !self.weights.iter().chain(self.intercepts).all(|value| value.is_finite()) {
-            return Err(Error::Model("a weight or intercept is not finite".to_owned()));
+        Err(self.blame(x, run.start + position / n_functions))
+    }
+
+    /// Why a `row` has a value that isn't finite.
+    fn blame(&self, x: &Features, row: usize) -> Error {
+        let is_sound = || self.weights.iter().chain(self.intercepts).all(|it| it.is_finite());
+        match x.check_row_is_finite(row) {
+            Err(error) => error,
+            Ok(()) if is_sound() => Error::PredictionOverflow { row },
+            Ok(()) => Error::Model("a weight or intercept is not finite".to_owned()),
         }
-        Err(Error::PredictionOverflow { row })
     }
 }
 

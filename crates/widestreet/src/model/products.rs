@@ -113,12 +113,8 @@ impl<'a> WeightLayout<'a> {
             );
         }
         for (function, value) in values.iter_mut().enumerate() {
-            let (w, mut sum) = (&weights[function * self.n_features..], 0.0);
-            match self.is_in_order {
-                true => row.for_each(|column, x| sum += x * w[column]),
-                false => sum = row.dot(w),
-            }
-            *value = sum;
+            let w = &weights[function * self.n_features..];
+            *value = if self.is_in_order { dot_in_order(row, w) } else { row.dot(w) };
         }
     }
 
@@ -148,6 +144,14 @@ impl<'a> WeightLayout<'a> {
             }
         });
     }
+}
+
+/// x·w, summed in the order of the columns.
+#[inline(always)]
+pub(super) fn dot_in_order(row: Row, w: &[f64]) -> f64 {
+    let mut sum = 0.0;
+    row.for_each(|column, x| sum += x * w[column]);
+    sum
 }
 
 /// For column-major rows, as a data frame has them, and `weights` by function.

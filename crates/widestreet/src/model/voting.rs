@@ -1,7 +1,6 @@
 //! From the decision values of all pairs to a class, or to a score for each.
 
 use super::{class_pairs, pair_index};
-use crate::data::first_largest;
 
 /// The class with most votes, the first of them in a tie. `vote` says whether a pair favours its
 /// later class. There is no winner if the pairs of which it isn't sure could change the outcome.
@@ -14,17 +13,19 @@ pub(super) fn elect(k: usize, vote: impl Fn(usize) -> Option<bool>) -> Option<us
     if (0..k).all(|other| other == champion || beats(champion, other)) {
         return Some(champion);
     }
-    let (mut sure, mut open) = (vec![0; k], vec![0; k]);
-    for (pair, (first, second)) in class_pairs(k).enumerate() {
-        match vote(pair) {
-            Some(later) => sure[if later { second } else { first }] += 1,
-            None => (open[first], open[second]) = (open[first] + 1, open[second] + 1),
-        }
-    }
-    let winner = first_largest(sure.iter());
-    let safe_from =
-        |other: usize| sure[winner] + usize::from(winner < other) > sure[other] + open[other];
-    (0..k).all(|other| other == winner || safe_from(other)).then_some(winner)
+    // Otherwise the winner has the fewest losses, and a weak class soon has too many.
+    let rivals = |class: usize| (0..k).filter(move |&other| other != class);
+    let possible_losses =
+        |class, limit| rivals(class).filter(|&it| !beats(class, it)).take(limit).count();
+    let sure_losses =
+        |class, limit| rivals(class).filter(|&it| beats(it, class)).take(limit).count();
+    let to_rule_out =
+        |class, (losses, leader): (usize, usize)| losses + usize::from(class < leader);
+    let best = rivals(champion).fold((possible_losses(champion, k), champion), |best, class| {
+        best.min((possible_losses(class, to_rule_out(class, best)), class))
+    });
+    let is_out = |class| sure_losses(class, to_rule_out(class, best)) == to_rule_out(class, best);
+    rivals(best.1).all(is_out).then_some(best.1)
 }
 
 /// The pairs that each class wins, plus its total decision value squashed into (−⅓, ⅓).
@@ -51,4 +52,38 @@ pub(super) fn reordered_pairs(order: &[usize]) -> Vec<(usize, f64)> {
         (pair_index(first.min(second), first.max(second), order.len()), sign)
     };
     class_pairs(order.len()).map(locate).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::{first_largest, scramble};
+
+    fn count_votes(k: usize, votes: impl Iterator<Item = bool>) -> usize {
+        let mut counts = vec![0; k];
+        for ((first, second), is_later) in class_pairs(k).zip(votes) {
+            counts[if is_later { second } else { first }] += 1;
+        }
+        first_largest(counts.iter())
+    }
+
+    #[test]
+    fn an_election_agrees_with_a_full_count_however_its_unsure_votes_fall() {
+        let mut n_settled_despite_doubt = 0;
+        for seed in 0..3000 {
+            let k = 3 + seed % 7;
+            let n_pairs = k * (k - 1) / 2;
+            let vote = |pair: usize| scramble((100 * seed + pair) as u64).is_multiple_of(2);
+            let winner = count_votes(k, (0..n_pairs).map(vote));
+            assert_eq!(elect(k, |pair| Some(vote(pair))), Some(winner));
+
+            let unsure = seed % n_pairs;
+            if let Some(elected) = elect(k, |pair| (pair != unsure).then(|| vote(pair))) {
+                let flipped = (0..n_pairs).map(|pair| vote(pair) != (pair == unsure));
+                assert_eq!([elected; 2], [winner, count_votes(k, flipped)]);
+                n_settled_despite_doubt += 1;
+            }
+        }
+        assert!(n_settled_despite_doubt > 1000);
+    }
 }

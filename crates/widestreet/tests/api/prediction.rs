@@ -85,6 +85,19 @@ fn labels_follow_the_signs_of_the_decision_values() {
     fitted_cases().for_each(|(case, model, x)| assert_labels_follow_signs(&case, &model, &x));
 }
 
+#[test]
+fn labels_follow_the_signs_with_a_linear_kernel_and_many_classes() {
+    for form in [Form::Dense, Form::Sparse] {
+        let plain = Case::plain(Formulation::CSvc, 4, (1500, 12), 45);
+        let case = Case { kernel: Kernel::Linear, form, ..plain };
+        let (model, mut x) = (case.fit(), case.first_rows(300));
+        assert_labels_follow_signs(&case, &model, &x);
+        x[[7, 3]] = f64::NAN;
+        let refusal = model.as_classifier().unwrap().predict(&x).unwrap_err();
+        assert!(matches!(refusal, widestreet::Error::Feature { row: 7, column: 3, .. }));
+    }
+}
+
 pub fn assert_labels_follow_signs(case: &Case, model: &Model, x: &Array2<f64>) {
     let x = rows_near_the_boundary(model, x);
     let values = decision_values(model, &x);

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2};
 
-pub(super) use self::values::{BoundedValues, check_room_for_values};
+pub(super) use self::values::{RowValues, check_room_for_values};
 use super::{coefficient_row, consecutive_ranges, pair_index};
 use crate::data::Matrix;
 use crate::error::{Result, require};

@@ -6,6 +6,10 @@ use crate::kernel::{Estimates, Evaluator, Expansion};
 use crate::model::Machine;
 use crate::runtime::{Context, Job, check_memory};
 
+/// With this many pairs of classes, reading the weights of the few that an election asks for is
+/// quicker than one matrix product with all.
+const MANY_PAIRS: usize = 800;
+
 impl Machine {
     fn with_evaluator<R: Send>(
         &self,
@@ -73,15 +77,15 @@ impl Machine {
         &self,
         x: Features,
         context: &Context,
-        decide: impl Fn(BoundedValues) -> Option<R> + Sync,
+        decide: impl Fn(RowValues) -> Option<R> + Sync,
     ) -> Result<Vec<R>> {
         let n_functions = self.intercepts().len();
-        let no_errors = vec![0.0; n_functions];
-        let decide_exactly = |values: &[f64]| {
-            decide(BoundedValues { values, row_factor: 0.0, sum_factors: &no_errors })
-                .expect("exact values leave no doubt")
-        };
+        let decide_exactly =
+            |values: &[f64]| decide(RowValues::Exact(values)).expect("exact values leave no doubt");
         if let Some(planes) = self.hyperplanes() {
+            if n_functions >= MANY_PAIRS {
+                return planes.decide_on_demand(x, context, |it| decide(RowValues::OnDemand(it)));
+            }
             return planes.map_runs(x, context, |values| {
                 values.chunks_exact(n_functions).map(decide_exactly).collect()
             });
@@ -96,7 +100,7 @@ impl Machine {
                 };
                 let values = self.add_intercepts(values);
                 let estimated = values.chunks_exact(n_functions).zip(row_factors);
-                let bounded = estimated.map(|(values, row_factor)| BoundedValues {
+                let bounded = estimated.map(|(values, row_factor)| RowValues::Estimated {
                     values,
                     row_factor,
                     sum_factors,
@@ -120,19 +124,30 @@ pub(in crate::model) fn check_room_for_values(n_rows: usize, n_columns: usize) -
     check_memory((2 * size_of::<f64>() * n_rows).saturating_mul(n_columns))
 }
 
-/// One row's decision values. The error of each is at most the product of the factors.
+/// One row's decision values.
 #[derive(Clone, Copy)]
-pub(in crate::model) struct BoundedValues<'a> {
-    values: &'a [f64],
-    row_factor: f64,
-    sum_factors: &'a [f64],
+pub(in crate::model) enum RowValues<'a> {
+    Exact(&'a [f64]),
+    /// The error of each is at most the product of the factors.
+    Estimated {
+        values: &'a [f64],
+        row_factor: f64,
+        sum_factors: &'a [f64],
+    },
+    OnDemand(&'a dyn Fn(usize) -> f64),
 }
 
-impl BoundedValues<'_> {
+impl RowValues<'_> {
     /// Whether `sign` times a function's value is positive or zero, unless its error could change that.
     #[inline]
-    pub fn is_positive(&self, function: usize, sign: f64) -> Option<bool> {
-        let (value, error) = (self.values[function], self.row_factor * self.sum_factors[function]);
+    pub fn is_positive(self, function: usize, sign: f64) -> Option<bool> {
+        let (value, error) = match self {
+            Self::Exact(values) => (values[function], 0.0),
+            Self::Estimated { values, row_factor, sum_factors } => {
+                (values[function], row_factor * sum_factors[function])
+            }
+            Self::OnDemand(value) => (value(function), 0.0),
+        };
         (value.abs() >= error && value.is_finite()).then_some(sign * value >= 0.0)
     }
 }
