@@ -156,6 +156,16 @@ fn a_counter_is_left_out_however_its_rows_were_shuffled_or_thinned() {
 }
 
 #[test]
+fn sparse_numbers_that_rise_down_a_sorted_file_are_asked_about() {
+    let (folder, rising) = (Folder::new(), |row: usize| 100_000 + 977 * row + row * row % 941);
+    folder.write("data", sorted_noise("customer", rising));
+    folder.fails("train data -o m", "--ignore \"customer\"");
+    folder.write("data", sorted_noise("income", |row| rising(row * 77 % 400)));
+    folder.run("train data -o m");
+    assert_eq!(features(&folder), ["income", "a", "b"]);
+}
+
+#[test]
 fn a_few_slips_hide_no_counter() {
     let (folder, table) = (Folder::new(), sorted_noise("customer_no", |row| 1001 + row));
     for slip in ["\n-999,", "\n1001,"] {
@@ -210,11 +220,12 @@ fn a_target_of_minus_999_is_missing_unless_others_come_near_or_it_is_kept() {
         let summary = &folder.outputs(&format!("train data -o m --no-score --json {flags}"), 0)[0];
         let trained = serde_json::from_str::<serde_json::Value>(summary).unwrap()["rows"].clone();
         let is_skipped = notes(&folder, "evaluate m data").contains("without a target");
-        assert_eq!(is_skipped, trained == 60, "{rows}");
+        assert_eq!(is_skipped, trained != 60 + rows.lines().count(), "{rows}");
         trained
     };
     assert_eq!(n_rows("1,2,-999\n3,4,-9999.0\n", ""), 60);
     assert_eq!(n_rows("1,2,-9.990000000000000000e+02\n", ""), 60);
+    assert_eq!(n_rows("1,2,-999\n1,3,-999\n3,4,-140.5\n", ""), 61);
     assert_eq!(n_rows("1,2,-999\n3,4,-640.5\n", ""), 62);
     assert_eq!(n_rows("1,2,-999\n", "--keep-label=-999"), 61);
 }

@@ -103,27 +103,37 @@ pub(super) fn classify_integers(
         return if counts_rows { Integers::Unclear } else { Integers::Quantity };
     }
     let expected_pairs = n * n / (2.0 * ((high - low) / step as f64 + 1.0));
-    let is_telling = |target| {
+    let course = || {
         let mut numbered =
             Vec::from_iter(first_rows.iter().map(|(&value, first)| (value, first.0)));
         numbered.sort_unstable();
-        varies_along(target, &Vec::from_iter(numbered.into_iter().map(|it| it.1)))
+        target.map(|target| course_of(target, numbered.into_iter().map(|it| it.1)))
     };
     match expected_pairs >= MIN_EXPECTED_PAIRS * (1 + n_slips) as f64 {
         true if is_named_counter => Integers::Identifier,
-        true if is_dense && !target.is_some_and(is_telling) => Integers::Identifier,
+        true if is_dense && course() != Some(Course::Smooth) => Integers::Identifier,
         true => Integers::Unclear,
         false if n_slips > 0 => Integers::Quantity,
         false if is_named_counter && values.is_sorted() => Integers::Identifier,
         false if is_named_counter => Integers::Unclear,
+        // Numbers that were dealt out down a sorted file would give the target away.
+        false if values.is_sorted() && course() == Some(Course::Sorted) => Integers::Unclear,
         false => Integers::Quantity,
     }
 }
 
-/// Whether the `target` varies smoothly over these `rows`, as it does with an angle or a dose. If it
-/// is sorted there, they were merely numbered in its order.
-fn varies_along(target: &TextColumn, rows: &[usize]) -> bool {
-    let codes = Vec::from_iter(rows.iter().filter_map(|&row| target.code(row)));
+/// How the target goes from row to row, in the order of some column.
+#[derive(PartialEq)]
+enum Course {
+    /// The rows may merely be numbered in its order.
+    Sorted,
+    /// As it does with an angle or a dose.
+    Smooth,
+    Erratic,
+}
+
+fn course_of(target: &TextColumn, rows: impl Iterator<Item = usize>) -> Course {
+    let codes = Vec::from_iter(rows.filter_map(|row| target.code(row)));
     let numbers: Option<Vec<f64>> = target.values().map(finite_number).collect();
     let is_sorted = numbers.as_ref().is_some_and(|all| {
         let values = || codes.iter().map(|&code| all[code]);
@@ -131,7 +141,7 @@ fn varies_along(target: &TextColumn, rows: &[usize]) -> bool {
     });
     let n_runs = codes.chunk_by(|a, b| a == b).count();
     if is_sorted || (n_runs <= target.values().len() && 2 * n_runs <= codes.len()) {
-        return false;
+        return Course::Sorted;
     }
     let distance = |a: usize, b: usize| match &numbers {
         Some(all) => (all[a] - all[b]).abs(),
@@ -144,7 +154,8 @@ fn varies_along(target: &TextColumn, rows: &[usize]) -> bool {
         (near, any) = (near + to_next, any + to_other);
         variance += (to_other - to_next).powi(2);
     }
-    near <= MAX_NEIGHBOUR_SHARE * any && any - near > STANDARD_ERRORS * f64::sqrt(variance)
+    let is_clear = any - near > STANDARD_ERRORS * f64::sqrt(variance);
+    if is_clear && near <= MAX_NEIGHBOUR_SHARE * any { Course::Smooth } else { Course::Erratic }
 }
 
 /// Whether most of the `cells` of this `table` differ, as names do. A pasted row counts once.

@@ -35,9 +35,9 @@ pub(super) fn is_missing_number(value: f64) -> bool {
     value <= -999.0 && (-value).to_string().bytes().all(|byte| matches!(byte, b'9' | b'.'))
 }
 
-/// Whether `cell` is −100 or less.
+/// Whether `cell` lies over half of the way to −999.
 pub(super) fn is_near_missing_codes(cell: &str) -> bool {
-    negative_number(cell).is_some_and(|value| value <= -100.0)
+    negative_number(cell).is_some_and(|value| value <= -500.0)
 }
 
 /// It may have either decimal mark.
