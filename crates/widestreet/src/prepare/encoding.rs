@@ -141,6 +141,10 @@ impl Encoding {
         let is_text = |part: &ColumnPart| matches!(self.columns[part.column], ColumnCode::Text(_));
         self.parts().into_iter().filter(is_text).map(|part| part.features).collect()
     }
+
+    pub(crate) fn is_text_alone(&self) -> bool {
+        self.columns.iter().all(|column| matches!(column, ColumnCode::Text(_)))
+    }
 }
 
 impl ColumnCode {

@@ -34,7 +34,7 @@ use crate::estimator::{Estimator, FitOptions};
 use crate::kernel::Kernel;
 use crate::model::{Sigmoid, Svc, Svr};
 use crate::pipeline::{DecisionRule, Intervals, Recipe};
-use crate::prepare::{Prepared, Preprocessor, Step, TargetLink, TargetScale};
+use crate::prepare::{Encoding, Prepared, Preprocessor, Step, TargetLink, TargetScale};
 use crate::runtime::{Allowance, Job, Stopping, memory_budget};
 
 /// The settings of the automatic model, which learns a scale for each column and chooses the kernel,
@@ -209,7 +209,12 @@ impl Chooser<'_> {
             let sample = Sample::new(x.view(), None, plan.trials.weights)?;
             let variance = sample.checked_variance(self.run.job)?;
             let gamma = Kernel::default().scale_gamma(x.view().n_columns(), variance)?;
-            plan.try_plain_scaling(x, gamma)
+            let is_text = self.plain.encoding.as_ref().is_some_and(Encoding::is_text_alone);
+            plan.try_plain_scaling(
+                x,
+                gamma,
+                if is_text { TEXT_CONTENTION } else { CONTENTION.sqrt() },
+            )
         })?;
         let Some(outcome) = outcome else { return Ok((None, is_complete)) };
         let steps = match outcome.tried.candidate.space.scales.as_ref().zip(axes.as_ref()) {

@@ -121,8 +121,9 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// Tries the linear and the RBF kernel on the plain scaling, for which `gamma` is `scale`.
-    pub fn try_plain_scaling(&mut self, x: Matrix, gamma: f64) -> Result<()> {
+    /// Tries the linear and the RBF kernel on the plain scaling, for which `gamma` is `scale`. The
+    /// second is tuned if its first loss is within `contention` times the best.
+    pub fn try_plain_scaling(&mut self, x: Matrix, gamma: f64, contention: f64) -> Result<()> {
         let space = Arc::new(FeatureSpace { scales: None, x: vec![x] });
         // Rows of length 1 suit a C of 1, and γ is the inverse of their squared length.
         let linear_c = gamma.clamp(*C_RANGE.start(), *C_RANGE.end());
@@ -150,8 +151,7 @@ impl Plan<'_> {
                 )?;
             }
             // The linear kernel takes next to no time, so it is always tuned.
-            if is_linear || to_beat.is_none_or(|best| first.loss.is_below(CONTENTION.sqrt(), best))
-            {
+            if is_linear || to_beat.is_none_or(|best| first.loss.is_below(contention, best)) {
                 let tuned = self.climb(first, &[MORE_C, [2.0, 1.0], SLIGHTLY_MORE_C])?;
                 if self.target.is_some() {
                     self.next(&tuned, space.clone())?;

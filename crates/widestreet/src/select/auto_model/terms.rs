@@ -26,7 +26,7 @@ pub(super) fn telling_terms(
     trials: &Trials,
 ) -> Result<Vec<BTreeSet<usize>>> {
     let text = encoding.text_features();
-    if text.is_empty() || text.len() == encoding.columns().len() {
+    if text.is_empty() || encoding.is_text_alone() {
         return Ok(vec![BTreeSet::new()]);
     }
     let of_fold = |rows: &[usize]| {

@@ -57,6 +57,9 @@ pub const TREND_C: f64 = 27.0;
 pub const MIN_GAIN: f64 = 0.003;
 /// A kind of model is tuned only if its first loss is within this factor of the best so far.
 pub const CONTENTION: f64 = 1.3;
+/// On text alone, the RBF kernel must be well ahead at once. It is nearly linear there, so a close
+/// second is no sign that it could win, and each of its trials costs several linear ones.
+pub const TEXT_CONTENTION: f64 = 0.97;
 /// The share by which the RBF kernel's loss must be below the Laplacian's. Where they are about
 /// level, the Laplacian does better on new rows, and suffers less from a wrong C.
 pub const RBF_LEAD: f64 = 0.03;
