@@ -209,7 +209,9 @@ impl Table {
         for (_, cells) in &self.text {
             let mut first_with = FxHashMap::default();
             for (row, original) in originals.iter_mut().enumerate() {
-                *original = *first_with.entry((*original, cells.code(row))).or_insert(row);
+                if cells.code(row) != cells.code(*original) {
+                    *original = *first_with.entry((*original, cells.code(row))).or_insert(row);
+                }
             }
         }
         Ok(originals)
