@@ -129,8 +129,10 @@ def command_time(programs, *arguments):
 
 @cache
 def import_time(module):
-    start = partial(subprocess.run, [sys.executable, "-c", f"import {module}"], check=True)
-    start()  # The first may wait for the disk.
+    command = [sys.executable, "-c", f"import {module}"]
+    start = partial(subprocess.run, command, check=True)
+    # The first may wait for the disk, and leaves the bytecode that an ordinary install has.
+    start(env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""})
     return best_time(start)[0]
 
 

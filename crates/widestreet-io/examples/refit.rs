@@ -64,6 +64,7 @@ fn on_table(job: &str, file: &Path, timer: &Timer) -> Outcome<f64> {
     } else {
         TaskKind::Classification
     })?;
+    rows.order_by_date(None)?;
     let model = AutoModel { probability: job == "calibrate", ..AutoModel::default() };
     let training = Training { validation: Validation::None, ..Training::new(model) };
     timer.best(|| training.run(&rows.dataset, &Context::default()))

@@ -12,6 +12,7 @@
 //!
 //! let mut rows = DataSource::file(&old).for_training(&ColumnChoices::default())?.whole()?;
 //! rows.read_target(rows.infer_task()?.0)?;
+//! rows.order_by_date(None)?;
 //! let training = Training::new(Recipe::new(Estimator::Svc(Svc::default())));
 //! let pipeline = training.run(&rows.dataset, &Context::default())?.pipeline;
 //!
