@@ -24,6 +24,8 @@ struct Recorded {
     outputs: Vec<f64>,
     /// By the pipeline's rule.
     labels: Option<Vec<i64>>,
+    /// In the target's units.
+    values: Option<Vec<f64>>,
     /// Of the 90% intervals: each row's lower bound, and its upper one.
     #[serde(default)]
     bounds: Vec<f64>,
@@ -41,7 +43,7 @@ fn assert_predict_as_recorded(folder: &Path) {
     let recorded: BTreeMap<String, Recorded> =
         serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     assert_eq!(recorded.len(), fs::read_dir(folder).unwrap().count() - 1, "every file is recorded");
-    for (name, Recorded { rows, outputs: mut expected, labels, bounds }) in recorded {
+    for (name, Recorded { rows, outputs: mut expected, labels, values, bounds }) in recorded {
         let x = Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat()).unwrap();
         let pipeline = load(&folder.join(&name)).unwrap();
         let (mut found, table) = (outputs(&pipeline, &x), Matrix::Dense(x).into());
@@ -49,6 +51,10 @@ fn assert_predict_as_recorded(folder: &Path) {
             let intervals = pipeline.rows(&table).unwrap().intervals(0.9, &Context::default());
             found.extend(intervals.unwrap().iter().flat_map(|it| [it.lower, it.upper]));
             expected.extend(bounds);
+        }
+        if let Some(values) = values {
+            found.extend(pipeline.predict(&table).unwrap().into_values().unwrap());
+            expected.extend(values);
         }
         if let Some(labels) = labels {
             let predicted = pipeline.predict(&table).unwrap();
