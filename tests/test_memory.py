@@ -15,7 +15,7 @@ from benchmarks.cases import Problem
 from scipy import sparse
 
 from tests.support import EVERY_ESTIMATOR, noise, printed_by, quick
-from widestreet import SVC, LinearSVC, SGDClassifier
+from widestreet import SVC, AutoSVC, LinearSVC, SGDClassifier
 
 pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc and /proc")
 
@@ -151,3 +151,12 @@ def test_a_tiny_pair_of_classes_takes_little_memory():
     x, y = noise(k, features=2)[0], np.arange(k)
     model.fit(x[:9], y[:9])
     assert peak_growth(lambda: model.fit(x, y)) < 600 * k * (k - 1) / 2
+
+
+@pytest.mark.filterwarnings("ignore:AutoSVC. the budget ran out")
+def test_the_automatic_model_keeps_no_value_for_each_row_and_pair_of_classes():
+    k, n_rows = 120, 2400
+    x, y = noise(n_rows, features=2)[0], np.arange(n_rows) % k
+    model = AutoSVC(n_jobs=1, budget=1e-3, cache_size=10)
+    values_of_a_fold = 8 * (n_rows // 5) * k * (k - 1) // 2
+    assert peak_growth(lambda: model.fit(x, y)) < values_of_a_fold

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::machine::{RowValues, check_room_for_values};
 use super::probability::{UNCALIBRATED, couple, couple_as_libsvm};
-use super::voting::{elect, reordered_pairs, vote_scores};
+use super::voting::{elect, least_leads, reordered_pairs, vote_scores};
 use super::{Classes, Machine, MachineParts, Sigmoid, Svc};
 use crate::data::{Features, Label, first_largest};
 use crate::error::Result;
@@ -116,6 +116,12 @@ impl<L: Label> Classifier<L> {
         by_class(&self.machine, k, x.into(), context, &|values| vote_scores(values, k))
     }
 
+    /// A column for each class: how far it is ahead of its closest rival.
+    pub(crate) fn least_leads(&self, x: Features, context: &Context) -> Result<Array2<f64>> {
+        let k = self.labels.len();
+        by_class(&self.machine, k, x, context, &|values| least_leads(values, k))
+    }
+
     /// A column for each class. Needs [`Svc::probability`].
     pub fn probabilities<'x>(&self, x: impl Into<Features<'x>>) -> Result<Array2<f64>> {
         self.probabilities_with(x, &Context::default())
@@ -185,7 +191,7 @@ fn by_class(
     check_room_for_values(x.n_rows(), k)?;
     let convert_all =
         |values: Vec<f64>| values.chunks_exact(k * (k - 1) / 2).flat_map(convert).collect();
-    Ok(table(machine.map_values(x, context, &convert_all)?, k))
+    Ok(table(machine.map_values(x, context, convert_all)?, k))
 }
 
 fn table(values: Vec<f64>, columns: usize) -> Array2<f64> {

@@ -14,7 +14,7 @@ use crate::runtime::{Context, Job, check_memory, simd};
 const VALUES_PER_RUN: usize = 1 << 14;
 /// A run has this many rows if their values are computed on demand.
 const ROWS_ON_DEMAND: usize = 16;
-/// The order of a sum may decide the sign of a value that is smaller than this.
+/// A value that is smaller than this may be a tie, so it is summed in the usual order.
 const NEAR_ZERO: f64 = 1e-6;
 
 /// Borrowed decision functions w·x + intercept.
@@ -77,8 +77,8 @@ impl Hyperplanes<'_> {
         Ok(converted.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// An answer for each row, for which `decide` asks for a few of its many values. They have the
-    /// signs of [`values`](Self::values). It gives no answer if one isn't finite.
+    /// An answer for each row, for which `decide` asks for a few of its many values. It gives no
+    /// answer if one isn't finite.
     pub(crate) fn decide_on_demand<R: Send>(
         &self,
         x: Features,

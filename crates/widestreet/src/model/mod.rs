@@ -39,4 +39,4 @@ pub use settings::{
     Frontier, LinearSvc, LinearSvr, Margin, OneClass, Penalty, Sgd, Svc, SvcLoss, Svr, SvrLoss,
     Tube,
 };
-pub(crate) use terms::{kernel_terms, lead};
+pub(crate) use terms::kernel_terms;

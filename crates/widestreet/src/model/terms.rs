@@ -1,7 +1,8 @@
 //! The terms βᵢ·K(row, vectorᵢ) of a kernel model's decision function, from which its slopes follow.
 
-use ndarray::{ArrayView1, ArrayView2};
+use std::cmp::Ordering;
 
+use super::voting::least_leads;
 use super::{Model, coefficient_row, consecutive_ranges, pair_index};
 use crate::data::{Features, first_largest};
 use crate::error::{Error, Result};
@@ -22,9 +23,12 @@ pub(crate) fn kernel_terms(
     let mut terms = vec![0.0; n_vectors * n_probed];
     match model.as_classifier().filter(|model| model.labels().len() > 2) {
         Some(model) => {
-            let values = model.decision_values_with(probed.reborrow(), context)?;
             let of_class = consecutive_ranges(&model.classes().support_counts);
-            for (probe, [a, b]) in closest_pairs(values.view(), of_class.len()).enumerate() {
+            let pairs = machine.map_values(probed.reborrow(), context, |values| {
+                let rows = values.chunks_exact(machine.intercepts().len());
+                rows.map(|row| closest_pair(row, of_class.len())).collect()
+            })?;
+            for (probe, [a, b]) in pairs.into_iter().enumerate() {
                 for (class, other) in [(a, b), (b, a)] {
                     let own = coefficients.row(coefficient_row(class, other));
                     of_class[class]
@@ -48,22 +52,13 @@ pub(crate) fn kernel_terms(
     Ok(terms)
 }
 
-/// For each row of one-against-one `values`: the class whose worst pair is best, and its rival there.
-fn closest_pairs(values: ArrayView2<f64>, k: usize) -> impl Iterator<Item = [usize; 2]> {
-    values.into_outer_iter().map(move |values| {
-        let leads = |class| {
-            (0..k).map(move |other| match other == class {
-                true => f64::INFINITY,
-                false => lead(values, class, other, k),
-            })
-        };
-        let winner = first_largest((0..k).map(|class| leads(class).fold(f64::INFINITY, f64::min)));
-        [winner, first_largest(leads(winner).map(|lead| -lead))]
-    })
-}
-
-/// How far `class` is ahead of `other`, among `k` classes.
-pub(crate) fn lead(values: ArrayView1<f64>, class: usize, other: usize, k: usize) -> f64 {
-    let value = values[pair_index(class.min(other), class.max(other), k)];
-    if class > other { value } else { -value }
+/// From one row's `values` for all pairs: the class whose worst pair is best, and its rival there.
+fn closest_pair(values: &[f64], k: usize) -> [usize; 2] {
+    let winner = first_largest(least_leads(values, k).into_iter());
+    let threat = |other: usize| match other.cmp(&winner) {
+        Ordering::Less => -values[pair_index(other, winner, k)],
+        Ordering::Equal => f64::NEG_INFINITY,
+        Ordering::Greater => values[pair_index(winner, other, k)],
+    };
+    [winner, first_largest((0..k).map(threat))]
 }

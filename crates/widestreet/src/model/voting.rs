@@ -28,7 +28,22 @@ pub(super) fn elect(k: usize, vote: impl Fn(usize) -> Option<bool>) -> Option<us
     rivals(best.1).all(is_out).then_some(best.1)
 }
 
-/// The pairs that each class wins, plus its total decision value squashed into (−⅓, ⅓).
+/// How far each of `k` classes is ahead in its worst pair.
+pub(super) fn least_leads(mut values: &[f64], k: usize) -> Vec<f64> {
+    let mut leads = vec![f64::INFINITY; k];
+    for first in 0..k {
+        let against_later;
+        (against_later, values) = values.split_at(k - 1 - first);
+        for (lead, &value) in leads[first + 1..].iter_mut().zip(against_later) {
+            *lead = lead.min(value);
+        }
+        leads[first] = against_later.iter().fold(leads[first], |lead, value| lead.min(-value));
+    }
+    leads
+}
+
+/// The pairs that each class wins, plus its total decision value squashed into (−⅓, ⅓). A value
+/// of 0 counts for the earlier class, as in scikit-learn's scores and unlike in LIBSVM's election.
 pub(super) fn vote_scores(values: &[f64], k: usize) -> Vec<f64> {
     let (mut votes, mut totals) = (vec![0.0; k], vec![0.0; k]);
     for ((first, second), &value) in class_pairs(k).zip(values) {
@@ -65,6 +80,12 @@ mod tests {
             counts[if is_later { second } else { first }] += 1;
         }
         first_largest(counts.iter())
+    }
+
+    #[test]
+    fn each_class_gets_the_lead_of_its_worst_pair() {
+        assert_eq!(least_leads(&[2.0, -1.0, -0.5], 3), [-2.0, 0.5, -1.0]);
+        assert_eq!(least_leads(&[0.25], 2), [-0.25, 0.25]);
     }
 
     #[test]

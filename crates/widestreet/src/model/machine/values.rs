@@ -53,16 +53,16 @@ impl Machine {
     /// The decision values of each row in turn.
     pub(in crate::model) fn values(&self, x: Features, context: &Context) -> Result<Vec<f64>> {
         check_room_for_values(x.n_rows(), self.intercepts().len())?;
-        self.map_values(x, context, &|values| values)
+        self.map_values(x, context, |values| values)
     }
 
     /// Joins what `convert` makes of the decision values of each run of rows.
-    pub(in crate::model) fn map_values(
+    pub(in crate::model) fn map_values<R: Clone + Send>(
         &self,
         x: Features,
         context: &Context,
-        convert: &(dyn Fn(Vec<f64>) -> Vec<f64> + Sync),
-    ) -> Result<Vec<f64>> {
+        convert: impl Fn(Vec<f64>) -> Vec<R> + Sync,
+    ) -> Result<Vec<R>> {
         match self.hyperplanes() {
             Some(planes) => planes.map_runs(x, context, convert),
             None => self.map_rows(x, context, |evaluator, rows| {

@@ -8,7 +8,7 @@ use ndarray::ArrayView1;
 
 use crate::data::Features;
 use crate::error::Result;
-use crate::model::{Model, lead, logistic};
+use crate::model::{Model, logistic};
 use crate::prepare::{TargetLink, TargetScale};
 use crate::runtime::Context;
 
@@ -178,17 +178,19 @@ pub(super) fn margins(
 ) -> Result<Vec<(f64, f64)>> {
     let known = model.labels().expect("a classifier has labels");
     let values = match model.as_classifier() {
-        Some(model) => model.decision_values_with(x, context)?,
+        Some(model) => model.least_leads(x, context)?,
         None => model.scores(x, context)?,
     };
     let margin = |(values, label): (ArrayView1<f64>, i64)| {
         let Ok(class) = known.binary_search(&label) else { return (0.0, 0.0) };
+        let sign = if class == 0 { -1.0 } else { 1.0 };
         let others = (0..known.len()).filter(|&other| other != class);
-        let leads = others.map(|other| match model.as_linear() {
-            Some(_) if known.len() > 2 => values[class] - values[other],
-            _ => lead(values, class, other, known.len()),
-        });
-        (leads.fold(f64::INFINITY, f64::min), if class == 0 { -1.0 } else { 1.0 })
+        let lead = match model.as_linear() {
+            None => values[class],
+            Some(_) if known.len() == 2 => sign * values[0],
+            Some(_) => others.map(|it| values[class] - values[it]).fold(f64::INFINITY, f64::min),
+        };
+        (lead, sign)
     };
     Ok(values.outer_iter().zip(labels).map(margin).collect())
 }
