@@ -127,6 +127,19 @@ def test_an_identifier_is_left_out_unless_it_is_kept(priced):
     assert "id" in AutoSVR(keep=["id"]).fit(x, y).best_estimator_.feature_names_in_
 
 
+def test_the_target_tells_an_identifier_from_a_quantity():
+    random = np.random.default_rng(0)
+    x = pd.DataFrame({"noise": random.normal(size=200)})
+    dealt_out = x.assign(customer=np.sort(random.choice(10**6, 200, replace=False)))
+    angles = x.assign(angle=random.permutation(200))
+    for table, y in (
+        (dealt_out, np.sort(random.normal(size=200))),
+        (angles, np.sin(angles.angle / 9)),
+    ):
+        with pytest.raises(ValueError, match="name it in keep"):
+            AutoSVR().fit(table, y)
+
+
 def test_a_column_without_a_name_is_called_what_keep_calls_it():
     x, y = houses()
     x.insert(1, "id", np.arange(120))

@@ -158,8 +158,20 @@ fn a_counter_is_left_out_however_its_rows_were_shuffled_or_thinned() {
 #[test]
 fn sparse_numbers_that_rise_down_a_sorted_file_are_asked_about() {
     let (folder, rising) = (Folder::new(), |row: usize| 100_000 + 977 * row + row * row % 941);
-    folder.write("data", sorted_noise("customer", rising));
-    folder.fails("train data -o m", "--ignore \"customer\"");
+    let table = sorted_noise("customer", rising);
+    let (header, rows) = table.split_once('\n').unwrap();
+    for table in [
+        format!("{table}{rows}"),
+        format!("{table}999999,0.5,0.5,0\n"),
+        format!("{header}\n{}", Vec::from_iter(rows.lines().rev()).join("\n")),
+        sorted_noise("customer", |row| rising(399 - row)),
+        sorted_noise("customer", |row| rising(if row == 10 { 9 } else { row })),
+        sorted_noise("customer", |row| rising(if row / 2 == 5 { row ^ 1 } else { row })),
+        table.clone(),
+    ] {
+        folder.write("data", table);
+        folder.fails("train data -o m", "--ignore \"customer\"");
+    }
     folder.write("data", sorted_noise("income", |row| rising(row * 77 % 400)));
     folder.run("train data -o m");
     assert_eq!(features(&folder), ["income", "a", "b"]);
@@ -227,6 +239,9 @@ fn a_target_of_minus_999_is_missing_unless_others_come_near_or_it_is_kept() {
     assert_eq!(n_rows("1,2,-9.990000000000000000e+02\n", ""), 60);
     assert_eq!(n_rows("1,2,-999\n1,3,-999\n3,4,-140.5\n", ""), 61);
     assert_eq!(n_rows("1,2,-999\n3,4,-640.5\n", ""), 62);
+    assert_eq!(n_rows("1,2,-99999\n3,4,-640.5\n", ""), 61);
+    let piled = String::from_iter((0..6).map(|row| format!("{row},2,-999\n")));
+    assert_eq!(n_rows(&format!("{piled}3,4,-640.5\n"), ""), 61);
     assert_eq!(n_rows("1,2,-999\n", "--keep-label=-999"), 61);
 }
 
@@ -279,7 +294,7 @@ fn integers_that_all_differ_may_be_a_quantity() {
         sorted_noise("year", |row| 1600 + row),
         sorted_noise("age_in_days", |row| 30 + row),
         sorted_noise("wavelength", |row| 400 + row),
-        sorted_noise("area", |row| 5000 + row * row),
+        sorted_noise("area", |row| 5000 + (row * 77 % 400).pow(2)),
     ] {
         folder.write("data", table);
         folder.run("train data -o m");

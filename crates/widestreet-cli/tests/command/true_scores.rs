@@ -277,6 +277,7 @@ fn columns_that_give_the_target_away_are_named() {
     assert_eq!(revealing(|x| (x[1] + x[3]).to_string()), columns(&[2, 4]));
     assert_eq!(revealing(|x| (x[4] - 10.0 * x[0]).to_string()), columns(&[1, 5]));
     assert_eq!(revealing(|x| (x[1] * x[2]).to_string()), columns(&[2, 3]));
+    assert_eq!(revealing(|x| (-x[3] / 99.0).exp2().sin().to_string()), columns(&[4]));
     assert_eq!(revealing(|x| label(x[2] > 200.0).into()), columns(&[3]));
     assert_eq!(revealing(|x| (x[1] + x[3] + 20.0 * x[2].sin()).to_string()), columns(&[]));
     assert_eq!(revealing(|x| label(x[1] + x[2] > 500.0).into()), columns(&[]));

@@ -2,7 +2,7 @@
 
 use super::Schema;
 use crate::data::{
-    Cells, DateOrder, Features, MissingMarks, Table, TaskKind, TextColumn, finite_number,
+    Cells, DateOrder, Features, MissingMarks, Table, Targets, TaskKind, TextColumn, finite_number,
     is_missing, pick,
 };
 use crate::error::check_count;
@@ -130,6 +130,7 @@ impl Dataset {
             })?;
         }
         self.clear_usual_marks(&hints.labels);
+        let cells = cells.or_else(|| self.target_as_cells());
 
         let roles = Screening {
             kept: &hints.kept_columns,
@@ -197,6 +198,15 @@ impl Dataset {
         };
         self.target = cells.read(task)?;
         Ok(reason)
+    }
+
+    fn target_as_cells(&self) -> Option<TextColumn> {
+        let numbers = match self.target.view() {
+            Targets::Classes(labels) => labels.iter().map(|&label| label as f64).collect(),
+            Targets::Values(values) => values.to_vec(),
+            Targets::None => return None,
+        };
+        Some(Cells::Numbers(numbers).into_text())
     }
 
     /// Takes marks such as `NA` among the categories for missing cells, now and in new rows.

@@ -96,66 +96,88 @@ pub(super) fn classify_integers(
     // Numbers that go up in tens have a tenth as many possible values.
     let step = values.iter().fold(0, |step, value| gcd(step, (value - low) as u64));
     let is_dense = step == 1 && n > MIN_FILLED * range;
+    let along = || {
+        let mut numbered =
+            Vec::from_iter(first_rows.iter().map(|(&value, first)| (value, first.0)));
+        numbered.sort_unstable();
+        target.map(|target| Course::new(target, numbered.into_iter().map(|it| it.1)))
+    };
+    // Numbers that were dealt out down a sorted file give the target away, however far apart they are.
+    let is_dealt_out = || {
+        !is_named_step
+            && most <= MAX_COPIES
+            && count_reversals(&values) <= values.len() / ROWS_PER_SLIP
+            && along().is_some_and(|course| course.is_sorted_by_design())
+    };
     // Rows may be alike because the other columns follow from this one, which is then a quantity.
     let repeats_by_nature = most > if is_dense { MAX_COPIES } else { 1 };
     if is_named_step || (repeats_by_nature && !is_named_counter) {
         let counts_rows = (low == 0.0 || low == 1.0) && range == n;
-        return if counts_rows { Integers::Unclear } else { Integers::Quantity };
+        return if counts_rows || is_dealt_out() { Integers::Unclear } else { Integers::Quantity };
     }
     let expected_pairs = n * n / (2.0 * ((high - low) / step as f64 + 1.0));
-    let course = || {
-        let mut numbered =
-            Vec::from_iter(first_rows.iter().map(|(&value, first)| (value, first.0)));
-        numbered.sort_unstable();
-        target.map(|target| course_of(target, numbered.into_iter().map(|it| it.1)))
-    };
     match expected_pairs >= MIN_EXPECTED_PAIRS * (1 + n_slips) as f64 {
         true if is_named_counter => Integers::Identifier,
-        true if is_dense && course() != Some(Course::Smooth) => Integers::Identifier,
+        true if is_dense && !along().is_some_and(|it| it.is_smooth()) => Integers::Identifier,
         true => Integers::Unclear,
-        false if n_slips > 0 => Integers::Quantity,
-        false if is_named_counter && values.is_sorted() => Integers::Identifier,
-        false if is_named_counter => Integers::Unclear,
-        // Numbers that were dealt out down a sorted file would give the target away.
-        false if values.is_sorted() && course() == Some(Course::Sorted) => Integers::Unclear,
+        false if is_named_counter && n_slips == 0 && values.is_sorted() => Integers::Identifier,
+        false if (is_named_counter && n_slips == 0) || is_dealt_out() => Integers::Unclear,
         false => Integers::Quantity,
     }
 }
 
 /// How the target goes from row to row, in the order of some column.
-#[derive(PartialEq)]
-enum Course {
-    /// The rows may merely be numbered in its order.
-    Sorted,
-    /// As it does with an angle or a dose.
-    Smooth,
-    Erratic,
+struct Course {
+    codes: Vec<usize>,
+    /// What each code stands for, if all are numbers.
+    numbers: Option<Vec<f64>>,
+    counts: Vec<usize>,
 }
 
-fn course_of(target: &TextColumn, rows: impl Iterator<Item = usize>) -> Course {
-    let codes = Vec::from_iter(rows.filter_map(|row| target.code(row)));
-    let numbers: Option<Vec<f64>> = target.values().map(finite_number).collect();
-    let is_sorted = numbers.as_ref().is_some_and(|all| {
-        let values = || codes.iter().map(|&code| all[code]);
-        values().is_sorted() || values().rev().is_sorted()
-    });
-    let n_runs = codes.chunk_by(|a, b| a == b).count();
-    if is_sorted || (n_runs <= target.values().len() && 2 * n_runs <= codes.len()) {
-        return Course::Sorted;
+impl Course {
+    fn new(target: &TextColumn, rows: impl Iterator<Item = usize>) -> Self {
+        let codes = Vec::from_iter(rows.filter_map(|row| target.code(row)));
+        let mut counts = vec![0; target.values().len()];
+        codes.iter().for_each(|&code| counts[code] += 1);
+        Self { codes, numbers: target.values().map(finite_number).collect(), counts }
     }
-    let distance = |a: usize, b: usize| match &numbers {
-        Some(all) => (all[a] - all[b]).abs(),
-        None => f64::from(a != b),
-    };
-    let (mut near, mut any, mut variance) = (0.0, 0.0, 0.0);
-    for (at, pair) in codes.windows(2).enumerate() {
-        let other = codes[scramble(at as u64) as usize % codes.len()];
-        let [to_next, to_other] = [pair[1], other].map(|code| distance(pair[0], code));
-        (near, any) = (near + to_next, any + to_other);
-        variance += (to_other - to_next).powi(2);
+
+    /// Whether it is in order, or class by class, in all but `n_breaks` places.
+    fn is_sorted(&self, n_breaks: usize) -> bool {
+        let values = |all: &Vec<f64>| Vec::from_iter(self.codes.iter().map(|&code| all[code]));
+        let n_runs = self.codes.chunk_by(|a, b| a == b).count();
+        (n_runs <= self.counts.len() + n_breaks && 2 * n_runs <= self.codes.len())
+            || self.numbers.as_ref().is_some_and(|all| count_reversals(&values(all)) <= n_breaks)
     }
-    let is_clear = any - near > STANDARD_ERRORS * f64::sqrt(variance);
-    if is_clear && near <= MAX_NEIGHBOUR_SHARE * any { Course::Smooth } else { Course::Erratic }
+
+    /// The rows with the commonest target are in order anyway, so only the others are evidence.
+    fn is_sorted_by_design(&self) -> bool {
+        let n_telling = self.codes.len() - self.counts.iter().max().unwrap_or(&0);
+        n_telling >= MIN_CELLS && self.is_sorted(n_telling / ROWS_PER_SLIP)
+    }
+
+    /// As it is with an angle or a dose. If it is sorted, the rows were merely numbered in its order.
+    fn is_smooth(&self) -> bool {
+        let distance = |a: usize, b: usize| match &self.numbers {
+            Some(all) => (all[a] - all[b]).abs(),
+            None => f64::from(a != b),
+        };
+        let (mut near, mut any, mut variance) = (0.0, 0.0, 0.0);
+        for (at, pair) in self.codes.windows(2).enumerate() {
+            let other = self.codes[scramble(at as u64) as usize % self.codes.len()];
+            let [to_next, to_other] = [pair[1], other].map(|code| distance(pair[0], code));
+            (near, any) = (near + to_next, any + to_other);
+            variance += (to_other - to_next).powi(2);
+        }
+        let is_clear = any - near > STANDARD_ERRORS * f64::sqrt(variance);
+        is_clear && near <= MAX_NEIGHBOUR_SHARE * any && !self.is_sorted(0)
+    }
+}
+
+/// How often the `values` step against their main direction.
+fn count_reversals(values: &[f64]) -> usize {
+    let count = |is_step: fn(&&[f64]) -> bool| values.windows(2).filter(is_step).count();
+    count(|pair| pair[0] < pair[1]).min(count(|pair| pair[0] > pair[1]))
 }
 
 /// Whether most of the `cells` of this `table` differ, as names do. A pasted row counts once.

@@ -35,9 +35,20 @@ pub(super) fn is_missing_number(value: f64) -> bool {
     value <= -999.0 && (-value).to_string().bytes().all(|byte| matches!(byte, b'9' | b'.'))
 }
 
-/// Whether `cell` lies over half of the way to −999.
-pub(super) fn is_near_missing_codes(cell: &str) -> bool {
-    negative_number(cell).is_some_and(|value| value <= -500.0)
+/// For each value of a target's `cells`, whether it is such a code and stands out: no other value
+/// reaches half of it, or none that does comes nearly as often.
+pub(super) fn codes_that_stand_out(cells: &TextColumn) -> Vec<bool> {
+    const MIN_PILE_RATIO: usize = 5;
+    let numbers = Vec::from_iter(cells.values().map(negative_number).zip(cells.counts()));
+    let negatives = numbers.iter().filter_map(|&(value, count)| Some((value?, count)));
+    let others = Vec::from_iter(negatives.filter(|it| !is_missing_number(it.0)));
+    let stands_out = |code: f64, count: usize| {
+        others.iter().all(|other| other.0 > code / 2.0 || count > MIN_PILE_RATIO * other.1)
+    };
+    let is_code = |&(value, count): &(Option<f64>, usize)| {
+        value.is_some_and(|value| is_missing_number(value) && stands_out(value, count))
+    };
+    numbers.iter().map(is_code).collect()
 }
 
 /// It may have either decimal mark.

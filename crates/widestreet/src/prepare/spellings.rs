@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::error::{DataError, TargetFault};
-use super::sentinels::{is_missing_code, is_near_missing_codes};
+use super::sentinels::codes_that_stand_out;
 use crate::data::{TextColumn, finite_number, is_missing};
 
 /// What becomes of labels that differ only in letter case or in a final point.
@@ -39,13 +39,12 @@ impl LabelRules {
     }
 
     /// The rows of the target's `cells` that have a label. A code such as `-999` is none, unless
-    /// other targets come near it.
+    /// it blends in with other targets.
     pub fn labelled_rows(&self, cells: &TextColumn) -> Vec<usize> {
-        let is_code = |cell: &str| is_missing_code(cell) && !self.is_kept(cell);
-        let is_near = |cell: &str| !is_code(cell) && is_near_missing_codes(cell);
-        let has_codes = cells.values().any(is_code) && !cells.values().any(is_near);
-        let is_label = |cell| self.is_label(cell) && !(has_codes && is_code(cell));
-        let are_labels = Vec::from_iter(cells.values().map(is_label));
+        let is_label =
+            |(cell, is_code): (&str, bool)| self.is_kept(cell) || !(is_code || is_missing(cell));
+        let are_labels =
+            Vec::from_iter(cells.values().zip(codes_that_stand_out(cells)).map(is_label));
         (0..cells.len()).filter(|&row| cells.code(row).is_some_and(|it| are_labels[it])).collect()
     }
 

@@ -19,11 +19,14 @@ const FEW: usize = 4;
 const MAX_SELECTED: usize = 30;
 /// A fit is exact if it leaves less than this share of the target's variance.
 const EXACT: f64 = 1e-5;
+/// So many steps of the target don't all go one way by chance.
+const MIN_STEPS: usize = 20;
 /// A category says something about its class only if it has so many rows, on average.
 const ROWS_PER_CATEGORY: usize = 5;
 
 /// The positions of the columns that give the target away, if any do: for classes, one column whose
-/// ranges or categories are the classes, and for values, a few whose sum or product is the target.
+/// ranges or categories are the classes, and for values, a few whose sum or product is the target, or
+/// one that puts it in order.
 pub fn revealing_columns(table: &Table, y: Targets) -> Vec<usize> {
     let (n_rows, x) = (table.n_rows(), table.numbers());
     if n_rows < MIN_ROWS || x.is_sparse() || x.n_columns() > MAX_COLUMNS {
@@ -62,6 +65,7 @@ pub fn revealing_columns(table: &Table, y: Targets) -> Vec<usize> {
             forms
                 .into_iter()
                 .find_map(|form| exact_terms(&columns, &target, form))
+                .or_else(|| columns.iter().find(|it| sorts(&it.1, &target)).map(|it| vec![it.0]))
                 .unwrap_or_default()
         }
         _ => Vec::new(),
@@ -79,6 +83,16 @@ fn are_ranges(cells: impl Iterator<Item = (f64, i64)>) -> bool {
     let mut ranges = Vec::from_iter(ranges.into_values());
     ranges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     ranges.is_sorted_by(|a, b| a.1 < b.0)
+}
+
+/// Whether the `target` only rises or only falls with the `column`, over many steps.
+fn sorts(column: &[f64], target: &[f64]) -> bool {
+    let mut pairs = Vec::from_iter(column.iter().zip(target));
+    pairs.sort_by(|a, b| a.0.total_cmp(b.0));
+    let steps = Vec::from_iter(pairs.windows(2).filter(|pair| pair[0].1 != pair[1].1));
+    let rises = |pair: &[(&f64, &f64)]| pair[0].1 < pair[1].1;
+    steps.len() >= MIN_STEPS
+        && steps.iter().all(|pair| pair[0].0 < pair[1].0 && rises(pair) == rises(steps[0]))
 }
 
 /// Whether each category has one class.
