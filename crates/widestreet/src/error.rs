@@ -166,7 +166,7 @@ pub enum Error {
     Model(String),
 
     /// A large array doesn't fit.
-    #[error("there is not enough memory for another {bytes} bytes")]
+    #[error("there is not enough memory for another {} MiB", bytes.div_ceil(1 << 20))]
     OutOfMemory { bytes: usize },
 
     /// The monitor stopped the work before there was anything to return.

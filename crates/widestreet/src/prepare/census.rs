@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::columns::{Reservoir, median};
 use super::encoding::{MAX_CATEGORIES, describe_column, weigh_categories};
-use super::limits::check_features;
+use super::limits::check_columns;
 use super::target::Winsorised;
 use crate::data::{Column, Table, Targets, TextRole, checked_rows};
 use crate::error::{Error, Result, check_count};
@@ -46,7 +46,7 @@ impl Census {
         }
         let (numbers, n_columns) = (table.numbers(), table.n_columns());
         if self.n_columns.is_none() && !(numbers.is_sparse() && table.text().is_empty()) {
-            check_features("encoded columns", n_columns as f64)?;
+            check_columns(n_columns)?;
             self.columns.extend((0..n_columns).map(|position| match table.column(position) {
                 Column::Numbers(_) => ColumnCensus::Numbers(Reservoir::default()),
                 Column::Text(_) => ColumnCensus::Text(BTreeMap::new(), false),

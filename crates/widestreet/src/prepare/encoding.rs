@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::columns::median;
 use super::dates::{Calendar, DatePart};
-use super::limits::check_features;
+use super::limits::check_columns;
 use super::sentinels::without_missing_codes;
 use super::text::Vocabulary;
 use crate::data::{Column, Features, Table, TextColumn, TextRole, TimeFault};
@@ -73,7 +73,7 @@ impl Encoding {
     /// Learns from the options' rows of `table`, with their weights. A text column is encoded as its
     /// [role](TextRole) says.
     pub fn learn(table: &Table, options: &FitOptions) -> Result<Self> {
-        check_features("encoded columns", table.n_columns() as f64)?;
+        check_columns(table.n_columns())?;
         let (rows, weights) = checked_rows(table.n_rows(), options.rows, options.weights)?;
         let rows = Vec::from_iter(rows.into_iter().zip(weights));
         let fills = medians(table.numbers(), &rows);

@@ -12,6 +12,11 @@ pub(super) fn check_features(step: &'static str, count: f64) -> Result<()> {
     check(step, "features", count, MAX_FEATURES)
 }
 
+pub(super) fn check_columns(count: usize) -> Result<()> {
+    let refusal = Error::Unsupported("a table may have at most a million columns to encode");
+    if count <= MAX_FEATURES { Ok(()) } else { Err(refusal) }
+}
+
 /// Refuses a step that would store more than a billion values.
 pub(super) fn check_values(step: &'static str, count: f64) -> Result<()> {
     check(step, "values", count, MAX_VALUES)
