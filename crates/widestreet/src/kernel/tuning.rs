@@ -21,11 +21,11 @@ pub(super) const F32_WEIGHTS: Range<f64> = 1e-12..1e12;
 /// Independent errors are bounded at this many times their root sum of squares. More is safer, and
 /// sends more predictions to `f64`.
 pub(super) const ERROR_SAFETY: f64 = 4.0;
+/// The same for quantised points, whose own bounds are already several standard deviations.
+pub(super) const QUANTISED_ERROR_SAFETY: f64 = 1.5;
 /// Kernel values that differ by less than about this may all round the same way, so their errors
 /// don't count as independent.
 pub(super) const MIN_VALUE_SPREAD: f64 = 1e-2;
-/// The same for quantised points, whose own bounds are already several standard deviations.
-pub(super) const QUANTISED_ERROR_SAFETY: f64 = 1.5;
 /// A sum's weights change sign in runs of this many, the `f32` lanes of the widest vector, so that
 /// each lane sees both signs.
 pub(super) const SIGN_RUN: usize = 16;

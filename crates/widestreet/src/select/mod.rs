@@ -2,12 +2,12 @@
 //! [`Training`] puts them together.
 
 mod auto_model;
-mod automatic;
 mod axis;
 mod confusion;
 mod estimate;
 mod findings;
 mod fold_sums;
+mod halving;
 mod intervals;
 mod leaks;
 mod metric;

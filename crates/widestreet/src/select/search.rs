@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::axis::DataScale;
 use super::prepared_folds::FoldSource;
 use super::validation::Validator;
-use super::{Findings, Metric, Scoring, Split, automatic};
+use super::{Findings, Metric, Scoring, Split, halving};
 use crate::data::{Table, Targets, TaskKind, check_values, checked_rows};
 use crate::error::{Error, Result, check_count};
 use crate::estimator::{Estimator, FitOptions, Setting};
@@ -95,7 +95,7 @@ impl Search<'_> {
                 DataScale::measure(fold, recipe.estimator.kernel(), rows, options.weights, job)
             })?;
             let trials = match self.has_open_settings() {
-                true => automatic::search(self, &scale, &validator)?,
+                true => halving::search(self, &scale, &validator)?,
                 false => {
                     validator.score(&self.candidates, splits, 1.0)?.into_iter().flatten().collect()
                 }

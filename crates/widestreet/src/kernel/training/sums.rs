@@ -10,10 +10,8 @@ use crate::error::{Error, Result};
 use crate::kernel::backend::{Backend, Embedding, Operand};
 use crate::kernel::device::Device;
 use crate::kernel::function::{Formula, Kernel, Outer, Summand};
+use crate::kernel::tuning::STRIP_COLUMNS;
 use crate::runtime::Job;
-
-/// Half of the matrix is computed in strips this wide. Wider ones repeat more of the other half.
-const STRIP_COLUMNS: usize = 32;
 
 pub(crate) struct PairSums {
     summand: Summand,

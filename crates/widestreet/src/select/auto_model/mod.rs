@@ -213,7 +213,7 @@ impl Chooser<'_> {
             plan.try_plain_scaling(
                 x,
                 gamma,
-                if is_text { TEXT_CONTENTION } else { CONTENTION.sqrt() },
+                if is_text { TEXT_CONTENTION } else { PLAIN_CONTENTION },
             )
         })?;
         let Some(outcome) = outcome else { return Ok((None, is_complete)) };

@@ -17,6 +17,7 @@ use crate::runtime::Stopping;
 /// Factors on γ and C. A larger γ makes each support vector count for more, so it takes less C.
 const MORE_C: [f64; 2] = [1.0, 3.0];
 const SLIGHTLY_MORE_C: [f64; 2] = [1.0, 2.0];
+const MORE_GAMMA: [f64; 2] = [2.0, 1.0];
 const NARROWER: [f64; 2] = [2.0, 0.6];
 
 pub(super) struct Plan<'a> {
@@ -57,14 +58,14 @@ impl Plan<'_> {
         let first = self.evaluate(first, Some(&current))?;
         current = self.try_other_link(first)?;
         for round in 1..=MAX_ROUNDS + effort {
-            let allowance = if round == 1 { CONTENTION } else { CONTENTION.powf(0.2) };
+            let allowance = if round == 1 { CONTENTION } else { LATE_CONTENTION };
             if !current.loss.is_below(allowance, laplacian) {
                 break;
             }
             let (scales, last) =
                 (self.followed(&current, axes, Norm::Euclidean, RBF_POWER)?, current.loss);
             let next = self.next(&current, space(Norm::Euclidean, scales)?)?;
-            current = self.climb(next, &[[2.0, 1.0], MORE_C])?;
+            current = self.climb(next, &[MORE_GAMMA, MORE_C])?;
             if round > 1 + effort && !current.loss.is_below(1.0 - 2.0 * MIN_ROUND_GAIN, last) {
                 break;
             }
@@ -101,7 +102,7 @@ impl Plan<'_> {
             }
         }
         if rival.is_none_or(|rival| current.loss.is_below(CONTENTION, rival)) {
-            self.climb(current, &[[2.0, 1.0], MORE_C])?;
+            self.climb(current, &[MORE_GAMMA, MORE_C])?;
         }
         Ok(())
     }
@@ -152,8 +153,9 @@ impl Plan<'_> {
             }
             // The linear kernel takes next to no time, so it is always tuned.
             if is_linear || to_beat.is_none_or(|best| first.loss.is_below(contention, best)) {
-                let tuned = self.climb(first, &[MORE_C, [2.0, 1.0], SLIGHTLY_MORE_C])?;
+                let tuned = self.climb(first, &[MORE_C, MORE_GAMMA, SLIGHTLY_MORE_C])?;
                 if self.target.is_some() {
+                    // One more trial, with the ε that its errors call for.
                     self.next(&tuned, space.clone())?;
                 }
             }
@@ -283,9 +285,8 @@ impl Plan<'_> {
     }
 }
 
-/// A rare class's weight rises severalfold, for which a smaller C makes up.
 fn balanced(estimator: Estimator) -> Estimator {
-    let c = estimator.get(Setting::C).unwrap_or(1.0) / 9.0;
+    let c = estimator.get(Setting::C).unwrap_or(1.0) / BALANCED_C_DIVISOR;
     estimator.balanced_unless_weighted().with(Setting::C, c.max(*C_RANGE.start()))
 }
 

@@ -57,6 +57,10 @@ pub const TREND_C: f64 = 27.0;
 pub const MIN_GAIN: f64 = 0.003;
 /// A kind of model is tuned only if its first loss is within this factor of the best so far.
 pub const CONTENTION: f64 = 1.3;
+/// The same for the RBF kernel after its first round of scales, and on the plain scaling, where less
+/// is left to tune.
+pub const LATE_CONTENTION: f64 = 1.054;
+pub const PLAIN_CONTENTION: f64 = 1.14;
 /// On text alone, the RBF kernel must be well ahead at once. It is nearly linear there, so a close
 /// second is no sign that it could win, and each of its trials costs several linear ones.
 pub const TEXT_CONTENTION: f64 = 0.97;
@@ -77,6 +81,8 @@ pub const TRIAL_TOL: f64 = 0.01;
 pub const MAX_ERROR: f64 = 5.0;
 /// With less than this share of the weight, the hinge may ignore one of two classes.
 pub const RARE_SHARE: f64 = 0.1;
+/// Balanced weights raise that class's severalfold, so C is divided by this.
+pub const BALANCED_C_DIVISOR: f64 = 9.0;
 /// A logarithm is tried if the target's mean lies this many standard deviations above its median.
 pub const MIN_SKEW: f64 = 0.15;
 /// The largest target is a ceiling if this many rows and this share of them have it, and this many

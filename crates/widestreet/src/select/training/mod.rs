@@ -5,11 +5,11 @@
 //! runs once more on all rows.
 
 mod outcome;
+mod searches;
 mod session;
-mod tuning;
 
 pub use outcome::{Score, Trained};
-pub use tuning::Tuning;
+pub use searches::Tuning;
 
 use self::session::Session;
 use super::{AutoModel, Search};

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 
-use super::tuning::Searches;
+use super::searches::Searches;
 use super::{Phase, Score, Selection, Threshold, Trained, Training, Validation, weight_factor};
 use crate::data::splits::INNER_FOLDS;
 use crate::data::{Targets, checked_rows};

@@ -1,7 +1,5 @@
 //! The Cholesky factorisation on threads. Its tiles are fixed, so its bits don't depend on them.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
@@ -11,20 +9,14 @@ use faer::{Accum, MatMut, Par};
 use super::tuning::CHOLESKY_TILE;
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::solver::cholesky::cholesky_in_place;
 
 /// Replaces the lower triangle of `matrix` with its factor. Tells whether it has one.
 pub(super) fn cholesky(mut matrix: MatMut<f64>, job: &Job) -> Result<bool> {
-    let (no_ridge, params) = Default::default();
-    let size = CHOLESKY_TILE.min(matrix.nrows());
-    let scratch = llt::factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, params);
-    let mut scratch = MemBuffer::new(scratch);
     while matrix.nrows() > 0 {
         let width = CHOLESKY_TILE.min(matrix.nrows());
         let (mut corner, _, mut below, mut rest) = matrix.split_at_mut(width, width);
-        let stack = MemStack::new(&mut scratch);
-        if llt::factor::cholesky_in_place(corner.rb_mut(), no_ridge, Par::Seq, stack, params)
-            .is_err()
-        {
+        if !cholesky_in_place(corner.rb_mut()) {
             return Ok(false);
         }
         let (corner, len) = (corner.into_const(), rest.nrows());
