@@ -155,7 +155,7 @@ def test_a_tiny_pair_of_classes_takes_little_memory():
 
 @pytest.mark.filterwarnings("ignore:AutoSVC. the budget ran out")
 def test_the_automatic_model_keeps_no_value_for_each_row_and_pair_of_classes():
-    k, n_rows = 120, 2400
+    k, n_rows = 120, 6000
     x, y = noise(n_rows, features=2)[0], np.arange(n_rows) % k
     model = AutoSVC(n_jobs=1, budget=1e-3, cache_size=10)
     values_of_a_fold = 8 * (n_rows // 5) * k * (k - 1) // 2
